@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"math/rand/v2"
+	"sync/atomic"
+	"time"
+)
+
+// Store runs transactions on a Backend.
+type Store struct {
+	Backend
+
+	lastNow atomic.Int64
+	seed    maphash.Seed
+	// queues make updates that collided on a key take turns within the process.
+	queues [64]chan struct{}
+}
+
+// New wraps a backend.
+func New(b Backend) *Store {
+	s := &Store{Backend: b, seed: maphash.MakeSeed()}
+	for i := range s.queues {
+		s.queues[i] = make(chan struct{}, 1)
+	}
+	return s
+}
+
+// Update runs fn and commits what it wrote, provided that nothing it read has
+// changed; otherwise it runs fn again. So fn must have no side effects, and
+// what it leaves in outer variables counts only if Update returns nil.
+// If fn returns an error, nothing is written.
+func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
+	var queue chan struct{}
+	leaveQueue := func() {
+		if queue != nil {
+			<-queue
+			queue = nil
+		}
+	}
+	defer leaveQueue()
+
+	for attempt := 0; ; attempt++ {
+		tx := s.begin(ctx)
+		err := tx.finish(fn(tx))
+		conflict, conflicted := errors.AsType[*ConflictError](err)
+		if !conflicted && !errors.Is(err, ErrTooLate) {
+			leaveQueue()
+			if err == nil {
+				tx.committed()
+			}
+			return err
+		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if conflicted && queue != s.queueOf(conflict.Key) {
+			leaveQueue()
+			select {
+			case s.queueOf(conflict.Key) <- struct{}{}:
+				queue = s.queueOf(conflict.Key)
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		} else if s.Shared() {
+			// First in this process's queue and still losing: step out of another replica's rhythm.
+			time.Sleep(rand.N(time.Duration(min(attempt+1, 20)) * time.Millisecond))
+		}
+	}
+}
+
+// View runs fn once, for reading only. Its reads are not checked against each
+// other, so a decision belongs in Update.
+func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
+	tx := s.begin(ctx)
+	err := fn(tx)
+	if tx.err != nil {
+		return tx.err
+	}
+	return err
+}
+
+func (s *Store) queueOf(key string) chan struct{} {
+	return s.queues[maphash.String(s.seed, key)%uint64(len(s.queues))]
+}
+
+// tick returns the store's time, a little later if need be, so that the times
+// of this process's transactions also give their order.
+func (s *Store) tick() time.Time {
+	for {
+		last := s.lastNow.Load()
+		now := max(s.Now().UnixNano(), last+1)
+		if s.lastNow.CompareAndSwap(last, now) {
+			return time.Unix(0, now).UTC()
+		}
+	}
+}

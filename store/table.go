@@ -1,0 +1,67 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Table is a key prefix under which values of one type are stored as JSON.
+type Table[T any] string
+
+// Row is a value with its id in the table.
+type Row[T any] struct {
+	ID    string
+	Value T
+}
+
+// Get returns the value, or the zero value and false. Either way, the
+// transaction commits only if that is still so.
+func (t Table[T]) Get(tx *Tx, id string) (T, bool) {
+	data := tx.get(string(t) + id)
+	if data == nil {
+		var zero T
+		return zero, false
+	}
+	return t.decode(tx, id, data), true
+}
+
+// Put stores a value.
+func (t Table[T]) Put(tx *Tx, id string, value T) {
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		tx.Fail(fmt.Errorf("encode %s%s: %w", string(t), id, err))
+		return
+	}
+	tx.writes[string(t)+id] = bytes.TrimSpace(data.Bytes())
+}
+
+// Delete removes a value, if there is one.
+func (t Table[T]) Delete(tx *Tx, id string) { tx.writes[string(t)+id] = nil }
+
+// Scan returns the rows whose ids lie in r. The commit does not check a scan:
+// a decision that rests on one must also Get a key that every insert changes.
+func (t Table[T]) Scan(tx *Tx, r Range) []Row[T] {
+	r.From, r.To = string(t)+r.From, string(t)+r.To
+	var rows []Row[T]
+	for _, record := range tx.scan(r) {
+		id := strings.TrimPrefix(record.Key, string(t))
+		rows = append(rows, Row[T]{ID: id, Value: t.decode(tx, id, record.Value)})
+	}
+	return rows
+}
+
+func (t Table[T]) decode(tx *Tx, id string, data []byte) T {
+	var value T
+	if err := json.Unmarshal(data, &value); err != nil {
+		tx.Fail(fmt.Errorf("stored value %s%s is damaged: %w", string(t), id, err))
+	}
+	return value
+}
+
+// SortableTime spells t so that byte order is time order.
+func SortableTime(t time.Time) string { return fmt.Sprintf("%019d", t.UnixNano()) }
