@@ -1,0 +1,25 @@
+LINT_VERSION := v2.15.0
+LINT := .tools/golangci-lint-$(LINT_VERSION)
+
+.PHONY: build test setup check lint
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o nodbot ./cmd/nodbot
+
+test: setup
+	go test -race -timeout 12m ./...
+
+setup:
+	@.ci/setup
+
+check:
+	CGO_ENABLED=0 go build ./...
+	go vet ./...
+
+lint: $(LINT)
+	$(LINT) run --allow-parallel-runners ./...
+
+$(LINT):
+	@echo "Installing golangci-lint $(LINT_VERSION) into .tools"
+	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	mv .tools/golangci-lint $@
