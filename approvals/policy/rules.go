@@ -1,0 +1,4 @@
+package policy
+
+// Rules is policy.tools, in order.
+type Rules struct{}
