@@ -1,0 +1,99 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+	"nodbot/bot/agent/internal/rank"
+)
+
+const (
+	maxFound      = 5
+	maxNamed      = 10
+	maxQueryChars = 500
+)
+
+// find answers find_tools.
+func (b Toolbox) find(arguments args.Value) Action {
+	query, names := clip(textOf(arguments, "query"), maxQueryChars), splitNames(textOf(arguments, "names"))
+	list, _ := arguments.Get("names")
+	for _, item := range list.Items {
+		names = append(names, item.Text)
+	}
+	switch {
+	case query == "" && len(names) == 0:
+		return refuse("find_tools needs a query or names")
+	case len(names) > maxNamed:
+		return refuse("find_tools takes %d names at a time", maxNamed)
+	}
+
+	var notes []string
+	tools, unknown := b.named(names)
+	if len(unknown) > 0 {
+		notes = append(notes, fmt.Sprintf("No tool that you may use is named %.60q.", unknown))
+	}
+	if len(tools) == 0 {
+		var words []string
+		if tools, words = b.named(splitNames(query)); len(words) > 0 || len(tools) == 0 || len(tools) > maxNamed {
+			tools = b.best(query + " " + clip(strings.Join(unknown, " "), maxQueryChars))
+		}
+	}
+	if len(tools) == 0 {
+		notes = append(notes, "No tool matches. Try other English words, or a name from the index.")
+	} else {
+		definitions := make([]Definition, len(tools))
+		for i, tool := range tools {
+			definitions[i] = define(tool, false)
+		}
+		notes = append(notes, listDefinitions(definitions))
+	}
+	return Action{Kind: Answer, Text: strings.Join(notes, "\n")}
+}
+
+func splitNames(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
+
+func (b Toolbox) named(names []string) (tools []approvals.Tool, unknown []string) {
+	for _, name := range names {
+		tool, known := b.lookup(name)
+		if !known {
+			unknown = append(unknown, name)
+		} else if !slices.ContainsFunc(tools, func(t approvals.Tool) bool { return t.Name == tool.Name }) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools, unknown
+}
+
+func (b Toolbox) best(query string) []approvals.Tool {
+	documents := make([]rank.Document, len(b.Tools))
+	for i, tool := range b.Tools {
+		var details strings.Builder
+		describeArguments(&details, schemaOf(tool))
+		documents[i] = rank.Document{Name: tool.Name, Description: clip(tool.Description, maxDescriptionChars), Details: details.String()}
+	}
+	var tools []approvals.Tool
+	for _, i := range rank.Best(documents, query, maxFound) {
+		tools = append(tools, b.Tools[i])
+	}
+	return tools
+}
+
+// describeArguments writes the words that a schema's author chose, and none of its keywords.
+func describeArguments(out *strings.Builder, schema args.Value) {
+	out.WriteString(textOf(schema, "description") + " ")
+	choices, _ := schema.Get("enum")
+	for _, choice := range choices.Items {
+		out.WriteString(choice.Text + " ")
+	}
+	properties, _ := schema.Get("properties")
+	for _, property := range properties.Fields {
+		out.WriteString(property.Name + " ")
+		describeArguments(out, property.Value)
+	}
+	if items, ok := schema.Get("items"); ok {
+		describeArguments(out, items)
+	}
+}

@@ -1,0 +1,68 @@
+// Package rank finds the tools that match a request in plain words.
+// It is deterministic, needs no model, and knows no particular tool.
+package rank
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Document is a tool's text, from its most to its least telling part.
+type Document struct{ Name, Description, Details string }
+
+// The parameters of BM25F.
+const (
+	saturation = 1.2
+	lengthBias = 0.6
+)
+
+var fieldWeights = [...]float64{3, 1, 0.4}
+
+// Best returns the positions of at most n matching documents, the best first.
+func Best(documents []Document, query string, n int) []int {
+	frequencies := weigh(documents)
+	scores := make([]float64, len(documents))
+	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
+		holders := 0.0
+		for _, frequency := range frequencies {
+			if frequency[term] > 0 {
+				holders++
+			}
+		}
+		rarity := math.Log(1 + (float64(len(documents))-holders+0.5)/(holders+0.5))
+		for i, frequency := range frequencies {
+			scores[i] += rarity * frequency[term] / (saturation + frequency[term])
+		}
+	}
+	var order []int
+	for i, score := range scores {
+		if score > 0 {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
+	return order[:min(n, len(order))]
+}
+
+// weigh counts each document's terms, by the weight and the length of the field that holds them.
+func weigh(documents []Document) []map[string]float64 {
+	fields := make([][len(fieldWeights)][]string, len(documents))
+	var mean [len(fieldWeights)]float64
+	for i, d := range documents {
+		for f, text := range []string{d.Name, d.Description, d.Details} {
+			fields[i][f] = terms(text)
+			mean[f] += float64(len(fields[i][f])) / float64(len(documents))
+		}
+	}
+	frequencies := make([]map[string]float64, len(documents))
+	for i := range documents {
+		frequencies[i] = map[string]float64{}
+		for f, field := range fields[i] {
+			for _, term := range field {
+				frequencies[i][term] += fieldWeights[f] / (1 - lengthBias + lengthBias*float64(len(field))/mean[f])
+			}
+		}
+	}
+	return frequencies
+}
