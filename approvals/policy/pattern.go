@@ -1,4 +1,97 @@
 package policy
 
-// Pattern names tools: `server_tool`, `server:tool`, or a glob of either.
-type Pattern struct{}
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	globMeta = `*?[{\`
+	// A glob tries each alternative of each {a,b} in turn, so their product is bounded.
+	maxGlobAlternatives = 4096
+	maxPatternLength    = 4096
+)
+
+// Pattern names tools: `server_tool`, `server:tool`, or a glob of either. The zero Pattern names none.
+type Pattern struct {
+	text string
+	glob string // text in the form server_tool
+}
+
+// ParsePattern reads a tool's name or a glob of names, in which * stands for any characters.
+func ParsePattern(text string) (Pattern, error) {
+	text = strings.TrimSpace(text)
+	server, tool, colon := strings.Cut(text, ":")
+	if server == "" || colon && tool == "" {
+		return Pattern{}, errors.New(`a tool pattern needs a server and a tool, such as fs_read, "fs:read" or "fs_*"`)
+	}
+	if err := checkGlob(text); err != nil {
+		return Pattern{}, err
+	}
+	if colon {
+		return Pattern{text, strings.TrimSpace(server) + "_" + strings.TrimSpace(tool)}, nil
+	}
+	return Pattern{text, text}, nil
+}
+
+// Matches reports whether the pattern names that tool.
+func (p Pattern) Matches(tool string) bool {
+	// A tool's own name may hold a colon.
+	return p.text != "" && (globText(p.glob, tool) || p.text != p.glob && globText(p.text, tool))
+}
+
+// String is the pattern as it was written.
+func (p Pattern) String() string { return p.text }
+
+var globGroups = regexp.MustCompile(`[\[{\\].*[\]}]|\\.*`)
+
+// covers reports whether p surely names every tool that other names.
+func (p Pattern) covers(other Pattern) bool {
+	if p.glob == other.glob {
+		return true
+	}
+	if !strings.ContainsAny(other.glob, globMeta) {
+		return p.Matches(other.glob)
+	}
+	// Only a star in p can match a wildcard in other.
+	return strings.HasPrefix(other.glob, globPrefix(p.glob)) && !strings.ContainsAny(p.glob, `?[{\`) &&
+		globText(p.glob, globGroups.ReplaceAllString(other.glob, "*"))
+}
+
+func checkGlob(pattern string) error {
+	if len(pattern) > maxPatternLength {
+		return fmt.Errorf("the pattern is longer than %d bytes; shorten it", maxPatternLength)
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf(`%.80q is not a valid glob; close each [ and {, or put \ before one that is meant literally`, pattern)
+	}
+	alternatives := 1
+	for _, group := range strings.Split(pattern, "{")[1:] {
+		if alternatives *= strings.Count(group, ",") + 1; alternatives > maxGlobAlternatives {
+			return fmt.Errorf("the glob has more than %d alternatives; use fewer {a,b} groups", maxGlobAlternatives)
+		}
+	}
+	return nil
+}
+
+// globPrefix is what every match of the glob starts with.
+func globPrefix(pattern string) string {
+	if i := strings.IndexAny(pattern, globMeta); i >= 0 {
+		return pattern[:i]
+	}
+	return pattern
+}
+
+// globText matches plain text, where a slash is a character like any other.
+func globText(pattern, text string) bool {
+	prefix := globPrefix(pattern)
+	if prefix == pattern {
+		return text == pattern
+	}
+	return strings.HasPrefix(text, prefix) &&
+		doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(text, "/", "\x00"))
+}

@@ -1,0 +1,232 @@
+package policy
+
+import (
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	maxPathLength = 4096
+	maxSymlinks   = 40
+	// unknownBase stands in for a server's folder that is not known. No argument can spell it.
+	unknownBase = "/\x00"
+)
+
+// OnDisk follows the symlinks in an absolute path as the kernel would: "link/.." is the
+// parent of the link's target, and a dangling link leads to where its target would be made.
+func OnDisk(file string) (string, error) {
+	resolved, rest := "/", file
+	for links := 0; rest != ""; {
+		var step string
+		step, rest, _ = strings.Cut(rest, "/")
+		next := path.Join(resolved, step)
+		if step == "" || step == "." || step == ".." {
+			resolved = next
+			continue
+		}
+		target, err := os.Readlink(next)
+		switch {
+		case errors.Is(err, syscall.EINVAL):
+			resolved = next
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG) && len(step) > 255:
+			if !climbs(rest) {
+				return path.Join(next, rest), nil
+			}
+			resolved = next
+		case err != nil:
+			return "", err
+		case links == maxSymlinks:
+			return "", &fs.PathError{Op: "resolve", Path: file, Err: syscall.ELOOP}
+		default:
+			links++
+			rest = target + "/" + rest
+			if path.IsAbs(target) {
+				resolved = "/"
+			}
+		}
+	}
+	return resolved, nil
+}
+
+func climbs(text string) bool { return strings.Contains("/"+text+"/", "/../") }
+
+func isFileURL(text string) bool { return len(text) >= 5 && strings.EqualFold(text[:5], "file:") }
+
+func (s *Subject) pathBase() string {
+	if s.Server.Base == "" {
+		return unknownBase
+	}
+	return s.Server.Base
+}
+
+var othersHome = regexp.MustCompile(`^~[A-Za-z_]`)
+
+// absolutePath spells out a path without cleaning it, or is false if it could be anywhere.
+func (s *Subject) absolutePath(text, base string) (string, bool) {
+	switch {
+	case len(text) > maxPathLength || strings.Contains(text, "\x00") || othersHome.MatchString(text):
+		return "", false
+	case isFileURL(text):
+		u, err := url.Parse(text)
+		if err != nil || u.Host != "" && !strings.EqualFold(u.Host, "localhost") || strings.ContainsAny(text, "?#") {
+			return "", false
+		}
+		return u.Path, path.IsAbs(u.Path) && !strings.Contains(u.Path, "\x00")
+	case text == "~" || strings.HasPrefix(text, "~/"):
+		return s.Server.Home + text[1:], s.Server.Home != ""
+	case path.IsAbs(text):
+		return text, true
+	}
+	return base + "/" + text, true
+}
+
+// realPaths lists the files that a server may act on when given an absolute path: it may clean
+// the path before or after it follows links, and may act on a last link or on its target.
+func (s *Subject) realPaths(absolute string) ([]string, bool) {
+	clean := path.Clean(absolute)
+	if s.Resolve == nil || strings.HasPrefix(absolute, unknownBase) {
+		return []string{clean}, true
+	}
+	spellings := []string{clean}
+	if climbs(absolute) {
+		spellings = append(spellings, strings.TrimRight(absolute, "/"))
+	}
+	var files []string
+	for _, spelling := range spellings {
+		folder, name := path.Split(spelling)
+		if folder != "/" {
+			folder = strings.TrimSuffix(folder, "/")
+		}
+		target, targetErr := s.Resolve(spelling)
+		parent, parentErr := s.Resolve(folder)
+		if targetErr != nil || parentErr != nil {
+			return nil, false
+		}
+		files = append(files, target, path.Join(parent, name))
+	}
+	return slices.Compact(files), true
+}
+
+// pathForms lists the names of a path that the config states.
+func (s *Subject) pathForms(text, base string) []string {
+	absolute, ok := s.absolutePath(text, base)
+	if !ok {
+		return nil
+	}
+	files, _ := s.realPaths(absolute)
+	return slices.Compact(append(files, path.Clean(absolute)))
+}
+
+// readPath lists the files that an argument may lead to, and its names before links are followed.
+func (s *Subject) readPath(text string) (files, spelled []string, ok bool) {
+	// Servers variously strip spaces and quotes, take \ for /, and know nothing of file: URLs.
+	texts := slices.Compact([]string{text, strings.Trim(strings.TrimSpace(text), `"'`), strings.ReplaceAll(text, `\`, "/")})
+	if isFileURL(text) && climbs(text) {
+		texts = append(texts, "./"+text)
+	}
+	for _, text := range texts {
+		absolute, ok := s.absolutePath(text, s.pathBase())
+		if !ok {
+			return nil, nil, false
+		}
+		reached, ok := s.realPaths(absolute)
+		if !ok {
+			return nil, nil, false
+		}
+		files, spelled = append(files, reached...), append(spelled, path.Clean(absolute))
+	}
+	if s.Server.Remote && path.IsAbs(text) {
+		spelled = append(spelled, path.Join(s.pathBase(), text)) // "/" may be the top of a repository or a drive
+	}
+	return files, spelled, true
+}
+
+// testPath goes by the files that text leads to. How it is spelled can only raise a doubt.
+func (s *Subject) testPath(text string, test func(file string) Truth) Truth {
+	files, spelled, ok := s.readPath(text)
+	if !ok {
+		return Maybe
+	}
+	if truth := agreeOn(files, test); truth != No {
+		return truth
+	}
+	return perhaps(slices.ContainsFunc(spelled, func(name string) bool { return !slices.Contains(files, name) && test(name) != No }))
+}
+
+func pathWithin(folder, file string) bool {
+	rest, ok := strings.CutPrefix(file, folder)
+	return ok && (rest == "" || rest[0] == '/' || folder == "/")
+}
+
+// relativeTo is the file's name from each of the folders that hold it.
+func relativeTo(folders []string, file string) []string {
+	var names []string
+	for _, folder := range folders {
+		if pathWithin(folder, file) {
+			names = append(names, strings.TrimPrefix(file[len(folder):], "/"))
+		}
+	}
+	return names
+}
+
+// takesAlong reports whether the call moves or deletes a folder that holds inner.
+func (s *Subject) takesAlong(folder, inner string) bool {
+	return pathWithin(foldText(folder), foldText(inner)) && removingWords.hasAny(nameWords(s.LocalName))
+}
+
+// pathGlob is a glob whose leading literal part has been looked up like any other path.
+type pathGlob struct {
+	starts []string
+	rest   string // empty if the whole glob is literal
+	// floats says that the glob may be meant at any depth and in any folder: "*.pem", "**/.env".
+	floats bool
+}
+
+func (s *Subject) pathGlob(pattern string, bases []string) pathGlob {
+	start, rest := pattern, ""
+	if prefix := globPrefix(pattern); prefix != pattern {
+		cut := strings.LastIndexByte(prefix, '/') + 1
+		start, rest = pattern[:cut], strings.TrimSuffix(pattern[cut:], "/")
+	}
+	g := pathGlob{rest: rest, floats: start == "" && (strings.HasPrefix(rest, "**/") || !strings.Contains(rest, "/"))}
+	for _, base := range bases {
+		g.starts = append(g.starts, s.pathForms(start, base)...)
+	}
+	return g
+}
+
+// test is Maybe for what is inside a folder that matches, and for a match in another letter case.
+func (g pathGlob) test(file string) Truth {
+	if len(g.starts) == 0 {
+		return Maybe
+	}
+	for _, name := range relativeTo(g.starts, file) {
+		if name == "" && (g.rest == "" || g.rest == "**") || name != "" && doublestar.MatchUnvalidated(g.rest, name) {
+			return Yes
+		}
+	}
+	starts := make([]string, len(g.starts))
+	for i, start := range g.starts {
+		starts[i] = foldText(start)
+	}
+	names, loose := relativeTo(starts, foldText(file)), foldText(g.rest)
+	if g.floats {
+		loose = "**/" + strings.TrimPrefix(loose, "**/")
+		if len(names) == 0 {
+			names = []string{foldText(file)[1:]}
+		}
+	}
+	return perhaps(slices.ContainsFunc(names, func(name string) bool {
+		return g.rest == "" || g.rest == "**" ||
+			name != "" && (doublestar.MatchUnvalidated(loose, name) || doublestar.MatchUnvalidated(loose+"/**", name))
+	}))
+}
