@@ -1,0 +1,166 @@
+// Package markdown turns a model's GitHub-flavoured Markdown into chat.Text.
+//
+// Invariants:
+//   - The result mentions nobody, and raw HTML stays literal text.
+//   - A link is http, https or mailto, and never poses as another address.
+//   - Time and memory are bounded. What lies past a limit is kept as plain text.
+package markdown
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/text"
+
+	"nodbot/bot/chat"
+)
+
+// Parse never fails. The result may be too long for one message: see chat.Text.Split.
+func Parse(source string) chat.Text {
+	source = strings.ToValidUTF8(strings.TrimPrefix(source, "\uFEFF"), "\uFFFD")
+	source = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(source)
+	if len(source) <= maxSource && strings.Count(source, "\n") <= maxSourceLines {
+		c := converter{source: []byte(source), linkBudget: maxLinkBytes}
+		c.blocks(newParser().Parse(text.NewReader(c.source)), nesting{})
+		if c.linkBudget >= 0 && (len(c.out) > 0 || strings.TrimSpace(source) == "") {
+			return c.out
+		}
+	}
+	return chat.Text{chat.Line(chat.Plain(source))}
+}
+
+type converter struct {
+	source     []byte
+	out        chat.Text
+	linkBudget int
+	gap        bool        // a blank line is due before the next block
+	item       *chat.Block // a list item whose marker is not placed yet
+}
+
+// nesting is where a block stands.
+type nesting struct {
+	quoted bool
+	lists  int
+	tight  bool
+}
+
+func (c *converter) blocks(parent ast.Node, in nesting) {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		if node.PreviousSibling() != nil && !in.tight {
+			c.gap = true
+		}
+		switch node := node.(type) {
+		case *ast.Paragraph, *ast.TextBlock:
+			c.paragraph(c.inlines(node), in)
+		case *ast.Heading:
+			c.add(chat.Block{Kind: chat.Heading, Spans: c.inlines(node)})
+		case *ast.Blockquote:
+			c.blocks(node, nesting{quoted: true, lists: in.lists})
+		case *ast.List:
+			c.list(node, in)
+		case *ast.FencedCodeBlock:
+			c.add(c.fenced(node))
+		case *ast.CodeBlock:
+			c.add(chat.Pre("", c.lines(node)))
+		case *ast.HTMLBlock:
+			html := c.lines(node)
+			if node.HasClosure() {
+				html += "\n" + string(node.ClosureLine.Value(c.source))
+			}
+			c.paragraph([]chat.Span{chat.Plain(strings.Trim(html, "\n"))}, in)
+		case *ast.ThematicBreak:
+			c.paragraph([]chat.Span{chat.Plain("———")}, in)
+		case *gfm.Table:
+			c.table(node)
+		}
+	}
+}
+
+func (c *converter) list(list *ast.List, in nesting) {
+	number := list.Start
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		c.placeMarker()
+		marker := "•"
+		if list.IsOrdered() {
+			marker = strconv.Itoa(number) + "."
+			number++
+		}
+		c.item = &chat.Block{Kind: chat.Item, Marker: marker, Depth: in.lists}
+		c.gap = c.gap || (!list.IsTight && item != list.FirstChild())
+		c.blocks(item, nesting{quoted: in.quoted, lists: in.lists + 1, tight: list.IsTight})
+		c.placeMarker()
+	}
+}
+
+func (c *converter) paragraph(spans []chat.Span, in nesting) {
+	block := chat.Block{Spans: spans}
+	if blank(spans) {
+		return
+	}
+	if c.item != nil {
+		block, c.item = *c.item, nil
+		block.Spans = spans
+		if block.Marker == "•" && (spans[0].Text == unchecked || spans[0].Text == checked) && len(spans) > 1 {
+			block.Marker, block.Spans = strings.TrimSpace(spans[0].Text), spans[1:]
+		}
+	} else if in.lists > 0 && !in.quoted {
+		// A further paragraph of an item lines up under its first.
+		block.Kind, block.Marker, block.Depth = chat.Item, " ", in.lists-1
+	}
+	if in.quoted {
+		// A block has one kind, so in a quote an item's marker becomes text.
+		if prefix := block.Prefix(); prefix != "" {
+			block.Spans = append([]chat.Span{chat.Plain(prefix)}, block.Spans...)
+		}
+		block = chat.Block{Kind: chat.Quoted, Spans: block.Spans}
+	}
+	c.add(block)
+}
+
+func (c *converter) add(block chat.Block) {
+	if !blank(block.Spans) {
+		c.placeMarker()
+		c.emit(block)
+	}
+}
+
+// placeMarker gives a line of its own to an item that does not start with text.
+func (c *converter) placeMarker() {
+	if c.item != nil {
+		c.emit(*c.item)
+		c.item = nil
+	}
+}
+
+func (c *converter) emit(block chat.Block) {
+	block.Gap, c.gap = c.gap && len(c.out) > 0, false
+	c.out = append(c.out, block)
+}
+
+func (c *converter) lines(node ast.Node) string {
+	return strings.TrimRight(string(node.Lines().Value(c.source)), "\n")
+}
+
+func blank(spans []chat.Span) bool {
+	for _, span := range spans {
+		if strings.TrimSpace(span.Text) != "" {
+			return false
+		}
+	}
+	return true
+}
+
+// fenced takes only a plain name for the language, as adapters put it in markup.
+// Anything else on the fence's line stays, as the first line of code.
+func (c *converter) fenced(node *ast.FencedCodeBlock) chat.Block {
+	var info string
+	if node.Info != nil {
+		info = string(node.Info.Value(c.source))
+	}
+	if name := strings.ToLower(info); len(name) <= 20 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#-_") == "" {
+		return chat.Pre(name, c.lines(node))
+	}
+	return chat.Pre("", strings.TrimSuffix(info+"\n"+c.lines(node), "\n"))
+}
