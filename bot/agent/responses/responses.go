@@ -1,0 +1,136 @@
+// Package responses speaks OpenAI's Responses protocol.
+//
+// Nothing is stored at the provider: each request replays the earlier output items, with their encrypted reasoning.
+package responses
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"nodbot/bot/agent"
+	"nodbot/bot/agent/internal/schema"
+	"nodbot/bot/agent/internal/wire"
+)
+
+type model struct {
+	settings agent.Settings
+	endpoint *wire.Endpoint
+}
+
+// New returns the model at BaseURL/responses.
+func New(s agent.Settings) agent.Model {
+	return model{s, wire.NewEndpoint(s, wire.Protocol{API: agent.Responses, BaseURL: "https://api.openai.com/v1", Path: "/responses"})}
+}
+
+type response struct {
+	Status     string                  `json:"status"`
+	Incomplete struct{ Reason string } `json:"incomplete_details"`
+	Output     []wire.Object           `json:"output"`
+	Usage      struct {
+		Input  int64 `json:"input_tokens"`
+		Output int64 `json:"output_tokens"`
+	} `json:"usage"`
+}
+
+func (r response) Present() bool { return r.Output != nil && r.Status != "failed" }
+
+func (m model) Complete(ctx context.Context, r agent.Request) (agent.Reply, error) {
+	body := wire.Body{"model": m.settings.Name, "input": m.input(r), "store": false, "include": []string{"reasoning.encrypted_content"}}
+	if r.System != "" {
+		body["instructions"] = r.System
+	}
+	if m.settings.MaxTokens > 0 {
+		body["max_output_tokens"] = m.settings.MaxTokens
+	}
+	var tools []wire.Body
+	for _, tool := range r.Tools {
+		tools = append(tools, wire.Body{"type": "function", "name": tool.Name, "description": tool.Description,
+			"parameters": schema.Clean(tool.Schema, schema.Common), "strict": false})
+	}
+	if len(tools) > 0 {
+		body["tools"] = tools
+	}
+	answer, err := wire.Post[response](ctx, m.endpoint, body)
+	if err != nil {
+		return agent.Reply{}, err
+	}
+	return m.reply(answer)
+}
+
+func (m model) input(r agent.Request) []any {
+	var input []any
+	for _, step := range m.endpoint.Transcript(r) {
+		items := replay(step)
+		for _, item := range items {
+			input = append(input, item)
+		}
+		if items == nil {
+			if strings.TrimSpace(step.Text) != "" {
+				input = append(input, wire.Body{"role": step.Role, "content": step.Text})
+			}
+			for _, call := range step.Calls {
+				input = append(input, wire.Body{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})
+			}
+		}
+		for _, result := range step.Results {
+			input = append(input, wire.Body{"type": "function_call_output", "call_id": result.CallID, "output": wire.ResultText(result)})
+		}
+	}
+	return input
+}
+
+// replay is a reply's own items with the calls mended, or nil if the neutral form must serve.
+func replay(step wire.Step) []wire.Object {
+	var items []wire.Object
+	_ = json.Unmarshal(step.Raw, &items) // absent for another origin
+	// Reasoning is refused without the item that it led to.
+	for len(items) > 0 && items[len(items)-1].Text("type") == "reasoning" {
+		items = items[:len(items)-1]
+	}
+	calls := ofType(items, "function_call")
+	// Reasoning with no content is a pointer to something that was not stored.
+	dangling := slices.ContainsFunc(ofType(items, "reasoning"), func(item wire.Object) bool {
+		return item.Text("encrypted_content") == "" && len(parts(item)) == 0
+	})
+	if len(items) == 0 || len(calls) != len(step.Calls) || dangling {
+		return nil
+	}
+	for i, call := range calls {
+		call.Set("call_id", step.Calls[i].ID)
+		call.Set("name", step.Calls[i].Name)
+		call.Set("arguments", step.Calls[i].Arguments)
+	}
+	return items
+}
+
+func ofType(items []wire.Object, kind string) []wire.Object {
+	return slices.DeleteFunc(slices.Clone(items), func(item wire.Object) bool { return item.Text("type") != kind })
+}
+
+func parts(item wire.Object) []wire.Object {
+	var content []wire.Object
+	_ = json.Unmarshal(item["content"], &content) // optional
+	return content
+}
+
+func (m model) reply(r response) (agent.Reply, error) {
+	var text strings.Builder
+	for _, message := range ofType(r.Output, "message") {
+		for _, part := range parts(message) {
+			text.WriteString(part.Text("text") + part.Text("refusal"))
+		}
+		text.WriteString("\n\n")
+	}
+	var calls []agent.Call
+	for _, call := range ofType(r.Output, "function_call") {
+		calls = append(calls, agent.Call{ID: call.Text("call_id"), Name: call.Text("name"), Arguments: call.Arguments("arguments")})
+	}
+	raw, err := json.Marshal(r.Output)
+	reply := agent.Reply{Message: m.endpoint.Message(text.String(), calls, raw), CutOff: r.Status == "incomplete", Usage: agent.Usage(r.Usage)}
+	if r.Incomplete.Reason == "content_filter" && reply.Message.Text == "" {
+		return agent.Reply{Usage: reply.Usage}, wire.ErrDeclined
+	}
+	return reply, err
+}
