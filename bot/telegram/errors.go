@@ -1,0 +1,127 @@
+package telegram
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot"
+
+	"nodbot/bot/chat"
+)
+
+const tokenFix = "send /token to @BotFather, put the token that it gives in TELEGRAM_BOT_TOKEN, and restart"
+
+// scrubbedError still matches its cause, but does not unwrap to it, since that may hold the token.
+type scrubbedError struct {
+	text  string
+	cause error
+}
+
+func (e *scrubbedError) Error() string        { return e.text }
+func (e *scrubbedError) Is(target error) bool { return errors.Is(e.cause, target) }
+
+// scrub makes an error fit to show: no token, and not the whole of a proxy's error page.
+func (p *Platform) scrub(err error) error {
+	return &scrubbedError{text: clip(p.mask(err.Error()), 400), cause: err}
+}
+
+func (p *Platform) mask(s string) string {
+	// What precedes the colon is the bot's public id, and URLs may encode the colon.
+	_, secret, _ := strings.Cut(p.token, ":")
+	return strings.ReplaceAll(s, secret, "***")
+}
+
+// clip shortens s to limit UTF-16 units.
+func clip(s string, limit int) string {
+	if chat.Length(s) <= limit {
+		return s
+	}
+	length := 0
+	for i, r := range s {
+		if length += chat.Length(string(r)); length >= limit {
+			return s[:i] + "…"
+		}
+	}
+	return s
+}
+
+// tokenRefused reports whether no request can work with this token at this address.
+func tokenRefused(err error) bool {
+	return errors.Is(err, bot.ErrorUnauthorized) || errors.Is(err, bot.ErrorNotFound)
+}
+
+// explain gives a failed request its cause and fix.
+func (p *Platform) explain(err error) error {
+	var flood *bot.TooManyRequestsError
+	switch {
+	case errors.Is(err, bot.ErrorUnauthorized):
+		return fmt.Errorf("the token in TELEGRAM_BOT_TOKEN was refused (%w): %s", p.scrub(err), tokenFix)
+	case errors.Is(err, bot.ErrorNotFound):
+		return fmt.Errorf("the token in TELEGRAM_BOT_TOKEN is not known (%w): check TELEGRAM_API_URL if you set it, or else %s", p.scrub(err), tokenFix)
+	case errors.Is(err, bot.ErrorConflict) && mentions(err, "webhook"):
+		return fmt.Errorf("another program set a webhook for this bot (%w): stop it and restart nodbot, or give each its own bot", p.scrub(err))
+	case errors.Is(err, bot.ErrorConflict):
+		return fmt.Errorf("another program is polling with this TELEGRAM_BOT_TOKEN (%w): stop it, or give each its own bot; replicas must share REDIS_URL", p.scrub(err))
+	case errors.As(err, &flood):
+		return &chat.RateLimitError{RetryAfter: time.Duration(max(flood.RetryAfter, 1)) * time.Second}
+	case errors.Is(err, bot.ErrorBadRequest) && mentions(err, "webhook"):
+		return fmt.Errorf("the address in TELEGRAM_WEBHOOK_URL was refused (%w): it must be public https on port 443, 80, 88 or 8443", p.scrub(err))
+	case errors.Is(err, bot.ErrorBadRequest), errors.Is(err, bot.ErrorForbidden):
+		return fmt.Errorf("the request was refused by Telegram: %w", p.scrub(err))
+	default:
+		return fmt.Errorf("cannot reach Telegram (%w): check the network, HTTPS_PROXY and TELEGRAM_API_URL", p.scrub(err))
+	}
+}
+
+// sendError maps a failed send or edit in a chat to the errors of package chat.
+func (p *Platform) sendError(err error, chatID int64) error {
+	var moved *bot.MigrateError
+	switch {
+	case errors.As(err, &moved):
+		return &chat.MovedError{To: qualified(int64(moved.MigrateToChatID))}
+	case tokenRefused(err):
+		return refused("Telegram refused the bot's token: %s.", tokenFix)
+	case !errors.Is(err, bot.ErrorBadRequest) && !errors.Is(err, bot.ErrorForbidden):
+		return p.explain(err)
+	case mentions(err, "message to edit not found", "message can't be edited", "message_id_invalid"):
+		return chat.ErrGone
+	case chatID > 0 && (errors.Is(err, bot.ErrorForbidden) || mentions(err, "chat not found", "peer_id_invalid")):
+		return refused("Telegram lets a bot write only to people who have started it. Open %s, press Start (or unblock it), and try again.", p.directChatName())
+	case mentions(err, "chat not found"):
+		return refused("Telegram does not know the chat %s. Add the bot to it, and check its id with /mcp whoami.", qualified(chatID))
+	case mentions(err, "thread not found", "topic_deleted"):
+		return refused("That Telegram topic no longer exists. Ask again in another topic.")
+	case mentions(err, "topic_closed"):
+		return refused("That Telegram topic is closed. Reopen it, or ask again in another topic.")
+	case mentions(err, "rights", "chat_write_forbidden", "chat_restricted"):
+		return refused("The bot may not post this in %s. Have an admin of the group let it send messages and files.", qualified(chatID))
+	case errors.Is(err, bot.ErrorForbidden):
+		return refused("The bot is no longer in %s. Add it to the group again.", qualified(chatID))
+	default:
+		return refused("Telegram refused the message (%v). Ask again with shorter or simpler content.", p.scrub(err))
+	}
+}
+
+func (p *Platform) directChatName() string {
+	if self := p.self.Load(); self != nil {
+		return "t.me/" + self.Username
+	}
+	return "a direct chat with the bot"
+}
+
+func refused(format string, args ...any) error {
+	return &chat.RefusedError{Cause: fmt.Sprintf(format, args...)}
+}
+
+// mentions looks for lower-case phrases in an error: Telegram tells its refusals apart by text alone.
+func mentions(err error, phrases ...string) bool {
+	text := strings.ToLower(err.Error())
+	for _, phrase := range phrases {
+		if strings.Contains(text, phrase) {
+			return true
+		}
+	}
+	return false
+}
