@@ -55,10 +55,13 @@ func ReadResult(text string, a Action, limit int) string {
 
 // search lists the matches from a.Offset on, each with its surroundings.
 func search(text string, a Action, limit int) string {
-	// Lowering keeps the number of characters, so positions in one text hold in the other.
+	// Lowering keeps the number of characters, so both texts can be walked in step.
 	lower, query := strings.ToLower(text), strings.ToLower(a.Query)
-	lower = lower[len(head(lower, a.Offset)):]
-	rest, position := text[len(head(text, a.Offset)):], a.Offset
+	var position, at int // in characters, and in bytes of text
+	advance := func(n int) {
+		position, at, lower = position+n, at+len(head(text[at:], n)), lower[len(head(lower, n)):]
+	}
+	advance(a.Offset)
 	matches := strings.Count(lower, query)
 	if matches == 0 {
 		return fmt.Sprintf("[No match for %.60q. The search is literal: try one shorter word.]", a.Query)
@@ -66,26 +69,21 @@ func search(text string, a Action, limit int) string {
 	more := func(offset int) string { return fmt.Sprintf("\n[More: search again with offset=%d.]", offset) }
 	var out strings.Builder
 	fmt.Fprintf(&out, "[Matches: %d]", matches)
-	room := limit - out.Len() - len(more(len(text)))
+	room, margin := limit-out.Len()-len(more(len(text))), min(matchContext, limit/8)
 	for first := true; ; first = false {
-		at := strings.Index(lower, query)
-		if at < 0 {
+		next := strings.Index(lower, query)
+		if next < 0 {
 			return out.String()
 		}
-		skipped := chars(lower[:at])
-		margin := min(matchContext, limit/8)
-		before := min(margin, skipped)
-		start := len(head(rest, skipped-before))
-		excerpt := head(rest[start:], before+chars(query)+margin)
-		line := fmt.Sprintf("\n[offset %d] %s", position+skipped-before, excerpt)
+		advance(chars(lower[:next]))
+		before := tail(text[:at], margin)
+		line := fmt.Sprintf("\n[offset %d] %s%s", position-chars(before), before, head(text[at:], chars(query)+margin))
 		if chars(line) > room && !first {
-			return out.String() + more(position+skipped)
+			return out.String() + more(position)
 		}
 		out.WriteString(head(line, room))
 		room -= chars(line)
-		// Go on where a match could begin that this excerpt does not show whole.
-		step := skipped + max(margin+1, 1)
-		lower, rest, position = lower[len(head(lower, step)):], rest[len(head(rest, step)):], position+step
+		advance(margin + 1) // past the matches that this excerpt shows whole
 	}
 }
 

@@ -23,16 +23,16 @@ var fieldWeights = [...]float64{3, 1, 0.4}
 func Best(documents []Document, query string, n int) []int {
 	frequencies := weigh(documents)
 	scores := make([]float64, len(documents))
-	for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(query)))) {
-		holders := 0.0
-		for _, frequency := range frequencies {
-			if frequency[term] > 0 {
-				holders++
+	for _, term := range queryTerms(query) {
+		// A word counts once, by the best of its meanings.
+		best := relevance(frequencies, term)
+		for _, related := range thesaurus()[term] {
+			for i, score := range relevance(frequencies, related) {
+				best[i] = max(best[i], relatedWeight*score)
 			}
 		}
-		rarity := math.Log(1 + (float64(len(documents))-holders+0.5)/(holders+0.5))
-		for i, frequency := range frequencies {
-			scores[i] += rarity * frequency[term] / (saturation + frequency[term])
+		for i, score := range best {
+			scores[i] += score
 		}
 	}
 	var order []int
@@ -43,6 +43,22 @@ func Best(documents []Document, query string, n int) []int {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	return order[:min(n, len(order))]
+}
+
+// relevance scores each document for one term.
+func relevance(frequencies []map[string]float64, term string) []float64 {
+	holders := 0.0
+	for _, frequency := range frequencies {
+		if frequency[term] > 0 {
+			holders++
+		}
+	}
+	rarity := math.Log(1 + (float64(len(frequencies))-holders+0.5)/(holders+0.5))
+	scores := make([]float64, len(frequencies))
+	for i, frequency := range frequencies {
+		scores[i] = rarity * frequency[term] / (saturation + frequency[term])
+	}
+	return scores
 }
 
 // weigh counts each document's terms, by the weight and the length of the field that holds them.

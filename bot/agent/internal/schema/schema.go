@@ -167,6 +167,9 @@ func (c *cleaner) clean(v args.Value, depth int) args.Value {
 		if parts, ok := v.Get("allOf"); ok {
 			v = v.Without("allOf")
 			for _, part := range parts.Items {
+				if ref, ok := part.Get("$ref"); ok && len(parts.Items) > 1 { // a schema has room for one reference
+					part = merge(part.Without("$ref"), c.inline(ref.Text))
+				}
 				v = merge(v, part)
 			}
 			return c.clean(v, depth+1)
