@@ -132,9 +132,9 @@ func TestFigures(t *testing.T) {
 		}
 		offeredBytes(t, all, agent.ChatCompletions, "gemini-3")
 	})
-	for _, set := range []string{"tuning", "held-out"} {
+	for set, percent := range map[string]int{"tuning": 90, "held-out": 90, "later": 70} {
 		t.Run("the finder on the "+set+" set", func(t *testing.T) {
-			if total, missed := findAll(t, box, set); total < 50 || len(missed)*10 > total {
+			if total, missed := findAll(t, box, set); total < 50 || 100*(total-len(missed)) < percent*total {
 				t.Errorf("missed %d of %d: %q", len(missed), total, missed)
 			}
 		})

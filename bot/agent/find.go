@@ -39,11 +39,10 @@ func (b Toolbox) find(arguments args.Value) Action {
 		var words []string
 		if tools, words = b.named(splitNames(query)); len(words) > 0 || len(tools) == 0 || len(tools) > maxNamed {
 			tools = b.best(query + " " + clip(strings.Join(unknown, " "), maxQueryChars))
+			notes = append(notes, fmt.Sprintf("Best matches: %d. If none fits, try a verb and a noun in English, or a name from the index.", len(tools)))
 		}
 	}
-	if len(tools) == 0 {
-		notes = append(notes, "No tool matches. Try other English words, or a name from the index.")
-	} else {
+	if len(tools) > 0 {
 		definitions := make([]Definition, len(tools))
 		for i, tool := range tools {
 			definitions[i] = define(tool, false)

@@ -124,7 +124,7 @@ func (b Toolbox) lookup(name string) (approvals.Tool, bool) {
 
 func findToolsDefinition() Definition {
 	return Definition{findTools, "Get the full definitions of tools: the five that best match a query, or those with exact names.",
-		json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","description":"What you want to do, in English keywords"},` +
+		json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","description":"An action and its object in English, such as: rename file"},` +
 			`"names":{"type":"array","items":{"type":"string"}}}}`)}
 }
 
