@@ -1,0 +1,115 @@
+package redact
+
+import "strings"
+
+const quotes = `"'`
+
+// assignment masks the value after the name at [from, to): NAME=value, a header,
+// a line of YAML, JSON or code, a URL's parameter, or a flag.
+func (s *scanner) assignment(from, to int) {
+	if from < s.valuesEnd || !s.is(to, "=: \t\\"+quotes) {
+		return
+	}
+	name := s.text[from:to]
+	separator := s.skip(s.skipQuote(to), blank)
+	at := separator
+	switch {
+	case s.is(at, ":="):
+		if at++; s.is(at, "=>") && (s.is(at, ">") || s.is(separator, ":")) {
+			at++
+		}
+	case s.is(to, " ") && (strings.HasPrefix(name, "--") || strings.EqualFold(name, "bearer")):
+	default:
+		return
+	}
+	joined := separator == to && s.is(to, "=")
+	if joined && s.is(at, " \t") {
+		return // to a shell, the next word is a command
+	}
+	h := hintOf(name)
+	if h == plain && joined && s.is(from-1, "?&") && oneOf(strings.ToLower(name), "key sig signature x-amz-signature x-goog-signature code") {
+		h = suspect
+	}
+	if h == plain {
+		return
+	}
+
+	start := s.skip(at, blank)
+	at = s.skipQuote(start)
+	quoted := at > start
+	if h == cookies && s.cookies(at) {
+		return
+	}
+	scheme := schemeLength(s.text[at:])
+	if joined && !quoted {
+		scheme = 0
+	}
+	at += scheme
+	end := s.skip(at, inValue)
+	value := s.text[at:end]
+	s.valuesEnd = end
+	if !maskable(value) || s.is(end, "([") {
+		return
+	}
+
+	// Where the word may be something else, such as a command's operand, it must also look like a secret.
+	var certain bool
+	switch {
+	case quoted:
+		certain = s.skipQuote(end) > end && (joined || s.startsItem(from))
+	case joined:
+		certain = true
+	default:
+		certain = s.endsItem(end) && (s.startsItem(from) || scheme > 0 && s.is(from-1, quotes))
+	}
+	if h == suspect && generated(value, 16) || h != suspect && (generated(value, 6) || certain && !s.isExpanded(name)) {
+		s.mask(at, end)
+	}
+}
+
+// skipQuote steps over a quote, which is escaped in JSON inside JSON.
+func (s *scanner) skipQuote(at int) int {
+	switch {
+	case s.is(at, quotes):
+		return at + 1
+	case s.is(at, `\`) && s.is(at+1, quotes):
+		return at + 2
+	}
+	return at
+}
+
+// startsItem reports whether a name is the first thing in its line, or in a member of an object.
+func (s *scanner) startsItem(at int) bool {
+	const lookBack = 200
+	before := strings.TrimRight(tail(s.text[:at], lookBack), quotes+`\`)
+	if strings.HasSuffix(before, ".") { // the last part of a dotted name
+		before = strings.TrimRightFunc(before, func(c rune) bool { return inWord(c) || c == '.' })
+	}
+	before = strings.TrimRight(before, " \t")
+	for _, keyword := range []string{"const", "let", "var", "export"} {
+		before = strings.TrimSuffix(before, keyword)
+	}
+	before = strings.TrimRight(before, " \t+-<>#\ufeff")
+	if strings.HasSuffix(before, "\\\n") {
+		return false
+	}
+	return before == "" && at <= lookBack || strings.ContainsAny(tail(before, 1), "\r\n{,") || strings.HasSuffix(before, `\n`)
+}
+
+func (s *scanner) endsItem(at int) bool {
+	at = s.skip(at, blank)
+	return at == len(s.text) || s.is(at, "\r\n#,;}\\"+quotes)
+}
+
+var expansion = lazy(`\$\{?(\w+)`)
+
+// isExpanded finds the likes of "TOKEN=reboot; $TOKEN", where the value is what runs.
+func (s *scanner) isExpanded(name string) bool {
+	if s.expanded == nil {
+		s.expanded = map[string]bool{}
+		for _, match := range expansion().FindAllStringSubmatch(s.text, -1) {
+			s.expanded[match[1]] = true
+		}
+	}
+	return s.expanded[name]
+}
