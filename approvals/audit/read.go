@@ -1,0 +1,161 @@
+package audit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"nodbot/store"
+)
+
+// Filter selects entries. Its zero value selects all, oldest first.
+type Filter struct {
+	Since, Until time.Time // [Since, Until)
+	// Tool is a glob of server_tool or server:tool.
+	Tool string
+	// Person is the requester, one of the deciders, or whoever acted.
+	Person              string
+	Session, Chat, Call string
+	Result              Result
+	Event               Event
+	// Search is text to find in an entry's values, in any letter case.
+	Search string
+	// After resumes past this position, in the direction of reading.
+	After       uint64
+	NewestFirst bool
+	Limit       int // zero means all
+}
+
+// Pages start small, for those who want only the last few entries.
+const (
+	firstPage = 64
+	fullPage  = 512
+)
+
+// Read yields the entries that f selects, a page at a time. An error is the last thing
+// it yields. An entry that cannot be decoded comes with the event Unreadable.
+func (l *Log) Read(ctx context.Context, f Filter) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		f, err := f.prepared()
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
+		r := store.LogRange{After: f.After, Since: f.Since, Until: f.Until, Reverse: f.NewestFirst}
+		if f.NewestFirst {
+			r.After, r.Before = 0, f.After
+		}
+		count := 0
+		for stored, err := range l.stored(ctx, r) {
+			if err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			if e := decode(stored); f.matches(e) {
+				if count++; !yield(e, nil) || count == f.Limit {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Unreadable stands in for a stored entry that is damaged. It is never written.
+const Unreadable Event = "unreadable"
+
+func decode(stored store.LogEntry) Entry {
+	var e Entry
+	if json.Unmarshal(stored.Value, &e) != nil || e.Event == "" {
+		e = Entry{Time: stored.Time, Event: Unreadable, Detail: "this entry is damaged; run nodbot audit verify"}
+	}
+	e.Seq = stored.Seq
+	return e
+}
+
+func (l *Log) stored(ctx context.Context, r store.LogRange) iter.Seq2[store.LogEntry, error] {
+	return func(yield func(store.LogEntry, error) bool) {
+		for r.Limit = firstPage; ; r.Limit = min(2*r.Limit, fullPage) {
+			page, err := l.page(ctx, r)
+			if err != nil {
+				yield(store.LogEntry{}, err)
+				return
+			}
+			for _, entry := range page {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+			if len(page) < r.Limit {
+				return
+			}
+			if last := page[len(page)-1].Seq; r.Reverse {
+				r.Before = last
+			} else {
+				r.After = last
+			}
+		}
+	}
+}
+
+func (l *Log) page(ctx context.Context, r store.LogRange) ([]store.LogEntry, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	page, err := l.store.ReadLog(ctx, r)
+	if err != nil {
+		return nil, fmt.Errorf("read the audit log: %w", err)
+	}
+	return page, nil
+}
+
+// prepared checks the filter and spells it as matches expects.
+func (f Filter) prepared() (Filter, error) {
+	if _, err := path.Match(f.Tool, ""); err != nil {
+		return f, fmt.Errorf("%.60q is not a tool name or glob; write one such as fs_write or fs_*", f.Tool)
+	}
+	if !f.Until.IsZero() && f.Until.Before(f.Since) {
+		return f, fmt.Errorf("the period ends (%s) before it starts (%s); swap the two", f.Until.Format(time.RFC3339), f.Since.Format(time.RFC3339))
+	}
+	if f.Limit < 0 {
+		return f, fmt.Errorf("cannot show %d entries; give a number such as 20", f.Limit)
+	}
+	f.Tool = toolKey(strings.TrimSpace(f.Tool))
+	f.Person = strings.TrimPrefix(strings.TrimSpace(f.Person), "@")
+	f.Search = strings.ToLower(strings.TrimSpace(f.Search))
+	return f, nil
+}
+
+// toolKey makes server:tool and server_tool alike, and lets a glob's star cross a slash.
+func toolKey(name string) string {
+	return strings.ReplaceAll(strings.Replace(strings.ToLower(name), ":", "_", 1), "/", "∕")
+}
+
+func (f Filter) matches(e Entry) bool {
+	return f.matchesCall(e) &&
+		(f.Event == "" || f.Event == e.Event) &&
+		(f.Result == "" || f.Result == e.Result) &&
+		(f.Person == "" || slices.ContainsFunc(append(e.deciders(), e.Requester, e.By), func(p string) bool { return strings.EqualFold(p, f.Person) })) &&
+		(f.Search == "" || strings.Contains(strings.ToLower(strings.Join(e.cells(time.UTC), "\n")), f.Search))
+}
+
+// matchesCall tests what all of a call's entries have in common.
+func (f Filter) matchesCall(e Entry) bool {
+	if f.Tool != "" {
+		if ok, _ := path.Match(f.Tool, toolKey(e.Tool)); !ok || e.Tool == "" {
+			return false
+		}
+	}
+	return (f.Session == "" || f.Session == e.Session) && (f.Chat == "" || f.Chat == e.Chat) && (f.Call == "" || strings.EqualFold(f.Call, e.Call))
+}
+
+func (e Entry) deciders() []string {
+	if e.DecidedBy == "" {
+		return nil
+	}
+	return strings.Split(e.DecidedBy, ", ")
+}
