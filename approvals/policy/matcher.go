@@ -80,6 +80,24 @@ func AllOf(first Matcher, others ...Matcher) Matcher {
 	return first
 }
 
+// AnyOf matches what one of the matchers does. They are of one kind, such as Under.
+func AnyOf(first Matcher, others ...Matcher) Matcher {
+	if len(others) == 0 {
+		return first
+	}
+	operands := []string{first.operand}
+	for _, m := range others {
+		operands = append(operands, m.operand)
+	}
+	return Matcher{key: first.key, operand: "[" + strings.Join(operands, ", ") + "]", check: eachItem(func(a argument, v args.Value) Truth {
+		truth := first.test(a, v)
+		for _, m := range others {
+			truth = max(truth, m.test(a, v))
+		}
+		return truth
+	})}
+}
+
 // Equals matches one JSON value.
 func Equals(want args.Value) Matcher {
 	m := OneOf(want)

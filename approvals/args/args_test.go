@@ -1,0 +1,89 @@
+package args_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"nodbot/approvals/args"
+)
+
+func parse(t *testing.T, text string) args.Value {
+	t.Helper()
+	v, err := args.Parse([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func TestValuesKeepDigitsAndOrder(t *testing.T) {
+	const text = `{"z":9007199254740993,"a":[1.50,null,true,"<é>"],"m":{"k":1,"K":2}}`
+	v := parse(t, text)
+	var stored args.Value
+	if err := json.Unmarshal([]byte(v.Indented()), &stored); err != nil || stored.JSON() != text {
+		t.Errorf("got %s, %v", stored.JSON(), err)
+	}
+	if got := v.With("z", args.Text("x")).Without("a").JSON(); got != `{"z":"x","m":{"k":1,"K":2}}` || v.JSON() != text {
+		t.Errorf("got %s, and the original is %s", got, v.JSON())
+	}
+	if !parse(t, `{"a":1.0,"b":2}`).Equal(parse(t, `{"b":2e0,"a":1}`)) || v.Equal(parse(t, strings.Replace(text, "993", "992", 1))) {
+		t.Error("values are not compared as JSON")
+	}
+}
+
+func TestParseRefusesWhatCouldBeMisread(t *testing.T) {
+	for want, texts := range map[string][]string{
+		"twice":           {`{"a":1,"a":2}`, `{"path":1,"Path":2}`, `{"a":{"b":1,"\u0062":2}}`},
+		"Unicode":         {`{"a":"\ud800"}`, "{\"a\":\"\xff\"}"},
+		"one JSON object": {`[]`, `null`},
+		"not valid JSON":  {`{"a":`, `{}{}`, `{a:1}`, `{"a":1,}`},
+		"levels deep":     {strings.Repeat(`{"a":`, 33)},
+		"exponent":        {`{"a":1e999999999999999999999}`},
+		"the limit is":    {`{"a":"` + strings.Repeat("x", args.MaxSize) + `"}`},
+	} {
+		for _, text := range texts {
+			if _, err := args.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%.40s: got %v, want %q", text, err, want)
+			}
+		}
+	}
+}
+
+func TestValidate(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a $ref was fetched") }))
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "schema.json")
+	if err := os.WriteFile(file, []byte("{}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, tt := range []struct{ name, schema, value, want string }{
+		{"a wrong type", `{"type":"string"}`, `1`, `"a": got number, want string`},
+		{"a missing field", `{"required":["b"]}`, `{}`, `missing property 'b'`},
+		{"a big number", `{"maximum":9007199254740992}`, `9007199254740993`, "at most 9007199254740992"},
+		{"lookahead holds", `{"pattern":"^(?!\\.)\\w+$"}`, `"a"`, ""},
+		{"lookahead fails", `{"pattern":"^(?!h)"}`, `"hidden"`, "must match"},
+		{"a slow pattern", `{"items":{"pattern":"^(?=a)(a+)+$"}}`, "[" + strings.Repeat(`"`+strings.Repeat("a", 60)+`!",`, 500) + "1]", "and 496 more"},
+		{"an older dialect", `{"items":[{"type":"string"}]}`, `[1]`, "want string"},
+		{"a choice", `{"anyOf":[{"type":"null"},{"enum":["x"]}]}`, `"hidden"`, "either"},
+		{"a local reference", `{"$defs":{"n":{"type":"null"}},"$ref":"#/properties/a/$defs/n"}`, `null`, ""},
+		{"a reference to itself", `{"$ref":"#/properties/a"}`, `1`, "without end"},
+		{"a reference to the network", `{"$ref":"` + server.URL + `"}`, `1`, "never fetches"},
+		{"a reference to the disk", `{"$ref":"file://` + file + `"}`, `1`, "never fetches"},
+		{"a broken schema", `{"type":"text"}`, `1`, "unusable"},
+		{"no JSON", `{`, `1`, "unusable"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			err := args.Validate(json.RawMessage(`{"properties":{"a":`+tt.schema+`}}`), parse(t, `{"a":`+tt.value+`}`))
+			got := fmt.Sprint(err)
+			if (err == nil) != (tt.want == "") || !strings.Contains(got, tt.want) || strings.Contains(got, "hidden") || len(got) > 600 {
+				t.Errorf("got %s, want %q", got, tt.want)
+			}
+		})
+	}
+}

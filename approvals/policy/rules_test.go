@@ -1,0 +1,120 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+	_ "time/tzdata"
+)
+
+func TestPatternsNameTools(t *testing.T) {
+	for _, tt := range []struct {
+		pattern, tool string
+		want          bool
+	}{
+		{"fs_read", "fs_read", true}, {"fs:read", "fs_read", true}, {"fs:read", "fs_reads", false}, {"*:read", "fs_read", true},
+		{"fs_*", "fs_a/b.c", true}, {"*", "a/b", true}, {"fs_{read,list}", "fs_list", true}, {"s_a:b", "s_a:b", true}, {"s_a.b", "s_a b", false},
+	} {
+		if got := built(ParsePattern(tt.pattern)).Matches(tt.tool); got != tt.want {
+			t.Errorf("%q on %q = %v", tt.pattern, tt.tool, got)
+		}
+	}
+	for _, bad := range []string{"", "fs:", ":read", "fs_["} {
+		if _, err := ParsePattern(bad); err == nil {
+			t.Errorf("%q was accepted", bad)
+		}
+	}
+}
+
+func TestRulesWarn(t *testing.T) {
+	var list []Rule
+	for i, match := range []string{"fs_*", "fs_*", "fs:read", "fs_{a,b}*", "*a*", "git_{a,b}", "wiki_qeury"} {
+		list = append(list, Rule{Source: Source{"nodbot.yaml", i + 1}, Match: built(ParsePattern(match))})
+	}
+	list[0].When = Conditions{"path": Any()}
+	rules := NewRules(list)
+	if got := rules.Hidden(); len(got) != 2 || !strings.HasPrefix(got[0], "nodbot.yaml:3:") || !strings.Contains(got[1], "on line 2") {
+		t.Errorf("Hidden = %q", got)
+	}
+	if got := rules.Unmatched([]string{"fs_read", "fs_a", "git_b", "wiki_query"}); len(got) != 1 || !strings.Contains(got[0], "did you mean wiki_query?") {
+		t.Errorf("Unmatched = %q", got)
+	}
+	var wg sync.WaitGroup
+	for worker := range 4 {
+		wg.Go(func() {
+			for i := range maxRememberedTools {
+				if got := rules.For(fmt.Sprint("fs_", worker, i)); len(got) != 2 || got[0].Source.Line != 1 {
+					t.Errorf("For = %v", got)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	if len(rules.byTool) > maxRememberedTools || (*Rules)(nil).For("a") != nil {
+		t.Errorf("%d names are remembered", len(rules.byTool))
+	}
+}
+
+func TestHoursFollowTheWallClock(t *testing.T) {
+	zone := built(time.LoadLocation("America/New_York"))
+	// 2 March 2026 is a Monday, and clocks go forward on the 8th.
+	for text, times := range map[string]map[string]bool{
+		"Mon – Fri 9:00 - 18:00":               {"02 09:00": true, "02 08:59": false, "06 18:00": false, "07 12:00": false, "09 09:00": true},
+		"fri,sat 22:00-06:00":                  {"06 05:00": false, "07 05:59": true, "08 05:00": true, "08 23:00": false},
+		"mon 09:00-12:00, 13:00-24:00, sunday": {"02 12:30": false, "02 23:59": true, "08 12:30": true},
+		"sat-mon; 12:00-13:00":                 {"02 01:00": true, "03 01:00": false, "03 12:00": true},
+	} {
+		for at, want := range times {
+			when := built(time.ParseInLocation("2006-01-02 15:04", "2026-03-"+at, zone))
+			if got := (&Rule{Hours: built(ParseHours(text, zone))}).Holds(Subject{}, when.UTC()); got != surely(want) {
+				t.Errorf("%q at %s = %v", text, at, got)
+			}
+		}
+	}
+	for _, bad := range []string{"", "9-5", "mon 25:00-26:00", "09:00-09:00", "someday", "09:00-18:00 mon"} {
+		if _, err := ParseHours(bad, zone); err == nil {
+			t.Errorf("%q was accepted", bad)
+		}
+	}
+}
+
+func TestUnitsAreReadAndSpelled(t *testing.T) {
+	duration := func(text string) (string, error) { d, err := ParseDuration(text); return SpellDuration(d), err }
+	limit := func(text string) (string, error) { l, err := ParseLimit(text); return l.String(), err }
+	cost := func(text string) (string, error) { c, err := ParseCost(text); return c.String(), err }
+	nearest := func(text string) (string, error) { return Nearest(text, []string{"on", "list", "fs_write"}), nil }
+	const refused = "refused"
+	for _, tt := range []struct {
+		read  func(string) (string, error)
+		cases map[string]string
+	}{
+		{duration, map[string]string{"10 Min": "10 minutes", "1h30m": "1 hour 30 minutes", "1.5D": "1 day 12 hours", "2w": "14 days", "61s": "1 minute 1 second",
+			"50ms": "50 milliseconds", "10": refused, "0s": refused, "-1m": refused, "99999999999999999999w": refused, "": refused}},
+		{limit, map[string]string{"5/10m": "5 calls in 10 minutes", "1 / day": "1 call in 1 day", "None": "no limit", "0/1m": refused, "5": refused}},
+		{cost, map[string]string{"$5": "5.00", "0.000001": "0.000001", "999999999.5": "999999999.50", "1,5": refused, "-1": refused, "0.0000001": refused, "": refused}},
+		{nearest, map[string]string{"lsit": "list", "LIST": "list", "write": "fs_write", "no": "on", "x": "", "banana": ""}},
+	} {
+		for text, want := range tt.cases {
+			got, err := tt.read(text)
+			if err != nil {
+				got = refused
+			}
+			if got != want {
+				t.Errorf("%q: got %q, want %q", text, got, want)
+			}
+		}
+	}
+}
+
+func BenchmarkRulesFor(b *testing.B) {
+	list := make([]Rule, 1000)
+	for i := range list {
+		list[i].Match = built(ParsePattern(fmt.Sprintf("s%d_*", i)))
+	}
+	rules := NewRules(list)
+	for b.Loop() {
+		rules.For("s999_read")
+	}
+}
