@@ -179,6 +179,11 @@ func liveLength(glyphs []glyph, i int) int {
 	if end == i+1 || inPath {
 		return 0
 	}
+	if sign == '/' && at(end) == '@' && inName(at(end+1)) {
+		for end++; inName(at(end)); {
+			end++
+		}
+	}
 	return end - i
 }
 

@@ -23,12 +23,14 @@ const typingEvery = 4 * time.Second
 
 // Post sends a message. One that is OnlyFor a user goes to their direct chat, and the Ref says so.
 func (p *Platform) Post(ctx context.Context, to chat.Place, m chat.Message) (chat.Ref, error) {
-	if m.OnlyFor != "" && m.OnlyFor != to.Chat {
+	if m.OnlyFor != "" {
 		direct, err := p.DirectChat(ctx, m.OnlyFor)
 		if err != nil {
 			return chat.Ref{}, err
 		}
-		to, m.ReplyTo = direct, ""
+		if direct.Chat != to.Chat {
+			to, m.ReplyTo = direct, ""
+		}
 	}
 	chatID, topic, err := address(to)
 	if err != nil {
@@ -94,17 +96,21 @@ func (p *Platform) Edit(ctx context.Context, ref chat.Ref, m chat.Message) error
 	return p.sendError(err, chatID)
 }
 
-// Working shows "typing" in the message's chat or topic, and returns when ctx ends.
+// Working returns at once, and shows "typing" in the message's chat or topic until ctx ends.
 func (p *Platform) Working(ctx context.Context, on chat.Ref) {
 	chatID, topic, err := address(on.Place)
-	for err == nil && ctx.Err() == nil {
-		_, err = call(ctx, p.api.SendChatAction, &bot.SendChatActionParams{ChatID: chatID, MessageThreadID: topic, Action: models.ChatActionTyping})
-		if err == nil {
+	if err != nil {
+		return
+	}
+	go func() {
+		typing := &bot.SendChatActionParams{ChatID: chatID, MessageThreadID: topic, Action: models.ChatActionTyping}
+		for ctx.Err() == nil {
+			if _, err := call(ctx, p.api.SendChatAction, typing); err != nil {
+				return // after a refusal or a rate limit, more would get in the way of real messages
+			}
 			pause(ctx, typingEvery)
 		}
-	}
-	// After a refusal or a rate limit, more signs would only get in the way of real messages.
-	<-ctx.Done()
+	}()
 }
 
 // DirectChat returns the user's chat with the bot, which has the user's id.
