@@ -1,0 +1,96 @@
+package policy
+
+import (
+	"fmt"
+	"time"
+)
+
+// Origin says what set a tool's level. Values are logged: never change one.
+type Origin string
+
+// The origins, in the order in which they win.
+const (
+	FromTriage  Origin = "triage"
+	FromBoost   Origin = "signal"
+	FromSession Origin = "session"
+	FromChat    Origin = "chat"
+	FromGlobal  Origin = "global"
+	FromRole    Origin = "role"
+	FromRule    Origin = "rule"
+	FromDefault Origin = "default"
+)
+
+// Where words a scope: "in this session".
+func (o Origin) Where() string {
+	if o == FromGlobal {
+		return "everywhere"
+	}
+	return "in this " + string(o)
+}
+
+// setLevel fills in the level, with its origin and reason. It passes over the
+// settings for which skip holds.
+func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip func(Setting) bool) {
+	p.configuredLevel(d, c)
+	guest, configured := p.Rank(c.Requester) == Guest, *d
+	ended, byOwner := "", false
+
+scopes:
+	for _, scope := range []struct {
+		origin Origin
+		Scope
+	}{{FromSession, s.Session}, {FromChat, s.Chat}, {FromGlobal, s.Global}} {
+		first, found := scope.Levels[c.Tool]
+		for setting := &first; found && setting != nil; setting = setting.Before {
+			if skip(*setting) {
+				if setting.Level == Auto {
+					ended = fmt.Sprintf("the auto that %s set has ended, and ", setting.By)
+				}
+				continue
+			}
+			d.Level, d.From, d.Limit = setting.Level, scope.origin, d.Rule.Limit
+			d.Reason = fmt.Sprintf("%s set it to %s %s", setting.By, setting.Level, scope.origin.Where())
+			if setting.Rejected {
+				d.Reason = fmt.Sprintf("%s rejected it, which turned it off in this session", setting.By)
+			}
+			byOwner = scope.origin == FromSession && p.Rank(p.Current(Actor{Name: setting.By})) == Owner
+			break scopes
+		}
+	}
+	if ended != "" && d.Level != Auto {
+		d.Reason, d.Fuse = ended+d.Reason, AutoEnded
+	}
+
+	switch {
+	case c.Server.Debug && !byOwner && d.Level != Off:
+		d.Level, d.Reason = Off, "its server is in debug mode, where a tool works only in a session in which an owner turned it on"
+	case guest:
+		// A level that was set for the team is not a guest's to borrow.
+		if stricter(configured.Level, d.Level) {
+			*d = configured
+		}
+	case d.Level != Off && d.Risk == Low && (now.Before(s.Session.TriageUntil) || now.Before(s.Chat.TriageUntil)):
+		d.Level, d.From, d.Limit, d.Reason = Auto, FromTriage, Limit{}, "low-risk tools run freely here for now"
+	case d.Level == Manual && d.From != FromRole && now.Before(s.BoostUntil):
+		d.Level, d.From, d.Reason = Auto, FromBoost, "the operator turned manual tools auto for ten minutes"
+	}
+}
+
+func (p *Policy) configuredLevel(d *Decision, c Call) {
+	role := p.Roles[c.Requester.Role]
+	switch {
+	case matchesAny(role.RequireApproval, c.Tool):
+		d.Level, d.From, d.Reason = Manual, FromRole, listedIn("require_approval", c.Requester.Role, role)
+	case matchesAny(role.PermanentlyAllowed, c.Tool):
+		d.Level, d.From, d.Reason = Auto, FromRole, listedIn("permanently_allowed", c.Requester.Role, role)
+		d.Limit = Limit{}
+	case d.Rule == noRule:
+		d.Level, d.From, d.Reason = Off, FromDefault, d.ruleSays()
+	default:
+		d.Level, d.From, d.Reason = d.Rule.Level, FromRule, d.ruleSays()
+	}
+}
+
+func listedIn(list, name string, role Role) string {
+	return fmt.Sprintf("the role %s lists it under %s (%s)", name, list, role.Source)
+}

@@ -1,0 +1,117 @@
+package policy
+
+import (
+	"encoding/json"
+	"time"
+
+	"nodbot/approvals/args"
+)
+
+// Call is a request to use a tool.
+type Call struct {
+	Subject
+	// ServerName and Schema are the tool's. With no schema, any arguments are valid.
+	ServerName string
+	Schema     json.RawMessage
+	// Definition changes whenever the tool or its server does.
+	Definition string
+	Requester  Actor
+	// Editors changed the arguments, and so count as requesters too.
+	Editors []string
+}
+
+// Requesters names everyone who had a hand in the call.
+func (c Call) Requesters() []string { return append([]string{c.Requester.Name}, c.Editors...) }
+
+// Situation is all that the store knows that bears on one call.
+type Situation struct {
+	Session, Chat, Global Scope
+
+	Paused bool
+	// BoostUntil is when manual tools stop counting as auto.
+	BoostUntil time.Time
+	// IncidentUntil is when this tool may be auto again.
+	IncidentUntil time.Time
+	// Changed means that the tool's definition is not the one first seen.
+	Changed bool
+	// LastUnknown means that this tool's last call in the session ended unknown.
+	LastUnknown bool
+	// AutoRuns holds the times of this tool's latest auto calls in the session, oldest first.
+	AutoRuns []time.Time
+	Spent    Ledger
+
+	// Unattended counts the turn's auto calls since a person last approved one.
+	Unattended int
+	// Rejected names a tool that got a plain Reject in this turn.
+	Rejected string
+	// Barred, if set, says why a rejection covers this very call.
+	Barred string
+	// Untrusted names the source of untrusted output in the conversation.
+	Untrusted string
+}
+
+// Scope holds what people have set for a session, a chat or everywhere.
+type Scope struct {
+	Levels map[string]Setting `json:"levels,omitempty"`
+	Grants []Grant            `json:"grants,omitempty"`
+	// Stops are by tool. They outlast the level that came with them, so that what
+	// was ended in a wider or narrower scope does not come back.
+	Stops map[string]Stop `json:"stops,omitempty"`
+	// TriageUntil is when low-risk tools stop running freely.
+	TriageUntil time.Time `json:"triage_until,omitzero"`
+}
+
+// Stop voids a tool's grants, and calls, made before those times.
+type Stop struct {
+	Grants time.Time `json:"grants"`
+	Calls  time.Time `json:"calls,omitzero"`
+}
+
+// Setting is a level that someone set.
+type Setting struct {
+	Level Level  `json:"level"`
+	By    string `json:"by"`
+	// Until and Uses end an auto; Before then holds again.
+	Until   time.Time `json:"until,omitzero"`
+	Counted bool      `json:"counted,omitempty"`
+	Uses    int       `json:"uses,omitempty"`
+	// Rejected marks an off that came from a Reject, which spares waiting calls.
+	Rejected bool     `json:"rejected,omitempty"`
+	Before   *Setting `json:"before,omitempty"`
+}
+
+// Ended reports whether an auto has run out of time or of calls.
+func (s Setting) Ended(now time.Time) bool {
+	return (!s.Until.IsZero() && !now.Before(s.Until)) || (s.Counted && s.Uses <= 0)
+}
+
+// Whom a grant covers, besides one person by name.
+const (
+	ToListed = ""       // everyone but guests
+	ToAnyone = "anyone" // guests too, within their lists
+)
+
+// MaxHighRiskUses is the most calls that one grant gives a high-risk tool.
+const MaxHighRiskUses = 10
+
+// Grant is one vote, cast in advance.
+type Grant struct {
+	ID      string    `json:"id"`
+	Tool    string    `json:"tool"`
+	By      Actor     `json:"by"`
+	To      string    `json:"to,omitempty"`
+	Created time.Time `json:"created"`
+	Until   time.Time `json:"until"`
+	// Uses is how many calls are left. Zero means uncounted: a grant that is used up is removed.
+	Uses int `json:"uses,omitempty"`
+	// Definition is that of the tool when the grant was made.
+	Definition string `json:"definition"`
+
+	// Globs and Like hold some arguments, and leave the others free. Exact holds them all.
+	Globs map[string]string `json:"globs,omitempty"`
+	Like  *args.Value       `json:"like,omitempty"`
+	Exact *args.Value       `json:"exact,omitempty"`
+}
+
+// Ledger is what the requester and the chat have spent so far.
+type Ledger struct{ Person, Chat Budget }

@@ -1,0 +1,84 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+var (
+	levelOrder = []Level{Auto, Manual, Off, Blocked}
+	riskOrder  = []Risk{Low, Medium, High}
+	// noRule is what holds where policy.tools is silent.
+	noRule = &Rule{Level: Off, Limit: DefaultLimit, Approvals: 1}
+)
+
+func stricter(a, b Level) bool { return slices.Index(levelOrder, a) > slices.Index(levelOrder, b) }
+
+// rulesFor returns the rules that may apply to the call, up to the first that surely does.
+func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
+	var rules []*Rule
+	for _, rule := range p.Rules.For(s.Tool) {
+		switch rule.Holds(s, now) {
+		case Yes:
+			return append(rules, rule)
+		case Maybe:
+			rules = append(rules, rule)
+		case No:
+		}
+	}
+	return append(rules, noRule)
+}
+
+// termsOf starts a decision from the strictest of each of the rules' terms.
+func (p *Policy) termsOf(s Subject, rules []*Rule) Decision {
+	d := Decision{Rule: rules[0], Risk: Low, Quorum: Quorum{Need: 1, BreakGlass: true}, rules: rules}
+	for _, rule := range rules {
+		if stricter(rule.Level, d.Rule.Level) {
+			d.Rule = rule
+		}
+		risk := cmp.Or(rule.Risk, RiskOf(s.LocalName, s.Hints))
+		if slices.Index(riskOrder, risk) > slices.Index(riskOrder, d.Risk) {
+			d.Risk = risk
+		}
+		d.Cost = max(d.Cost, rule.Cost)
+		d.Quorum.Need = max(d.Quorum.Need, rule.Approvals)
+		d.Quorum.NoSelf = d.Quorum.NoSelf || rule.NoSelfApproval
+		d.Quorum.BreakGlass = d.Quorum.BreakGlass && rule.BreakGlass
+		if rule.Approvers != nil {
+			d.Quorum.Lists = append(d.Quorum.Lists, rule.Approvers)
+		}
+		if rule.UntrustedOutput != nil {
+			d.UntrustedOutput = d.UntrustedOutput || *rule.UntrustedOutput
+		} else if s.Server.Remote || (s.Hints.OpenWorld != nil && *s.Hints.OpenWorld) {
+			d.UntrustedOutput = true
+		}
+	}
+	d.Limit = d.Rule.Limit
+	d.Timeout = cmp.Or(d.Rule.Timeout, p.Timeout, DefaultTimeout)
+	return d
+}
+
+// RuleAt is where the rule that applies stands, or "" if none does.
+func (d Decision) RuleAt() string {
+	if d.Rule == nil || d.Rule == noRule {
+		return ""
+	}
+	return d.Rule.Source.String()
+}
+
+// ruleSays words what policy.tools makes of the call.
+func (d Decision) ruleSays() string {
+	says := "the rule at " + d.RuleAt() + " makes it " + string(d.Rule.Level)
+	if d.Rule == noRule {
+		says = "no rule in policy.tools covers it, so it is off"
+	}
+	if len(d.rules) > 1 {
+		says += " (the rule at " + d.rules[0].Source.String() + " fits these arguments only in part, so the stricter reading counts)"
+	}
+	return says
+}
+
+func matchesAny(patterns []Pattern, names ...string) bool {
+	return slices.ContainsFunc(patterns, func(p Pattern) bool { return slices.ContainsFunc(names, p.Matches) })
+}
