@@ -28,6 +28,9 @@ const (
 	AfterRejection Fuse = "after_rejection"
 )
 
+// ChangedReason goes with the alarm Changed.
+const ChangedReason = "its definition has changed since it was first seen"
+
 // Fuses turn auto into a card.
 const (
 	HighRisk     Fuse = "high_risk"
@@ -169,7 +172,7 @@ func (p *Policy) callLimit(c Call, s Situation, d Decision) string {
 func alarmFor(c Call, s Situation, d Decision) (Fuse, string) {
 	switch {
 	case s.Changed:
-		return Changed, "its definition has changed since it was first seen"
+		return Changed, ChangedReason
 	case s.LastUnknown:
 		return AfterUnknown, "nobody knows whether its last call here ran, so this one might repeat it"
 	case s.Rejected != "" && d.Risk != Low:

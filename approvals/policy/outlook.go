@@ -13,6 +13,8 @@ type Outlook struct {
 	Varies bool
 	// NeverAuto says why even auto would mean a card, if it would.
 	NeverAuto string
+	// Confirmed means that not even a grant spares it a card.
+	Confirmed bool
 	// Granted means that a live grant reaches the tool.
 	Granted bool
 }
@@ -38,7 +40,7 @@ func (p *Policy) Survey(c Call, s Situation, now time.Time) Outlook {
 	}
 	o.Decision = p.termsOf(c.Subject, []*Rule{shown})
 	p.setLevel(&o.Decision, c, s, now, func(setting Setting) bool { return setting.Ended(now) })
-	if matchesAny(c.Server.MustConfirm, c.LocalName, c.Tool) {
+	if o.Confirmed = matchesAny(c.Server.MustConfirm, c.LocalName, c.Tool); o.Confirmed {
 		_, o.NeverAuto = alarmFor(c, Situation{}, o.Decision)
 	} else {
 		_, o.NeverAuto = standingFuse(c, s, o.Decision, now)

@@ -108,6 +108,7 @@ type Role struct {
 // Server is what the policy knows of a tool server.
 type Server struct {
 	Enabled bool
+	Builtin bool
 	Remote  bool
 	Debug   bool // mode: debug
 	Label   string

@@ -32,7 +32,7 @@ func (p *Policy) Recheck(c Call, s Situation, b Basis, now time.Time) Decision {
 	case d.Level == Off && !b.Opened:
 		return d.with(Refuse, d.Reason)
 	case !b.Auto && !b.Granted:
-		return d.with(Ask, d.Reason)
+		return p.ask(d, c, d.Reason)
 	}
 
 	fuse, reason := alarmFor(c, s, d)

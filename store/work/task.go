@@ -98,9 +98,13 @@ func (w *Worker) Interrupt(tx *store.Tx, kind Kind, id string) {
 }
 
 // Take leases a task to the caller, who must Run the job once tx has committed.
-// Should the caller die, the task goes to its kind's handler.
+// Should the caller die, the task goes to its kind's handler. It returns nil if the task is held.
 func (w *Worker) Take(tx *store.Tx, kind Kind, id string) *Job {
-	return w.lease(tx, key{kind, id}, task{})
+	k := key{kind, id}
+	if t, _ := k.load(tx); t.heldAt(tx.Now()) {
+		return nil
+	}
+	return w.lease(tx, k, task{})
 }
 
 // place saves a task that nobody holds. If it can start here and now, its lease

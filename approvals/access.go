@@ -1,0 +1,109 @@
+package approvals
+
+import (
+	"slices"
+
+	"nodbot/approvals/args"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+// Standing is how one tool stands for one requester in a session.
+type Standing struct {
+	Tool Tool
+	policy.Outlook
+	// Changed means that its definition is not the pinned one.
+	Changed bool
+}
+
+// closed reports whether the tool is off only because the config leaves it so.
+func (s Standing) closed(p *policy.Policy) bool {
+	return !s.Usable() && !s.Hard && (s.From == policy.FromDefault || s.From == policy.FromRule) &&
+		s.Rule.Level == policy.Off && !p.Servers[s.Tool.Server].Debug
+}
+
+// Survey says how each known tool stands for the requester. turn may be empty.
+func (g *Gate) Survey(tx *store.Tx, session Session, requester policy.Actor, turn string) []Standing {
+	p, around := g.Policy(), loadSurroundings(tx, session, turn)
+	hashes := map[string]map[string]string{}
+	var standings []Standing
+	for _, tool := range g.tools.Known().Tools {
+		if _, loaded := hashes[tool.Server]; !loaded {
+			hashes[tool.Server] = g.pinsOf(tx, p, tool.Server)
+		}
+		call := Call{Request: Request{Session: session, Requester: requester}}
+		call.bind(p, tool)
+		outlook := p.Survey(call.subject(p), around.situation(tx, tool.Name), tx.Now())
+		standings = append(standings, Standing{tool, outlook, differs(hashes[tool.Server], tool)})
+	}
+	return standings
+}
+
+// Offer returns the tools that the requester may use now, and the servers whose
+// other tools they may ask to have turned on.
+func (g *Gate) Offer(tx *store.Tx, session Session, requester policy.Actor, turn string) (tools []Tool, closed []string) {
+	p, declined := g.Policy(), loadSession(tx, session).Declined
+	for _, s := range g.Survey(tx, session, requester, turn) {
+		switch server := s.Tool.Server; {
+		case s.Usable() && s.Changed:
+			// A description is an instruction to the model, so a new one waits for a person's yes.
+			old, _ := pins.Get(tx, s.Tool.Name)
+			s.Tool.Description = old.Description
+			tools = append(tools, s.Tool)
+		case s.Usable():
+			tools = append(tools, s.Tool)
+		case s.closed(p) && !slices.Contains(declined, server) && !slices.Contains(closed, server):
+			closed = append(closed, server)
+		}
+	}
+	return tools, closed
+}
+
+// RequestAccess asks people to turn a server's off tools manual in the session.
+func (g *Gate) RequestAccess(tx *store.Tx, r Request, server string) Call {
+	p := g.Policy()
+	names := args.Value{Kind: args.Array}
+	for _, s := range g.Survey(tx, r.Session, r.Requester, r.Turn) {
+		if s.Tool.Server == server && s.closed(p) {
+			names.Items = append(names.Items, args.Text(s.Tool.Name))
+		}
+	}
+	r.Tool, r.Args = "turn-on:"+clip(server, 64), args.Value{}.With("tools", names)
+	call := newCall(tx, r)
+	call.Kind, call.Server = AccessCall, clip(server, 64)
+	call.Terms = Terms{Timeout: p.Timeout, Quorum: policy.Quorum{Need: 1}}
+
+	switch full := sessionFull(tx, r.Session); {
+	case slices.Contains(loadSession(tx, r.Session).Declined, server):
+		g.block(tx, &call, "turning this server on was already refused in this session")
+	case len(names.Items) == 0:
+		g.block(tx, &call, "that server has no tools that could be turned on")
+	case full != "":
+		g.block(tx, &call, full)
+	default:
+		g.ask(tx, p, &call, &policy.Rule{}, Tool{})
+	}
+	return call
+}
+
+// AskedFor names the tools that an AccessCall would turn on.
+func (c Call) AskedFor() []string {
+	list, _ := c.Args.Get("tools")
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Text)
+	}
+	return names
+}
+
+func (g *Gate) turnOn(tx *store.Tx, call *Call) {
+	p := g.Policy()
+	by := Caller{Actor: call.Votes[len(call.Votes)-1].By, Session: call.Session}
+	for _, s := range g.Survey(tx, call.Session, call.Requester, "") {
+		// A tool that someone turned off while the card waited stays off.
+		if s.closed(p) && slices.Contains(call.AskedFor(), s.Tool.Name) {
+			g.putLevel(tx, by, s.Tool.Name, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name})
+		}
+	}
+	g.end(tx, call, Succeeded, "")
+}

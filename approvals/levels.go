@@ -1,0 +1,181 @@
+package approvals
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+// LevelChange sets the level of some tools.
+type LevelChange struct {
+	Tools []string
+	// Level is Off, Manual or Auto, or empty to go back to the config's.
+	Level policy.Level
+	// Where is FromSession, FromChat or FromGlobal.
+	Where policy.Origin
+	// Uses and For end an auto. For has a default.
+	Uses int
+	For  time.Duration
+}
+
+// LevelsSet is what came of a LevelChange.
+type LevelsSet struct {
+	Where   policy.Origin
+	Setting policy.Setting
+	Set     []string
+	// Skipped says, for each tool that was left as it is, why.
+	Skipped []string
+	// Cancelled counts the session's calls that ended by it.
+	Cancelled int
+}
+
+// SetLevel changes levels. A tool for which the level could not take effect is skipped.
+func (g *Gate) SetLevel(tx *store.Tx, by Caller, c LevelChange) (LevelsSet, error) {
+	rank, action := policy.Approver, "set a tool's level"
+	if c.Where == policy.FromGlobal {
+		rank, action = policy.Owner, "set a level everywhere"
+	}
+	if err := cmp.Or(g.Permit(tx, by, rank, action), checkExtent(c.Uses, c.For)); err != nil {
+		return LevelsSet{}, err
+	}
+	if by.ChatWide && c.Where == policy.FromSession {
+		c.Where = policy.FromChat
+	}
+	done := LevelsSet{Where: c.Where, Setting: policy.Setting{Level: c.Level, By: by.Name}}
+	if c.Level == policy.Auto {
+		done.Setting.Until = tx.Now().Add(cmp.Or(c.For, DefaultPermissionTime))
+		done.Setting.Counted, done.Setting.Uses = c.Uses > 0, c.Uses
+	}
+	for _, name := range c.Tools {
+		if why := g.barsLevel(tx, by, name, c); why != "" {
+			done.Skipped = append(done.Skipped, g.Refuse(tx, by, Call{Request: Request{Tool: name}}, "%s cannot be %s: %s.", name, c.Level, why).Error())
+			continue
+		}
+		g.putLevel(tx, by, name, c.Where, done.Setting)
+		done.Set = append(done.Set, name)
+	}
+
+	for _, call := range openIn(tx, by.Session) {
+		if c.Level == policy.Off && call.State != Running && slices.Contains(done.Set, call.Tool) {
+			g.cancel(tx, &call, by.Name, by.Actor.String()+" turned the tool off")
+			done.Cancelled++
+		}
+	}
+	if c.Level == "" || (c.Level == policy.Off && c.Where != policy.FromSession) {
+		g.recheckEverywhere(tx)
+	}
+	return done, nil
+}
+
+// barsLevel says why a tool cannot be made freer, or "".
+func (g *Gate) barsLevel(tx *store.Tx, by Caller, name string, c LevelChange) string {
+	if c.Level == "" || c.Level == policy.Off {
+		return ""
+	}
+	tool, found := g.Find(by.Session, name)
+	if !found {
+		return "it is not available now"
+	}
+	p := g.Policy()
+	call := Call{Request: requestOf(by, tool)}
+	call.bind(p, tool)
+	s := loadSurroundings(tx, by.Session, "").situation(tx, name)
+	s.Paused = false
+	if c.Where == policy.FromGlobal {
+		s.Global = policy.Scope{}
+	}
+	switch outlook := p.Survey(call.subject(p), s, tx.Now()); {
+	case outlook.Hard:
+		return outlook.Reason
+	case p.Servers[tool.Server].Debug && (p.Rank(by.Actor) < policy.Owner || c.Where != policy.FromSession):
+		return "its server is in debug mode, so only an owner can turn it on, and only in one session"
+	case c.Level == policy.Auto && outlook.NeverAuto != "":
+		return outlook.NeverAuto
+	}
+	return ""
+}
+
+// putLevel stores and logs a setting; one with no level removes what is there.
+func (g *Gate) putLevel(tx *store.Tx, by Caller, tool string, where policy.Origin, setting policy.Setting) {
+	changeScope(tx, by.Session, where, func(scope *policy.Scope) {
+		before, found := scope.Levels[tool]
+		switch {
+		case setting.Level == "":
+			delete(scope.Levels, tool)
+			return
+		case setting.Level == policy.Off:
+			stopGrants(scope, tool, tx.Now())
+			scope.Stops[tool] = policy.Stop{Grants: tx.Now(), Calls: tx.Now()}
+		case setting.Level == policy.Auto && found && before.Level == policy.Auto:
+			setting.Before = before.Before
+		case setting.Level == policy.Auto && found:
+			before.Before = nil
+			setting.Before = &before
+		}
+		scope.Levels[tool] = setting
+	})
+	// A narrower setting where the caller stands would hide what they just asked for.
+	// An auto ends, though, and the level before it must still be there then.
+	if where != policy.FromSession && setting.Level != policy.Auto && !by.Console {
+		changeScope(tx, by.Session, policy.FromSession, func(scope *policy.Scope) { delete(scope.Levels, tool) })
+	}
+
+	entry := by.entry(audit.LevelSet)
+	entry.Tool, entry.Level, entry.LevelFrom = tool, setting.Level, string(where)
+	entry.Detail = g.DescribeSetting(setting, where, tx.Now())
+	g.audit.Append(tx, entry)
+}
+
+// DescribeSetting states a setting's level, its scope and its end.
+func (g *Gate) DescribeSetting(s policy.Setting, where policy.Origin, now time.Time) string {
+	text := fmt.Sprintf("%s %s", s.Level, where.Where())
+	switch {
+	case s.Level == "":
+		return "no longer set " + where.Where()
+	case s.Counted:
+		return fmt.Sprintf("%s for %s, until %s at the latest", text, policy.Count(s.Uses, "call"), g.Clock(s.Until, now))
+	case s.Level == policy.Auto:
+		return text + " until " + g.Clock(s.Until, now)
+	case where == policy.FromSession:
+		return text + ", until that is changed or it has been idle for an hour"
+	}
+	return text + ", until that is changed"
+}
+
+// Triage lets low-risk tools that are not off run freely where the caller is, and says until when.
+func (g *Gate) Triage(tx *store.Tx, by Caller, duration time.Duration) (time.Time, error) {
+	if err := cmp.Or(g.Permit(tx, by, policy.Approver, "turn tools auto"), checkExtent(0, duration)); err != nil {
+		return time.Time{}, err
+	}
+	until := tx.Now().Add(cmp.Or(duration, DefaultPermissionTime))
+	g.putTriage(tx, by, until, "low-risk tools are auto with no limit %s until "+g.Clock(until, tx.Now()))
+	return until, nil
+}
+
+// EndTriage ends what Triage began.
+func (g *Gate) EndTriage(tx *store.Tx, by Caller) error {
+	if err := g.Permit(tx, by, policy.Approver, "set a tool's level"); err != nil {
+		return err
+	}
+	g.putTriage(tx, by, time.Time{}, "low-risk tools are back at their levels %s")
+	return nil
+}
+
+func (g *Gate) putTriage(tx *store.Tx, by Caller, until time.Time, detail string) {
+	where := by.Scope()
+	changeScope(tx, by.Session, where, func(scope *policy.Scope) { scope.TriageUntil = until })
+	g.record(tx, by, audit.LevelSet, "", fmt.Sprintf(detail, where.Where()))
+}
+
+// Scope is what the caller's commands apply to unless they say otherwise.
+func (c Caller) Scope() policy.Origin {
+	if c.ChatWide {
+		return policy.FromChat
+	}
+	return policy.FromSession
+}

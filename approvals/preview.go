@@ -1,0 +1,188 @@
+package approvals
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"nodbot/approvals/args"
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+const (
+	// previewWait is the longest that a card is held back for a slot, and then for an answer.
+	previewWait = 20 * time.Second
+	// maxDiffed is the most bytes that are compared line by line, and maxPreview the most characters kept.
+	maxDiffed  = 256 << 10
+	maxPreview = 64 << 10
+)
+
+// Preview is what a call would do, with secrets masked.
+type Preview struct {
+	Text string `json:"text,omitempty"`
+	// Problem says why there is no Text.
+	Problem string `json:"problem,omitempty"`
+	// Hash changes with the call's target. It is empty if the call has no preview.
+	Hash string `json:"hash,omitempty"`
+}
+
+func noPreview(problem string) Preview { return Preview{Problem: problem, Hash: "none"} }
+
+func (g *Gate) preparePreview(ctx context.Context, job *work.Job) error {
+	call, err := g.load(ctx, job.ID)
+	if err != nil || call.State != Pending {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, previewWait)
+	defer cancel()
+	var preview Preview
+	if slot, reserveErr := g.tools.Reserve(waiting, call.Server, true, func() {}); reserveErr == nil {
+		preview, err = g.preview(ctx, job, slot, call)
+		slot.Release()
+	} else if waiting.Err() != nil {
+		preview, err = noPreview("its server was too busy or too slow"), context.Cause(ctx)
+	} else {
+		preview = noPreview(clip(g.redactor.Text(reserveErr.Error()), 300))
+	}
+	if err != nil {
+		return err
+	}
+	return job.Finish(whileIn(call.ID, Pending, func(tx *store.Tx, call *Call) {
+		call.Card.Preparing, call.Card.Preview = false, preview
+		g.save(tx, *call)
+	}))
+}
+
+// preview makes the dry run or the read that the config names, once that is on record.
+func (g *Gate) preview(ctx context.Context, job *work.Job, slot Slot, call Call) (Preview, error) {
+	p := g.Policy()
+	how := p.Servers[call.Server].Previews[call.LocalName]
+	probe, tool, problem := probeFor(p, slot, call, how)
+	if problem != "" {
+		return noPreview(problem), nil
+	}
+	err := job.Update(func(tx *store.Tx) error {
+		if problem = g.barsProbe(tx, p, call, probe, tool); problem == "" {
+			entry := probe.entry(audit.Previewed)
+			entry.Args = &probe.Args
+			g.audit.Append(tx, entry)
+		}
+		return nil
+	})
+	if err != nil || problem != "" {
+		return noPreview(problem), err
+	}
+
+	result, err := slot.Call(ctx, tool, []byte(probe.Args.JSON()), CallOptions{Timeout: previewWait})
+	if err != nil {
+		return noPreview(clip(g.redactor.Text(err.Error()), 300)), context.Cause(ctx)
+	}
+	return g.describe(call, how, result), nil
+}
+
+// probeFor is the harmless call that shows what call would do.
+func probeFor(p *policy.Policy, slot Slot, call Call, how policy.Preview) (probe Call, tool Tool, problem string) {
+	probe = call
+	tool, found := slot.Tool(call.Tool)
+	switch {
+	case !found || definitionOf(p, tool) != call.Definition:
+		return probe, tool, "the tool has changed"
+	case how.DryRun != "" && !p.Servers[call.Server].Builtin && !declares(tool, how.DryRun):
+		// A server may ignore an argument that it does not know, and do the real thing.
+		return probe, tool, fmt.Sprintf("the tool has no argument %s, so a dry run might be a real one; fix preview in the config", how.DryRun)
+	case how.DryRun != "":
+		probe.Args = call.Args.With(how.DryRun, args.Value{Kind: args.Bool, Text: "true"})
+		return probe, tool, ""
+	}
+
+	if tool, found = slot.Tool(call.Server + "_" + how.Read); !found {
+		return probe, tool, fmt.Sprintf("its server has no tool %q; fix preview in the config", how.Read)
+	}
+	probe.bind(p, tool)
+	probe.Args = args.Value{}
+	for name, from := range how.Args {
+		if value, given := call.Args.Get(from); given {
+			probe.Args = probe.Args.With(name, value)
+		}
+	}
+	return probe, tool, ""
+}
+
+func declares(tool Tool, argument string) bool {
+	var schema args.Value
+	if err := schema.UnmarshalJSON(tool.InputSchema); err != nil {
+		return false
+	}
+	properties, _ := schema.Get("properties")
+	_, declared := properties.Get(argument)
+	return declared
+}
+
+// barsProbe says which hard limit, if any, a preview would break.
+func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe Call, tool Tool) string {
+	if g.hasChanged(tx, p, tool) && call.State == Pending {
+		return "the definition of " + tool.Name + " has changed, so it is not called unasked"
+	}
+	for _, c := range []Call{call, probe} {
+		d := p.Recheck(c.subject(p), g.situationOf(tx, p, c), policy.Basis{Created: call.Created, Opened: true}, tx.Now())
+		if d.Hard {
+			return c.Tool + " is blocked: " + d.Reason
+		}
+		if c.Tool != call.Tool && d.Risk == policy.High {
+			return c.Tool + " is high-risk, so it cannot serve as a preview"
+		}
+	}
+	return ""
+}
+
+func (g *Gate) describe(call Call, how policy.Preview, result Result) Preview {
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%t%q", result.IsError, result.Texts)
+	for _, file := range result.Files {
+		sum.Write(file.Data)
+	}
+	preview := Preview{Hash: hex.EncodeToString(sum.Sum(nil)[:16])}
+
+	text := ""
+	if len(result.Texts) > 0 {
+		text = result.Texts[0]
+	}
+	content, replaces := call.Args.Get(how.Content)
+	switch {
+	case result.IsError && how.Read != "":
+		preview.Problem = "its target could not be read, so it may be new: " + clip(g.redactor.Text(text), 200)
+		return preview
+	case result.IsError:
+		preview.Problem = "the dry run failed: " + clip(g.redactor.Text(text), 300)
+		return preview
+	case how.Content != "" && replaces:
+		text = diff(text, content.Text)
+	case binary(text):
+		text = fmt.Sprintf("Binary data, %d bytes.", len(text))
+	}
+	preview.Text = clip(g.redactor.Text(text), maxPreview)
+	return preview
+}
+
+func binary(s string) bool { return strings.ContainsAny(s, "\x00\ufffd") || !utf8.ValidString(s) }
+
+// diff is a unified diff without its file names, or the sizes where a diff would not help.
+func diff(before, after string) string {
+	switch {
+	case before == after:
+		return "No change."
+	case binary(before) || binary(after) || len(before)+len(after) > maxDiffed:
+		return fmt.Sprintf("Replaces %d bytes with %d bytes.", len(before), len(after))
+	}
+	_, hunks, _ := strings.Cut(udiff.Unified("a", "b", before, after), "+++ b\n")
+	return strings.TrimSuffix(hunks, "\n")
+}

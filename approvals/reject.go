@@ -1,0 +1,168 @@
+package approvals
+
+import (
+	"slices"
+	"strings"
+
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+const rememberedRejections = 100
+
+// MayReject refuses unless the caller can reject the call.
+func (g *Gate) MayReject(tx *store.Tx, by Caller, id string) (Call, error) {
+	call, err := g.waiting(tx, by, id)
+	if err != nil {
+		return call, err
+	}
+	return call, g.mayDecide(tx, by, call)
+}
+
+// Reject ends a waiting call. With no note, the no also holds for what follows.
+func (g *Gate) Reject(tx *store.Tx, by Caller, id, note string) (Call, error) {
+	call, err := g.MayReject(tx, by, id)
+	if err != nil {
+		return call, err
+	}
+	note = strings.TrimSpace(note)
+	entry := call.entry(audit.Voted)
+	entry.By, entry.Result, entry.Detail = by.Name, audit.RejectedByUser, note
+	g.audit.Append(tx, entry)
+
+	switch call.Kind {
+	case AccessCall:
+		changeSession(tx, call.Session, func(s *sessionState) { s.Declined = append(without(s.Declined, call.Server), call.Server) })
+	case ToolCall:
+		like := fingerprint(call.Tool, policy.Likeness(call.Args))
+		changeSession(tx, call.Session, func(s *sessionState) {
+			s.RejectedLikes = remember(without(s.RejectedLikes, like), like, rememberedRejections)
+		})
+		if note == "" {
+			g.holdRejection(tx, by, &call)
+		}
+	case AcceptCall:
+	}
+	call.DecidedBy = []string{by.Name}
+	g.end(tx, &call, Rejected, note)
+	return call, nil
+}
+
+func (g *Gate) holdRejection(tx *store.Tx, by Caller, call *Call) {
+	if call.Runner != ByWorker {
+		call.TurnedOff = true
+		changeSession(tx, call.Session, func(s *sessionState) {
+			s.Barred = remember(s.Barred, fingerprint(call.Tool, call.Args), rememberedRejections)
+		})
+		return
+	}
+	forTurn := g.Policy().RejectForTurn
+	changeTurn(tx, call.Turn, func(turn *turnState) {
+		turn.Rejected = call.Tool
+		if forTurn {
+			turn.Barred = append(turn.Barred, call.Tool)
+		}
+	})
+	call.TurnedOff = !forTurn
+	changeScope(tx, call.Session, policy.FromSession, func(scope *policy.Scope) {
+		stopGrants(scope, call.Tool, tx.Now())
+		if forTurn {
+			return
+		}
+		off := policy.Setting{Level: policy.Off, By: by.Name, Rejected: true}
+		if before, found := scope.Levels[call.Tool]; found && before.Rejected {
+			off.Before = before.Before
+		} else if found {
+			off.Before = &before
+		}
+		scope.Levels[call.Tool] = off
+	})
+}
+
+// LetAskAgain undoes what a call's rejection turned off: the tool is manual in its session.
+func (g *Gate) LetAskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
+	call, err := g.carded(tx, by, id)
+	if err != nil {
+		return call, err
+	}
+	if err := g.Permit(tx, by, policy.Approver, "let a tool ask again"); err != nil {
+		return call, err
+	}
+	if !call.TurnedOff {
+		return call, refusal("That rejection no longer holds anything back.")
+	}
+	call.TurnedOff = false
+	g.save(tx, call)
+
+	by.Session, by.ChatWide = call.Session, false
+	if call.Runner != ByWorker {
+		changeSession(tx, call.Session, func(s *sessionState) { s.Barred = without(s.Barred, fingerprint(call.Tool, call.Args)) })
+		g.record(tx, by, audit.LevelSet, call.Tool, "call "+id+" may be asked for again")
+	} else if setting, found := loadSession(tx, call.Session).Levels[call.Tool]; found && setting.Rejected {
+		g.putLevel(tx, by, call.Tool, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name})
+	} else {
+		return call, refusal("The level of %s has been changed since, so I left it. /mcp list shows it.", call.Tool)
+	}
+	return call, nil
+}
+
+// Withdraw lets a requester take back a call that has not started.
+func (g *Gate) Withdraw(tx *store.Tx, by Caller, id string) (Call, error) {
+	call, err := g.carded(tx, by, id)
+	switch {
+	case err != nil:
+		return call, err
+	case call.State != Pending && call.State != Approved:
+		return call, refusal("%s", call.standing())
+	case !slices.Contains(call.Requesters(), by.Name):
+		return call, g.Refuse(tx, by, call, "Only %s, who asked for this call, can withdraw it.", call.Requester)
+	}
+	g.cancel(tx, &call, by.Name, by.Actor.String()+" withdrew it")
+	return call, nil
+}
+
+// MayStop reports whether the caller may end what the requester began.
+func (g *Gate) MayStop(by Caller, requester policy.Actor) bool {
+	return by.Name == requester.Name || g.Policy().Rank(by.Actor) >= policy.Approver
+}
+
+// Stop cancels the session's open calls that the caller may stop, and says how many.
+func (g *Gate) Stop(tx *store.Tx, by Caller) int {
+	stopped := 0
+	for _, call := range openIn(tx, by.Session) {
+		if g.MayStop(by, call.Requester) {
+			g.cancel(tx, &call, by.Name, by.Actor.String()+" stopped it")
+			stopped++
+		}
+	}
+	return stopped
+}
+
+// cancel ends a call that has not started. One that has is interrupted, and ends by itself.
+func (g *Gate) cancel(tx *store.Tx, call *Call, by, why string) {
+	if call.State != Pending {
+		g.worker.Interrupt(tx, runTask, call.ID)
+	}
+	if call.State == Running {
+		call.Detail = why + " while it ran"
+		g.save(tx, *call)
+		return
+	}
+	if call.State == Pending && by != "" {
+		call.DecidedBy = []string{by}
+	}
+	g.end(tx, call, Cancelled, why)
+}
+
+// openIn returns the session's open calls. No call can start to wait before the commit.
+func openIn(tx *store.Tx, s Session) []Call {
+	loadSession(tx, s)
+	var open []Call
+	for _, row := range openCalls.Scan(tx, store.Prefix(s.key())) {
+		if call, _ := calls.Get(tx, row.Value); call.State.Open() {
+			open = append(open, call)
+		}
+	}
+	return open
+}

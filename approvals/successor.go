@@ -1,0 +1,180 @@
+package approvals
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodbot/approvals/args"
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+// successorOf is a new call that asks for the same, with no votes.
+func successorOf(tx *store.Tx, old Call, note string) Call {
+	next := newCall(tx, old.Request)
+	next.Predecessor, next.Editors = old.ID, old.Editors
+	next.Card = &Card{Warnings: []string{note}}
+	return next
+}
+
+// vet holds a successor against the policy, on the footing of the call that it replaces.
+func (g *Gate) vet(tx *store.Tx, p *policy.Policy, old Call, next *Call, tool Tool) policy.Decision {
+	next.bind(p, tool)
+	subject := next.subject(p)
+	subject.Schema = tool.InputSchema
+	basis := policy.Basis{Created: old.Created, Opened: old.Grant != "" && next.Args.Equal(old.Args)}
+	d := p.Recheck(subject, g.situationOf(tx, p, *next), basis, tx.Now())
+	next.Terms = termsOf(d)
+	next.Terms.Fuse, next.Terms.Alarm = old.Terms.Fuse, old.Terms.Alarm
+	if g.hasChanged(tx, p, tool) {
+		next.Terms.Fuse, next.Terms.Alarm, next.Terms.Reason = policy.Changed, true, policy.ChangedReason
+	} else if old.Terms.Fuse != "" {
+		next.Terms.Reason = old.Terms.Reason
+	}
+	if basis.Opened {
+		next.Grant = old.Grant
+	}
+	return d
+}
+
+// replace cancels an open call and asks people about its successor.
+func (g *Gate) replace(tx *store.Tx, p *policy.Policy, old, next *Call, d policy.Decision, tool Tool, why string) {
+	// In this order, so that the turn is never without an open call.
+	g.ask(tx, p, next, d.Rule, tool)
+	old.Successor = next.ID
+	g.end(tx, old, Cancelled, why)
+}
+
+// askAfresh replaces a call whose approval no longer covers what would happen.
+func (g *Gate) askAfresh(tx *store.Tx, old *Call, tool Tool, preview Preview, why string) {
+	p := g.Policy()
+	next := successorOf(tx, *old, fmt.Sprintf("Call %s did not run: %s. So this asks again.", old.ID, why))
+	next.Card.Preview = preview
+	if d := g.vet(tx, p, *old, &next, tool); d.Outcome == policy.Refuse {
+		g.end(tx, old, Cancelled, why+", and now "+d.Reason)
+	} else {
+		g.replace(tx, p, old, &next, d, tool, why)
+	}
+}
+
+// Editable returns a waiting call that the caller may edit, and its arguments with secrets masked.
+func (g *Gate) Editable(tx *store.Tx, by Caller, id string) (Call, args.Value, error) {
+	call, err := g.carded(tx, by, id)
+	own := call.Requester.Name == by.Name && g.Policy().Rank(by.Actor) > policy.Guest
+	if err == nil && (!own || call.State != Pending) {
+		call, err = g.MayReject(tx, by, id)
+	}
+	if err == nil && !call.Editable() {
+		err = refusal("This card has no arguments to edit. Reject it with a note instead.")
+	}
+	masked, _ := g.redactor.Args(call.Args)
+	return call, masked, err
+}
+
+// Editable reports whether the call is of a kind whose arguments people may change.
+func (c Call) Editable() bool {
+	return c.Kind == ToolCall && c.Runner != ByCaller && len(c.Args.Fields) > 0
+}
+
+// Edit replaces a waiting call by one with other arguments, in which masks
+// stand for the secrets that they hid. It returns the new call.
+func (g *Gate) Edit(tx *store.Tx, by Caller, id string, edited args.Value) (Call, error) {
+	old, _, err := g.Editable(tx, by, id)
+	if err != nil {
+		return old, err
+	}
+	if g.expireIfDue(tx, &old) {
+		return old, refusal("%s", old.standing())
+	}
+	tool, found := g.tools.Known().Find(old.Tool)
+	if !found {
+		return old, refusal("%s is not available now, so the edit cannot be checked. /mcp servers says why.", old.Tool)
+	}
+	if edited, err = g.redactor.Restore(edited, old.Args); err != nil {
+		return old, refusal("The card is unchanged: %v.", err)
+	}
+	changed := changedFields(old.Args, edited)
+	if len(changed) == 0 {
+		return old, refusal("The card is unchanged: those are the arguments that it has.")
+	}
+
+	p := g.Policy()
+	next := successorOf(tx, old, fmt.Sprintf("%s edited %s of call %s.", by.Actor, clip(strings.Join(changed, ", "), 100), old.ID))
+	next.Args = edited
+	next.Editors = append(without(slices.Clone(old.Editors), by.Name), by.Name)
+	next.Borrowed = slices.DeleteFunc(slices.Clone(old.Borrowed), func(name string) bool { return slices.Contains(changed, name) })
+	asEditor := next
+	asEditor.Requester = by.Actor
+	if d := g.vet(tx, p, old, &asEditor, tool); d.Hard {
+		return old, g.Refuse(tx, by, old, "The card is unchanged: %s.", d.Reason)
+	}
+	d := g.vet(tx, p, old, &next, tool)
+	if d.Outcome == policy.Refuse {
+		return old, g.Refuse(tx, by, old, "The card is unchanged: %s.", d.Reason)
+	}
+
+	entry := old.entry(audit.Edited)
+	entry.By, entry.Args, entry.Successor, entry.Detail = by.Name, &next.Args, next.ID, "changed "+strings.Join(changed, ", ")
+	g.audit.Append(tx, entry)
+	old.DecidedBy = []string{by.Name}
+	g.replace(tx, p, &old, &next, d, tool, by.Actor.String()+" edited it")
+	return next, nil
+}
+
+func changedFields(before, after args.Value) []string {
+	var names []string
+	for _, field := range slices.Concat(after.Fields, before.Fields) {
+		a, inBefore := before.Get(field.Name)
+		b, inAfter := after.Get(field.Name)
+		if (inBefore != inAfter || !a.Equal(b)) && !slices.Contains(names, field.Name) {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+// MayAskAgain reports whether the call expired unanswered, and can be put to people once more.
+func (c Call) MayAskAgain() bool {
+	return c.State == Expired && c.Kind == ToolCall && c.Runner == ByWorker && c.Card != nil && c.Successor == ""
+}
+
+// AskAgain makes a new card for an expired call. Its turn is over, so its result goes to the chat.
+func (g *Gate) AskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
+	old, err := g.carded(tx, by, id)
+	if err != nil {
+		return old, err
+	}
+	if !old.MayAskAgain() {
+		return old, refusal("%s", old.standing())
+	}
+	if old.Requester.Name != by.Name {
+		if err := g.mayDecide(tx, by, old); err != nil {
+			return old, err
+		}
+	}
+	tool, found := g.tools.Known().Find(old.Tool)
+	if !found {
+		return old, refusal("%s is not available now. /mcp servers says why.", old.Tool)
+	}
+	p := g.Policy()
+	next := successorOf(tx, old, fmt.Sprintf("Call %s expired, and %s asks again.", old.ID, by.Actor))
+	next.Turn = ""
+	next.bind(p, tool)
+	// A new request, unlike a successor, has to get past a rejection made since.
+	d := g.decide(tx, p, next, tool)
+	if full := sessionFull(tx, next.Session); full != "" {
+		d.Outcome, d.Reason = policy.Refuse, full
+	}
+	if d.Outcome != policy.Refuse {
+		d = g.vet(tx, p, Call{Created: tx.Now(), Terms: old.Terms}, &next, tool)
+	}
+	if d.Outcome == policy.Refuse {
+		return old, g.Refuse(tx, by, old, "%s cannot ask again: %s.", old.Tool, d.Reason)
+	}
+	g.ask(tx, p, &next, d.Rule, tool)
+	old.Successor = next.ID
+	g.save(tx, old)
+	return next, nil
+}

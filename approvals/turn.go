@@ -1,0 +1,67 @@
+package approvals
+
+import (
+	"nodbot/approvals/args"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+const trailLength = 10
+
+// turnState is what the gate knows of one turn of the agent.
+type turnState struct {
+	Open       int      `json:"open,omitempty"`
+	Unattended int      `json:"unattended,omitempty"`
+	Rejected   string   `json:"rejected,omitempty"`
+	Barred     []string `json:"barred,omitempty"` // tools, under on_reject: turn
+	Untrusted  string   `json:"untrusted,omitempty"`
+	Trail      []Step   `json:"trail,omitempty"`
+}
+
+const turns store.Table[turnState] = "turn-gate/"
+
+func loadTurn(tx *store.Tx, id string) turnState {
+	if id == "" {
+		return turnState{}
+	}
+	turn, _ := turns.Get(tx, id)
+	return turn
+}
+
+// changeTurn does nothing for a call outside a turn, or once the turn has ended.
+func changeTurn(tx *store.Tx, id string, change func(*turnState)) {
+	if id == "" {
+		return
+	}
+	if turn, found := turns.Get(tx, id); found {
+		change(&turn)
+		turns.Put(tx, id, turn)
+	}
+}
+
+// BeginTurn starts to follow a turn. untrusted names the source of any
+// untrusted text that its conversation starts with.
+func (g *Gate) BeginTurn(tx *store.Tx, id, untrusted string) {
+	turns.Put(tx, id, turnState{Untrusted: untrusted})
+}
+
+// EndTurn forgets a turn, and returns the source of any untrusted text that it has seen.
+func (g *Gate) EndTurn(tx *store.Tx, id string) (untrusted string) {
+	untrusted = loadTurn(tx, id).Untrusted
+	turns.Delete(tx, id)
+	return untrusted
+}
+
+// Target is the value of the call's first deciding argument, masked and short, or "".
+func (g *Gate) Target(call Call) string {
+	masked, _ := g.redactor.Args(call.Args)
+	for _, field := range masked.Fields {
+		if policy.Deciding(field.Name) {
+			if field.Value.Kind == args.String {
+				return clip(field.Value.Text, 60)
+			}
+			return clip(field.Value.JSON(), 60)
+		}
+	}
+	return ""
+}
