@@ -106,8 +106,8 @@ type Backend interface {
 	// Restore fills an empty store. If items yields an error, or the process
 	// dies, none of the items is ever served and Restore can be run again.
 	Restore(ctx context.Context, items iter.Seq2[Item, error]) error
-	// Watch calls fn with each notification until ctx ends. It reconnects by
-	// itself, and calls fn with "" whenever it starts or may have missed some.
+	// Watch blocks, and calls fn with each notification until ctx ends. It reconnects
+	// by itself, and calls fn with "" whenever it starts or may have missed some.
 	// fn must not block.
 	Watch(ctx context.Context, fn func(topic string))
 	// Now is the clock that all users of the store share. It does no I/O.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"hash/maphash"
@@ -44,14 +45,20 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 
 	for attempt := 0; ; attempt++ {
 		tx := s.begin(ctx)
-		err := tx.finish(fn(tx))
+		refusal := fn(tx)
+		if tx.err != nil {
+			return tx.err
+		}
+		err := tx.finish(refusal == nil)
 		conflict, conflicted := errors.AsType[*ConflictError](err)
-		if !conflicted && !errors.Is(err, ErrTooLate) {
+		// A deadline that had passed when the attempt began would fail every other attempt too.
+		overran := errors.Is(err, ErrTooLate) && tx.now.Before(tx.commit.Before)
+		if !conflicted && !overran {
 			leaveQueue()
-			if err == nil {
+			if err == nil && refusal == nil {
 				tx.committed()
 			}
-			return err
+			return cmp.Or(err, refusal)
 		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -44,7 +44,7 @@ func (t Table[T]) Put(tx *Tx, id string, value T) {
 func (t Table[T]) Delete(tx *Tx, id string) { tx.writes[string(t)+id] = nil }
 
 // Scan returns the rows whose ids lie in r. The commit does not check a scan:
-// a decision that rests on one must also Get a key that every insert changes.
+// a decision that rests on one must first Get a key that every insert changes.
 func (t Table[T]) Scan(tx *Tx, r Range) []Row[T] {
 	r.From, r.To = string(t)+r.From, string(t)+r.To
 	var rows []Row[T]
@@ -63,5 +63,8 @@ func (t Table[T]) decode(tx *Tx, id string, data []byte) T {
 	return value
 }
 
-// SortableTime spells t so that byte order is time order.
-func SortableTime(t time.Time) string { return fmt.Sprintf("%019d", t.UnixNano()) }
+// SortableTime spells t so that byte order is time order. Times before
+// 1970, the zero time among them, sort first, and those after 2262 last.
+func SortableTime(t time.Time) string {
+	return fmt.Sprintf("%019d", max(0, t.Sub(time.Unix(0, 0)).Nanoseconds()))
+}

@@ -20,6 +20,8 @@ type Tx struct {
 	writes map[string][]byte
 	commit Commit
 	after  []func()
+	// scanned is set once the attempt has read something that the commit cannot check.
+	scanned bool
 }
 
 func (s *Store) begin(ctx context.Context) *Tx {
@@ -43,7 +45,7 @@ func (tx *Tx) Fail(err error) {
 func (tx *Tx) Append(entry []byte) { tx.commit.Log = append(tx.commit.Log, entry) }
 
 // TrimLog removes the log's entries up to and including seq.
-func (tx *Tx) TrimLog(seq uint64) { tx.commit.TrimLog = seq }
+func (tx *Tx) TrimLog(seq uint64) { tx.commit.TrimLog = max(tx.commit.TrimLog, seq) }
 
 // Notify tells every process that watches the store.
 func (tx *Tx) Notify(topic string) {
@@ -53,7 +55,8 @@ func (tx *Tx) Notify(topic string) {
 }
 
 // Before makes the attempt void unless it commits before t. The function then
-// runs again, and has to see for itself that the time is up.
+// runs again, and has to see for itself that the time is up: if it names
+// a time that is not after Now, Update returns ErrTooLate.
 func (tx *Tx) Before(t time.Time) {
 	if tx.commit.Before.IsZero() || t.Before(tx.commit.Before) {
 		tx.commit.Before = t
@@ -83,6 +86,7 @@ func (tx *Tx) scan(r Range) []Record {
 	if tx.err != nil {
 		return nil
 	}
+	tx.scanned = true
 	own := map[string][]byte{}
 	for key, record := range tx.reads {
 		own[key] = record.Value
@@ -115,27 +119,24 @@ func (tx *Tx) scan(r Range) []Record {
 }
 
 // finish commits. A refusal, too, counts only if what it rested on still holds.
-func (tx *Tx) finish(refusal error) error {
-	if tx.err != nil {
-		return tx.err
-	}
+func (tx *Tx) finish(accepted bool) error {
 	var commit Commit
-	if refusal == nil {
+	if accepted {
 		commit = tx.commit
-		for key, value := range tx.writes {
-			commit.Writes = append(commit.Writes, Write{Key: key, Value: value})
+		for _, key := range slices.Sorted(maps.Keys(tx.writes)) {
+			commit.Writes = append(commit.Writes, Write{Key: key, Value: tx.writes[key]})
 		}
 	}
-	if len(commit.Writes)+len(commit.Log)+len(commit.Notify) == 0 && commit.TrimLog == 0 && len(tx.reads) <= 1 {
-		return refusal
+	idle := len(commit.Writes)+len(commit.Log)+len(commit.Notify) == 0 && commit.TrimLog == 0 && commit.Before.IsZero()
+	// One read alone is consistent, unless it guards a scan.
+	if idle && (len(tx.reads) == 0 || len(tx.reads) == 1 && !tx.scanned) {
+		return nil
 	}
-	for key, record := range tx.reads {
-		commit.Checks = append(commit.Checks, Check{Key: key, Revision: record.Revision})
+	// In order, so that updates which collide on several keys name the same one and share its queue.
+	for _, key := range slices.Sorted(maps.Keys(tx.reads)) {
+		commit.Checks = append(commit.Checks, Check{Key: key, Revision: tx.reads[key].Revision})
 	}
-	if err := tx.store.Commit(tx.ctx, commit); err != nil {
-		return err
-	}
-	return refusal
+	return tx.store.Commit(tx.ctx, commit)
 }
 
 func (tx *Tx) committed() {
