@@ -1,5 +1,5 @@
-// Package storetest gives tests real stores that clean up after themselves,
-// and holds the one suite that every backend must pass.
+// Package storetest gives tests real stores that clean up after themselves.
+// Its own tests are the one suite that every backend must pass.
 package storetest
 
 import (

@@ -1,0 +1,159 @@
+package redisstore
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"nodbot/store"
+	"nodbot/store/internal/intake"
+)
+
+// memory is how long Redis knows a commit's id after its sender has given up.
+// It refuses a commit older than that, so forgetting the id is safe.
+const memory = 5 * time.Second
+
+// Positions in the arguments of "commit" that are set for each send.
+const idArg, expiresArg, resentArg = 1, 2, 3
+
+// tracer is an argument that notices being written to a connection. Until
+// then, a failure is certain to have changed nothing.
+type tracer struct {
+	text string
+	sent bool
+}
+
+func (t *tracer) MarshalBinary() ([]byte, error) {
+	t.sent = true
+	return []byte(t.text), nil
+}
+
+// Commit implements store.Backend.
+func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
+	if err := intake.Validate(c); err != nil {
+		return err
+	}
+	if !intake.Changes(c) && len(c.Notify) == 0 {
+		r, err := b.run(ctx, appendConditions([]any{"check"}, c)...)
+		if err != nil {
+			return err
+		}
+		return b.outcome(c, r.text(), r.number())
+	}
+
+	args := b.commitArgs(c)
+	patience := b.patience(args)
+	var (
+		id     = tracer{text: rand.Text()}
+		open   bool // whether an earlier send may have been applied
+		result error
+	)
+	err := b.retry(ctx, patience, func(ctx context.Context) error {
+		if !open {
+			args[expiresArg] = b.Now().Add(patience + memory).UnixMicro()
+		}
+		id.sent, args[idArg], args[resentArg] = false, &id, open
+		var via connection = b.client
+		if c.Replicated {
+			own := b.client.Conn() // WAIT speaks only of its own connection's writes
+			defer own.Close()
+			via = own
+		}
+		r, err := b.send(ctx, via, args)
+		if err != nil {
+			_, refused := refusalOf(err)
+			open = open || id.sent && !refused
+			return err
+		}
+		status, n := r.text(), r.number()
+		switch {
+		case status == "stale":
+			// The reply has set the clock right, so a first send can go again.
+			return errors.New("the write was delayed, or the server's clock jumped")
+		case status == "ok" && n > 0:
+			open = true
+			result, err = b.confirm(ctx, via, n)
+			return err
+		}
+		result = b.outcome(c, status, n)
+		return nil
+	})
+	switch {
+	case err == nil:
+		return result
+	case open:
+		return fmt.Errorf("%w: %w", store.ErrUnknown, err)
+	}
+	return err
+}
+
+type connection interface {
+	redis.Scripter
+	Wait(ctx context.Context, replicas int, timeout time.Duration) *redis.IntCmd
+}
+
+// confirm waits for the replicas. It returns the commit's result, or a fault that a resend may get past.
+func (b *Backend) confirm(ctx context.Context, via connection, replicas int64) (result, fault error) {
+	deadline, _ := ctx.Deadline()
+	confirmed, err := via.Wait(ctx, int(replicas), max(time.Until(deadline)*9/10, time.Millisecond)).Result()
+	if err == nil && confirmed < replicas {
+		return fmt.Errorf("%w: %s: %d of its %d replicas confirmed; check them", store.ErrUnknown, b.where, confirmed, replicas), nil
+	}
+	return nil, err
+}
+
+func (b *Backend) outcome(c store.Commit, status string, n int64) error {
+	switch {
+	case status == "ok":
+		return nil
+	case status == "late":
+		return store.ErrTooLate
+	case status == "alone":
+		return b.explain(errAlone)
+	case int(n) <= len(c.Checks):
+		return &store.ConflictError{Key: c.Checks[n-1].Key}
+	}
+	return b.explain(errors.New("it refused an earlier send of this write; try again"))
+}
+
+// commitArgs lays out a commit in the order that lua/commit.lua reads it.
+func (b *Backend) commitArgs(c store.Commit) []any {
+	// What makes room has to pass when Redis is full.
+	frees := c.TrimLog > 0 || len(c.Log) == 0 && !slices.ContainsFunc(c.Writes, func(w store.Write) bool { return w.Value != nil })
+	var grace time.Duration
+	if c.Replicated {
+		grace = b.grace
+	}
+	args := make([]any, 0, 13+2*len(c.Checks)+3*len(c.Writes)+len(c.Log)+len(c.Notify))
+	args = appendConditions(append(args, "commit", nil, nil, false, frees, grace.Microseconds()), c)
+	args = append(args, len(c.Writes))
+	for _, w := range c.Writes {
+		args = append(args, w.Key, w.Value != nil, w.Value)
+	}
+	args = append(args, len(c.Log))
+	for _, entry := range c.Log {
+		args = append(args, entry)
+	}
+	args = append(args, c.TrimLog, b.channel, len(c.Notify))
+	for _, topic := range c.Notify {
+		args = append(args, topic)
+	}
+	return args
+}
+
+func appendConditions(args []any, c store.Commit) []any {
+	before := int64(-1)
+	if !c.Before.IsZero() {
+		before = intake.Nanos(c.Before) / 1000
+	}
+	args = append(args, before, len(c.Checks))
+	for _, check := range c.Checks {
+		args = append(args, check.Key, uint64(check.Revision))
+	}
+	return args
+}

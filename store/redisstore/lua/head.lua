@@ -1,0 +1,60 @@
+-- The files in this folder are joined into one script. ARGV[1] names an
+-- operation, and the reply is the server's time followed by its results.
+-- Redis does not roll a script back, so each operation refuses before it writes.
+
+local meta = KEYS[1]        -- hash of counters
+local records = KEYS[2]     -- hash: key -> 16 digits of revision, then the value
+local index = KEYS[3]       -- sorted set of the keys, for scans
+local log = KEYS[4]         -- stream: position-0 -> 19 digits of time, then the value
+local commits = KEYS[5]     -- sorted set of recent commit ids, by expiry
+local snapshots = KEYS[6]   -- sorted set of open snapshots (revision, then id), by expiry
+local saved = KEYS[7]       -- like records: snapshot and key -> what the snapshot must see
+local saved_index = KEYS[8]
+local staged, staged_index, staged_log = KEYS[9], KEYS[10], KEYS[11] -- an unfinished restore
+
+local call = redis.call
+local clock = call('TIME')
+local now = clock[1] * 1000000 + clock[2] -- microseconds
+local ops = {}
+
+local position = 1
+local function arg()
+  position = position + 1
+  return ARGV[position]
+end
+
+local function number() return tonumber(arg()) end
+local function digits(n) return string.format('%016d', n) end
+local function counter(name) return tonumber(call('HGET', meta, name)) or 0 end
+
+-- Revisions follow the clock, so that none is used again even if Redis loses its last writes.
+local function next_revision()
+  local revision = digits(math.max(counter('revision') + 1, now))
+  call('HSET', meta, 'revision', revision)
+  return revision
+end
+
+-- A full Redis refuses only a script's first write, and only one that can add
+-- data. This write cannot, and changes nothing, so what follows it is let through.
+local function proceed_when_full() call('HDEL', meta, '') end
+
+-- Trimmed entries are hidden at once, and removed when no snapshot needs them.
+local function remove_trimmed()
+  if call('EXISTS', snapshots) == 0 then
+    call('XTRIM', log, 'MINID', digits(counter('trimmed') + 1))
+  end
+end
+
+-- Returns how many replicas must confirm a write, and whether one of them is there.
+-- A replica that has just dropped may be about to be promoted, so it still counts.
+local function replicas()
+  local _, online = string.gsub(call('INFO', 'replication'), 'state=online', '')
+  if online == 0 and now < counter('replicas-until') then
+    return 1, false
+  end
+  return online, online > 0
+end
+
+local function remember_replicas(grace)
+  call('HSET', meta, 'replicas-until', digits(now + grace))
+end

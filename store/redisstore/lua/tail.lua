@@ -1,0 +1,38 @@
+
+-- Returns the data's format, then whatever the user may not do.
+function ops.open()
+  if not redis.acl_check_cmd then return redis.error_reply('ERR this server is older than Redis 7.0; upgrade it') end
+  local format, channel, reply = arg(), arg(), {0}
+  for _ = 1, number() do
+    local command, words = arg(), {}
+    local subject = (command == 'publish' or command == 'subscribe') and channel or meta
+    for i = 1, number() do words[i] = subject end
+    if not redis.acl_check_cmd(command, unpack(words)) then reply[#reply + 1] = command end
+  end
+  if #reply == 1 then
+    if counter('format') == 0 then call('HSET', meta, 'format', format) end
+    reply[1] = counter('format')
+  end
+  return reply
+end
+
+-- Fails as a commit would, yet changes nothing.
+function ops.probe()
+  call('ZADD', commits, 'XX', 0, '')
+  local confirmations, present = replicas()
+  return {(confirmations > 0 and not present) and 'alone' or 'ok'}
+end
+
+-- Clears up after processes that died, and notes whether there are replicas.
+function ops.pulse()
+  tidy_snapshots()
+  if in_use() then drop_staged() end
+  local _, present = replicas()
+  if present then remember_replicas(number()) end
+  return {}
+end
+
+local reply = ops[ARGV[1]]()
+if reply.err then return reply end
+table.insert(reply, 1, now)
+return reply

@@ -1,0 +1,204 @@
+// Package redisstore is the store that several processes share: one Redis.
+//
+// Invariants:
+//   - Every change is one run of one script, on keys that share a hash tag.
+//   - A commit that is sent twice is applied at most once, and reports the first result.
+//   - Commit returns store.ErrUnknown only if the commit may have reached Redis,
+//     or if a replica did not confirm it.
+//   - No call waits for Redis longer than the URL's timeout, and none needs a restart to recover.
+//   - No error shows a password.
+package redisstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+
+	"nodbot/store"
+)
+
+const (
+	pulseEvery = 5 * time.Second
+	// replicaGrace is how long a replica that has dropped still counts. It
+	// outlasts a pulse and the 30 seconds that Sentinel waits by default.
+	replicaGrace = 40 * time.Second
+)
+
+// needed lists the commands that the user must be allowed, each with a valid number of arguments.
+var needed = map[string]int{
+	"eval": 2, "evalsha": 2, "exists": 1, "hdel": 2, "hget": 2, "hincrby": 3, "hmget": 2, "hset": 3,
+	"info": 0, "ping": 0, "publish": 2, "rename": 2, "subscribe": 1, "time": 0, "unlink": 1, "wait": 2,
+	"xadd": 4, "xrange": 3, "xrevrange": 3, "xtrim": 3, "zadd": 3, "zcount": 3, "zmscore": 2, "zrange": 3,
+	"zrangebylex": 3, "zrem": 2, "zremrangebyrank": 3, "zremrangebyscore": 3, "zrevrangebylex": 3, "zscore": 2,
+}
+
+// go-redis would print every failed dial. Its errors reach our callers anyway.
+var silenceLibrary = sync.OnceFunc(logging.Disable)
+
+// Backend is a store.Backend on Redis.
+type Backend struct {
+	client   *redis.Client
+	where    string // the server, without credentials
+	channel  string
+	timeout  time.Duration
+	grace    time.Duration
+	clock    clock
+	warnings []string
+
+	life  context.Context
+	stop  context.CancelFunc
+	pulse sync.WaitGroup
+	close func() error
+}
+
+var _ store.Backend = (*Backend)(nil)
+
+// Open connects to the Redis that url names, and checks that it is fit to hold
+// the store. docs/storage.md lists the forms of url. ctx bounds only Open itself.
+func Open(ctx context.Context, url string) (*Backend, error) {
+	target, err := parseURL(url)
+	if err != nil {
+		return nil, fmt.Errorf("REDIS_URL %w", err)
+	}
+	silenceLibrary()
+	b := &Backend{
+		client: target.connect(), where: target.String(), timeout: target.timeout, grace: replicaGrace,
+		channel: keyPrefix + "notify:" + strconv.Itoa(target.db), // channels span databases
+	}
+	b.clock.start = time.Now()
+	b.life, b.stop = context.WithCancel(context.Background())
+	b.close = sync.OnceValue(b.client.Close)
+	if err := b.inspect(ctx); err != nil {
+		b.Close()
+		return nil, err
+	}
+	b.pulse.Go(func() { every(b.life, pulseEvery, b.beat) })
+	return b, nil
+}
+
+func (b *Backend) inspect(ctx context.Context) error {
+	args := []any{"open", store.FormatVersion, b.channel, len(needed)}
+	for _, command := range slices.Sorted(maps.Keys(needed)) {
+		args = append(args, command, needed[command])
+	}
+	r, err := b.run(ctx, args...)
+	if err != nil {
+		return err
+	}
+	format := r.number()
+	var denied []string
+	for r.more() {
+		denied = append(denied, r.text())
+	}
+	if len(denied) > 0 {
+		return b.explain(fmt.Errorf("the user may not run %s; %s", strings.Join(denied, ", "), aclAdvice))
+	}
+	if err := store.CheckFormat(int(format)); err != nil {
+		return b.explain(err)
+	}
+	info, err := b.settings(ctx)
+	if err != nil {
+		return err
+	}
+	if info.Item("Replication", "role") != "master" {
+		return b.explain(errors.New("it is a replica; " + primaryAdvice))
+	}
+	b.warnings = b.durabilityWarnings(ctx, info)
+	b.beat()
+	return nil
+}
+
+// settings reads INFO, which hosted servers allow where they refuse CONFIG, and refuses a server that evicts.
+func (b *Backend) settings(ctx context.Context) (info *redis.InfoCmd, err error) {
+	err = b.retry(ctx, b.timeout, func(ctx context.Context) error {
+		info = b.client.InfoMap(ctx)
+		return info.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	if policy := info.Item("Memory", "maxmemory_policy"); policy != "noeviction" {
+		return nil, b.explain(fmt.Errorf("maxmemory-policy is %q, which may drop waiting calls; set it to noeviction", policy))
+	}
+	return info, nil
+}
+
+func (b *Backend) durabilityWarnings(ctx context.Context, info *redis.InfoCmd) []string {
+	const risk, fix = "so a call could run twice or be lost if Redis or its machine crashes", "appendonly yes and appendfsync always"
+	if info.Item("Persistence", "aof_enabled") != "1" {
+		return []string{fmt.Sprintf("Redis has appendonly off, %s; set %s", risk, fix)}
+	}
+	var config map[string]string
+	err := b.retry(ctx, b.timeout, func(ctx context.Context) (err error) {
+		config, err = b.client.ConfigGet(ctx, "*appendfsync*").Result()
+		return err
+	})
+	var warnings []string
+	if mode, known := config["appendfsync"]; err != nil || !known {
+		warnings = append(warnings, "Redis refuses CONFIG GET, so its durability is unchecked; make sure that it has "+fix)
+	} else if mode != "always" {
+		warnings = append(warnings, fmt.Sprintf("Redis has appendfsync %s, %s; set appendfsync always", mode, risk))
+	}
+	if config["no-appendfsync-on-rewrite"] == "yes" {
+		warnings = append(warnings, fmt.Sprintf("Redis has no-appendfsync-on-rewrite yes, %s; set it to no", risk))
+	}
+	return warnings
+}
+
+// Warnings lists the server's settings that weaken the store's promises, each with its fix.
+func (b *Backend) Warnings() []string { return slices.Clone(b.warnings) }
+
+// Check implements store.Backend. It writes nothing.
+func (b *Backend) Check(ctx context.Context) error {
+	r, err := b.run(ctx, "probe")
+	if err != nil {
+		return err
+	}
+	if r.text() == "alone" {
+		return b.explain(errAlone)
+	}
+	_, err = b.settings(ctx)
+	return err
+}
+
+// beat also keeps an idle process's clock right. If it fails, the next one does its work.
+func (b *Backend) beat() { _, _ = b.run(b.life, "pulse", b.grace.Microseconds()) }
+
+// Now is the server's time, as of its last reply.
+func (b *Backend) Now() time.Time { return b.clock.now() }
+
+// Shared is true.
+func (b *Backend) Shared() bool { return true }
+
+// Close ends every Watch and closes the connections.
+func (b *Backend) Close() error {
+	b.stop()
+	err := b.close()
+	b.pulse.Wait()
+	return err
+}
+
+func every(ctx context.Context, period time.Duration, fn func()) {
+	for sleep(ctx, period) {
+		fn()
+	}
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

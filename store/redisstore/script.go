@@ -1,0 +1,86 @@
+package redisstore
+
+import (
+	"context"
+	_ "embed"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	keyPrefix  = "{nodbot}:"
+	recordsKey = keyPrefix + "records"
+)
+
+// keys are in the order that lua/head.lua names them.
+var keys = []string{
+	keyPrefix + "meta", recordsKey, keyPrefix + "index", keyPrefix + "log", keyPrefix + "commits",
+	keyPrefix + "snapshots", keyPrefix + "saved", keyPrefix + "saved-index",
+	keyPrefix + "staged", keyPrefix + "staged-index", keyPrefix + "staged-log",
+}
+
+var (
+	//go:embed lua/head.lua
+	headLua string
+	//go:embed lua/commit.lua
+	commitLua string
+	//go:embed lua/read.lua
+	readLua string
+	//go:embed lua/snapshot.lua
+	snapshotLua string
+	//go:embed lua/tail.lua
+	tailLua string
+)
+
+var script = sync.OnceValue(func() *redis.Script {
+	return redis.NewScript(headLua + commitLua + readLua + snapshotLua + tailLua)
+})
+
+// run runs an operation that is harmless to repeat.
+func (b *Backend) run(ctx context.Context, args ...any) (r *reply, err error) {
+	err = b.retry(ctx, b.patience(args), func(ctx context.Context) error {
+		r, err = b.send(ctx, b.client, args)
+		return err
+	})
+	return r, err
+}
+
+// send runs an operation once, and loads the script if the server lacks it.
+func (b *Backend) send(ctx context.Context, via redis.Scripter, args []any) (*reply, error) {
+	sent := time.Now()
+	values, err := script().Run(ctx, via, keys, args...).Slice()
+	if err != nil {
+		return nil, err
+	}
+	r := &reply{values}
+	b.clock.observe(time.UnixMicro(r.number()), sent)
+	return r, nil
+}
+
+// patience is the timeout, and a tenth of a second more for each megabyte sent.
+func (b *Backend) patience(args []any) time.Duration {
+	size := 0
+	for _, arg := range args {
+		if value, ok := arg.([]byte); ok {
+			size += len(value)
+		}
+	}
+	return b.timeout + time.Duration(size>>20)*100*time.Millisecond
+}
+
+// reply hands out the script's results in order.
+type reply struct{ values []any }
+
+func (r *reply) more() bool    { return len(r.values) > 0 }
+func (r *reply) text() string  { return next[string](r) }
+func (r *reply) number() int64 { return next[int64](r) }
+
+func next[T any](r *reply) (value T) {
+	if r.more() {
+		value, _ = r.values[0].(T)
+		r.values = r.values[1:]
+	}
+	return value
+}
