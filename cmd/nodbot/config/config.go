@@ -1,0 +1,207 @@
+// Package config turns nodbot.yaml, .env and the environment into each package's settings.
+//
+// Invariants:
+//   - A config loads whole or not at all. The error lists every fault, each
+//     with its file, line, cause and fix.
+//   - A slip never widens what is allowed: a misspelt key, an unset variable
+//     and a restriction left empty are faults.
+//   - No error or warning repeats the value of a variable or of a credential.
+//   - Parse reads no file and starts nothing.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // containers have no zone files
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"nodbot/approvals/policy"
+	"nodbot/bot/agent"
+	"nodbot/mcp"
+)
+
+const maxFileSize = 1 << 20
+
+// Config is everything that nodbot was told. Its paths are absolute.
+type Config struct {
+	Path, Dir string
+	Policy    *policy.Policy
+	Servers   []mcp.Server // in the file's order, disabled ones too
+	Model     agent.Settings
+	Context   agent.Limits
+	Env       Env
+	// ClientTokens are by the client's name.
+	ClientTokens map[string]string
+	Schedules    []Schedule
+	Console      Console
+	Audit        Audit
+	Retention    Retention
+	// PaceChats keeps to the platforms' limits on sending.
+	PaceChats bool
+	// Secrets are the values to mask, longest first.
+	Secrets  []string
+	Warnings []string
+}
+
+// Schedule posts a command's reply, or starts a turn with a prompt.
+type Schedule struct {
+	Cron                        string // as cron.ParseStandard reads it
+	Zone                        *time.Location
+	Chat, Command, Prompt, Role string
+	Source                      policy.Source
+}
+
+// Console is the web console.
+type Console struct {
+	Enabled bool
+	URL     string // where browsers reach the bot, with no slash at its end; may be empty
+}
+
+// Audit says where the log is copied to, if anywhere.
+type Audit struct{ File string }
+
+// Retention is how long records are kept, and how often old ones are removed.
+type Retention struct {
+	Calls, Events, Sessions time.Duration
+	Audit                   time.Duration // zero is for ever
+	Every                   time.Duration
+}
+
+// Load reads a config file, with the process's variables: call LoadEnv first.
+// Unless mustExist, a missing file is an empty config.
+func Load(path string, mustExist bool) (*Config, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the config: %w", err)
+	}
+	data, err := readFile(path)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && mustExist:
+		return nil, fmt.Errorf("%s does not exist; check the path, or run `nodbot init` to write a config", path)
+	case err != nil && !missing:
+		return nil, fmt.Errorf("cannot read the config: %w", err)
+	}
+	return Parse(filepath.Base(path), data, filepath.Dir(path), os.LookupEnv)
+}
+
+// Parse reads YAML or JSON as if it were the file of that name in dir.
+func Parse(name string, data []byte, dir string, getenv func(string) (string, bool)) (*Config, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the config's folder: %w", err)
+	}
+	text, err := decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Config: &Config{Path: filepath.Join(dir, name), Dir: dir}, file: filepath.Base(name), getenv: getenv}
+	if filepath.IsAbs(name) {
+		l.Path = name
+	}
+	var envErr error
+	l.Env, envErr = ReadEnv(dir, getenv)
+	if root := l.tree(text); !l.broken {
+		l.read(root)
+	}
+	if len(l.faults) > 0 || envErr != nil {
+		return nil, errors.Join(l.failure(), envErr)
+	}
+	l.Warnings = append(l.render(l.cautions), l.Policy.Rules.Hidden()...)
+	l.Secrets = l.secrets.with(l.Env, getenv)
+	return l.Config, nil
+}
+
+func (l *loader) read(root *node) {
+	top := root.fieldsOr(func(e entry) bool { return strings.HasPrefix(e.key, "x-") || e.key == "$schema" },
+		"chats", "people", "guests", "mcpServers", "policy", "timezone", "model", "context", "console",
+		"clients", "schedules", "audit", "retention", "pace_chats")
+	l.Policy = &policy.Policy{
+		Location:     parse(top["timezone"], time.Local, parseZone),
+		IgnoreGuests: top["guests"].choice("allow", "ignore") == "ignore",
+	}
+	l.PaceChats = top["pace_chats"].flag(true)
+	l.Audit.File = top["audit"].fields("file")["file"].path()
+	l.readRetention(top["retention"])
+	l.readModel(top["model"], top["context"])
+	l.readChats(top["chats"])
+	rules := l.readPolicy(top["policy"])
+	l.readPeople(top["people"])
+	l.readServers(top["mcpServers"])
+	l.readClients(top["clients"])
+	l.readRules(rules)
+	l.readSchedules(top["schedules"])
+
+	console := top["console"].fields("enabled", "url")
+	l.Console = Console{console["enabled"].flag(false), strings.TrimRight(console["url"].url("http", "https"), "/")}
+	if l.Env.HTTPAddr == "" && l.Console.Enabled {
+		console["enabled"].warn("the console has no port; set NODBOT_HTTP_ADDR, such as 127.0.0.1:8080")
+	}
+	l.warnIfIdle(top)
+}
+
+func (l *loader) readRetention(n *node) {
+	const day = 24 * time.Hour
+	f := n.fields("calls", "events", "sessions", "audit", "every")
+	l.Retention = Retention{
+		Calls:    f["calls"].duration(day),
+		Events:   f["events"].duration(2 * day),
+		Sessions: f["sessions"].duration(30 * day),
+		Every:    f["every"].duration(10 * time.Minute),
+	}
+	if !f["audit"].says("forever") {
+		l.Retention.Audit = f["audit"].duration(365 * day)
+	}
+	if l.Retention.Events < 25*time.Hour {
+		f["events"].fail("a platform may deliver an event again for a day, and it would be acted on twice; give 25h or more")
+	}
+}
+
+func (l *loader) warnIfIdle(top fields) {
+	p := l.Policy
+	if len(p.AtLeast(policy.Approver)) == 0 && !slices.ContainsFunc(p.Rules.All(), func(r *policy.Rule) bool { return len(r.Approvers) > 0 }) {
+		l.warnAt(top["people"], "nobody can approve a call; type /mcp whoami in the chat and paste its lines under people, with role: owner")
+	}
+	offered := slices.ContainsFunc(p.Rules.All(), func(r *policy.Rule) bool {
+		server, _, known := l.serverOf(r.Match)
+		return (r.Level == policy.Auto || r.Level == policy.Manual) && (!known || server.Enabled)
+	})
+	for _, role := range p.Roles {
+		offered = offered || len(role.PermanentlyAllowed)+len(role.RequireApproval) > 0
+	}
+	switch {
+	case len(p.Clients) == 0 && !slices.ContainsFunc(l.Servers, func(s mcp.Server) bool { return s.Enabled }):
+		l.warnAt(top["mcpServers"], "no tool is usable, because no server is enabled; give one under mcpServers `enabled: true`")
+	case !offered:
+		l.warnAt(top["policy"], `no tool is usable, because tools are off until a rule says otherwise; add one to policy.tools, such as {match: "*", level: manual}`)
+	}
+}
+
+// readFile reads just enough of an oversize file for decode to refuse it.
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
+}
+
+func decode(name string, data []byte) (string, error) {
+	if len(data) > maxFileSize {
+		return "", fmt.Errorf("%s is larger than the limit of 1 MiB; check that it is the right file", name)
+	}
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
+	if err != nil || strings.Contains(text, "\x00") {
+		return "", fmt.Errorf("%s is not UTF-8 text; save it as UTF-8", name)
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
+}

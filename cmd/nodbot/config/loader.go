@@ -1,0 +1,83 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodbot/approvals/policy"
+)
+
+const maxFaultsShown = 50
+
+// loader builds one Config, and goes on past a fault to find the others.
+type loader struct {
+	*Config
+	file   string
+	getenv func(string) (string, bool)
+
+	faults, cautions []remark
+	// broken means that the file's structure could not be read.
+	broken bool
+	// dormant is set within a disabled server, whose variables need not be set.
+	dormant bool
+	secrets secretSet
+}
+
+type remark struct {
+	line int
+	text string
+}
+
+func (l *loader) source(line int) policy.Source { return policy.Source{File: l.file, Line: line} }
+
+func (l *loader) failAt(line int, format string, a ...any) {
+	l.faults = append(l.faults, remark{line, fmt.Sprintf(format, a...)})
+}
+
+// warnAt warns of a section, which may be absent.
+func (l *loader) warnAt(section *node, text string) {
+	caution := remark{text: text}
+	if section != nil {
+		caution.line = section.line
+	}
+	l.cautions = append(l.cautions, caution)
+}
+
+func (l *loader) render(remarks []remark) []string {
+	slices.SortStableFunc(remarks, func(a, b remark) int { return cmp.Compare(a.line, b.line) })
+	var lines []string
+	seen := map[remark]bool{}
+	for _, r := range remarks {
+		if !seen[r] {
+			seen[r] = true
+			lines = append(lines, l.source(r.line).String()+": "+r.text)
+		}
+	}
+	return lines
+}
+
+func (l *loader) failure() error {
+	lines := l.render(l.faults)
+	if len(lines) == 0 {
+		return nil
+	}
+	if more := len(lines) - maxFaultsShown; more > 0 {
+		lines = append(lines[:maxFaultsShown], fmt.Sprintf("%s: and %d more faults", l.file, more))
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+// suggest is the fix for a word that is none of the choices.
+func suggest(word string, choices []string) string {
+	if nearest := policy.Nearest(word, choices); nearest != "" {
+		return "did you mean " + nearest + "?"
+	}
+	const most = 24
+	if len(choices) > most {
+		choices = append(slices.Clone(choices[:most]), "…")
+	}
+	return "use one of: " + strings.Join(choices, ", ")
+}

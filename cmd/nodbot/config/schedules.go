@@ -1,0 +1,52 @@
+package config
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+func (l *loader) readSchedules(n *node) {
+	for _, item := range n.list() {
+		f := item.fields("cron", "timezone", "chat", "command", "prompt", "role")
+		if f["cron"].absent() || f["chat"].absent() || f["command"].absent() == f["prompt"].absent() {
+			item.fail(`a schedule needs cron, chat, and either command or prompt, such as {cron: "0 9 * * 1", chat: "slack:C0123", command: "mcp audit"}`)
+		}
+		if !f["prompt"].absent() && l.Model.Name == "" {
+			f["prompt"].warn("this cannot run without a model; set NODBOT_MODEL")
+		}
+		l.Schedules = append(l.Schedules, Schedule{
+			Cron:    parse(f["cron"], "", parseCron),
+			Zone:    parse(f["timezone"], l.Policy.Location, parseZone),
+			Chat:    f["chat"].listedChat(),
+			Command: f["command"].word(),
+			Prompt:  f["prompt"].word(),
+			Role:    f["role"].role(),
+			Source:  l.source(item.line),
+		})
+	}
+}
+
+func parseCron(text string) (string, error) {
+	line := strings.ToLower(strings.Join(strings.Fields(dashes.Replace(text)), " "))
+	refuse := func(cause string) (string, error) {
+		return "", fmt.Errorf(`%.60q is not a usable cron line: %.100s; write minute, hour, day, month and weekday (0-6), such as "0 9 * * 1" for Mondays at 09:00`, text, cause)
+	}
+	switch {
+	case strings.Contains(line, "tz="):
+		return refuse("the zone goes under timezone")
+	case strings.HasPrefix(line, "@every"):
+		return refuse("@every names no time that replicas could agree on")
+	}
+	schedule, err := cron.ParseStandard(line)
+	if err != nil {
+		return refuse(err.Error())
+	}
+	// Any date that exists comes round within the library's five-year search from here.
+	if schedule.Next(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+		return refuse("that date never comes")
+	}
+	return line, nil
+}

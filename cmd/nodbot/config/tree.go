@@ -1,0 +1,262 @@
+package config
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+	"github.com/tailscale/hujson"
+)
+
+const (
+	maxDepth = 32
+	// maxWeight bounds the config with its aliases written out: a byte of text weighs 1.
+	maxWeight  = 8 << 20
+	nodeWeight = 16
+	// The YAML parser's time grows with the square of a mapping's length.
+	maxKeys = 5000
+)
+
+type kind int
+
+const (
+	null kind = iota
+	scalar
+	list
+	mapping
+)
+
+// node is a value of the file, in YAML or in JSON, with its variables still unexpanded.
+type node struct {
+	*loader
+	kind kind
+	line int
+	name string // the key that it stands under
+
+	raw     string
+	quoted  bool
+	items   []*node
+	entries []entry
+
+	depth, weight int
+}
+
+type entry struct {
+	key   string
+	line  int
+	value *node
+}
+
+func (l *loader) giveUp(line int, format string, a ...any) *node {
+	if !l.broken {
+		l.failAt(line, format, a...)
+	}
+	l.broken = true
+	return &node{loader: l}
+}
+
+func (l *loader) tooDeep(line int) *node {
+	return l.giveUp(line, "this is nested more than %d levels deep; flatten it", maxDepth)
+}
+
+// measured checks a node whose parts are built, and have been checked.
+func (l *loader) measured(n *node) *node {
+	n.loader, n.weight = l, nodeWeight+len(n.raw)
+	parts := slices.Clone(n.items)
+	lines := make(map[string]int, len(n.entries))
+	for _, e := range n.entries {
+		if first, twice := lines[e.key]; twice {
+			l.failAt(e.line, "the key %.60q is given twice, first on line %d; keep one", e.key, first)
+		}
+		lines[e.key] = e.line
+		n.weight += len(e.key)
+		parts = append(parts, e.value)
+	}
+	for _, part := range parts {
+		n.depth, n.weight = max(n.depth, part.depth+1), n.weight+part.weight
+	}
+	switch {
+	case n.depth > maxDepth:
+		return l.tooDeep(n.line)
+	case n.weight > maxWeight:
+		return l.giveUp(n.line, "with its aliases written out, this is larger than 8 MiB; use fewer")
+	case strings.ContainsRune(n.raw, '\uFFFD'):
+		l.failAt(n.line, "this line is not UTF-8; save the file as UTF-8")
+	}
+	return n
+}
+
+func (l *loader) tree(text string) *node {
+	start := strings.TrimSpace(text)
+	if start != "" && strings.ContainsRune("{/", rune(start[0])) {
+		if strings.Count(text, "[")+strings.Count(text, "{") > maxFileSize/8 {
+			return l.tooDeep(1)
+		}
+		value, err := hujson.Parse([]byte(text + "\n"))
+		if err == nil {
+			return (&jsonTree{loader: l, text: text, line: 1}).build(value, "")
+		}
+		if strings.HasSuffix(strings.ToLower(l.file), ".json") {
+			return l.badJSON(err)
+		}
+	}
+	tokens := lexer.Tokenize(text)
+	if l.checkShape(tokens); l.broken {
+		return nil
+	}
+	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	if err != nil {
+		return l.badYAML(err, text)
+	}
+	var root *node
+	for _, document := range file.Docs {
+		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if root != nil {
+			return l.giveUp(document.Body.GetToken().Position.Line, "a second YAML document starts here; remove the --- above it")
+		}
+		root = yamlTree{l, map[string]*node{}}.build(document.Body, "")
+	}
+	return root
+}
+
+// checkShape refuses, before parsing, what would take the parser long.
+func (l *loader) checkShape(tokens token.Tokens) {
+	type block struct{ column, keys int }
+	var blocks []block
+	brackets := 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets = max(brackets-1, 0)
+		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
+			column, keys := t.Position.Column, 0
+			if t.Type == token.MappingValueType && t.Prev != nil {
+				column, keys = t.Prev.Position.Column, 1
+			}
+			if brackets > 0 {
+				continue
+			}
+			for len(blocks) > 0 && blocks[len(blocks)-1].column >= column {
+				if last := blocks[len(blocks)-1]; last.column == column {
+					keys += last.keys
+				}
+				blocks = blocks[:len(blocks)-1]
+			}
+			if blocks = append(blocks, block{column, keys}); keys > maxKeys {
+				l.giveUp(t.Position.Line, "this mapping has more than %d keys; use fewer", maxKeys)
+			}
+		}
+		if brackets+len(blocks) > 2*maxDepth {
+			l.tooDeep(t.Position.Line)
+		}
+	}
+}
+
+// badYAML leaves out the parser's excerpt of the file, which may hold a secret.
+func (l *loader) badYAML(err error, text string) *node {
+	line, cause := 1, "it cannot be read"
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		line, cause = syntax.GetToken().Position.Line, syntax.GetMessage()
+	}
+	lines := strings.Split(text, "\n")
+	at := lines[min(max(line, 1), len(lines))-1]
+	fix := `check the indentation, brackets and quotes here and just above, and quote a value that holds ": " or starts with * or @`
+	switch indent := at[:len(at)-len(strings.TrimLeft(at, " \t\u00a0"))]; {
+	case strings.ContainsAny(indent, "\t\u00a0"):
+		fix = "indent with plain spaces, not tabs or non-breaking spaces"
+	case strings.Contains(at, "${"):
+		fix = `inside { } or [ ], quote a variable: "${NAME}"`
+	}
+	return l.giveUp(line, "not valid YAML: %.120s; %s", cause, fix)
+}
+
+type yamlTree struct {
+	*loader
+	anchors map[string]*node
+}
+
+func (t yamlTree) build(source ast.Node, name string) *node {
+	if t.broken || source == nil {
+		return &node{loader: t.loader}
+	}
+	at := source.GetToken()
+	n := &node{name: name, line: at.Position.Line}
+	switch source := source.(type) {
+	case *ast.AnchorNode:
+		n = t.build(source.Value, name)
+		t.anchors[source.Name.GetToken().Value] = n
+		return n
+	case *ast.AliasNode:
+		anchor, known := t.anchors[source.Value.GetToken().Value]
+		if !known {
+			return t.giveUp(n.line, `%s: a value that starts with * refers to an anchor, and none above has that name; if it is a glob, put it in quotes`, name)
+		}
+		alias := *anchor
+		alias.name = name
+		return &alias
+	case *ast.TagNode:
+		if at.Value != "!!str" {
+			return t.giveUp(n.line, "%s: YAML tags are not read; put a value that starts with ! in quotes", name)
+		}
+		text := *t.build(source.Value, name)
+		text.quoted = true
+		return &text
+	case *ast.MappingKeyNode:
+		return t.build(source.Value, name)
+	case *ast.MappingNode:
+		t.fill(n, source.Values...)
+	case *ast.MappingValueNode:
+		t.fill(n, source)
+	case *ast.SequenceNode:
+		n.kind = list
+		for _, item := range source.Values {
+			n.items = append(n.items, t.build(item, name))
+		}
+	case *ast.NullNode:
+	case *ast.LiteralNode:
+		n.kind, n.raw, n.quoted = scalar, source.Value.Value, true
+	default:
+		n.kind, n.raw, n.quoted = scalar, at.Value, at.Type == token.SingleQuoteType || at.Type == token.DoubleQuoteType
+		if !n.quoted && strings.IndexAny(n.raw, "“”‘’„") == 0 {
+			t.failAt(n.line, `curly quotes would become part of the value; use straight ones: "`)
+		}
+	}
+	return t.measured(n)
+}
+
+func (t yamlTree) fill(n *node, pairs ...*ast.MappingValueNode) {
+	n.kind = mapping
+	var merged []*node
+	taken := map[string]bool{}
+	for _, pair := range pairs {
+		if pair.Key.IsMergeKey() {
+			merged = append(merged, t.build(pair.Value, "<<").list()...)
+			continue
+		}
+		key := t.build(pair.Key, n.name)
+		n.entries = append(n.entries, entry{key.raw, key.line, t.build(pair.Value, key.raw)})
+		taken[key.raw] = true
+	}
+	weight := 0
+	for _, base := range merged {
+		if weight += base.weight; weight > maxWeight {
+			t.giveUp(n.line, "with its aliases written out, this is larger than 8 MiB; use fewer")
+			return
+		}
+		for _, e := range base.pairs() {
+			if !taken[e.key] {
+				taken[e.key] = true
+				n.entries = append(n.entries, e)
+			}
+		}
+	}
+}
