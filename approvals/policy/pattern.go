@@ -18,8 +18,9 @@ const (
 
 // Pattern names tools: `server_tool`, `server:tool`, or a glob of either. The zero Pattern names none.
 type Pattern struct {
-	text string
-	glob string // text in the form server_tool
+	text   string
+	glob   string // text in the form server_tool
+	prefix string // of glob, before any wildcard
 }
 
 // ParsePattern reads a tool's name or a glob of names, in which * stands for any characters.
@@ -32,10 +33,11 @@ func ParsePattern(text string) (Pattern, error) {
 	if err := checkGlob(text); err != nil {
 		return Pattern{}, err
 	}
+	glob := text
 	if colon {
-		return Pattern{text, strings.TrimSpace(server) + "_" + strings.TrimSpace(tool)}, nil
+		glob = strings.TrimSpace(server) + "_" + strings.TrimSpace(tool)
 	}
-	return Pattern{text, text}, nil
+	return Pattern{text, glob, globPrefix(glob)}, nil
 }
 
 // Matches reports whether the pattern names that tool.
@@ -51,15 +53,17 @@ var globGroups = regexp.MustCompile(`[\[{\\].*[\]}]|\\.*`)
 
 // covers reports whether p surely names every tool that other names.
 func (p Pattern) covers(other Pattern) bool {
+	if !strings.HasPrefix(other.glob, p.prefix) {
+		return false
+	}
 	if p.glob == other.glob {
 		return true
 	}
-	if !strings.ContainsAny(other.glob, globMeta) {
+	if other.prefix == other.glob {
 		return p.Matches(other.glob)
 	}
 	// Only a star in p can match a wildcard in other.
-	return strings.HasPrefix(other.glob, globPrefix(p.glob)) && !strings.ContainsAny(p.glob, `?[{\`) &&
-		globText(p.glob, globGroups.ReplaceAllString(other.glob, "*"))
+	return !strings.ContainsAny(p.glob, `?[{\`) && globText(p.glob, globGroups.ReplaceAllString(other.glob, "*"))
 }
 
 func checkGlob(pattern string) error {

@@ -91,6 +91,7 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 		"document markers":    "---\n" + clean + "...\n",
 		"trailing spaces":     strings.ReplaceAll(clean, "}\n", "}  \n"),
 		"letter case":         strings.NewReplacer("mcpServers", "mcp_servers", "level: auto", "Level: AUTO", "enabled: true", "enabled: Yes").Replace(clean),
+		"numbers":             strings.NewReplacer("cost: 0.25", "cost: 25E-02", "tokens: 1000", "tokens: 1_000.0").Replace(clean),
 		"ids as typed":        strings.NewReplacer("- slack:C0OPS", "- Slack: c0ops", "telegram:-", "telegram:–").Replace(clean),
 		"JSON":                json,
 		"JSON from an editor": "// nodbot\n" + strings.Replace(strings.ReplaceAll(json, `, "`, ",\n\t\""), "}]}\n", "},],}", 1),
@@ -104,6 +105,13 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestAColonInAListIsText(t *testing.T) {
+	c := must(parse(`{mcpServers: {a: {command: a, args: [db:0x50, a:b:c]}}, policy: {tools: [{match: a:b, level: off, when: {image: [app:1.10, b: 1]}}]}}`))
+	if got := fmt.Sprint(c.Servers[0].Args, c.Policy.Rules.All()[0].When); got != `[db:0x50 a:b:c] {image: {one_of: ["app:1.10", {"b":1}]}}` {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -57,9 +57,10 @@ func LoadEnv(dir string) error {
 }
 
 var (
-	envName    = regexp.MustCompile(`^(?:export[\t\pZ]+)?([A-Za-z_][\w.]*)[\t\pZ]*=`)
-	envQuoted  = regexp.MustCompile(`^[\t\pZ]*(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)')[\t\pZ]*(?:#.*)?(?:\n|$)`)
-	envComment = regexp.MustCompile(`[\t\pZ]#.*`)
+	envName     = regexp.MustCompile(`^(?:export[\t\pZ]+)?([A-Za-z_][\w.]*)[\t\pZ]*=`)
+	envQuoted   = regexp.MustCompile(`^[\t\pZ]*(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)')[\t\pZ]*(?:#.*)?(?:\n|$)`)
+	ownVariable = regexp.MustCompile(`(?i)^(nodbot|slack|telegram|openai|redis)_`)
+	envComment  = regexp.MustCompile(`[\t\pZ]#.*`)
 )
 
 // parseEnv takes values literally. The dotenv libraries expand $ inside tokens, and quote values in their errors.
@@ -83,6 +84,9 @@ func parseEnv(text string) (map[string]string, error) {
 				l.failAt(number, "the value of %s is not UTF-8; save the file as UTF-8", name)
 			}
 			values[name] = value
+			if ownVariable.MatchString(name) {
+				values[strings.ToUpper(name)] = value
+			}
 		} else if trimmed != "" && trimmed[0] != '#' {
 			l.failAt(number, "this line is not a variable; write NAME=value on one line, or start it with # to make it a comment")
 		}

@@ -40,8 +40,8 @@ type Env struct {
 }
 
 var (
-	slashCommand  = regexp.MustCompile(`^/[\pL\pN_-]{1,31}$`)
-	webhookSecret = regexp.MustCompile(`^[\w-]{0,256}$`)
+	slashCommand  = regexp.MustCompile(`^/[^\s/]+$`)
+	webhookSecret = regexp.MustCompile(`^[\w-]*$`)
 )
 
 // ReadEnv reads and checks the variables, with relative paths taken from dir. Its errors hold no values.
@@ -97,7 +97,7 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 	if !slashCommand.MatchString(env.SlackCommand) {
 		faults = append(faults, errors.New("SLACK_COMMAND: this is not a slash command; write one word, such as /mcp"))
 	}
-	if !webhookSecret.MatchString(env.TelegramWebhookSecret) {
+	if len(env.TelegramWebhookSecret) > 256 || !webhookSecret.MatchString(env.TelegramWebhookSecret) {
 		faults = append(faults, errors.New("TELEGRAM_WEBHOOK_SECRET: Telegram takes up to 256 letters, digits, _ and -; make one with `openssl rand -hex 24`"))
 	}
 	return env, errors.Join(faults...)

@@ -37,6 +37,12 @@ func TestEnvFileValuesAreLiteral(t *testing.T) {
 	}
 }
 
+func TestOwnVariablesMayBeInAnyLetterCase(t *testing.T) {
+	if err := loadEnv(t, "nodbot_Sample=a"); err != nil || os.Getenv("NODBOT_SAMPLE") != "a" {
+		t.Errorf("got %q, %v", os.Getenv("NODBOT_SAMPLE"), err)
+	}
+}
+
 func TestEnvFileReloads(t *testing.T) {
 	t.Setenv("T_REAL", "real")
 	for _, step := range []struct{ text, want, fault string }{

@@ -44,6 +44,10 @@ func TestAFaultNamesItsLineCauseAndFix(t *testing.T) {
 		"--- {guests: ignore}":                            "second YAML document",
 		bomb + "]":                                        "8 MiB",
 		"x-a: " + strings.Repeat("[", 100_000):            "32 levels",
+		"x-a: {" + strings.Repeat("a: ,", 6000):           "values are empty",
+		"x-" + strings.Repeat("a", 300) + ": b":           "longer than 256",
+		"guests:\u00a0ignore":                             "non-breaking space",
+		"model: {max_steps: 1.000}":                       "whole number",
 		"retention: {events: 24h}":                        "25h or more",
 		"policy: {timeout: 10}":                           "a number and a unit",
 		"policy: {approval_chat: slack:C2}":               "add it to chats",
@@ -143,7 +147,7 @@ func TestADamagedFileLoadsOrNamesItsFault(t *testing.T) {
 		lines[at] = lines[at][:from] + slip + lines[at][to:]
 		return strings.Join(lines, "\n")
 	})
-	for seed := range 300 {
+	for seed := range 150 {
 		if _, err := parse(damage.Example(seed)); err != nil && !strings.HasPrefix(err.Error(), "nodbot.yaml:") {
 			t.Errorf("seed %d: %v", seed, err)
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	"nodbot/approvals/policy"
 	"nodbot/bot/agent"
 )
 
@@ -26,8 +25,8 @@ func (l *loader) readModel(model, context *node) {
 		MaxSteps:     f["max_steps"].count(agent.DefaultMaxSteps, 1, 1000),
 		MaxTokens:    f["max_tokens"].count(0, 1, 100_000_000),
 		Timeout:      f["timeout"].duration(agent.DefaultTimeout),
-		InputPrice:   parse(price["input"], 0, policy.ParseCost).Float(),
-		OutputPrice:  parse(price["output"], 0, policy.ParseCost).Float(),
+		InputPrice:   parse(price["input"], 0, parseCost).Float(),
+		OutputPrice:  parse(price["output"], 0, parseCost).Float(),
 	}
 	l.secrets.add(l.Model.Key)
 	for _, e := range f["extra"].pairs() {

@@ -216,13 +216,26 @@ func (n *node) flag(otherwise bool) bool {
 
 func (n *node) count(otherwise, least, most int) int {
 	return parse(n, otherwise, func(text string) (int, error) {
-		count, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
+		count, err := strconv.Atoi(plainNumber(text))
 		if err != nil || count < least || count > most {
 			return 0, fmt.Errorf("%.40q will not do; write a whole number from %d to %d", text, least, most)
 		}
 		return count, nil
 	})
 }
+
+// plainNumber spells 1_000, 1000.0 and 1e3 alike, and leaves other text as it is.
+func plainNumber(text string) string {
+	value, _ := args.ParseValue([]byte(strings.ReplaceAll(text, "_", "")))
+	// To much of the world, 1.000 is a thousand.
+	if number, ok := value.Rat(); ok && !strings.HasSuffix(text, ".000") {
+		digits, _ := number.FloatPrec()
+		return number.FloatString(digits)
+	}
+	return text
+}
+
+func parseCost(text string) (policy.Cost, error) { return policy.ParseCost(plainNumber(text)) }
 
 func (n *node) duration(otherwise time.Duration) time.Duration {
 	return parse(n, otherwise, policy.ParseDuration)

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"nodbot/approvals/policy"
 )
@@ -20,8 +22,7 @@ var (
 	userID  = regexp.MustCompile(`^(slack:[UW][A-Z0-9]+|telegram:[1-9]\d*|web:\S+)$`)
 	groupID = regexp.MustCompile(`^slack:S[A-Z0-9]+$`)
 
-	plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.@' -]{0,63}$`)
-	dashes    = strings.NewReplacer("–", "-", "—", "-", "−", "-")
+	dashes = strings.NewReplacer("–", "-", "—", "-", "−", "-")
 )
 
 func cleanID(text string) string {
@@ -80,6 +81,13 @@ func (n *node) role() string {
 	})
 }
 
+func plainName(name string) bool {
+	odd := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune("_.@' -", r)
+	}
+	return name != "" && utf8.RuneCountInString(name) <= 64 && !strings.ContainsFunc(name, odd)
+}
+
 // named lists a mapping's entries, whose keys are names that people type.
 func (n *node) named() []entry {
 	seen := map[string]entry{}
@@ -87,7 +95,7 @@ func (n *node) named() []entry {
 		if first, twice := seen[strings.ToLower(e.key)]; twice && first.key != e.key {
 			n.failAt(e.line, "%q differs from %q on line %d only by letter case; rename one", e.key, first.key, first.line)
 		}
-		if !plainName.MatchString(e.key) {
+		if !plainName(e.key) {
 			n.failAt(e.line, "%s: %.70q will not do as a name; use up to 64 letters, digits, dots, dashes and underscores", n.name, e.key)
 		}
 		seen[strings.ToLower(e.key)] = e

@@ -41,7 +41,7 @@ func (n *node) spend() policy.Spend {
 	return policy.Spend{
 		Tokens: int64(f["tokens"].count(0, 1, math.MaxInt)),
 		Cost: parse(f["cost"], 0, func(text string) (policy.Cost, error) {
-			cost, err := policy.ParseCost(text)
+			cost, err := parseCost(text)
 			if err == nil && cost == 0 {
 				err = errors.New("a budget must be more than 0; for no limit, leave it out")
 			}
@@ -98,7 +98,7 @@ func (l *loader) readRule(n *node, f fields) policy.Rule {
 		Args:           f["args"].conditions(),
 		Limit:          parse(f["limit"], policy.DefaultLimit, policy.ParseLimit),
 		Risk:           policy.Risk(f["risk"].choice("low", "medium", "high")),
-		Cost:           parse(f["cost"], 0, policy.ParseCost),
+		Cost:           parse(f["cost"], 0, parseCost),
 		Timeout:        f["timeout"].duration(0),
 		RequestTimeout: f["request_timeout"].duration(0),
 	}
@@ -251,7 +251,7 @@ func (n *node) test(key string) policy.Matcher {
 		return policy.Not(n.matcher())
 	case "max":
 		return parse(n, policy.Matcher{}, func(text string) (policy.Matcher, error) {
-			number, _ := args.ParseValue([]byte(strings.ReplaceAll(text, "_", ""))) // Max refuses what is no number
+			number, _ := args.ParseValue([]byte(plainNumber(text))) // Max refuses what is no number
 			return policy.Max(number)
 		})
 	case "regex":

@@ -18,8 +18,6 @@ const (
 	// maxWeight bounds the config with its aliases written out: a byte of text weighs 1.
 	maxWeight  = 8 << 20
 	nodeWeight = 16
-	// The YAML parser's time grows with the square of a mapping's length.
-	maxKeys = 5000
 )
 
 type kind int
@@ -126,41 +124,6 @@ func (l *loader) tree(text string) *node {
 	return root
 }
 
-// checkShape refuses, before parsing, what would take the parser long.
-func (l *loader) checkShape(tokens token.Tokens) {
-	type block struct{ column, keys int }
-	var blocks []block
-	brackets := 0
-	for _, t := range tokens {
-		switch t.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			brackets++
-		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(brackets-1, 0)
-		case token.SequenceEntryType, token.MappingKeyType, token.MappingValueType:
-			column, keys := t.Position.Column, 0
-			if t.Type == token.MappingValueType && t.Prev != nil {
-				column, keys = t.Prev.Position.Column, 1
-			}
-			if brackets > 0 {
-				continue
-			}
-			for len(blocks) > 0 && blocks[len(blocks)-1].column >= column {
-				if last := blocks[len(blocks)-1]; last.column == column {
-					keys += last.keys
-				}
-				blocks = blocks[:len(blocks)-1]
-			}
-			if blocks = append(blocks, block{column, keys}); keys > maxKeys {
-				l.giveUp(t.Position.Line, "this mapping has more than %d keys; use fewer", maxKeys)
-			}
-		}
-		if brackets+len(blocks) > 2*maxDepth {
-			l.tooDeep(t.Position.Line)
-		}
-	}
-}
-
 // badYAML leaves out the parser's excerpt of the file, which may hold a secret.
 func (l *loader) badYAML(err error, text string) *node {
 	line, cause := 1, "it cannot be read"
@@ -173,6 +136,10 @@ func (l *loader) badYAML(err error, text string) *node {
 	switch indent := at[:len(at)-len(strings.TrimLeft(at, " \t\u00a0"))]; {
 	case strings.ContainsAny(indent, "\t\u00a0"):
 		fix = "indent with plain spaces, not tabs or non-breaking spaces"
+	case strings.Contains(at, "\u00a0"):
+		fix = "replace the non-breaking space on this line with a plain one"
+	case strings.HasPrefix(at, "```"):
+		fix = "remove the lines of backticks that came along from a page"
 	case strings.Contains(at, "${"):
 		fix = `inside { } or [ ], quote a variable: "${NAME}"`
 	}
@@ -219,7 +186,7 @@ func (t yamlTree) build(source ast.Node, name string) *node {
 	case *ast.SequenceNode:
 		n.kind = list
 		for _, item := range source.Values {
-			n.items = append(n.items, t.build(item, name))
+			n.items = append(n.items, t.item(item, name))
 		}
 	case *ast.NullNode:
 	case *ast.LiteralNode:
@@ -231,6 +198,18 @@ func (t yamlTree) build(source ast.Node, name string) *node {
 		}
 	}
 	return t.measured(n)
+}
+
+// item mends the parser's reading of a:b in {key: [a:b]}, which YAML says is text and not a mapping.
+func (t yamlTree) item(source ast.Node, name string) *node {
+	n := t.build(source, name)
+	if m, ok := source.(*ast.MappingNode); ok && len(m.Values) == 1 && m.Start.Type != token.MappingStartType {
+		key, value := m.Values[0].Key.GetToken(), m.Values[0].Value.GetToken()
+		if key.Indicator == token.NotIndicator && value.Indicator == token.NotIndicator && value.Type != token.ImplicitNullType && strings.HasPrefix(value.Origin, value.Value) {
+			return t.measured(&node{kind: scalar, line: n.line, name: name, raw: key.Value + ":" + value.Value})
+		}
+	}
+	return n
 }
 
 func (t yamlTree) fill(n *node, pairs ...*ast.MappingValueNode) {
