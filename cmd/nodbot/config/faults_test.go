@@ -102,6 +102,9 @@ func TestAllFaultsComeAtOnce(t *testing.T) {
 	if len(lines) != 3 || !strings.HasPrefix(lines[1], "nodbot.yaml:6: ids: slack:U1 is already a's") || !strings.HasPrefix(lines[2], "nodbot.yaml:7: c has no ids") {
 		t.Errorf("got %v", err)
 	}
+	if _, err := parse("policy:\n  timeout:\u00a01m\n  on_reject: turn\n"); !strings.HasPrefix(fmt.Sprint(err), "nodbot.yaml:2: ") || !strings.Contains(fmt.Sprint(err), "non-breaking") {
+		t.Errorf("got %v", err)
+	}
 	for text, want := range map[string]string{
 		"{\n\"guests\": \"a\" \"b\"}":          "a.json:2: not valid JSON",
 		"{\n\n\"gests\": 1}":                   "a.json:3: unknown key",

@@ -136,8 +136,10 @@ func (l *loader) badYAML(err error, text string) *node {
 	switch indent := at[:len(at)-len(strings.TrimLeft(at, " \t\u00a0"))]; {
 	case strings.ContainsAny(indent, "\t\u00a0"):
 		fix = "indent with plain spaces, not tabs or non-breaking spaces"
-	case strings.Contains(at, "\u00a0"):
-		fix = "replace the non-breaking space on this line with a plain one"
+	case strings.Contains(text, ":\u00a0"):
+		// The parser may blame a neighbouring line.
+		before, _, _ := strings.Cut(text, ":\u00a0")
+		line, fix = strings.Count(before, "\n")+1, "replace the non-breaking space after the colon with a plain one"
 	case strings.HasPrefix(at, "```"):
 		fix = "remove the lines of backticks that came along from a page"
 	case strings.Contains(at, "${"):
