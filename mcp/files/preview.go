@@ -37,7 +37,7 @@ func (s *Server) previewContent(t target, after string) (text, fingerprint strin
 	default:
 		text = diff(string(before), after)
 	}
-	if !filepath.IsAbs(t.name) && filepath.Clean(t.name) != t.path {
+	if named := filepath.Clean(t.name); named != t.path && named != s.abs(t.path) {
 		text = fmt.Sprintf("\\ %s leads to %s\n%s", printable(t.name), name, text)
 	}
 	return text, fingerprint, nil

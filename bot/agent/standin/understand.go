@@ -3,6 +3,7 @@ package standin
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -42,6 +43,9 @@ const (
 	courtesy = `(?:(?:please|now|also|hi|hey|(?:can|could|would) you)[,\s]+)*`
 	verbs    = `write|save|put|create|make|read|show|open|cat|list|search|find|grep|replace|change|rename|move|delete|remove`
 )
+
+// notNames are words that stand where a path would, and are none.
+var notNames = []string{"it", "file", "files", "folder", "directory", "all", "everything"}
 
 // grammar is tried in order. <name> is a path, {name} is any text, and each
 // fills the argument of that name.
@@ -96,7 +100,7 @@ func understand(request string) (steps []step) {
 	}
 	previous := ""
 	for i, clause := range append(clauses, request[start:]) {
-		if i == 0 && strings.Contains(" please hi hey ", " "+strings.ToLower(clause)+" ") {
+		if i == 0 && slices.Contains([]string{"please", "hi", "hey"}, strings.ToLower(clause)) {
 			continue
 		}
 		s, ok := parse(strings.TrimSpace(clause), previous)
@@ -135,7 +139,7 @@ func build(tool string, parts map[string]string, clause, previous string) (step,
 		case "path", "source", "destination":
 			if strings.EqualFold(value, "it") && previous != "" {
 				value = previous
-			} else if strings.Contains(" it file files folder directory all everything ", " "+strings.ToLower(value)+" ") {
+			} else if slices.Contains(notNames, strings.ToLower(value)) {
 				return s, false
 			}
 		case "content":
