@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -53,7 +54,7 @@ type Backend struct {
 	closing   chan struct{}
 	stopped   chan struct{}
 	closeOnce sync.Once
-	// refusedBytes is the size of the last write if the disk refused it, else zero.
+	// refusedBytes is the room asked for by the write that the disk began to refuse, or zero.
 	refusedBytes atomic.Int64
 	restoring    atomic.Bool
 	watchers     watchers
@@ -76,10 +77,10 @@ func Open(dir string) (*Backend, error) {
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("the data folder %s is %w; stop that one, set another NODBOT_DATA_DIR, or set REDIS_URL to run several", dir, ErrInUse)
-	case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum), errors.Is(err, bolterrors.ErrVersionMismatch):
-		return nil, fmt.Errorf("%s is damaged or is not nodbot's (%w); move it away and import a backup", path, err)
-	case err != nil:
+	case errors.As(err, new(syscall.Errno)):
 		return nil, fmt.Errorf("cannot open %s: %w; check the folder's owner and free space, or set another NODBOT_DATA_DIR", path, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged or is not nodbot's (%w); move it away and import a backup", path, err)
 	}
 	db.AllocSize = 1 << 20
 	if err := errors.Join(prepare(db), keepPrivate(path), syncFolder(dir)); err != nil {

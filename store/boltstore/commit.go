@@ -65,8 +65,8 @@ func (b *Backend) write() {
 	for {
 		select {
 		case first := <-b.queue:
-			group, size := b.gather(first)
-			err := b.update(size, func(tx *bolt.Tx) (bool, error) { return applyGroup(tx, group, b.Now()) })
+			group := b.gather(first)
+			err := b.update(func(tx *bolt.Tx) (bool, error) { return applyGroup(tx, group, b.Now()) })
 			for _, r := range group {
 				switch {
 				case err == nil:
@@ -88,17 +88,17 @@ func (b *Backend) write() {
 }
 
 // gather adds the commits that are already waiting.
-func (b *Backend) gather(first *request) (group []*request, size int) {
-	group, size = []*request{first}, sizeOf(first.commit)
+func (b *Backend) gather(first *request) []*request {
+	group, size := []*request{first}, sizeOf(first.commit)
 	for len(group) < maxGroup && size < maxGroupBytes {
 		select {
 		case r := <-b.queue:
 			group, size = append(group, r), size+sizeOf(r.commit)
 		default:
-			return group, size
+			return group
 		}
 	}
-	return group, size
+	return group
 }
 
 func sizeOf(c store.Commit) (size int) {
@@ -111,8 +111,8 @@ func sizeOf(c store.Commit) (size int) {
 	return size
 }
 
-// update runs fn, and commits about size bytes if fn changed anything.
-func (b *Backend) update(size int, fn func(*bolt.Tx) (changed bool, err error)) error {
+// update runs fn, and commits if fn changed anything.
+func (b *Backend) update(fn func(*bolt.Tx) (changed bool, err error)) error {
 	tx, err := b.db.Begin(true)
 	if err != nil {
 		return err
@@ -126,7 +126,9 @@ func (b *Backend) update(size int, fn func(*bolt.Tx) (changed bool, err error)) 
 		b.refusedBytes.Store(0)
 		return nil
 	}
-	b.refusedBytes.Store(int64(size) + 1)
+	// A failed probe must not raise the size of the next one.
+	stats := tx.Stats()
+	b.refusedBytes.CompareAndSwap(0, max(1, stats.GetPageAlloc()))
 	err = fmt.Errorf("cannot write to the data folder %s: %w; if its disk is full, free some space and nodbot goes on by itself", b.dir, err)
 	// If only the last fsync failed, the change is visible but may not be on disk.
 	visible := true
@@ -219,11 +221,11 @@ func (b *Backend) Check(ctx context.Context) error {
 	if size == 0 {
 		return b.view(ctx, func(*bolt.Tx) error { return nil })
 	}
-	err := b.update(size-1, func(tx *bolt.Tx) (bool, error) {
+	err := b.update(func(tx *bolt.Tx) (bool, error) {
 		return true, tx.Bucket(metaBucket).Put(probeKey, make([]byte, size))
 	})
 	if err != nil {
 		return err
 	}
-	return b.update(size-1, func(tx *bolt.Tx) (bool, error) { return true, tx.Bucket(metaBucket).Delete(probeKey) })
+	return b.update(func(tx *bolt.Tx) (bool, error) { return true, tx.Bucket(metaBucket).Delete(probeKey) })
 }

@@ -93,7 +93,7 @@ func (b *Backend) Restore(ctx context.Context, items iter.Seq2[store.Item, error
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		return b.update(0, func(tx *bolt.Tx) (bool, error) {
+		return b.update(func(tx *bolt.Tx) (bool, error) {
 			if hasKey(tx.Bucket(recordsBucket).Cursor().First()) || counter(tx, lastSeqKey) > 0 {
 				return false, store.ErrNotEmpty
 			}

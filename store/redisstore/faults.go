@@ -38,6 +38,7 @@ var refusals = []refusal{
 	{"OOM", false, "raise maxmemory, or shorten retention"},
 	{"MISCONF", false, "free space on its disk"},
 	{"NOAUTH", false, loginAdvice},
+	{"Protocol error: unauthenticated", false, loginAdvice},
 	{"WRONGPASS", false, loginAdvice},
 	{"NOPERM", false, aclAdvice},
 	{"MOVED", false, "use a Redis that is not in cluster mode"},

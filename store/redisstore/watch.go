@@ -30,14 +30,16 @@ func (b *Backend) listen(ctx context.Context, fn func(topic string)) {
 	subscription := b.client.Subscribe(ctx)
 	defer subscription.Close()
 	defer context.AfterFunc(ctx, func() { subscription.Close() })()
-	// Each step gets a deadline, since any of them may have to connect first.
-	step := func(wait time.Duration, do func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(ctx, wait)
+	// Sending gets a deadline, since it may have to connect first.
+	send := func(command func(context.Context, ...string) error, args ...string) error {
+		ctx, cancel := context.WithTimeout(ctx, b.timeout)
 		defer cancel()
-		return do(ctx)
+		return command(ctx, args...)
 	}
-	receive := func(ctx context.Context) error {
-		message, err := subscription.Receive(ctx)
+	receive := func(wait time.Duration) error {
+		ctx, cancel := context.WithTimeout(ctx, wait+b.timeout)
+		defer cancel()
+		message, err := subscription.ReceiveTimeout(ctx, wait)
 		switch message := message.(type) {
 		case *redis.Subscription:
 			fn("")
@@ -46,13 +48,13 @@ func (b *Backend) listen(ctx context.Context, fn func(topic string)) {
 		}
 		return err
 	}
-	err := step(b.timeout, func(ctx context.Context) error { return subscription.Subscribe(ctx, b.channel) })
-	for err == nil && step(b.timeout, receive) == nil {
+	err := send(subscription.Subscribe, b.channel)
+	for err == nil && receive(b.timeout) == nil {
 		for err == nil {
-			err = step(pulseEvery, receive)
+			err = receive(pulseEvery)
 		}
 		if quiet, ok := errors.AsType[net.Error](err); ok && quiet.Timeout() {
-			err = step(b.timeout, func(ctx context.Context) error { return subscription.Ping(ctx) })
+			err = send(subscription.Ping)
 		}
 	}
 }

@@ -153,7 +153,9 @@ func race(t *testing.T, b store.Backend, before func(n int64)) []porcupine.Opera
 }
 
 func TestHistoriesAreLinearizable(t *testing.T) {
-	Each(t, func(t *testing.T, b store.Backend) { same(t, "verdict", check(race(t, b, func(int64) {})), porcupine.Ok) })
+	Each(t, func(t *testing.T, b store.Backend) {
+		same(t, "verdict", check(race(t, b, func(int64) {})), porcupine.Ok)
+	})
 }
 
 func TestTheCheckerCatchesAStoreThatIgnoresChecks(t *testing.T) {

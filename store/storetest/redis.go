@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -33,12 +34,23 @@ type RedisServer struct {
 // "{port}" in one stands for the server's port.
 func StartRedis(t testing.TB, extraArgs ...string) *RedisServer {
 	t.Helper()
+	config := []string{`save ""`, "appendonly yes", "appendfsync always", "maxmemory-policy noeviction", "repl-diskless-sync-delay 0"}
+	return start(t, config, extraArgs)
+}
+
+// StartSentinel starts a Sentinel with these lines in its config file.
+func StartSentinel(t testing.TB, config ...string) *RedisServer {
+	t.Helper()
+	return start(t, config, []string{"--sentinel"})
+}
+
+func start(t testing.TB, config, args []string) *RedisServer {
+	t.Helper()
 	if _, err := exec.LookPath("redis-server"); err != nil {
 		t.Fatal("redis-server is not on PATH; run `make test`")
 	}
-	s := &RedisServer{t: t, dir: t.TempDir(), args: extraArgs}
-	// Sentinel needs a file that it can rewrite.
-	must(t, os.WriteFile(filepath.Join(s.dir, "redis.conf"), nil, 0o600))
+	s := &RedisServer{t: t, dir: t.TempDir(), args: args}
+	file := strings.Join(append([]string{"bind 127.0.0.1", "port {port}"}, config...), "\n")
 	t.Cleanup(s.Kill)
 	var output string
 	for range 5 { // another test may take the port before Redis does
@@ -46,6 +58,7 @@ func StartRedis(t testing.TB, extraArgs ...string) *RedisServer {
 		must(t, err)
 		_, s.port, _ = net.SplitHostPort(listener.Addr().String())
 		listener.Close()
+		must(t, os.WriteFile(filepath.Join(s.dir, "redis.conf"), []byte(strings.ReplaceAll(file, "{port}", s.port)), 0o600))
 		if output = s.launch(); output == "" {
 			return s
 		}
@@ -100,14 +113,12 @@ func (s *RedisServer) launch() string {
 	if s.cmd != nil {
 		return ""
 	}
-	args := []string{
-		filepath.Join(s.dir, "redis.conf"), "--bind", "127.0.0.1", "--port", s.port, "--dir", s.dir, "--save", "",
-		"--appendonly", "yes", "--appendfsync", "always", "--maxmemory-policy", "noeviction", "--repl-diskless-sync-delay", "0",
-	}
+	args := []string{filepath.Join(s.dir, "redis.conf")}
 	for _, arg := range s.args {
 		args = append(args, strings.ReplaceAll(arg, "{port}", s.port))
 	}
 	cmd := exec.Command("redis-server", args...)
+	cmd.Dir = s.dir
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		cmd.Stderr = cmd.Stdout
@@ -122,9 +133,11 @@ func (s *RedisServer) launch() string {
 		if strings.Contains(lines.Text(), "Ready to accept connections") || strings.Contains(lines.Text(), "Sentinel ID is") {
 			gone := make(chan struct{})
 			s.cmd, s.gone = cmd, gone
+			dismiss := guard(s.t, cmd.Process.Pid)
 			go func() {
 				defer close(gone)
 				_, _ = io.Copy(io.Discard, stdout)
+				dismiss()
 				_ = cmd.Wait() // it was killed
 			}()
 			return ""
@@ -132,6 +145,18 @@ func (s *RedisServer) launch() string {
 	}
 	_ = cmd.Wait() // its output says why
 	return output
+}
+
+// guard kills a process if the test binary dies without cleaning up, as it does on a timeout.
+func guard(t testing.TB, pid int) (dismiss func()) {
+	cmd := exec.Command("sh", "-c", `read -r line; kill -9 "$0"`, strconv.Itoa(pid))
+	_, err := cmd.StdinPipe() // stays open for as long as this process lives
+	must(t, err)
+	must(t, cmd.Start())
+	return func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
 }
 
 // Open opens the store on this server, as one more replica of nodbot would.

@@ -88,7 +88,8 @@ func TestASnapshotIsOneInstantWhileCommitsGoOn(t *testing.T) {
 				same(t, "first live entry", readLog(t, b, store.LogRange{Limit: 1})[0].Seq, uint64((round-1)*1100+1))
 			}
 		}), want)
-		for range b.Snapshot(t.Context()) {
+		for _, err := range b.Snapshot(t.Context()) {
+			must(t, err)
 			break
 		}
 		churn()

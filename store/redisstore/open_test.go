@@ -1,0 +1,151 @@
+package redisstore_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"net"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"nodbot/store"
+	"nodbot/store/redisstore"
+	"nodbot/store/storetest"
+)
+
+func openError(t *testing.T, url string) error {
+	b, err := redisstore.Open(t.Context(), url)
+	if err == nil {
+		b.Close()
+	}
+	return err
+}
+
+func TestAWrongURLIsNamedWithoutItsPassword(t *testing.T) {
+	server := storetest.StartRedis(t, "--requirepass", "s3cret/@")
+	for url, want := range map[string]string{
+		"HOST":                                      "is not of the form",
+		"http://:s3cret@HOST":                       "is not of the form",
+		"redis://:s3cret/@@HOST":                    "%2F",
+		"redis://user:1/s3cret@HOST":                "%2F",
+		"redis://:s3cret%zz@HOST":                   "%25",
+		"redis://user:s3cret":                       "is not of the form",
+		"redis://HOST/s3cret":                       "database number",
+		"redis://HOST,HOST":                         "several hosts",
+		"redis://HOST?password=s3cret":              "unknown option",
+		"redis://HOST?timeout=5":                    "timeout=2s",
+		"redis://HOST?ca=ca.pem":                    "start it with rediss",
+		"rediss://:s3cret@HOST?ca=absent.pem":       "absent.pem",
+		"rediss://:s3cret@HOST?ca=url.go":           "no PEM certificate",
+		"redis+sentinel://:s3cret@HOST":             "names no primary",
+		"redis://HOST?timeout=30s":                  "password in REDIS_URL",
+		"redis://:s3cret@HOST?timeout=30s":          "password in REDIS_URL",
+		"redis://:s3cret%2F%40@HOST/99?timeout=30s": "DB index is out of range",
+		"rediss://:s3cret%2F%40@HOST?timeout=200ms": "only if it uses TLS",
+	} {
+		t.Run(url, func(t *testing.T) {
+			fails(t, openError(t, strings.ReplaceAll(url, "HOST", server.Addr())), want, false)
+		})
+	}
+	for _, start := range []string{"redis://:s3cret%2F%40@", " REDIS://default:s3cret%2F@@", "redis://s3cret%2F%40@"} {
+		must(t, openError(t, start+server.Addr()+"/"+patient+"\r\n"))
+	}
+}
+
+func TestServerSettings(t *testing.T) {
+	for args, want := range map[string]string{
+		"":                                "",
+		"--appendfsync everysec":          "appendfsync everysec",
+		"--appendonly no":                 "appendonly off",
+		"--no-appendfsync-on-rewrite yes": "no-appendfsync-on-rewrite",
+		"--rename-command CONFIG hidden":  "refuses CONFIG GET",
+	} {
+		t.Run(args, func(t *testing.T) {
+			got := strings.Join(open(t, storetest.StartRedis(t, strings.Fields(args)...).URL()+patient).Warnings(), "\n")
+			if !strings.Contains(got, want) || (got == "") != (want == "") {
+				t.Errorf("warnings = %q, want %q", got, want)
+			}
+		})
+	}
+	fails(t, openError(t, storetest.StartRedis(t, "--maxmemory-policy", "volatile-lru").URL()+patient), "set it to noeviction", false)
+	newer := storetest.StartRedis(t)
+	admin(t, newer.Addr())("HSET", "{nodbot}:meta", "format", store.FormatVersion+1)
+	fails(t, openError(t, newer.URL()+patient), "upgrade nodbot", false)
+}
+
+func TestTheDocumentedACLIsEnough(t *testing.T) {
+	page, err := os.ReadFile("../../docs/storage.md")
+	must(t, err)
+	var rule []any
+	for word := range strings.FieldsSeq(regexp.MustCompile("ACL SETUSER [^`]*").FindString(string(page))) {
+		rule = append(rule, strings.Replace(word, "PASSWORD", "s3cret", 1))
+	}
+	server, ctx := storetest.StartRedis(t), t.Context()
+	do, url := admin(t, server.Addr()), "redis://nodbot:s3cret@"+server.Addr()+"/1"+patient
+	do(rule...)
+	b := open(t, url)
+	topics := make(chan string, 10)
+	go b.Watch(ctx, func(topic string) { topics <- topic })
+	<-topics
+	must(t, b.Restore(ctx, func(yield func(store.Item, error) bool) { yield(store.Item{Record: &store.Record{Key: "old"}}, nil) }))
+	c := claim("k")
+	c.Notify, c.TrimLog, c.Writes = []string{"topic"}, 1, append(c.Writes, store.Write{Key: "old"})
+	must(t, b.Commit(ctx, c))
+	for _, err := range b.Snapshot(ctx) {
+		must(t, err)
+	}
+	must(t, b.Check(ctx))
+	if topic, denied := <-topics, do("ACL", "LOG").([]any); topic != "topic" || len(denied)+len(b.Warnings()) > 0 {
+		t.Errorf("topic %q, denied %v, warnings %q", topic, denied, b.Warnings())
+	}
+	do("ACL", "SETUSER", "nodbot", "-xadd", "resetchannels")
+	fails(t, openError(t, url), "may not run publish, subscribe, xadd", false)
+}
+
+func TestTheScriptUsesOnlyCommandsThatOpenChecks(t *testing.T) {
+	files, _ := filepath.Glob("lua/*.lua")
+	found := 0
+	for _, file := range files {
+		source, err := os.ReadFile(file)
+		must(t, err)
+		for _, call := range regexp.MustCompile(`call\('(\w+)'`).FindAllSubmatch(source, -1) {
+			if found++; !redisstore.Needs(strings.ToLower(string(call[1]))) {
+				t.Errorf("%s runs %s, so a user without it could leave a commit half done", file, call[1])
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("found no commands")
+	}
+}
+
+func TestTLSWithAPrivateCA(t *testing.T) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	template := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	template.Subject.CommonName = "test"
+	certDER, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	must(t, err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	certFile, keyFile := filepath.Join(t.TempDir(), "cert.pem"), filepath.Join(t.TempDir(), "key.pem")
+	must(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}), 0o600))
+	must(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER}), 0o600))
+
+	server := storetest.StartRedis(t, "--port", "0", "--tls-port", "{port}", "--requirepass", "s3cret",
+		"--tls-cert-file", certFile, "--tls-key-file", keyFile, "--tls-ca-cert-file", certFile)
+	url, files := "rediss://:s3cret@"+server.Addr(), "&ca="+certFile+"&cert="+certFile+"&key="+keyFile
+	fails(t, openError(t, url+patient), "?ca=FILE", false)
+	must(t, open(t, url+patient+files).Commit(t.Context(), set("k")))
+
+	sentinel := storetest.StartSentinel(t, "port 0", "tls-port {port}", "tls-replication yes",
+		"tls-cert-file "+certFile, "tls-key-file "+keyFile, "tls-ca-cert-file "+certFile,
+		"sentinel monitor main "+strings.Replace(server.Addr(), ":", " ", 1)+" 1", "sentinel auth-pass main s3cret")
+	has(t, open(t, "rediss+sentinel://:s3cret@"+sentinel.Addr()+"/main"+patient+files), "k", true)
+}
