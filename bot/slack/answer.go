@@ -1,0 +1,88 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"nodbot/bot/chat"
+)
+
+// formField names both the one block of a dialog and its input.
+const formField = "text"
+
+// formOrigin travels with a dialog, so that any replica can take its submission.
+type formOrigin struct {
+	Ref  chat.Ref `json:"ref"`
+	Data string   `json:"data"`
+}
+
+// answer shows an answer to the sender alone.
+func (p *Platform) answer(ctx context.Context, in incoming, answer chat.Answer) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	text := answer.Text
+	if answer.Form != nil && in.Forms {
+		if err := p.openForm(ctx, in, *answer.Form); err != nil {
+			p.opts.Log.Warn("could not open a Slack dialog", "chat", in.Ref.Chat, "error", err)
+			text = chat.Sayf("Slack did not open the dialog. Tap the button again.")
+		}
+	}
+	if len(text) == 0 {
+		return nil
+	}
+	shown := renderText(text)
+	place := in.Ref.Place
+	if place.Thread == in.Ref.Message {
+		place.Thread = "" // the person is looking at the channel
+	}
+	if !in.Slash {
+		err := p.postEphemeral(ctx, place, in.Sender.ID, shown)
+		if err == nil || in.responseURL == "" {
+			return err
+		}
+	}
+	// A response URL also works where the bot is not a member.
+	return p.explain(slack.PostWebhookCustomHTTPContext(ctx, in.responseURL, p.http, &slack.WebhookMessage{
+		ResponseType:    slack.ResponseTypeEphemeral,
+		ReplaceOriginal: false,
+		ThreadTimestamp: place.Thread,
+		Text:            shown.notification,
+		Blocks:          &slack.Blocks{BlockSet: shown.blocks},
+		Parse:           "none",
+		UnfurlLinks:     new(false),
+		UnfurlMedia:     new(false),
+	}))
+}
+
+func (p *Platform) openForm(ctx context.Context, in incoming, form chat.Form) error {
+	origin, err := json.Marshal(formOrigin{in.Ref, form.Data})
+	if err != nil {
+		return err
+	}
+	input := &slack.PlainTextInputBlockElement{
+		Type: slack.METPlainTextInput, ActionID: formField, InitialValue: form.Initial,
+		Multiline: true, MaxLength: chat.MaxFormText, FocusOnLoad: true,
+	}
+	title := cmp.Or(form.Title, "nodbot")
+	_, err = p.api.OpenViewContext(ctx, in.triggerID, slack.ModalViewRequest{
+		Type:            slack.VTModal,
+		Title:           plainText(clip(title, 24)),
+		Submit:          plainText(clip(cmp.Or(form.Submit, "Submit"), 24)),
+		Close:           plainText("Cancel"),
+		PrivateMetadata: string(origin),
+		Blocks: slack.Blocks{BlockSet: []slack.Block{
+			slack.NewInputBlock(formField, plainText(clip(cmp.Or(form.Label, title), 2000)), nil, input),
+		}},
+	})
+	return p.explain(err)
+}
+
+// formProblem keeps a dialog open, with the text under its input.
+func formProblem(text chat.Text) *slack.ViewSubmissionResponse {
+	problem := cmp.Or(strings.TrimSpace(text.String()), "That was not accepted.")
+	return slack.NewErrorsViewSubmissionResponse(map[string]string{formField: clip(problem, 2000)})
+}

@@ -1,0 +1,235 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/socketmode"
+
+	"nodbot/bot/chat"
+)
+
+const (
+	ackWindow = 3 * time.Second
+	// retryWindow covers Slack's last redelivery, five minutes after the one before.
+	retryWindow = 7 * time.Minute
+	maxQueued   = 4096 // messages not yet handled; Slack sends the rest again
+	maxOwed     = 32   // failed messages remembered for one thread
+)
+
+// verdict is what to tell Slack about an event.
+type verdict struct {
+	stored bool
+	// reply goes with the acknowledgement, and keeps a dialog open.
+	reply *slack.ViewSubmissionResponse
+}
+
+// inbox carries events to the Sink for one Run, however they arrived.
+type inbox struct {
+	p    *Platform
+	sink chat.Sink
+	self *slack.AuthTestResponse
+	// ctx outlives Run's, so that what is under way is stored and acknowledged.
+	ctx    context.Context
+	cancel context.CancelFunc
+	work   sync.WaitGroup
+
+	owed  *cache[[]*queued] // by thread: messages that the Sink failed to store
+	shown *cache[struct{}]  // answers given, so that twins and retries do not repeat them
+
+	mu      sync.Mutex
+	closed  bool
+	threads map[chat.Place][]*queued // has a key for as long as that thread's worker runs
+	queued  int
+}
+
+type queued struct {
+	*incoming
+	settle  func(verdict)
+	arrived time.Time
+}
+
+func newInbox(ctx context.Context, p *Platform, sink chat.Sink, self *slack.AuthTestResponse) *inbox {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	return &inbox{
+		p: p, sink: sink, self: self, ctx: ctx, cancel: cancel,
+		owed: newCache[[]*queued](), shown: newCache[struct{}](), threads: map[chat.Place][]*queued{},
+	}
+}
+
+// close turns new events away, and gives the others until Slack would stop waiting.
+func (b *inbox) close() {
+	b.mu.Lock()
+	b.closed = true
+	b.mu.Unlock()
+	deadline := time.AfterFunc(ackWindow, b.cancel)
+	b.work.Wait()
+	deadline.Stop()
+	b.cancel()
+}
+
+// receive takes a payload of one of Socket Mode's kinds. It never waits for the
+// Sink, and calls settle exactly once.
+func (b *inbox) receive(kind string, payload []byte, settle func(verdict)) {
+	var in *incoming
+	var err error
+	switch kind {
+	case socketmode.RequestTypeEventsAPI:
+		in, err = decodeMessage(payload, b.self, b.p.opts.Command)
+	case socketmode.RequestTypeInteractive:
+		in, err = decodeInteraction(payload)
+	case socketmode.RequestTypeSlashCommands:
+		var command slack.SlashCommand
+		if err = json.Unmarshal(payload, &command); err == nil {
+			in = decodeCommand(command, b.self)
+		}
+	}
+	if err != nil {
+		b.p.opts.Log.Warn("dropped a Slack event that cannot be read", "kind", kind, "error", err)
+	}
+	switch {
+	case in == nil:
+		settle(verdict{stored: true}) // another delivery would fare no better
+	case !b.admit(&queued{in, settle, time.Now()}):
+		settle(verdict{})
+	}
+}
+
+func (b *inbox) admit(q *queued) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	switch {
+	case b.closed:
+		return false
+	case q.Kind != chat.Said || q.Slash:
+		b.work.Go(func() { b.handle(q) })
+		return true
+	case b.queued >= maxQueued:
+		return false
+	}
+	thread := q.Ref.Place
+	if q.Direct {
+		thread.Thread = ""
+	}
+	line, running := b.threads[thread]
+	b.threads[thread] = insertByTime(line, q)
+	b.queued++
+	if !running {
+		b.work.Go(func() {
+			for next := b.next(thread); next != nil; next = b.next(thread) {
+				b.handleInOrder(thread.Chat+"/"+thread.Thread, next)
+			}
+		})
+	}
+	return true
+}
+
+// insertByTime undoes the overtaking that two sockets allow. Timestamps are of one width.
+func insertByTime(line []*queued, q *queued) []*queued {
+	i := len(line)
+	for i > 0 && line[i-1].Ref.Message > q.Ref.Message {
+		i--
+	}
+	return slices.Insert(line, i, q)
+}
+
+func (b *inbox) next(thread chat.Place) *queued {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	line := b.threads[thread]
+	if len(line) == 0 {
+		delete(b.threads, thread)
+		return nil
+	}
+	b.threads[thread] = line[1:]
+	b.queued--
+	return line[0]
+}
+
+// handleInOrder first offers the thread's earlier failures again. Waiting for Slack
+// to resend them would stall the thread, since they may go to another replica.
+func (b *inbox) handleInOrder(thread string, q *queued) {
+	owed, indebted := b.owed.get(thread)
+	owed = slices.DeleteFunc(owed, func(o *queued) bool { return o.ID == q.ID || time.Since(o.arrived) > retryWindow })
+	earlier := func() bool { return len(owed) > 0 && owed[0].Ref.Message < q.Ref.Message }
+	for earlier() && b.handle(owed[0]) {
+		owed = owed[1:]
+	}
+	stored := false
+	if earlier() {
+		b.describe(q.incoming)
+		q.settle(verdict{})
+		b.show(q.incoming, b.sink.Postpone(q.Event))
+	} else {
+		stored = b.handle(q)
+	}
+	if !stored && len(owed) < maxOwed {
+		owed = insertByTime(owed, &queued{q.incoming, func(verdict) {}, q.arrived})
+	}
+	if indebted || !stored {
+		b.owed.put(thread, owed, retryWindow)
+	}
+}
+
+// handle reports whether the Sink stored the event.
+func (b *inbox) handle(q *queued) bool {
+	if q.Slash && !strings.EqualFold(q.command, b.p.opts.Command) {
+		q.settle(verdict{stored: true})
+		b.show(q.incoming, chat.Answer{Text: chat.Sayf(
+			"This bot listens for %s. To use %s, start it with SLACK_COMMAND=%[2]s.", b.p.opts.Command, q.command)})
+		return true
+	}
+	b.describe(q.incoming)
+	answer, err := b.sink.Handle(b.ctx, q.Event)
+	if err == nil && q.Kind == chat.Submitted && answer.Problem {
+		q.settle(verdict{stored: true, reply: formProblem(answer.Text)})
+		return true
+	}
+	q.settle(verdict{stored: err == nil})
+	b.show(q.incoming, answer)
+	return err == nil
+}
+
+// describe adds what the payload does not say about the sender and the chat.
+func (b *inbox) describe(in *incoming) {
+	ctx, cancel := context.WithTimeout(b.ctx, lookupPatience)
+	defer cancel()
+	if in.Slash {
+		// A slash command can also be typed in two people's own conversation.
+		in.Direct = b.p.isDirectWith(ctx, in.Sender.ID, in.Ref.Chat)
+	} else if in.Direct {
+		b.p.directs.put(in.Sender.ID, in.Ref.Chat, 24*time.Hour)
+	}
+	foreign := in.team != "" && in.team != b.self.TeamID && in.team != b.self.EnterpriseID
+	mayBeColleague := foreign && b.self.EnterpriseID != ""
+	if in.Sender.Name != "" && !mayBeColleague {
+		cancel() // the payload's name will do, so do not wait for a better one
+	}
+	who := b.p.profile(ctx, bare(in.Sender.ID))
+	in.Sender.Name = cmp.Or(who.name, in.Sender.Name)
+	in.Sender.External = foreign && (!mayBeColleague || who.organisation != b.self.EnterpriseID)
+}
+
+// show gives an answer in the background, once.
+func (b *inbox) show(in *incoming, answer chat.Answer) {
+	if len(answer.Text) == 0 && answer.Form == nil {
+		return
+	}
+	key := digestID("answer", in.ID, answer.Text.String())
+	if _, given := b.shown.get(key); given {
+		return
+	}
+	b.shown.put(key, struct{}{}, retryWindow)
+	snapshot := *in
+	b.work.Go(func() {
+		if err := b.p.answer(b.ctx, snapshot, answer); err != nil {
+			b.p.opts.Log.Warn("could not answer in Slack", "chat", snapshot.Ref.Chat, "error", err)
+		}
+	})
+}
