@@ -117,7 +117,7 @@ func TestFromRequestToReceipt(t *testing.T) {
 	look(page, "receipt")
 
 	t.Log("a reader who has scrolled up is left there, and told of news")
-	page.Wait(`scroller.onscroll = () => { window.atTop = scroller.scrollTop === 0; }, window.atTop || (scroller.scrollTop = 0)`)
+	page.Wait(`scroller.onscroll = () => { window.atTop = scroller.scrollTop === 0; }, (window.atTop && !scroller.scrollTop) || (scroller.scrollTop = 0)`)
 	b.post(group, chat.Message{Text: chat.Sayf("Anything else?")})
 	page.Click("#latest", "New messages")
 	page.Miss("#latest", "")
