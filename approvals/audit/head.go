@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -20,7 +19,7 @@ func (h Head) String() string { return fmt.Sprintf("%d-%s", h.Seq, h.Sum) }
 func ParseHead(text string) (Head, error) {
 	number, sum, _ := strings.Cut(strings.Map(plainDash, strings.ToLower(strings.Trim(text, " \t\r\n`'\"“”‘’."))), "-")
 	seq, err := strconv.ParseUint(number, 10, 64)
-	if isSum, _ := regexp.MatchString(`^[0-9a-f]{20}$`, sum); err != nil || !isSum {
+	if err != nil || len(sum) != 20 || strings.Trim(sum, "0123456789abcdef") != "" {
 		return Head{}, fmt.Errorf("%.60q is not a chain head; copy all of it from a posted summary, such as 1042-9f2c41d07be3a6558c10", text)
 	}
 	return Head{seq, sum}, nil

@@ -46,17 +46,7 @@ func (l *Log) OnAppend(fn func()) { l.onAppend.Store(&fn) }
 // Append adds e to the transaction: timed, masked, cut to size and signed. It reads no key.
 func (l *Log) Append(tx *store.Tx, e Entry) {
 	e.Seq, e.Time = 0, tx.Now()
-	if math.IsNaN(e.Cost) || math.IsInf(e.Cost, 0) {
-		e.Cost = 0
-	}
-	from := origin{Writer: l.writer, N: l.written.Add(1)}
-	if head := l.lastHead.Load(); head != nil {
-		from.Saw = head.String()
-	}
-	data, err := l.signer.sign(entryKind, struct {
-		Entry
-		origin
-	}{l.clean(e), from})
+	data, err := l.encode(e)
 	if err != nil {
 		tx.Fail(fmt.Errorf("encode the audit entry: %w", err))
 		return
@@ -65,4 +55,18 @@ func (l *Log) Append(tx *store.Tx, e Entry) {
 	if fn := l.onAppend.Load(); fn != nil && *fn != nil {
 		tx.AfterCommit(*fn)
 	}
+}
+
+func (l *Log) encode(e Entry) ([]byte, error) {
+	if math.IsNaN(e.Cost) || math.IsInf(e.Cost, 0) {
+		e.Cost = 0
+	}
+	from := origin{Writer: l.writer, N: l.written.Add(1)}
+	if head := l.lastHead.Load(); head != nil {
+		from.Saw = head.String()
+	}
+	return l.signer.sign(entryKind, struct {
+		Entry
+		origin
+	}{l.clean(e), from})
 }
