@@ -2,12 +2,11 @@ package audit
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"nodbot/approvals/policy"
 )
 
 // ParseResult reads a result as a person types it. "approved" and "rejected" are enough.
@@ -42,10 +41,6 @@ func parseName[T ~string](text, what string, all []T) (T, error) {
 	return "", fmt.Errorf("%.60q is not %s; use one of %s", text, what, strings.Join(names, ", "))
 }
 
-var durationPart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(\d+(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?) ?`)
-})
-
 // ParseSince reads a point in time: a duration before now ("90m", "7d", "1w2d"), "today",
 // "yesterday", or a date with an optional time, which is in zone unless it states an offset.
 func ParseSince(text string, now time.Time, zone *time.Location) (time.Time, error) {
@@ -70,16 +65,10 @@ func ParseSince(text string, now time.Time, zone *time.Location) (time.Time, err
 			return t, nil
 		}
 	}
-	clean = strings.TrimSuffix(clean, " ago")
-	if clean == "" || durationPart().ReplaceAllString(clean, "") != "" {
-		return time.Time{}, fmt.Errorf("%.60q is not a duration or a date; write one such as 90m, 24h, 7d, %s or %q",
+	ago, err := policy.ParseDuration(strings.TrimSuffix(clean, " ago"))
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%.60q is not a date, or a duration of up to 3650d; write one such as 90m, 24h, 7d, %s or %q",
 			text, now.In(zone).Format(time.DateOnly), now.In(zone).Format("2006-01-02 15:04"))
 	}
-	units := map[byte]float64{'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 7 * 86400}
-	seconds := 0.0
-	for _, part := range durationPart().FindAllStringSubmatch(clean, -1) {
-		count, _ := strconv.ParseFloat(part[1], 64) // saturates when out of range
-		seconds += count * units[part[2][0]]
-	}
-	return now.Add(-time.Duration(min(seconds, float64(now.Unix())) * float64(time.Second))), nil
+	return now.Add(-ago).In(zone), nil
 }

@@ -145,12 +145,15 @@ func (f Filter) matches(e Entry) bool {
 
 // matchesCall tests what all of a call's entries have in common.
 func (f Filter) matchesCall(e Entry) bool {
-	if f.Tool != "" {
-		if ok, _ := path.Match(f.Tool, toolKey(e.Tool)); !ok || e.Tool == "" {
-			return false
-		}
+	return f.matchesTool(e.Tool) && (f.Session == "" || f.Session == e.Session) && (f.Chat == "" || f.Chat == e.Chat) && (f.Call == "" || strings.EqualFold(f.Call, e.Call))
+}
+
+func (f Filter) matchesTool(tool string) bool {
+	if f.Tool == "" {
+		return true
 	}
-	return (f.Session == "" || f.Session == e.Session) && (f.Chat == "" || f.Chat == e.Chat) && (f.Call == "" || strings.EqualFold(f.Call, e.Call))
+	ok, _ := path.Match(f.Tool, toolKey(tool)) // prepared has checked the glob
+	return ok && tool != ""
 }
 
 func (e Entry) deciders() []string {

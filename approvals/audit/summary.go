@@ -1,0 +1,222 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Summary is what happened in a period. A call counts when it is decided.
+type Summary struct {
+	Since, Until time.Time
+	// Entries is zero for an empty period.
+	Entries, Calls int
+	Decisions      map[Result]int
+	Outcomes       map[Result]int
+	// Tools and Deciders are the busiest first.
+	Tools    []ToolUse
+	Deciders []Decider
+	// Wait is how long people took to approve or reject.
+	Wait Wait
+	// Refusals counts the times that someone tried what they may not.
+	Refusals int
+	// The last five of each, newest first: refusals, and calls that failed or ended unknown.
+	LastRefusals, LastFailures, LastUnknowns []Entry
+
+	Tokens              int64
+	ModelCost, ToolCost float64
+	Flags               []Flag
+
+	// Buckets cover the period without gaps, oldest first.
+	Buckets     []Bucket
+	BucketWidth time.Duration
+}
+
+// ToolUse counts one tool's calls.
+type ToolUse struct {
+	Tool                string
+	Calls               int
+	Decisions, Outcomes map[Result]int
+}
+
+// Decider counts the calls that one person helped to decide.
+type Decider struct {
+	Person             string
+	Approved, Rejected int
+	Wait               Wait
+}
+
+// Wait describes times to decision. Each keeps three digits of its milliseconds.
+type Wait struct {
+	Count            int
+	Median, P90, Max time.Duration
+}
+
+// Bucket is the calls decided in one stretch of time.
+type Bucket struct {
+	Start     time.Time
+	Decisions map[Result]int
+	Wait      Wait
+}
+
+// Summarize reads the entries that f selects, whatever its order and limit. Buckets
+// start at round times in the zone of f.Since.
+func (l *Log) Summarize(ctx context.Context, f Filter) (Summary, error) {
+	f.NewestFirst, f.Limit = false, 0
+	t := tally{
+		Summary: Summary{Since: f.Since, Until: cmp.Or(f.Until, time.Now()), Decisions: map[Result]int{}, Outcomes: map[Result]int{}},
+		tools:   map[string]*ToolUse{}, people: map[string]*personTally{}, waits: waits{}, flagger: newFlagger(),
+	}
+	if err := each(l.Read(ctx, f), func(e Entry) error { t.add(e); return nil }); err != nil {
+		return Summary{}, err
+	}
+	return t.finish(), nil
+}
+
+type tally struct {
+	Summary
+	tools       map[string]*ToolUse
+	people      map[string]*personTally
+	waits       waits
+	bucketWaits []waits
+	flagger     *flagger
+}
+
+type personTally struct {
+	Decider
+	waits waits
+}
+
+func (t *tally) add(e Entry) {
+	if t.Entries++; t.Entries == 1 {
+		t.Since = cmp.Or(t.Since, e.Time)
+		t.layOutBuckets()
+	}
+	switch e.Event {
+	case Decided:
+		t.decided(e)
+	case Started:
+		t.ToolCost += e.Cost
+	case ModelUsed:
+		t.Tokens += e.Tokens
+		t.ModelCost += e.Cost
+	case Refused:
+		t.Refusals++
+		keepLast(&t.LastRefusals, e)
+	case Finished:
+		t.Outcomes[e.Result]++
+		t.tool(e.Tool).Outcomes[e.Result]++
+		switch e.Result {
+		case Failed:
+			keepLast(&t.LastFailures, e)
+		case Unknown:
+			keepLast(&t.LastUnknowns, e)
+		}
+	}
+}
+
+func keepLast(list *[]Entry, e Entry) {
+	*list = slices.Insert((*list)[:min(len(*list), 4)], 0, e)
+}
+
+func (t *tally) tool(name string) *ToolUse {
+	if t.tools[name] == nil {
+		t.tools[name] = &ToolUse{Tool: name, Decisions: map[Result]int{}, Outcomes: map[Result]int{}}
+	}
+	return t.tools[name]
+}
+
+func (t *tally) decided(e Entry) {
+	bucket := min(max(int(e.Time.Sub(t.Buckets[0].Start)/t.BucketWidth), 0), len(t.Buckets)-1)
+	t.Calls++
+	t.Decisions[e.Result]++
+	t.Buckets[bucket].Decisions[e.Result]++
+	t.tool(e.Tool).Calls++
+	t.tool(e.Tool).Decisions[e.Result]++
+	t.flagger.add(e)
+	if e.Result != ApprovedByUser && e.Result != RejectedByUser {
+		return
+	}
+	t.waits.add(e.WaitedMS)
+	t.bucketWaits[bucket].add(e.WaitedMS)
+	for _, name := range e.deciders() {
+		if t.people[name] == nil {
+			t.people[name] = &personTally{Decider{Person: name}, waits{}}
+		}
+		person := t.people[name]
+		person.waits.add(e.WaitedMS)
+		if e.Result == ApprovedByUser {
+			person.Approved++
+		} else {
+			person.Rejected++
+		}
+	}
+}
+
+func (t *tally) layOutBuckets() {
+	const day, most = 24 * time.Hour, 48
+	for _, t.BucketWidth = range []time.Duration{time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour, day, 7 * day, 30 * day, 365 * day} {
+		if t.Until.Sub(t.Since)/t.BucketWidth < most {
+			break
+		}
+	}
+	_, seconds := t.Since.Zone()
+	offset := time.Duration(seconds) * time.Second
+	for start := t.Since.Add(offset).Truncate(min(t.BucketWidth, day)).Add(-offset); len(t.Buckets) == 0 || start.Before(t.Until); start = start.Add(t.BucketWidth) {
+		t.Buckets = append(t.Buckets, Bucket{Start: start, Decisions: map[Result]int{}})
+		t.bucketWaits = append(t.bucketWaits, waits{})
+	}
+}
+
+func (t *tally) finish() Summary {
+	for _, use := range t.tools {
+		t.Tools = append(t.Tools, *use)
+	}
+	slices.SortFunc(t.Tools, func(a, b ToolUse) int { return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Tool, b.Tool)) })
+	for _, person := range t.people {
+		person.Wait = person.waits.describe()
+		t.Deciders = append(t.Deciders, person.Decider)
+	}
+	slices.SortFunc(t.Deciders, func(a, b Decider) int {
+		return cmp.Or(b.Approved+b.Rejected-a.Approved-a.Rejected, cmp.Compare(a.Person, b.Person))
+	})
+	for i := range t.Buckets {
+		t.Buckets[i].Wait = t.bucketWaits[i].describe()
+	}
+	t.Wait, t.Flags = t.waits.describe(), t.flagger.flags()
+	return t.Summary
+}
+
+// waits counts times cut to three digits, so that it does not grow with the log.
+type waits map[time.Duration]int
+
+func (w waits) add(ms *int64) {
+	if ms == nil {
+		return
+	}
+	unit := int64(1)
+	for *ms/unit >= 1000 {
+		unit *= 10
+	}
+	w[time.Duration(*ms/unit*unit)*time.Millisecond]++
+}
+
+func (w waits) describe() Wait {
+	var d Wait
+	for _, count := range w {
+		d.Count += count
+	}
+	below := 0
+	for _, d.Max = range slices.Sorted(maps.Keys(w)) {
+		if below*2 < d.Count {
+			d.Median = d.Max
+		}
+		if below*10 < d.Count*9 {
+			d.P90 = d.Max
+		}
+		below += w[d.Max]
+	}
+	return d
+}
