@@ -202,4 +202,3 @@ func (g *Gate) recordLateResult(id string, state State) {
 		g.log.Error("a call's result could not be recorded, so it will end as unknown", "call", id, "result", state, "error", err)
 	}
 }
-

@@ -55,12 +55,13 @@ func (w *Worker) dispatch(ctx context.Context, q *queue) {
 
 // startDue starts one batch, and says how long to wait before the next.
 func (w *Worker) startDue(ctx context.Context, q *queue, wait time.Duration) (time.Duration, error) {
-	// Set first, so that a job which ends from here on wakes the dispatcher.
-	if q.free() <= 0 {
-		q.backlog.Store(true)
-	}
 	room := min(q.free(), claimBatch)
 	if room <= 0 {
+		// A job that ends from here on wakes the dispatcher; one may have ended just before.
+		q.backlog.Store(true)
+		if q.free() > 0 {
+			return 0, nil
+		}
 		return wait, nil
 	}
 	var jobs []*Job

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -120,7 +121,7 @@ func (j *Job) run(handle Handler) error {
 	defer j.worker.leave(j)
 	renewing, stopRenewing := context.WithCancel(context.Background())
 	renewer := time.AfterFunc(renewEvery, func() { j.keepLease(renewing) })
-	err := handle(j.ctx, j)
+	err := j.survive(handle)
 	renewer.Stop()
 	stopRenewing()
 
@@ -128,6 +129,17 @@ func (j *Job) run(handle Handler) error {
 		j.conclude(err, context.Cause(j.ctx))
 	}
 	return err
+}
+
+// survive turns a panic into a failure. The task is stored, so it would bring down every restart too.
+func (j *Job) survive(handle Handler) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			j.worker.log.Error("a task panicked", "task", j.key.String(), "panic", cause, "stack", string(debug.Stack()))
+			err = errors.New("nodbot hit a bug, which its log describes")
+		}
+	}()
+	return handle(j.ctx, j)
 }
 
 func (j *Job) conclude(outcome, ended error) {

@@ -8,6 +8,8 @@
 package work
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"nodbot/store"
@@ -72,7 +74,7 @@ func (w *Worker) Schedule(tx *store.Tx, kind Kind, id string, at time.Time) {
 	switch {
 	case !found:
 		w.place(tx, k, task{}, at)
-	case t.Lease == w.leaseOf(tx):
+	case strings.HasPrefix(t.Lease, w.leasesOf(tx)):
 		// This very commit starts it.
 	case t.heldAt(tx.Now()):
 		if t.Again.IsZero() || at.Before(t.Again) {
@@ -113,7 +115,12 @@ func (w *Worker) place(tx *store.Tx, k key, t task, at time.Time) {
 	queue := w.queues[k.kind]
 	if !at.After(tx.Now()) && w.canStart(queue) {
 		job := w.lease(tx, k, t)
-		tx.AfterCommit(func() { w.start(queue, job) })
+		tx.AfterCommit(func() {
+			// The same commit may have cancelled it. This reads what tx wrote, not the store.
+			if t, _ := k.load(tx); t.Lease == job.lease {
+				w.start(queue, job)
+			}
+		})
 		return
 	}
 	t.Due = at
@@ -127,10 +134,13 @@ func (w *Worker) place(tx *store.Tx, k key, t task, at time.Time) {
 }
 
 func (w *Worker) lease(tx *store.Tx, k key, t task) *Job {
-	t = task{Due: tx.Now().Add(leaseTime), Lease: w.leaseOf(tx), Failures: t.Failures}
+	lease := w.leasesOf(tx) + strconv.FormatUint(w.leases.Add(1), 10) + "."
+	t = task{Due: tx.Now().Add(leaseTime), Lease: lease, Failures: t.Failures}
 	k.save(tx, t)
 	return &Job{ID: k.id, Failures: t.Failures, worker: w, key: k, lease: t.Lease, lapses: t.Due}
 }
 
-// leaseOf is unique to one attempt at a transaction, since its time is.
-func (w *Worker) leaseOf(tx *store.Tx) string { return w.id + "." + store.SortableTime(tx.Now()) }
+// leasesOf is how the leases of one attempt at a transaction start, and no others, since its time is unique.
+func (w *Worker) leasesOf(tx *store.Tx) string {
+	return w.id + "." + store.SortableTime(tx.Now()) + "."
+}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"nodbot/store"
 )
@@ -21,6 +22,7 @@ type Worker struct {
 	log    *slog.Logger
 	id     string
 	queues map[Kind]*queue
+	leases atomic.Uint64
 
 	jobsCtx context.Context
 	drain   context.CancelCauseFunc
