@@ -68,6 +68,8 @@ type Decision struct {
 	UntrustedOutput bool
 
 	rules []*Rule
+	// global is the setting in force everywhere, whatever narrower ones say.
+	global Setting
 }
 
 // Decide says what happens to a new call.
@@ -133,7 +135,6 @@ func (p *Policy) ask(d Decision, c Call, reason string) Decision {
 // toolLimit is the hard limit that bars the tool under these terms, or "".
 func (p *Policy) toolLimit(c Call, s Situation, d Decision) string {
 	role, guest := p.Roles[c.Requester.Role], p.Rank(c.Requester) == Guest
-	global := s.Global.Levels[c.Tool]
 	switch {
 	case !c.Server.Enabled:
 		return fmt.Sprintf("its server %s is disabled", c.ServerName)
@@ -143,8 +144,8 @@ func (p *Policy) toolLimit(c Call, s Situation, d Decision) string {
 		return listedIn("forever_blocked", c.Requester.Role, role)
 	case d.Rule.Level == Blocked:
 		return d.ruleSays()
-	case global.Level == Off:
-		return global.By + " turned it off everywhere"
+	case d.global.Level == Off:
+		return d.global.By + " turned it off everywhere"
 	case guest && d.Risk == High:
 		return "it is high-risk, and a guest may not use such a tool"
 	case guest && !matchesAny(role.RequireApproval, c.Tool) && !matchesAny(role.PermanentlyAllowed, c.Tool):
@@ -195,7 +196,7 @@ func standingFuse(c Call, s Situation, d Decision, now time.Time) (Fuse, string)
 	case d.Quorum.restricted() && d.Rule.Level != Auto:
 		return NeedsQuorum, fmt.Sprintf("the rule at %s says who must approve it, so it is never auto", d.rules[0].Source)
 	case now.Before(s.IncidentUntil):
-		return HadIncident, "it had an incident, so it is not auto for another " + SpellDuration(s.IncidentUntil.Sub(now).Round(time.Hour)+time.Hour)
+		return HadIncident, "it had an incident, so it is not auto for another " + SpellDuration(max(s.IncidentUntil.Sub(now).Round(time.Hour), time.Hour))
 	}
 	return "", ""
 }

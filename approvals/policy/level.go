@@ -31,31 +31,29 @@ func (o Origin) Where() string {
 // setLevel fills in the level, with its origin and reason. It passes over the
 // settings for which skip holds.
 func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip func(Setting) bool) {
+	d.global, _ = s.Global.inForce(c.Tool, skip)
 	p.configuredLevel(d, c)
 	guest, configured := p.Rank(c.Requester) == Guest, *d
 	ended, byOwner := "", false
 
-scopes:
 	for _, scope := range []struct {
 		origin Origin
 		Scope
 	}{{FromSession, s.Session}, {FromChat, s.Chat}, {FromGlobal, s.Global}} {
-		first, found := scope.Levels[c.Tool]
-		for setting := &first; found && setting != nil; setting = setting.Before {
-			if skip(*setting) {
-				if setting.Level == Auto {
-					ended = fmt.Sprintf("the auto that %s set has ended, and ", setting.By)
-				}
-				continue
-			}
-			d.Level, d.From, d.Limit = setting.Level, scope.origin, d.Rule.Limit
-			d.Reason = fmt.Sprintf("%s set it to %s %s", setting.By, setting.Level, scope.origin.Where())
-			if setting.Rejected {
-				d.Reason = fmt.Sprintf("%s rejected it, which turned it off in this session", setting.By)
-			}
-			byOwner = scope.origin == FromSession && p.Rank(p.Current(Actor{Name: setting.By})) == Owner
-			break scopes
+		if latest := scope.Levels[c.Tool]; latest.Level == Auto && skip(latest) {
+			ended = fmt.Sprintf("the auto that %s set has ended, and ", latest.By)
 		}
+		setting, found := scope.inForce(c.Tool, skip)
+		if !found {
+			continue
+		}
+		d.Level, d.From = setting.Level, scope.origin
+		d.Reason = fmt.Sprintf("%s set it to %s %s", setting.By, setting.Level, scope.origin.Where())
+		if setting.Rejected {
+			d.Reason = fmt.Sprintf("%s rejected it, which turned it off in this session", setting.By)
+		}
+		byOwner = scope.origin == FromSession && p.Rank(p.Current(Actor{Name: setting.By})) == Owner
+		break
 	}
 	if ended != "" && d.Level != Auto {
 		d.Reason, d.Fuse = ended+d.Reason, AutoEnded
@@ -70,10 +68,24 @@ scopes:
 			*d = configured
 		}
 	case d.Level != Off && d.Risk == Low && (now.Before(s.Session.TriageUntil) || now.Before(s.Chat.TriageUntil)):
-		d.Level, d.From, d.Limit, d.Reason = Auto, FromTriage, Limit{}, "low-risk tools run freely here for now"
+		d.Level, d.From, d.Reason = Auto, FromTriage, "low-risk tools run freely here for now"
 	case d.Level == Manual && d.From != FromRole && now.Before(s.BoostUntil):
 		d.Level, d.From, d.Reason = Auto, FromBoost, "the operator turned manual tools auto for ten minutes"
 	}
+	if d.From == FromTriage || (d.From == FromRole && d.Level == Auto) {
+		d.Limit = Limit{}
+	}
+}
+
+// inForce is the tool's latest setting that is not passed over.
+func (s Scope) inForce(tool string, skip func(Setting) bool) (Setting, bool) {
+	latest, found := s.Levels[tool]
+	for setting := &latest; found && setting != nil; setting = setting.Before {
+		if !skip(*setting) {
+			return *setting, true
+		}
+	}
+	return Setting{}, false
 }
 
 func (p *Policy) configuredLevel(d *Decision, c Call) {
@@ -83,7 +95,6 @@ func (p *Policy) configuredLevel(d *Decision, c Call) {
 		d.Level, d.From, d.Reason = Manual, FromRole, listedIn("require_approval", c.Requester.Role, role)
 	case matchesAny(role.PermanentlyAllowed, c.Tool):
 		d.Level, d.From, d.Reason = Auto, FromRole, listedIn("permanently_allowed", c.Requester.Role, role)
-		d.Limit = Limit{}
 	case d.Rule == noRule:
 		d.Level, d.From, d.Reason = Off, FromDefault, d.ruleSays()
 	default:
