@@ -3,6 +3,8 @@ package approvals
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"nodbot/store"
@@ -36,14 +38,19 @@ func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, fo
 		sessionShelf.Sweep(ctx, g.store, sessionAge, func(tx *store.Tx, id string) {
 			state, _ := sessions.Get(tx, id)
 			idle := tx.Now().Sub(state.Active)
+			runs := autoRuns.Scan(tx, store.Prefix(id+"|"))
+			counting := slices.ContainsFunc(runs, func(row store.Row[[]time.Time]) bool {
+				span := g.Policy().LimitSpan(strings.TrimPrefix(row.ID, id+"|"))
+				return len(within(row.Value, span.Per, tx.Now())) > 0
+			})
 			switch {
 			case idle < sessionAge:
 				sessionShelf.Put(tx, id, state.Active)
-			case idle < idleTime || state.Waiting > 0 || len(liveGrants(state.Grants, tx.Now())) > 0:
+			case idle < idleTime || counting || state.Waiting > 0 || len(liveGrants(state.Grants, tx.Now())) > 0:
 				sessionShelf.Put(tx, id, tx.Now())
 			default:
 				sessions.Delete(tx, id)
-				for _, row := range autoRuns.Scan(tx, store.Prefix(id+"|")) {
+				for _, row := range runs {
 					autoRuns.Delete(tx, row.ID)
 				}
 			}

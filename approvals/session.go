@@ -137,6 +137,11 @@ func remember[T any](list []T, item T, keep int) []T {
 	return list[max(0, len(list)-keep):]
 }
 
+// within keeps the times that are less than age ago.
+func within(times []time.Time, age time.Duration, now time.Time) []time.Time {
+	return slices.DeleteFunc(times, func(t time.Time) bool { return now.Sub(t) >= age })
+}
+
 func without(list []string, item string) []string {
 	return slices.DeleteFunc(list, func(s string) bool { return s == item })
 }

@@ -54,7 +54,7 @@ func (g *Gate) submit(tx *store.Tx, r Request, tool Tool) Call {
 		decision := audit.ByGrant
 		if len(d.Grants) == 0 {
 			decision = audit.Auto
-			spendAuto(tx, call, d)
+			spendAuto(tx, p, call, d)
 		}
 		g.spendGrants(tx, &call, d)
 		g.open(tx, &call)
@@ -85,11 +85,12 @@ func (g *Gate) spendGrants(tx *store.Tx, call *Call, d policy.Decision) {
 }
 
 // spendAuto counts an auto call against each limit that it falls under.
-func spendAuto(tx *store.Tx, call Call, d policy.Decision) {
+func spendAuto(tx *store.Tx, p *policy.Policy, call Call, d policy.Decision) {
 	if d.Limit.Count > 0 {
 		key := call.Session.key() + call.Tool
 		times, _ := autoRuns.Get(tx, key)
-		autoRuns.Put(tx, key, remember(times, tx.Now(), d.Limit.Count))
+		span := p.LimitSpan(call.Tool)
+		autoRuns.Put(tx, key, remember(within(times, span.Per, tx.Now()), tx.Now(), span.Count))
 	}
 	if d.From == policy.FromSession || d.From == policy.FromChat || d.From == policy.FromGlobal {
 		changeScope(tx, call.Session, d.From, func(scope *policy.Scope) {

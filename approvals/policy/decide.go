@@ -225,8 +225,11 @@ func (p *Policy) fuseFor(c Call, s Situation, d Decision, now time.Time) (Fuse, 
 		return AfterForeign, "the conversation holds untrusted text, from " + s.Untrusted
 	case d.From != FromTriage && p.MaxUnattended > 0 && s.Unattended >= p.MaxUnattended:
 		return LongChain, Count(s.Unattended, "call") + " in a row ran with nobody looking"
-	case d.Limit.UsedUp(s.AutoRuns, now):
-		return LimitUsed, fmt.Sprintf("its limit of %s is used up", d.Limit)
+	}
+	for _, rule := range d.rules {
+		if d.Limit.Count > 0 && rule.Limit.UsedUp(s.AutoRuns, now) {
+			return LimitUsed, fmt.Sprintf("its limit of %s is used up", rule.Limit)
+		}
 	}
 	return "", ""
 }

@@ -55,8 +55,20 @@ func (p *Policy) termsOf(s Subject, rules []*Rule) Decision {
 		}
 	}
 	d.Limit = d.Rule.Limit
+	for _, rule := range rules {
+		d.Limit = cmp.Or(d.Limit, rule.Limit)
+	}
 	d.Timeout = cmp.Or(d.Rule.Timeout, p.Timeout, DefaultTimeout)
 	return d
+}
+
+// LimitSpan is how many of a tool's auto calls, and for how long, any of its limits may look back on.
+func (p *Policy) LimitSpan(tool string) Limit {
+	span := noRule.Limit
+	for _, rule := range p.Rules.For(tool) {
+		span = Limit{max(span.Count, rule.Limit.Count), max(span.Per, rule.Limit.Per)}
+	}
+	return span
 }
 
 // RuleAt is where the rule that applies stands, or "" if none does.
