@@ -208,6 +208,9 @@ func newCall(tx *store.Tx, r Request) Call {
 
 const maxWords = 1000
 
+// brief masks the secrets in s before it cuts it, since half a secret would not be recognised.
+func (g *Gate) brief(s string, limit int) string { return clip(g.redactor.Text(s), limit) }
+
 // clip cuts s to at most limit characters.
 func clip(s string, limit int) string {
 	count := 0

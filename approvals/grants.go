@@ -62,7 +62,11 @@ func (g *Gate) Allow(tx *store.Tx, by Caller, a Allowance) (Allowed, error) {
 			call.Session.Chat != by.Session.Chat || !tx.Now().Before(call.Deadline) {
 			continue
 		}
+		// An alarm may have gone off since the card was posted, and then only a tap will do.
 		d := g.review(tx, p, call)
+		if d.Alarm {
+			continue
+		}
 		voted := slices.ContainsFunc(call.Votes, func(v policy.Vote) bool { return v.By.Name == by.Name })
 		if d.Outcome != policy.Refuse && !voted && p.Covers(allowed.Grant, call.subject(p), d) {
 			call.Terms.Quorum = d.Quorum
@@ -90,6 +94,9 @@ func (g *Gate) makeGrant(tx *store.Tx, by Caller, a Allowance) (Allowed, error) 
 	}
 	p := g.Policy()
 	allowed := Allowed{Where: policy.FromSession}
+	if person, listed := p.Person(a.To); listed {
+		a.To = person.Name
+	}
 	if by.ChatWide {
 		allowed.Where, a.To = policy.FromChat, cmp.Or(a.To, by.Name)
 	}
@@ -116,6 +123,9 @@ func (g *Gate) makeGrant(tx *store.Tx, by Caller, a Allowance) (Allowed, error) 
 }
 
 func checkExtent(uses int, duration time.Duration) error {
+	if uses < 0 || duration < 0 {
+		return refusal("A permission needs a count and a time above zero, such as --times 3 or --for 10m.")
+	}
 	if uses > MaxUses || duration > MaxPermissionTime {
 		return refusal("A permission from the chat covers at most %d calls and %s. For more, write a rule in the config.", MaxUses, policy.SpellDuration(MaxPermissionTime))
 	}
@@ -146,6 +156,11 @@ func (g *Gate) vetGrant(tx *store.Tx, p *policy.Policy, by Caller, a Allowance, 
 	}
 	if fixed := cmp.Or(a.Exact, a.like); fixed != nil && len(fixed.JSON()) > maxGrantArgs {
 		return "", refusal("A grant can fix at most %d bytes of arguments. Approve such calls one by one.", maxGrantArgs)
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Globs)) {
+		if _, err := policy.Glob(a.Globs[name]); err != nil {
+			return "", refusal("No call could match --arg %s: %s.", clip(name, 40), g.brief(err.Error(), 300))
+		}
 	}
 	if a.Exact != nil && tool.InputSchema != nil {
 		if err := args.Validate(tool.InputSchema, *a.Exact); err != nil {

@@ -43,8 +43,8 @@ func (g *Gate) SetLevel(tx *store.Tx, by Caller, c LevelChange) (LevelsSet, erro
 	if err := cmp.Or(g.Permit(tx, by, rank, action), checkExtent(c.Uses, c.For)); err != nil {
 		return LevelsSet{}, err
 	}
-	if by.ChatWide && c.Where == policy.FromSession {
-		c.Where = policy.FromChat
+	if c.Where == "" || c.Where == policy.FromSession {
+		c.Where = by.Scope()
 	}
 	done := LevelsSet{Where: c.Where, Setting: policy.Setting{Level: c.Level, By: by.Name}}
 	if c.Level == policy.Auto {
@@ -157,12 +157,17 @@ func (g *Gate) Triage(tx *store.Tx, by Caller, duration time.Duration) (time.Tim
 	return until, nil
 }
 
-// EndTriage ends what Triage began.
+// EndTriage ends what Triage began where the caller is, in the session and in its chat.
 func (g *Gate) EndTriage(tx *store.Tx, by Caller) error {
 	if err := g.Permit(tx, by, policy.Approver, "set a tool's level"); err != nil {
 		return err
 	}
-	g.putTriage(tx, by, time.Time{}, "low-risk tools are back at their levels %s")
+	const detail = "low-risk tools are back at their levels %s"
+	g.putTriage(tx, by, time.Time{}, detail)
+	if chat, _ := chats.Get(tx, by.Session.Chat); tx.Now().Before(chat.TriageUntil) {
+		by.ChatWide = true
+		g.putTriage(tx, by, time.Time{}, detail)
+	}
 	return nil
 }
 

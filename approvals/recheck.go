@@ -16,7 +16,7 @@ const recheckBatch = 50
 func (g *Gate) review(tx *store.Tx, p *policy.Policy, call Call) policy.Decision {
 	basis := policy.Basis{
 		Created: call.Created, Opened: call.Grant != "",
-		Auto: call.Decision == audit.Auto, Granted: call.Decision == audit.ByGrant,
+		Auto: call.Decision == audit.Auto, Granted: call.Decision == audit.ByGrant && call.Card == nil,
 	}
 	return p.Recheck(call.subject(p), g.situationOf(tx, p, call), basis, tx.Now())
 }

@@ -50,7 +50,8 @@ func (g *Gate) Reject(tx *store.Tx, by Caller, id, note string) (Call, error) {
 }
 
 func (g *Gate) holdRejection(tx *store.Tx, by Caller, call *Call) {
-	if call.Runner != ByWorker {
+	if call.Session.Client != "" {
+		changeTurn(tx, call.Turn, func(turn *turnState) { turn.Rejected = call.Tool })
 		call.TurnedOff = true
 		changeSession(tx, call.Session, func(s *sessionState) {
 			s.Barred = remember(s.Barred, fingerprint(call.Tool, call.Args), rememberedRejections)
@@ -96,7 +97,7 @@ func (g *Gate) LetAskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
 	g.save(tx, call)
 
 	by.Session, by.ChatWide = call.Session, false
-	if call.Runner != ByWorker {
+	if call.Session.Client != "" {
 		changeSession(tx, call.Session, func(s *sessionState) { s.Barred = without(s.Barred, fingerprint(call.Tool, call.Args)) })
 		g.record(tx, by, audit.LevelSet, call.Tool, "call "+id+" may be asked for again")
 	} else if setting, found := loadSession(tx, call.Session).Levels[call.Tool]; found && setting.Rejected {

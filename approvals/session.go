@@ -76,7 +76,7 @@ func loadSession(tx *store.Tx, s Session) sessionState {
 	state, _ := sessions.Get(tx, s.ID())
 	state.Grants = liveGrants(state.Grants, tx.Now())
 	if tx.Now().Sub(state.Active) >= idleTime && state.Waiting == 0 && len(state.Grants) == 0 {
-		state.Scope, state.Declined, state.Barred = policy.Scope{}, nil, nil
+		state.Scope, state.Declined, state.Barred = policy.Scope{Stops: state.Stops}, nil, nil
 	}
 	return state
 }

@@ -27,11 +27,10 @@ func (g *Gate) vet(tx *store.Tx, p *policy.Policy, old Call, next *Call, tool To
 	basis := policy.Basis{Created: old.Created, Opened: old.Grant != "" && next.Args.Equal(old.Args)}
 	d := p.Recheck(subject, g.situationOf(tx, p, *next), basis, tx.Now())
 	next.Terms = termsOf(d)
-	next.Terms.Fuse, next.Terms.Alarm = old.Terms.Fuse, old.Terms.Alarm
 	if g.hasChanged(tx, p, tool) {
 		next.Terms.Fuse, next.Terms.Alarm, next.Terms.Reason = policy.Changed, true, policy.ChangedReason
-	} else if old.Terms.Fuse != "" {
-		next.Terms.Reason = old.Terms.Reason
+	} else if !d.Alarm && old.Terms.Fuse != "" {
+		next.Terms.Fuse, next.Terms.Alarm, next.Terms.Reason = old.Terms.Fuse, old.Terms.Alarm, old.Terms.Reason
 	}
 	if basis.Opened {
 		next.Grant = old.Grant

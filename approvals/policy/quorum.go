@@ -39,7 +39,11 @@ func (p *Policy) MayDecide(q Quorum, voter Actor) bool {
 
 // MayApprove is MayDecide, less the call's requesters where they are barred.
 func (p *Policy) MayApprove(q Quorum, voter Actor, requesters []string) bool {
-	return p.MayDecide(q, voter) && (!q.NoSelf || !slices.Contains(requesters, voter.Name))
+	// A guest is known by their id, and may have been listed since they asked.
+	isVoter := func(requester string) bool {
+		return requester == voter.Name || p.Identify(requester, "").Name == voter.Name
+	}
+	return p.MayDecide(q, voter) && (!q.NoSelf || !slices.ContainsFunc(requesters, isVoter))
 }
 
 // Voters names the people who may approve, and the groups whose members may.

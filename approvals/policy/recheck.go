@@ -26,16 +26,20 @@ func (p *Policy) Recheck(c Call, s Situation, b Basis, now time.Time) Decision {
 	if reason := p.callLimit(c, s, d); reason != "" {
 		return d.block(reason)
 	}
+	fuse, reason := alarmFor(c, s, d)
+	d.Alarm = fuse != ""
 	switch {
 	case s.stop(c.Tool).Calls.After(b.Created):
 		return d.with(Refuse, "the tool was turned off")
 	case d.Level == Off && !b.Opened:
 		return d.with(Refuse, d.Reason)
+	case !b.Auto && !b.Granted && d.Alarm:
+		d.Fuse = fuse
+		return p.ask(d, c, reason)
 	case !b.Auto && !b.Granted:
 		return p.ask(d, c, d.Reason)
 	}
 
-	fuse, reason := alarmFor(c, s, d)
 	if fuse == "" && s.stop(c.Tool).Grants.After(b.Created) {
 		fuse, reason = AfterRejection, "another call of it was rejected"
 	}
