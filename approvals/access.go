@@ -69,7 +69,7 @@ func (g *Gate) RequestAccess(tx *store.Tx, r Request, server string) Call {
 		}
 	}
 	r.Tool, r.Args = "turn-on:"+clip(server, 64), args.Value{}.With("tools", names)
-	call := newCall(tx, r)
+	call := g.newCall(tx, r)
 	call.Kind, call.Server = AccessCall, clip(server, 64)
 	call.Terms = Terms{Timeout: p.Timeout, Quorum: policy.Quorum{Need: 1}}
 

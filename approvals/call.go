@@ -196,8 +196,8 @@ func NewID() string {
 	return string(id)
 }
 
-func newCall(tx *store.Tx, r Request) Call {
-	r.Words, r.Reason = clip(r.Words, maxWords), clip(r.Reason, maxWords)
+func (g *Gate) newCall(tx *store.Tx, r Request) Call {
+	r.Words, r.Reason = g.brief(r.Words, maxWords), g.brief(r.Reason, maxWords)
 	for {
 		id := NewID()
 		if _, taken := calls.Get(tx, id); !taken {

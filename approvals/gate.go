@@ -16,6 +16,7 @@ package approvals
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -131,7 +132,7 @@ func (g *Gate) Permit(tx *store.Tx, by Caller, rank policy.Rank, action string) 
 
 // Refuse logs that the caller was refused something, about a call if it has an id.
 func (g *Gate) Refuse(tx *store.Tx, by Caller, call Call, format string, args ...any) error {
-	err := fmt.Errorf(format, args...)
+	err := errors.New(g.redactor.Text(fmt.Sprintf(format, args...)))
 	entry := by.entry(audit.Refused)
 	entry.Call, entry.Tool, entry.Detail = call.ID, call.Tool, err.Error()
 	g.audit.Append(tx, entry)

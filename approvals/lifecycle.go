@@ -38,7 +38,8 @@ func (g *Gate) open(tx *store.Tx, call *Call) {
 
 // block ends a call that was never open.
 func (g *Gate) block(tx *store.Tx, call *Call, reason string) {
-	call.State, call.Detail, call.Ended = Blocked, reason, tx.Now()
+	call.State, call.Detail, call.Ended = Blocked, g.brief(reason, maxWords), tx.Now()
+	call.Terms.Reason = call.Detail
 	g.decided(tx, call, audit.Blocked)
 	callShelf.Put(tx, call.ID, tx.Now())
 	g.save(tx, *call)
@@ -105,7 +106,7 @@ var (
 func (g *Gate) end(tx *store.Tx, call *Call, state State, detail string) {
 	was := call.State
 	call.State, call.Ended, call.Progress = state, tx.Now(), ""
-	call.Detail = clip(g.redactor.Text(clip(detail, 16*maxWords)), maxWords)
+	call.Detail = g.brief(clip(detail, 16*maxWords), maxWords)
 	if was == Pending {
 		g.decided(tx, call, decisionOf[state])
 	} else {

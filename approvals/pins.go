@@ -110,7 +110,7 @@ func (g *Gate) RequestAccept(tx *store.Tx, by Caller, server string) (Call, erro
 	if full := sessionFull(tx, by.Session); full != "" {
 		return Call{}, refusal("Not now: %s.", full)
 	}
-	call := newCall(tx, Request{Session: by.Session, Requester: by.Actor, Tool: "accept:" + server, Args: definitions})
+	call := g.newCall(tx, Request{Session: by.Session, Requester: by.Actor, Tool: "accept:" + server, Args: definitions})
 	call.Kind, call.Server = AcceptCall, server
 	call.Terms = Terms{Timeout: p.Timeout, Quorum: policy.Quorum{Need: 1, Lists: [][]string{{policy.Owner.String()}}}}
 	call.Card = &Card{Change: strings.TrimSpace(change.String())}

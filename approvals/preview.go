@@ -51,7 +51,7 @@ func (g *Gate) preparePreview(ctx context.Context, job *work.Job) error {
 	} else if waiting.Err() != nil {
 		preview, err = noPreview("its server was too busy or too slow"), context.Cause(ctx)
 	} else {
-		preview = noPreview(clip(g.redactor.Text(reserveErr.Error()), 300))
+		preview = noPreview(g.brief(reserveErr.Error(), 300))
 	}
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (g *Gate) preview(ctx context.Context, job *work.Job, slot Slot, call Call)
 
 	result, err := slot.Call(ctx, tool, []byte(probe.Args.JSON()), CallOptions{Timeout: previewWait})
 	if err != nil {
-		return noPreview(clip(g.redactor.Text(err.Error()), 300)), context.Cause(ctx)
+		return noPreview(g.brief(err.Error(), 300)), context.Cause(ctx)
 	}
 	return g.describe(call, how, result), nil
 }
@@ -159,17 +159,17 @@ func (g *Gate) describe(call Call, how policy.Preview, result Result) Preview {
 	content, replaces := call.Args.Get(how.Content)
 	switch {
 	case result.IsError && how.Read != "":
-		preview.Problem = "its target could not be read, so it may be new: " + clip(g.redactor.Text(text), 200)
+		preview.Problem = "its target could not be read, so it may be new: " + g.brief(text, 200)
 		return preview
 	case result.IsError:
-		preview.Problem = "the dry run failed: " + clip(g.redactor.Text(text), 300)
+		preview.Problem = "the dry run failed: " + g.brief(text, 300)
 		return preview
 	case how.Content != "" && replaces:
 		text = diff(text, content.Text)
 	case binary(text):
 		text = fmt.Sprintf("Binary data, %d bytes.", len(text))
 	}
-	preview.Text = clip(g.redactor.Text(text), maxPreview)
+	preview.Text = g.brief(text, maxPreview)
 	return preview
 }
 

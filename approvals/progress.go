@@ -50,7 +50,7 @@ func (g *Gate) report(job *work.Job, call Call, while State, progress string) {
 		return
 	}
 	err := job.Update(whileIn(call.ID, while, func(tx *store.Tx, call *Call) {
-		call.Progress = clip(g.redactor.Text(progress), 200)
+		call.Progress = g.brief(progress, 200)
 		g.save(tx, *call)
 	}))
 	if err != nil {

@@ -26,15 +26,15 @@ func (g *Gate) Submit(tx *store.Tx, r Request) Call {
 }
 
 func (g *Gate) noSuchTool(tx *store.Tx, r Request) Call {
-	r.Tool = clip(r.Tool, 128)
-	call := newCall(tx, r)
+	r.Tool = g.brief(r.Tool, 128)
+	call := g.newCall(tx, r)
 	g.block(tx, &call, "there is no such tool")
 	return call
 }
 
 func (g *Gate) submit(tx *store.Tx, r Request, tool Tool) Call {
 	p := g.Policy()
-	call := newCall(tx, r)
+	call := g.newCall(tx, r)
 	call.bind(p, tool)
 	d := g.decide(tx, p, call, tool)
 	call.Terms = termsOf(d)
@@ -122,6 +122,11 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *Call, rule *policy.Rule
 		}
 		_, previewed := server.Previews[call.LocalName]
 		card.Preparing = previewed && call.Runner != ByCaller && card.Preview.Hash == ""
+	}
+	// These name arguments, and a secret may be a key.
+	call.Terms.Reason = g.brief(call.Terms.Reason, maxWords)
+	for i, warning := range card.Warnings {
+		card.Warnings[i] = g.brief(warning, maxWords)
 	}
 	call.Card, call.State, call.Deadline = &card, Pending, tx.Now().Add(call.Terms.Timeout)
 

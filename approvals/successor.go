@@ -12,8 +12,8 @@ import (
 )
 
 // successorOf is a new call that asks for the same, with no votes.
-func successorOf(tx *store.Tx, old Call, note string) Call {
-	next := newCall(tx, old.Request)
+func (g *Gate) successorOf(tx *store.Tx, old Call, note string) Call {
+	next := g.newCall(tx, old.Request)
 	next.Predecessor, next.Editors = old.ID, old.Editors
 	next.Card = &Card{Warnings: []string{note}}
 	return next
@@ -49,7 +49,7 @@ func (g *Gate) replace(tx *store.Tx, p *policy.Policy, old, next *Call, d policy
 // askAfresh replaces a call whose approval no longer covers what would happen.
 func (g *Gate) askAfresh(tx *store.Tx, old *Call, tool Tool, preview Preview, why string) {
 	p := g.Policy()
-	next := successorOf(tx, *old, fmt.Sprintf("Call %s did not run: %s. So this asks again.", old.ID, why))
+	next := g.successorOf(tx, *old, fmt.Sprintf("Call %s did not run: %s. So this asks again.", old.ID, why))
 	next.Card.Preview = preview
 	if d := g.vet(tx, p, *old, &next, tool); d.Outcome == policy.Refuse {
 		g.end(tx, old, Cancelled, why+", and now "+d.Reason)
@@ -100,7 +100,7 @@ func (g *Gate) Edit(tx *store.Tx, by Caller, id string, edited args.Value) (Call
 	}
 
 	p := g.Policy()
-	next := successorOf(tx, old, fmt.Sprintf("%s edited %s of call %s.", by.Actor, clip(strings.Join(changed, ", "), 100), old.ID))
+	next := g.successorOf(tx, old, fmt.Sprintf("%s edited %s of call %s.", by.Actor, clip(strings.Join(changed, ", "), 100), old.ID))
 	next.Args = edited
 	next.Editors = append(without(slices.Clone(old.Editors), by.Name), by.Name)
 	next.Borrowed = slices.DeleteFunc(slices.Clone(old.Borrowed), func(name string) bool { return slices.Contains(changed, name) })
@@ -158,7 +158,7 @@ func (g *Gate) AskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
 		return old, refusal("%s is not available now. /mcp servers says why.", old.Tool)
 	}
 	p := g.Policy()
-	next := successorOf(tx, old, fmt.Sprintf("Call %s expired, and %s asks again.", old.ID, by.Actor))
+	next := g.successorOf(tx, old, fmt.Sprintf("Call %s expired, and %s asks again.", old.ID, by.Actor))
 	next.Turn = ""
 	next.bind(p, tool)
 	// A new request, unlike a successor, has to get past a rejection made since.

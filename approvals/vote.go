@@ -149,7 +149,7 @@ func (g *Gate) BreakGlass(tx *store.Tx, by Caller, id, reason string) (Call, err
 	if err != nil {
 		return call, err
 	}
-	if reason = clip(strings.TrimSpace(reason), 300); reason == "" {
+	if reason = g.brief(strings.TrimSpace(reason), 300); reason == "" {
 		return call, refusal("Breaking the glass needs a reason. Say why it cannot wait.")
 	}
 	entry := call.entry(audit.BreakGlass)
