@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"slices"
 
 	"nodbot/approvals/args"
@@ -71,7 +72,7 @@ func (g *Gate) RequestAccess(tx *store.Tx, r Request, server string) Call {
 	r.Tool, r.Args = "turn-on:"+clip(server, 64), args.Value{}.With("tools", names)
 	call := g.newCall(tx, r)
 	call.Kind, call.Server = AccessCall, clip(server, 64)
-	call.Terms = Terms{Timeout: p.Timeout, Quorum: policy.Quorum{Need: 1}}
+	call.Terms = Terms{Timeout: cmp.Or(p.Timeout, policy.DefaultTimeout), Quorum: policy.Quorum{Need: 1}}
 
 	switch full := sessionFull(tx, r.Session); {
 	case slices.Contains(loadSession(tx, r.Session).Declined, server):

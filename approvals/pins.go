@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -112,7 +113,7 @@ func (g *Gate) RequestAccept(tx *store.Tx, by Caller, server string) (Call, erro
 	}
 	call := g.newCall(tx, Request{Session: by.Session, Requester: by.Actor, Tool: "accept:" + server, Args: definitions})
 	call.Kind, call.Server = AcceptCall, server
-	call.Terms = Terms{Timeout: p.Timeout, Quorum: policy.Quorum{Need: 1, Lists: [][]string{{policy.Owner.String()}}}}
+	call.Terms = Terms{Timeout: cmp.Or(p.Timeout, policy.DefaultTimeout), Quorum: policy.Quorum{Need: 1, Lists: [][]string{{policy.Owner.String()}}}}
 	call.Card = &Card{Change: strings.TrimSpace(change.String())}
 	g.ask(tx, p, &call, &policy.Rule{}, Tool{})
 	return call, nil

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -35,7 +36,14 @@ type Preview struct {
 	Hash string `json:"hash,omitempty"`
 }
 
-func noPreview(problem string) Preview { return Preview{Problem: problem, Hash: "none"} }
+const failedPreview = "none"
+
+func noPreview(problem string) Preview { return Preview{Problem: problem, Hash: failedPreview} }
+
+// previewed reports whether people were shown the call's target, so that their yes holds only while it stays so.
+func (c Call) previewed() bool {
+	return c.Card != nil && c.Card.Preview.Hash != "" && c.Card.Preview.Hash != failedPreview
+}
 
 func (g *Gate) preparePreview(ctx context.Context, job *work.Job) error {
 	call, err := g.load(ctx, job.ID)
@@ -100,7 +108,9 @@ func probeFor(p *policy.Policy, slot Slot, call Call, how policy.Preview) (probe
 		// A server may ignore an argument that it does not know, and do the real thing.
 		return probe, tool, fmt.Sprintf("the tool has no argument %s, so a dry run might be a real one; fix preview in the config", how.DryRun)
 	case how.DryRun != "":
-		probe.Args = call.Args.With(how.DryRun, args.Value{Kind: args.Bool, Text: "true"})
+		// A server that ignores letter case could take the call's own spelling over this one.
+		probe.Args.Fields = slices.DeleteFunc(slices.Clone(call.Args.Fields), func(f args.Field) bool { return strings.EqualFold(f.Name, how.DryRun) })
+		probe.Args = probe.Args.With(how.DryRun, args.Value{Kind: args.Bool, Text: "true"})
 		return probe, tool, ""
 	}
 
@@ -129,7 +139,7 @@ func declares(tool Tool, argument string) bool {
 
 // barsProbe says which hard limit, if any, a preview would break.
 func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe Call, tool Tool) string {
-	if g.hasChanged(tx, p, tool) && call.State == Pending {
+	if g.hasChanged(tx, p, tool) {
 		return "the definition of " + tool.Name + " has changed, so it is not called unasked"
 	}
 	for _, c := range []Call{call, probe} {

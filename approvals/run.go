@@ -56,7 +56,11 @@ func (g *Gate) endIf(id string, from, to State, detail string) func(*store.Tx) e
 
 // start takes an approved call through a server's slot, its preview and its claim, to its end.
 func (g *Gate) start(ctx context.Context, job *work.Job, call Call, progress func(string)) error {
-	waiting, cancel := context.WithTimeout(ctx, call.Deadline.Sub(g.store.Now()))
+	left := call.Deadline.Sub(g.store.Now())
+	if left <= 0 {
+		return job.Finish(whileIn(call.ID, Approved, func(tx *store.Tx, call *Call) { g.expireIfDue(tx, call) }))
+	}
+	waiting, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
 	slot, err := g.tools.Reserve(waiting, call.Server, call.Card != nil, func() {
 		g.report(job, call, Approved, "Queued behind other calls to "+call.Server)
@@ -76,7 +80,7 @@ func (g *Gate) start(ctx context.Context, job *work.Job, call Call, progress fun
 		return job.Finish(g.endIf(call.ID, Approved, Failed, "it was not sent: its server no longer has this tool"))
 	}
 	var preview Preview
-	if call.Card != nil && call.Card.Preview.Hash != "" && definitionOf(g.Policy(), tool) == call.Definition {
+	if call.previewed() && definitionOf(g.Policy(), tool) == call.Definition {
 		if preview, err = g.preview(ctx, job, slot, call); err != nil {
 			return err
 		}
@@ -117,7 +121,9 @@ func (g *Gate) claim(tx *store.Tx, call *Call, tool Tool, preview Preview) bool 
 		g.askAfresh(tx, call, tool, Preview{}, "the tool or its server changed after it was allowed")
 	case d.Outcome == policy.Ask && !p.Reached(d.Quorum, call.Votes, call.Requesters()):
 		g.askAfresh(tx, call, tool, preview, "its approvals are not enough under the present config")
-	case call.Card != nil && preview.Hash != call.Card.Preview.Hash:
+	case call.previewed() && preview.Hash == failedPreview:
+		g.askAfresh(tx, call, tool, preview, "its target could not be checked again")
+	case call.previewed() && preview.Hash != call.Card.Preview.Hash:
 		g.askAfresh(tx, call, tool, preview, "its target changed after the card was shown")
 	default:
 		call.State, call.Started, call.Progress = Running, tx.Now(), ""
