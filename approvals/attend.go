@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -79,7 +80,7 @@ func (g *Gate) Attend(ctx context.Context, v Visit) (Call, Result, error) {
 			return err
 		})
 		return call, result, err
-	case job == nil && call.Card == nil:
+	case job == nil && call.Card == nil && call.Successor == "":
 		return call, Result{}, nil
 	}
 
@@ -151,25 +152,35 @@ func forgetJoin(tx *store.Tx, call Call) {
 	}
 }
 
-// release hands an approved call to the caller who runs it, if all that allowed it still holds.
+// release hands an approved call to the caller who runs it, if all that
+// allowed it still holds. Otherwise call becomes the one that asks afresh, if any.
 func (g *Gate) release(tx *store.Tx, call *Call, tool Tool) {
 	if g.claim(tx, call, tool, Preview{}) {
 		g.end(tx, call, Released, "")
+	} else {
+		*call, _ = g.Latest(tx, call.ID)
 	}
 }
 
 // runFor starts a call only while its caller is there.
 func (g *Gate) runFor(caller context.Context, job *work.Job, call Call, progress func(string)) error {
-	return job.Run(func(ctx context.Context, job *work.Job) error {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		defer context.AfterFunc(caller, cancel)()
-		if err := g.start(ctx, job, call, progress); ctx.Err() == nil || err == nil {
+	var gone error
+	err := job.Run(func(ctx context.Context, job *work.Job) error {
+		// From the caller's, so that its end is seen at once.
+		waiting, cancel := context.WithCancelCause(caller)
+		defer cancel(nil)
+		defer context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })()
+		if err := g.start(waiting, job, call, progress); waiting.Err() == nil || err == nil {
 			return err
 		}
 		// The task's handler cancels a call with no card, and keeps an approval for the retry.
+		gone = context.Cause(waiting)
 		return work.Later(g.store.Now())
 	})
+	if errors.Is(gone, work.ErrInterrupted) {
+		return nil // the call's record says who stopped it
+	}
+	return cmp.Or(gone, err)
 }
 
 // await follows a call until it ends or patience does.

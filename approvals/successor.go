@@ -55,6 +55,9 @@ func (g *Gate) askAfresh(tx *store.Tx, old *Call, tool Tool, preview Preview, wh
 		g.end(tx, old, Cancelled, why+", and now "+d.Reason)
 	} else {
 		g.replace(tx, p, old, &next, d, tool, why)
+		if old.Runner != ByWorker && old.Card == nil {
+			joins.Put(tx, next.joinKey(), next.ID)
+		}
 	}
 }
 
