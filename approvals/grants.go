@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"nodbot/approvals/args"
@@ -183,44 +182,6 @@ func (g *Gate) vetGrant(tx *store.Tx, p *policy.Policy, by Caller, a Allowance, 
 	return "", nil
 }
 
-// DescribeGrant states exactly how far a grant reaches, with secrets masked.
-func (g *Gate) DescribeGrant(grant policy.Grant, where policy.Origin, now time.Time) string {
-	calls := "any number of calls"
-	if grant.Uses > 0 {
-		calls = policy.Count(grant.Uses, "call")
-	}
-	whom := map[string]string{policy.ToListed: "any listed person", policy.ToAnyone: "anyone, guests too"}[grant.To]
-	with := "any arguments"
-	switch {
-	case grant.Exact != nil:
-		with = "exactly the arguments " + g.maskedJSON(*grant.Exact)
-	case grant.Like != nil:
-		with = g.maskedJSON(*grant.Like) + ", the other arguments free"
-	case len(grant.Globs) > 0:
-		var held []string
-		for _, name := range slices.Sorted(maps.Keys(grant.Globs)) {
-			masked, _ := g.redactor.Args(args.Value{}.With(name, args.Text(grant.Globs[name])))
-			held = append(held, name+"="+masked.Fields[0].Value.Text)
-		}
-		with = strings.Join(held, " and ") + ", the other arguments free"
-	}
-	return fmt.Sprintf("%s %s, asked for by %s, with %s, until %s", calls, where.Where(), cmp.Or(whom, grant.To), with, g.Clock(grant.Until, now))
-}
-
-func (g *Gate) maskedJSON(v args.Value) string {
-	masked, _ := g.redactor.Args(v)
-	return clip(masked.JSON(), 300)
-}
-
-// Clock spells a time for the team, with the day unless it is today.
-func (g *Gate) Clock(t, now time.Time) string {
-	zone := cmp.Or(g.Policy().Location, time.UTC)
-	if t, now = t.In(zone), now.In(zone); t.YearDay() == now.YearDay() && t.Year() == now.Year() {
-		return t.Format("15:04 MST")
-	}
-	return t.Format("Jan 2 15:04 MST")
-}
-
 // useGrant spends one use of a grant of the session or of its chat.
 func useGrant(tx *store.Tx, s Session, id string) {
 	isIt := func(g policy.Grant) bool { return g.ID == id }
@@ -238,42 +199,4 @@ func useGrant(tx *store.Tx, s Session, id string) {
 			scope.Grants = slices.Delete(scope.Grants, i, i+1)
 		}
 	})
-}
-
-// stopGrants ends a tool's grants in the scope, and voids there those of other scopes.
-func stopGrants(scope *policy.Scope, tool string, now time.Time) {
-	scope.Grants = slices.DeleteFunc(scope.Grants, func(g policy.Grant) bool { return g.Tool == tool })
-	scope.Stops[tool] = policy.Stop{Grants: now, Calls: scope.Stops[tool].Calls}
-}
-
-// Revoke ends the grants that hold where the caller is and have that id or tool, or all for "".
-func (g *Gate) Revoke(tx *store.Tx, by Caller, idOrTool string) ([]policy.Grant, error) {
-	if err := g.Permit(tx, by, policy.Approver, "revoke a grant"); err != nil {
-		return nil, err
-	}
-	matches := func(g policy.Grant) bool { return idOrTool == "" || g.ID == idOrTool || g.Tool == idOrTool }
-	return slices.Concat(g.endGrants(tx, by, policy.FromSession, matches), g.endGrants(tx, by, policy.FromChat, matches)), nil
-}
-
-// Renew ends the session's grants, for a fresh start. Rejections and used-up limits stay.
-func (g *Gate) Renew(tx *store.Tx, by Caller) ([]policy.Grant, error) {
-	if err := g.Permit(tx, by, policy.Member, "start afresh"); err != nil {
-		return nil, err
-	}
-	return g.endGrants(tx, by, policy.FromSession, func(policy.Grant) bool { return true }), nil
-}
-
-func (g *Gate) endGrants(tx *store.Tx, by Caller, where policy.Origin, matches func(policy.Grant) bool) (ended []policy.Grant) {
-	changeScope(tx, by.Session, where, func(scope *policy.Scope) {
-		for _, grant := range scope.Grants {
-			if matches(grant) {
-				entry := by.entry(audit.Revoked)
-				entry.Tool, entry.Grant = grant.Tool, grant.ID
-				g.audit.Append(tx, entry)
-				ended = append(ended, grant)
-			}
-		}
-		scope.Grants = slices.DeleteFunc(scope.Grants, matches)
-	})
-	return ended
 }

@@ -131,22 +131,6 @@ func (g *Gate) putLevel(tx *store.Tx, by Caller, tool string, where policy.Origi
 	g.audit.Append(tx, entry)
 }
 
-// DescribeSetting states a setting's level, its scope and its end.
-func (g *Gate) DescribeSetting(s policy.Setting, where policy.Origin, now time.Time) string {
-	text := fmt.Sprintf("%s %s", s.Level, where.Where())
-	switch {
-	case s.Level == "":
-		return "no longer set " + where.Where()
-	case s.Counted:
-		return fmt.Sprintf("%s for %s, until %s at the latest", text, policy.Count(s.Uses, "call"), g.Clock(s.Until, now))
-	case s.Level == policy.Auto:
-		return text + " until " + g.Clock(s.Until, now)
-	case where == policy.FromSession:
-		return text + ", until that is changed or it has been idle for an hour"
-	}
-	return text + ", until that is changed"
-}
-
 // Triage lets low-risk tools that are not off run freely where the caller is, and says until when.
 func (g *Gate) Triage(tx *store.Tx, by Caller, duration time.Duration) (time.Time, error) {
 	if err := cmp.Or(g.Permit(tx, by, policy.Approver, "turn tools auto"), checkExtent(0, duration)); err != nil {

@@ -1,0 +1,119 @@
+package approvals
+
+import (
+	"fmt"
+	"slices"
+
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+// ask puts a call before people.
+func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *Call, rule *policy.Rule, tool Tool) {
+	server := p.Servers[call.Server]
+	card := Card{}
+	if call.Card != nil {
+		card = *call.Card
+	}
+	card.Audience, card.Label = audience(p, *call, rule.Route), server.Label
+	card.Notify, card.Escalate = rule.Notify, rule.Escalate
+	card.Trail = loadTurn(tx, call.Turn).Trail
+	if call.Kind == ToolCall {
+		card.Warnings = append(card.Warnings, warnings(tx, *call)...)
+		if g.hasChanged(tx, p, tool) {
+			card.Change = describeChange(tx, tool)
+		}
+		_, previewed := server.Previews[call.LocalName]
+		card.Preparing = previewed && call.Runner != ByCaller && card.Preview.Hash == ""
+	}
+	// These name arguments, and a secret may be a key.
+	call.Terms.Reason = g.brief(call.Terms.Reason, maxWords)
+	for i, warning := range card.Warnings {
+		card.Warnings[i] = g.brief(warning, maxWords)
+	}
+	call.Card, call.State, call.Deadline = &card, Pending, tx.Now().Add(call.Terms.Timeout)
+
+	g.open(tx, call)
+	changeSession(tx, call.Session, func(s *sessionState) { s.Waiting++ })
+	for _, key := range call.waitingKeys() {
+		waitingCalls.Put(tx, key, call.ID)
+	}
+	g.worker.Schedule(tx, expireTask, call.ID, call.Deadline)
+	if rule.RemindBefore > 0 && rule.RemindBefore < call.Terms.Timeout {
+		g.worker.Schedule(tx, remindTask, call.ID, call.Deadline.Add(-rule.RemindBefore))
+	}
+	if card.Preparing {
+		g.worker.Enqueue(tx, previewTask, call.ID)
+	}
+	name, deadline := call.Server, call.Deadline
+	tx.AfterCommit(func() { g.tools.KeepAlive(name, deadline) })
+
+	entry := call.fullEntry(audit.Requested)
+	entry.Detail = call.Terms.Reason
+	g.audit.Append(tx, entry)
+	g.save(tx, *call)
+}
+
+// audience is where a call's card goes to be decided.
+func audience(p *policy.Policy, call Call, route []string) []Destination {
+	own := Destination{Chat: call.Session.Chat, Thread: call.Session.Thread}
+	var to []Destination
+	for _, entry := range route {
+		switch entry {
+		case policy.RouteApprovers:
+			names, _ := p.Voters(call.Terms.Quorum, call.Requesters())
+			for _, name := range names {
+				person, _ := p.Person(name)
+				for _, id := range person.IDs {
+					to = append(to, Destination{User: id})
+				}
+			}
+		case own.Chat:
+			to = append(to, own)
+		default:
+			to = append(to, Destination{Chat: entry})
+		}
+	}
+	if len(to) > 0 {
+		return to
+	}
+	quorum := call.Terms.Quorum
+	alone := quorum.Need <= 1 && p.MayApprove(quorum, p.Current(call.Requester), call.Requesters())
+	if call.Session.Direct && !alone && p.ApprovalChat != "" {
+		return []Destination{{Chat: p.ApprovalChat}}
+	}
+	return []Destination{own}
+}
+
+func warnings(tx *store.Tx, call Call) []string {
+	var warnings []string
+	for _, name := range call.Borrowed {
+		warnings = append(warnings, fmt.Sprintf("The value of %s came from a tool's output, not from %s.", clip(name, 40), call.Requester))
+	}
+	if slices.Contains(loadSession(tx, call.Session).RejectedLikes, fingerprint(call.Tool, policy.Likeness(call.Args))) {
+		warnings = append(warnings, "A call like this was rejected here earlier.")
+	}
+	if _, ran := ranBefore.Get(tx, call.ranKey()); !ran {
+		warnings = append(warnings, "This tool has never run in this chat.")
+	}
+	return warnings
+}
+
+// ranBefore is by chat and tool.
+const ranBefore store.Table[struct{}] = "ran/"
+
+func (c Call) ranKey() string { return c.Session.Chat + "|" + c.Tool }
+
+// waitingKeys files a pending call under its own chat and wherever its card went.
+func (c Call) waitingKeys() []string {
+	suffix := "|" + store.SortableTime(c.Created) + "|" + c.ID
+	keys := []string{c.Session.Chat + suffix, everywhere + suffix}
+	for _, d := range c.Card.Audience {
+		keys = append(keys, d.Chat+d.User+suffix)
+	}
+	return keys
+}
+
+// everywhere files every pending call, for the console.
+const everywhere = "*"
