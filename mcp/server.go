@@ -55,7 +55,7 @@ type Server struct {
 	ReadOnly bool
 	Hidden   []string // paths that are never served
 
-	// ProtocolVersion pins a revision. Empty means the newest that both sides speak.
+	// ProtocolVersion pins a revision. Empty means whichever both sides speak.
 	ProtocolVersion string
 
 	// Zero means the default, for these six.

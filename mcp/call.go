@@ -1,0 +1,163 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+
+	"nodbot/approvals"
+	"nodbot/mcp/internal/wire"
+)
+
+// call is a request that awaits its answer.
+type call struct {
+	token    string
+	declined []string // guarded by the connection's mu
+
+	mu       sync.Mutex
+	progress func(string) // nil once the call has returned
+}
+
+type callKey struct{}
+
+// timeoutError is a context.DeadlineExceeded that names the setting.
+type timeoutError struct{ limit fmt.Stringer }
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("it did not answer within %s; raise request_timeout if it needs longer", e.limit)
+}
+
+func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
+
+func (c *connection) call(ctx context.Context, tool approvals.Tool, arguments json.RawMessage, opts approvals.CallOptions) (approvals.Result, error) {
+	if len(arguments) == 0 {
+		arguments = json.RawMessage(`{}`)
+	}
+	if !json.Valid(arguments) {
+		return approvals.Result{}, wire.NotSent(errors.New("the arguments are not valid JSON"))
+	}
+	running, err := c.begin(opts.Progress)
+	if err != nil {
+		return approvals.Result{}, wire.NotSent(err)
+	}
+	ctx, abort := context.WithCancelCause(context.WithValue(ctx, callKey{}, running))
+	defer abort(nil)
+	defer context.AfterFunc(c.epoch, func() { abort(context.Cause(c.epoch)) })()
+	ctx, cancel := context.WithTimeoutCause(ctx, opts.Timeout, timeoutError{opts.Timeout})
+	defer cancel()
+
+	var request mcpgo.CallToolRequest
+	request.Params.Name, request.Params.RawArguments = tool.LocalName, arguments
+	if opts.Progress != nil {
+		request.Params.Meta = &mcpgo.Meta{ProgressToken: running.token}
+	}
+	response, err := capture(ctx, func(ctx context.Context) error {
+		_, err := c.client.CallTool(ctx, request)
+		return err
+	})
+	declined := c.end(running)
+	if err != nil {
+		return approvals.Result{}, c.judge(ctx, c.clarify(err))
+	}
+
+	c.served.Store(true)
+	var result approvals.Result
+	if failure := response.Error; failure != nil {
+		result = approvals.Result{IsError: true, Texts: []string{
+			c.member.secrets.scrub(fmt.Sprintf("The server answered with error %d: %s", failure.Code, failure.Message)),
+		}}
+	} else {
+		result = parseResult(response.Result)
+	}
+	result.Declined = append(result.Declined, declined...)
+	slices.Sort(result.Declined)
+	result.Declined = slices.Compact(result.Declined)
+	return result, nil
+}
+
+// judge decides what a call's failure says of the connection, and names its cause.
+func (c *connection) judge(ctx context.Context, err error) error {
+	notSent := errors.Is(err, approvals.ErrNotSent)
+	status, answered := errors.AsType[*wire.StatusError](err)
+	switch {
+	case ctx.Err() != nil && notSent:
+		return wire.NotSent(context.Cause(ctx))
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case answered && status.SessionLost():
+		c.served.Store(true) // it is up, so a new session needs no delay
+		c.fail(err)
+	case notSent && !answered:
+		c.fail(err)
+	default:
+		c.stale.Store(true) // check it before the next call
+	}
+	return err
+}
+
+func (c *connection) begin(progress func(string)) (*call, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.life.Err() != nil {
+		return nil, context.Cause(c.life)
+	}
+	c.lastCall++
+	running := &call{token: "call-" + strconv.FormatUint(c.lastCall, 10), progress: progress}
+	c.calls[running.token] = running
+	c.running.Add(1)
+	return running, nil
+}
+
+func (c *connection) end(running *call) (declined []string) {
+	running.mu.Lock()
+	running.progress = nil
+	running.mu.Unlock()
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.calls, running.token)
+	c.running.Done()
+	return running.declined
+}
+
+// noteDeclined tells the call that caused a request. Only HTTP says which; elsewhere all running ones are told.
+func (c *connection) noteDeclined(ctx context.Context, kind string) {
+	cause, known := ctx.Value(callKey{}).(*call)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, running := range c.calls {
+		if kind != "" && (!known || running == cause) && !slices.Contains(running.declined, kind) {
+			running.declined = append(running.declined, kind)
+		}
+	}
+}
+
+func (c *connection) reportProgress(fields map[string]any) {
+	token, _ := fields["progressToken"].(string)
+	c.mu.Lock()
+	running := c.calls[token]
+	c.mu.Unlock()
+	if running == nil {
+		return
+	}
+	done, _ := fields["progress"].(float64)
+	text := strconv.FormatFloat(done, 'g', 6, 64)
+	if total, _ := fields["total"].(float64); total > 0 {
+		text = fmt.Sprintf("%.0f%%", min(max(done/total, 0), 1)*100)
+	}
+	if message, _ := fields["message"].(string); strings.TrimSpace(message) != "" {
+		text = fmt.Sprintf("%s (%s)", c.member.secrets.brief(message), text)
+	}
+	running.mu.Lock()
+	defer running.mu.Unlock()
+	if running.progress != nil {
+		running.progress(text)
+	}
+}

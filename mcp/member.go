@@ -1,0 +1,184 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"nodbot/approvals"
+)
+
+// member is one server of the pool, under settings that never change.
+type member struct {
+	pool        *Pool
+	server      Server
+	identity    string
+	log         *slog.Logger
+	secrets     *secrets
+	credentials *credentials
+	output      tail
+
+	mu      sync.Mutex
+	changed chan struct{} // closed and replaced by announce
+	// epoch ends on a reconnect or a stop, and all that began under it ends too.
+	epoch    context.Context
+	endEpoch context.CancelCauseFunc
+	active   bool            // a goroutine is keeping it connected
+	stopped  <-chan struct{} // closed when the latest such goroutine has cleaned up
+	retired  bool
+
+	state     approvals.ServerState
+	conn      *connection
+	listing   *listing
+	transport Transport // the one that worked
+	protocol  string
+
+	firstAttempt   time.Time
+	failedAttempts int // ever
+	lastError      string
+	refused        bool // it wants other credentials, so its tools are not on offer
+	restUntil      time.Time
+	told           Notice
+
+	slots     slots
+	idleAfter time.Time
+}
+
+var errRetired = errors.New("its settings were changed or removed")
+
+func newMember(p *Pool, server Server) *member {
+	never := make(chan struct{})
+	close(never)
+	m := &member{
+		pool: p, server: server, identity: server.Identity(), log: p.options.Log.With("server", server.Name),
+		secrets: newSecrets(server, p.options), changed: make(chan struct{}), stopped: never,
+		state: approvals.ServerIdle, transport: server.Transport, slots: slots{limit: server.ConcurrentCalls},
+	}
+	m.credentials = newCredentials(m)
+	m.epoch, m.endEpoch = context.WithCancelCause(p.life)
+	if !server.Enabled {
+		m.state = approvals.ServerDisabled
+	}
+	return m
+}
+
+// announce wakes whoever waits for a change. It needs mu.
+func (m *member) announce() {
+	m.pool.catalogStale.Store(true)
+	close(m.changed)
+	m.changed = make(chan struct{})
+}
+
+// awaitChange needs mu, and lets go of it meanwhile.
+func (m *member) awaitChange(ctx context.Context) {
+	changed := m.changed
+	m.mu.Unlock()
+	defer m.mu.Lock()
+	select {
+	case <-changed:
+	case <-ctx.Done():
+	}
+}
+
+// start has the server connected, unless that is in hand. It needs mu.
+func (m *member) start() {
+	if m.active || m.retired {
+		return
+	}
+	if m.firstAttempt.IsZero() {
+		m.firstAttempt = time.Now()
+	}
+	epoch, previous, stopped := m.epoch, m.stopped, make(chan struct{})
+	m.active, m.stopped, m.state = true, stopped, approvals.ServerStarting
+	m.announce()
+	m.pool.work.Go(func() {
+		defer close(stopped)
+		<-previous
+		m.run(epoch)
+	})
+}
+
+// connection returns the live connection, or else the outcome of the next attempt.
+func (m *member) connection(ctx context.Context) (*connection, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for failed := m.failedAttempts; ; m.awaitChange(ctx) {
+		switch {
+		case m.pool.life.Err() != nil:
+			return nil, errClosed
+		case m.retired:
+			return nil, errRetired
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case m.conn != nil && m.conn.life.Err() == nil:
+			m.postponeIdle(time.Now().Add(m.server.IdleTimeout))
+			return m.conn, nil
+		case m.failedAttempts > failed:
+			return nil, errors.New(m.lastError)
+		}
+		m.start()
+	}
+}
+
+// postponeIdle needs mu.
+func (m *member) postponeIdle(until time.Time) {
+	if until.After(m.idleAfter) {
+		m.idleAfter = until
+	}
+}
+
+func (m *member) keepAlive(until time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.postponeIdle(until)
+}
+
+// reset drops the connection, and starts again from the first delay.
+func (m *member) reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.retired {
+		m.endEpoch(errors.New("it was reconnected"))
+		m.epoch, m.endEpoch = context.WithCancelCause(m.pool.life)
+		m.active, m.conn, m.lastError = false, nil, ""
+		m.start()
+	}
+}
+
+// retire stops the server once no call runs. If that is now, the channel tells when it is gone.
+func (m *member) retire() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.retired = true
+	m.slots.dismiss()
+	m.announce()
+	if m.slots.taken > 0 {
+		return nil
+	}
+	m.endEpoch(errRetired)
+	return m.stopped
+}
+
+func (m *member) status() approvals.ServerStatus {
+	stderr := m.secrets.ending(m.output.String(), maxStderr)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	status := approvals.ServerStatus{
+		Name: m.server.Name, Transport: string(m.transport), State: m.state, Protocol: m.protocol,
+		Running: m.slots.taken, Queued: m.slots.waiting(), LastError: m.lastError, Stderr: stderr,
+	}
+	if m.transport == HTTPOrSSE {
+		status.Transport = string(HTTP)
+	}
+	if m.listing != nil && !m.refused {
+		status.Tools = len(m.listing.tools)
+	}
+	return status
+}
+
+// explain is the one way by which an error leaves the package, scrubbed and short.
+func (m *member) explain(what string, cause error) error {
+	return &scrubbedError{text: what + ": " + m.secrets.brief(cause.Error()), cause: cause}
+}
