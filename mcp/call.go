@@ -148,7 +148,7 @@ func (c *connection) reportProgress(fields map[string]any) {
 		return
 	}
 	done, _ := fields["progress"].(float64)
-	text := strconv.FormatFloat(done, 'g', 6, 64)
+	text := strconv.FormatFloat(done, 'f', -1, 64)
 	if total, _ := fields["total"].(float64); total > 0 {
 		text = fmt.Sprintf("%.0f%%", min(max(done/total, 0), 1)*100)
 	}

@@ -117,7 +117,7 @@ func (c *connection) refresh(ctx context.Context, since time.Time) error {
 	case limited.Err() != nil && c.busy() && !stale:
 		return nil // it does one thing at a time, and the running call has its own limit
 	case limited.Err() != nil && c.busy():
-		return errors.New("its tools have changed, and it is too busy to list them; ask again")
+		return errors.New("it is too busy to confirm its tool list; ask again")
 	case limited.Err() != nil:
 		err = fmt.Errorf("it stopped answering for %s", limit)
 	}

@@ -128,12 +128,15 @@ func publicPairs(m map[string]string) []string {
 	return pairs
 }
 
-// namesCredential goes by a name's end: AUTH_TOKEN is a credential, TOKEN_URL is a place.
+// namesCredential goes by a name's end: AUTH_TOKEN is a credential, TOKEN_URL and PROJECT_KEY are places.
 func namesCredential(name string) bool {
-	name = strings.ToLower(name)
-	return name == "pat" || name == "sig" || slices.ContainsFunc(
-		[]string{"token", "secret", "password", "passwd", "key", "auth", "authorization", "cookie", "signature", "_pat"},
-		func(end string) bool { return strings.HasSuffix(name, end) })
+	name = strings.ReplaceAll(strings.ToLower(name), "-", "_")
+	endsIn := func(ends ...string) bool {
+		return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(name, end) })
+	}
+	return name == "pat" || name == "sig" ||
+		endsIn("token", "secret", "password", "passwd", "key", "auth", "authorization", "cookie", "signature", "_pat") &&
+			!endsIn("project_key", "space_key", "repo_key", "routing_key")
 }
 
 var bearerToken = regexp.MustCompile(`(?i)\bbearer\s+\S+`)

@@ -1,0 +1,149 @@
+package mcp
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"nodbot/approvals"
+	"nodbot/mcp/mcptest"
+)
+
+func TestOnAuthError(t *testing.T) {
+	onEach(t, remoteTransports, func(t *testing.T, kind Transport) {
+		server, file := mcptest.New(t, mcptest.Tool{Name: "echo"}), filepath.Join(t.TempDir(), "token")
+		issue := func(token string) {
+			server.RequireToken(token)
+			equal(t, "error", os.WriteFile(file, []byte(token+"\r\n"), 0o600), nil)
+		}
+		s, told := scripted("s", kind, server), make(chan string, 10)
+		s.Headers, s.OnAuthError = map[string]string{"authorization": "Bearer expired"}, []string{"cat", file}
+		issue("token-1")
+		p := newPoolWith(t, Options{Servers: []Server{s}, OnSecret: func(secret string) { told <- secret }})
+		slot, tool := p.reserve("s_echo")
+		equal(t, "secrets", receive(t, told)+" "+receive(t, told), "expired token-1")
+
+		issue("token-2")
+		_, err := slot.Call(p.context(), tool, nil, approvals.CallOptions{})
+		equal(t, "error", err, nil)
+		equal(t, "calls", len(server.Calls()), 1)
+
+		server.RequireToken("one that the command does not know")
+		contains(t, message(t, p.Reconnect(p.context(), "s")), "401", "check on_auth_error")
+		equal(t, "for an owner", receive(t, p.notices).ForOwner, true)
+		equal(t, "state", p.status("s").State, approvals.ServerUnauthorized)
+		equal(t, "tools", p.names(), "")
+
+		issue("token-3")
+		equal(t, "error", p.Reconnect(p.context(), "s"), nil)
+		equal(t, "tools", p.names(), "s_echo")
+	})
+}
+
+// authority is an OAuth server whose refresh tokens work once.
+type authority struct {
+	mu               sync.Mutex
+	challenge        string
+	issued           int
+	expired, revoked bool
+}
+
+func (a *authority) set(change func()) { a.mu.Lock(); defer a.mu.Unlock(); change() }
+
+func (a *authority) intercept(w http.ResponseWriter, r *http.Request) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	base := "http://" + r.Host
+	w.Header().Set("Content-Type", "application/json")
+	switch r.URL.Path {
+	case "/resource":
+		fmt.Fprintf(w, `{"resource":"%[1]s/mcp","authorization_servers":["%[1]s"]}`, base)
+	case "/.well-known/oauth-authorization-server":
+		fmt.Fprintf(w, `{"issuer":"%[1]s","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
+			"registration_endpoint":"%[1]s/register","response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, base)
+	case "/register":
+		w.WriteHeader(http.StatusCreated)
+		fmt.Fprint(w, `{"client_id":"client"}`)
+	case "/authorize":
+		a.challenge = r.FormValue("code_challenge")
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
+	case "/token":
+		sum := sha256.Sum256([]byte(r.FormValue("code_verifier")))
+		valid := base64.RawURLEncoding.EncodeToString(sum[:]) == a.challenge || r.FormValue("refresh_token") == fmt.Sprint("refresh-", a.issued)
+		if !valid || a.revoked || r.FormValue("client_id") != "client" || r.FormValue("resource") != base+"/mcp" {
+			http.Error(w, `{"error":"invalid_grant"}`, http.StatusBadRequest)
+			break
+		}
+		a.issued, a.expired = a.issued+1, false
+		fmt.Fprintf(w, `{"access_token":"access-%[1]d","refresh_token":"refresh-%[1]d","token_type":"bearer","expires_in":3600}`, a.issued)
+	default:
+		if !a.expired && r.Header.Get("Authorization") == fmt.Sprint("Bearer access-", a.issued) {
+			return false
+		}
+		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+base+`/resource", scope="tools"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+	return true
+}
+
+type terminal chan string
+
+func (c terminal) Write(p []byte) (int, error) { c <- string(p); return len(p), nil }
+
+func TestOAuth(t *testing.T) {
+	t.Parallel()
+	server, auth, told := mcptest.New(t, mcptest.Tool{Name: "echo"}), &authority{}, make(chan string, 100)
+	server.Intercept(auth.intercept)
+	options := Options{Servers: []Server{scripted("s", HTTP, server)}, Store: newStore(t), OnSecret: func(s string) { told <- s }}
+	p := newPoolWith(t, options)
+	equal(t, "tools before the login", p.names(), "")
+	contains(t, receive(t, p.notices).Text, "nodbot login s")
+
+	out, done := make(terminal, 2), make(chan error, 1)
+	go func() { done <- Login(t.Context(), options.Servers[0], options.Store, out); out <- "ended" }()
+	link := regexp.MustCompile(`http://\S+`).FindString(receive(t, out))
+	contains(t, link, "scope=tools")
+	page, err := http.Get(link)
+	equal(t, "error", err, nil)
+	page.Body.Close()
+	equal(t, "error", receive(t, done), nil)
+	p.await("s", "the running pool to find the login", func() bool { return names(p.Known()) == "s_echo" })
+
+	var calls []func()
+	for _, replica := range []testPool{p, newPoolWith(t, options), newPoolWith(t, options)} {
+		slot, tool := replica.reserve("s_echo")
+		calls = append(calls, func() {
+			if _, err := slot.Call(t.Context(), tool, nil, approvals.CallOptions{}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	auth.set(func() { auth.expired = true })
+	var replicas sync.WaitGroup
+	for _, call := range calls {
+		replicas.Go(call)
+	}
+	replicas.Wait()
+	equal(t, "calls", len(server.Calls()), 3)
+	auth.set(func() { equal(t, "tokens issued", auth.issued, 2) })
+	var secrets []string
+	for len(told) > 0 {
+		secrets = append(secrets, <-told)
+	}
+	contains(t, strings.Join(secrets, " "), "access-1", "refresh-1", "access-2", "refresh-2")
+
+	slot, tool := p.reserve("s_echo")
+	auth.set(func() { auth.expired, auth.revoked = true, true })
+	_, err = slot.Call(p.context(), tool, nil, approvals.CallOptions{})
+	wantNotSent(t, err)
+	contains(t, receive(t, p.notices).Text, "invalid_grant", "nodbot login s")
+	equal(t, "tools after the revocation", p.names(), "")
+}
