@@ -35,9 +35,9 @@ func Streamable(r Remote) (transport.Interface, error) {
 	t, err := transport.NewStreamableHTTP(r.URL,
 		transport.WithHTTPBasicClient(client),
 		transport.WithHTTPMaxMessageBytes(MaxMessage),
-		transport.WithContinuousListening(),
-		transport.WithContinuousListeningBackoff(time.Second, 30*time.Second),
-		transport.WithHTTPLogger(slog.New(slog.DiscardHandler))) // it would log the URL
+		transport.WithContinuousListening(),                                   //nolint:staticcheck // older servers announce changes on this stream
+		transport.WithContinuousListeningBackoff(time.Second, 30*time.Second), //nolint:staticcheck // for the same stream
+		transport.WithHTTPLogger(slog.New(slog.DiscardHandler)))               // it would log the URL
 	if err != nil {
 		return nil, Plain(err)
 	}

@@ -36,7 +36,7 @@ func (e *events) open(life context.Context, address string) error {
 		return err
 	}
 	request.Header.Set("Accept", "text/event-stream")
-	response, err := e.client.Do(request) //nolint:bodyclose // closed when life ends
+	response, err := e.client.Do(request)
 	if err != nil {
 		return err
 	}
