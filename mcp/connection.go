@@ -31,7 +31,6 @@ type connection struct {
 	fail  context.CancelCauseFunc
 
 	listing     atomic.Pointer[listing]
-	onListing   func(*listing)
 	listChanged chan struct{}
 	stale       atomic.Bool   // the server has announced a change since the last listing began
 	refreshing  chan struct{} // held while listing; guards listedAt
@@ -103,7 +102,7 @@ func (c *connection) refresh(ctx context.Context, since time.Time) error {
 		if !c.listing.Load().holds(definitions) {
 			l := c.member.newListing(definitions)
 			c.listing.Store(l)
-			c.onListing(l)
+			c.member.adopt(c.life, l)
 		}
 		return nil
 	}

@@ -48,8 +48,7 @@ func pause(ctx context.Context, d time.Duration) {
 // serve offers the connection to callers and closes it in the end. It returns nil if that was for idleness.
 func (m *member) serve(epoch context.Context, c *connection) error {
 	defer c.close()
-	c.onListing = func(l *listing) { m.adopt(c.life, l) }
-	c.onListing(c.listing.Load())
+	m.remember(c.life, c.listing.Load())
 
 	m.mu.Lock()
 	if epoch.Err() == nil {

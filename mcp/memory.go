@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"nodbot/approvals"
 	"nodbot/store"
 )
 
@@ -22,10 +23,10 @@ type rememberedCatalog struct {
 	Definitions []string `json:"definitions"`
 }
 
-// recall learns a server's tools without starting it, unless a connection knows better.
+// recall learns a server's tools without starting it, unless a connection knows better or soon will.
 func (m *member) recall(ctx context.Context) {
 	m.mu.Lock()
-	before, connected := m.listing, m.conn != nil
+	before, connected := m.listing, m.conn != nil || m.state == approvals.ServerStarting
 	m.mu.Unlock()
 	if !m.server.Enabled || connected {
 		return
@@ -37,7 +38,7 @@ func (m *member) recall(ctx context.Context) {
 	recalled := m.newListing(definitions)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.listing == before && m.conn == nil {
+	if m.listing == before && m.conn == nil && m.state != approvals.ServerStarting {
 		m.listing = recalled
 		m.announce()
 	}
@@ -67,8 +68,17 @@ func (m *member) rememberedDefinitions(ctx context.Context) ([]string, bool) {
 	return row.Definitions, err == nil && row.Identity == m.identity
 }
 
-// adopt makes a connection's listing the one on offer, here and on other replicas.
+// adopt makes a connection's new listing the one on offer.
 func (m *member) adopt(ctx context.Context, l *listing) {
+	m.remember(ctx, l)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listing = l
+	m.announce()
+}
+
+// remember stores a listing for the next start and for other replicas.
+func (m *member) remember(ctx context.Context, l *listing) {
 	m.mu.Lock()
 	skip := m.listing.holds(l.definitions) || m.retired
 	m.mu.Unlock()
@@ -87,10 +97,6 @@ func (m *member) adopt(ctx context.Context, l *listing) {
 			m.log.Warn("cannot remember the tool list", "error", err)
 		}
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.listing = l
-	m.announce()
 }
 
 // followStore picks up what other replicas and `nodbot login` have written.

@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -64,8 +65,9 @@ type Stream struct {
 	junk io.Writer
 	lost func(error)
 
-	life context.Context
-	end  context.CancelCauseFunc
+	life   context.Context
+	end    context.CancelCauseFunc
+	broken atomic.Bool // reading has failed, and will end life with the reason
 
 	onNotification func(mcpgo.JSONRPCNotification)
 	onRequest      transport.RequestHandler
@@ -103,6 +105,7 @@ func (s *Stream) GetSessionId() string { return "" } //nolint:revive // the libr
 func (s *Stream) Start(context.Context) error {
 	go func() {
 		err := s.receive()
+		s.broken.Store(true)
 		s.lost(err)
 		s.end(err)
 	}()
@@ -111,7 +114,9 @@ func (s *Stream) Start(context.Context) error {
 
 // Close fails the open requests and ends the link.
 func (s *Stream) Close() error {
-	s.end(errors.New("the connection was closed"))
+	if !s.broken.Load() {
+		s.end(errors.New("the connection was closed"))
+	}
 	s.link.close()
 	return nil
 }
