@@ -46,7 +46,7 @@ type Job struct {
 	interrupt   context.CancelCauseFunc
 }
 
-// Later, returned by a handler, runs the task again at that time. It is no failure.
+// Later is what a handler returns to run again at that time. It is no failure.
 func Later(at time.Time) error { return laterError{at} }
 
 type laterError struct{ at time.Time }
@@ -78,7 +78,7 @@ func (j *Job) Finish(fn func(*store.Tx) error) error {
 	})
 }
 
-// Complete, within the job's Update, makes that commit complete the task.
+// Complete makes the commit of the job's Update complete the task.
 // The commit may then enqueue it afresh.
 func (j *Job) Complete(tx *store.Tx) { j.release(tx, time.Time{}, 0) }
 

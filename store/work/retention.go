@@ -12,10 +12,9 @@ import (
 // Its name must not contain a slash.
 type Shelf string
 
-const (
-	shelved    store.Table[struct{}] = "aged/" // by shelf, time and id
-	sweepBatch                       = 100
-)
+const shelved store.Table[struct{}] = "aged/" // by shelf, time and id
+
+const sweepBatch = 100
 
 // Put files an id under a time.
 func (s Shelf) Put(tx *store.Tx, id string, at time.Time) {
