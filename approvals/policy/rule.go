@@ -40,7 +40,7 @@ type Rule struct {
 	Escalate     []string
 }
 
-// RouteApprovers, in Rule.Route, stands for the approvers' direct messages.
+// RouteApprovers stands, in Rule.Route, for the approvers' direct messages.
 const RouteApprovers = "approvers"
 
 // Subject is a call, as rules look at it.

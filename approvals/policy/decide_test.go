@@ -1,0 +1,258 @@
+package policy
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"nodbot/approvals/args"
+)
+
+var noon = time.Date(2030, 1, 7, 12, 0, 0, 0, time.UTC)
+
+// scene starts as a member's call of a medium-risk tool that one rule makes auto.
+type scene struct {
+	Policy
+	call  Call
+	state Situation
+	rules []Rule
+}
+
+type change func(*scene)
+
+func stage(changes []change) *scene {
+	s := &scene{
+		Policy: Policy{MaxUnattended: 10, Roles: map[string]Role{}, People: []Person{
+			{Name: "lead", Role: "owner"}, {Name: "oncall", Role: "approver"}, {Name: "dev", Role: "member"},
+		}},
+		call: Call{ServerName: "fs", Requester: Actor{Name: "dev", Role: "member"}, Subject: Subject{
+			Tool: "fs_note", LocalName: "note", Server: Server{Enabled: true, Base: "/data"}, Args: built(args.Parse([]byte(`{"path":"docs/a"}`))),
+		}},
+		rules: []Rule{{Match: theTool[0], Level: Auto, Risk: Medium, Approvals: 1, Limit: Limit{2, time.Minute}, Source: Source{"nodbot.yaml", 7}}},
+	}
+	for _, change := range changes {
+		change(s)
+	}
+	s.Rules = NewRules(s.rules)
+	return s
+}
+
+var theTool = []Pattern{built(ParsePattern("fs:note"))}
+
+func ruled(level Level) change { return func(s *scene) { s.rules[0].Level = level } }
+func risk(r Risk) change       { return func(s *scene) { s.rules[0].Risk = r } }
+func listed(role Role) change  { return func(s *scene) { s.Roles[s.call.Requester.Role] = role } }
+
+func set(where Origin, setting Setting) change {
+	return func(s *scene) {
+		setting.By = "lead"
+		map[Origin]*Scope{FromSession: &s.state.Session, FromChat: &s.state.Chat, FromGlobal: &s.state.Global}[where].Levels = map[string]Setting{"fs_note": setting}
+	}
+}
+
+func granted(by string, g Grant) change {
+	return func(s *scene) {
+		g.ID, g.Tool, g.By, g.Created = "g"+by, "fs_note", Actor{Name: by}, noon.Add(-time.Minute)
+		if g.Until.IsZero() {
+			g.Until = noon.Add(time.Minute)
+		}
+		s.state.Session.Grants = append(s.state.Session.Grants, g)
+	}
+}
+
+func first(level Level, when Matcher) change {
+	return func(s *scene) {
+		s.rules = append([]Rule{{Match: theTool[0], Level: level, Risk: Medium, When: Conditions{"path": when}, Source: Source{"nodbot.yaml", 6}}}, s.rules...)
+	}
+}
+
+func noRules(s *scene)     { s.rules = nil }
+func asGuest(s *scene)     { s.call.Requester = Actor{Name: "slack:U9", Role: "guest"} }
+func paused(s *scene)      { s.state.Paused = true }
+func quorumOfTwo(s *scene) { s.rules[0].Approvals = 2 }
+func notOneself(s *scene)  { s.rules[0].NoSelfApproval, s.call.Editors = true, []string{"lead"} }
+func confirmed(s *scene)   { s.call.Server.MustConfirm = theTool }
+func rejection(s *scene)   { s.state.Rejected = "fs_write" }
+func limitUsed(s *scene)   { s.state.AutoRuns = []time.Time{noon, noon} }
+func longChain(s *scene)   { s.state.Unattended = 10 }
+func untrusted(s *scene)   { s.state.Untrusted = "web_fetch" }
+func incident(s *scene)    { s.state.IncidentUntil = noon.Add(30 * 24 * time.Hour) }
+func triage(s *scene)      { s.state.Session.TriageUntil = noon.Add(time.Minute) }
+func boost(s *scene)       { s.state.BoostUntil = noon.Add(time.Minute) }
+func debugging(s *scene)   { s.call.Server.Debug = true }
+func otherArgs(s *scene)   { s.rules[0].Args = Conditions{"path": built(Under("src"))} }
+func twoPaths(s *scene)    { s.call.Args = built(args.Parse([]byte(`{"path":["docs/a","src/b"]}`))) }
+
+func turnedOff(s *scene) {
+	s.state.Chat.Stops = map[string]Stop{"fs_note": {Grants: noon, Calls: noon}}
+}
+
+var (
+	aGrant    = granted("lead", Grant{Uses: 1})
+	endedAuto = Setting{Level: Auto, Until: noon, Before: &Setting{Level: Off, By: "lead"}}
+)
+
+type verdict struct {
+	name    string
+	given   []change
+	outcome Outcome
+	says    string
+}
+
+func (v verdict) check(t *testing.T, d Decision) {
+	t.Helper()
+	if d.Outcome != v.outcome || d.Reason == "" || !strings.Contains(d.Reason, v.says) {
+		t.Errorf("got %s (%s), want %s (%s)", d.Outcome, d.Reason, v.outcome, v.says)
+	}
+}
+
+func TestHardLimitsBeatEveryPermission(t *testing.T) {
+	for _, tt := range []verdict{
+		{"a disabled server", []change{func(s *scene) { s.call.Server.Enabled = false }}, Refuse, "disabled"},
+		{"a pause", []change{paused}, Refuse, "paused"},
+		{"forever_blocked", []change{listed(Role{ForeverBlocked: theTool, PermanentlyAllowed: theTool})}, Refuse, "forever_blocked"},
+		{"level: blocked", []change{ruled(Blocked)}, Refuse, "nodbot.yaml:7"},
+		{"a block on one path of several", []change{twoPaths, first(Blocked, built(Under("src")))}, Refuse, "nodbot.yaml:6"},
+		{"a global off", []change{set(FromGlobal, Setting{Level: Off})}, Refuse, "off everywhere"},
+		{"a global off whose auto has ended", []change{set(FromGlobal, endedAuto)}, Refuse, "off everywhere"},
+		{"roots", []change{func(s *scene) { s.call.Server.Roots = []string{"/data/src"} }}, Refuse, "roots"},
+		{"exclude", []change{func(s *scene) { s.call.Server.Exclude = []string{"a"} }}, Refuse, "excluded"},
+		{"the schema", []change{func(s *scene) { s.call.Schema = json.RawMessage(`{"required":["body"]}`) }}, Refuse, "body"},
+		{"a budget", []change{func(s *scene) { s.rules[0].Cost, s.ChatBudget.Daily.Cost = 3, 2 }}, Refuse, "daily budget"},
+		{"a guest outside the lists", []change{asGuest}, Refuse, "guest"},
+		{"a guest at high risk", []change{asGuest, listed(Role{PermanentlyAllowed: theTool}), risk(High)}, Refuse, "high-risk"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			s := stage(append(tt.given, granted("lead", Grant{Uses: 1, To: ToAnyone}), set(FromSession, Setting{Level: Auto}), triage, boost))
+			for _, d := range []Decision{s.Decide(s.call, s.state, noon), s.Recheck(s.call, s.state, Basis{Created: noon, Opened: true}, noon)} {
+				if tt.check(t, d); !d.Hard || d.Grants != nil {
+					t.Errorf("hard: %t, grants spent: %v", d.Hard, d.Grants)
+				}
+			}
+		})
+	}
+}
+
+func TestDecide(t *testing.T) {
+	manual := ruled(Manual)
+	for _, tt := range []verdict{
+		{"alarm: must_confirm", []change{aGrant, confirmed}, Ask, "must_confirm"},
+		{"alarm: a changed definition", []change{aGrant, func(s *scene) { s.state.Changed = true }}, Ask, "changed"},
+		{"alarm: an unknown outcome", []change{aGrant, func(s *scene) { s.state.LastUnknown = true }}, Ask, "nobody knows"},
+		{"alarm: a rejection", []change{aGrant, rejection}, Ask, "fs_write was rejected"},
+		{"alarm: a rejection spares low risk", []change{rejection, risk(Low)}, Run, ""},
+		{"alarm: off stays off", []change{ruled(Off), confirmed}, Refuse, "off"},
+
+		{"grant: runs a tool that is off", []change{ruled(Off), aGrant}, Run, "grant glead"},
+		{"grant: not once it has ended", []change{manual, granted("lead", Grant{Until: noon})}, Ask, ""},
+		{"grant: not after an off", []change{manual, aGrant, turnedOff}, Ask, ""},
+		{"grant: not another person's", []change{manual, granted("lead", Grant{To: "oncall"})}, Ask, ""},
+		{"grant: not for other arguments", []change{manual, granted("lead", Grant{Globs: map[string]string{"path": "src/**"}})}, Ask, ""},
+		{"grant: not for more arguments than it fixed", []change{manual, granted("lead", Grant{Exact: &args.Value{}})}, Ask, ""},
+		{"grant: not for another definition", []change{manual, granted("lead", Grant{Definition: "older"})}, Ask, ""},
+		{"grant: not by someone who is now a member", []change{manual, granted("dev", Grant{})}, Ask, ""},
+		{"grant: not uncounted at high risk", []change{risk(High), granted("lead", Grant{})}, Ask, ""},
+		{"grant: not for a guest", []change{asGuest, listed(Role{RequireApproval: theTool}), aGrant}, Ask, ""},
+		{"grant: is one vote", []change{quorumOfTwo, aGrant, aGrant}, Ask, "one vote"},
+		{"grant: two people's are two", []change{quorumOfTwo, aGrant, granted("oncall", Grant{})}, Run, ""},
+		{"grant: is no self-approval", []change{manual, notOneself, aGrant}, Ask, ""},
+
+		{"level: off with no rule", []change{noRules}, Refuse, "no rule"},
+		{"level: the first rule that holds", []change{first(Manual, built(Under("docs")))}, Ask, "nodbot.yaml:6"},
+		{"level: not one that does not", []change{first(Manual, built(Under("src")))}, Run, "nodbot.yaml:7"},
+		{"level: not outside its hours", []change{func(s *scene) { s.rules[0].Hours = built(ParseHours("13:00-17:00", time.UTC)) }}, Refuse, "no rule"},
+		{"level: the role before the rule", []change{manual, limitUsed, listed(Role{PermanentlyAllowed: theTool})}, Run, "permanently_allowed"},
+		{"level: the strictest list", []change{listed(Role{PermanentlyAllowed: theTool, RequireApproval: theTool})}, Ask, "require_approval"},
+		{"level: global before the role", []change{listed(Role{PermanentlyAllowed: theTool}), set(FromGlobal, Setting{Level: Manual})}, Ask, "everywhere"},
+		{"level: chat before global", []change{set(FromGlobal, Setting{Level: Manual}), set(FromChat, Setting{Level: Off})}, Refuse, "in this chat"},
+		{"level: session before chat", []change{set(FromChat, Setting{Level: Off}), set(FromSession, Setting{Level: Auto})}, Run, "in this session"},
+		{"level: the one before an auto that ended", []change{set(FromSession, endedAuto)}, Refuse, "has ended"},
+		{"level: a guest borrows none", []change{asGuest, listed(Role{RequireApproval: theTool}), set(FromSession, Setting{Level: Auto}), boost}, Ask, ""},
+		{"level: a boost lifts manual", []change{manual, boost}, Run, "operator"},
+		{"level: nothing lifts off", []change{ruled(Off), risk(Low), boost, triage}, Refuse, ""},
+		{"level: triage has no limits", []change{manual, risk(Low), triage, limitUsed, longChain}, Run, "freely"},
+		{"level: triage is for low risk", []change{manual, triage}, Ask, ""},
+		{"level: a debug server is off", []change{debugging}, Refuse, "debug"},
+
+		{"fuse: a debug server that an owner turned on", []change{debugging, set(FromSession, Setting{Level: Auto})}, Ask, "debug"},
+		{"fuse: high risk", []change{risk(High)}, Ask, "high-risk"},
+		{"fuse: a quorum", []change{quorumOfTwo}, Ask, "2 approvals"},
+		{"fuse: named approvers", []change{manual, boost, func(s *scene) { s.rules[0].Approvers = []string{"lead"} }}, Ask, "who must approve"},
+		{"fuse: args, whatever set the level", []change{otherArgs, set(FromSession, Setting{Level: Auto})}, Ask, "other arguments"},
+		{"fuse: the limit", []change{limitUsed}, Ask, "2 calls in 1 minute"},
+		{"fuse: the limit of a rule that may apply", []change{limitUsed, twoPaths, first(Auto, built(Under("docs")))}, Ask, "2 calls in 1 minute"},
+		{"fuse: an incident", []change{incident}, Ask, "30 days"},
+		{"fuse: a long chain", []change{longChain}, Ask, "10 calls in a row"},
+		{"fuse: untrusted output", []change{untrusted}, Ask, "web_fetch"},
+		{"fuse: untrusted output spares low risk", []change{untrusted, risk(Low)}, Run, ""},
+
+		{"quorum: out of this requester's reach", []change{quorumOfTwo, notOneself}, Refuse, "only oncall"},
+		{"quorum: an empty list is nobody", []change{manual, func(s *scene) { s.rules[0].Approvers = []string{} }}, Refuse, "nobody"},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			s := stage(tt.given)
+			tt.check(t, s.Decide(s.call, s.state, noon))
+		})
+	}
+}
+
+func TestRecheck(t *testing.T) {
+	created := noon.Add(-time.Second)
+	for basis, verdicts := range map[Basis][]verdict{
+		{Created: created}: {
+			{"a card stays one under auto", nil, Ask, ""},
+			{"a card outlives another's rejection", []change{set(FromSession, Setting{Level: Off, Rejected: true})}, Ask, ""},
+			{"a card outlives the auto that it came under", []change{set(FromSession, endedAuto)}, Ask, ""},
+			{"a card ends with its rule", []change{noRules}, Refuse, "no rule"},
+			{"a card ends with an off, even one since lifted", []change{turnedOff}, Refuse, "turned off"},
+		},
+		{Created: created, Auto: true}: {
+			{"auto is not undone by what it used up", []change{limitUsed, longChain}, Run, ""},
+			{"auto ends with manual", []change{ruled(Manual)}, Refuse, "needs a card"},
+			{"auto ends with an incident", []change{incident}, Refuse, "incident"},
+			{"auto ends with narrower args", []change{otherArgs}, Refuse, "other arguments"},
+		},
+		{Created: created, Granted: true, Opened: true}: {
+			{"a spent grant needs no level", []change{ruled(Off)}, Ask, ""},
+			{"a spent grant yields to an alarm", []change{rejection}, Refuse, "rejected"},
+		},
+	} {
+		for _, tt := range verdicts {
+			t.Run(tt.name, func(t *testing.T) {
+				s := stage(tt.given)
+				tt.check(t, s.Recheck(s.call, s.state, basis, noon))
+			})
+		}
+	}
+}
+
+func TestSurvey(t *testing.T) {
+	type summary struct {
+		level                     Level
+		usable, varies, neverAuto bool
+	}
+	for _, tt := range []struct {
+		name  string
+		given []change
+		want  summary
+	}{
+		{"auto", nil, summary{level: Auto, usable: true}},
+		{"off", []change{ruled(Off)}, summary{level: Off}},
+		{"a grant makes off visible", []change{ruled(Off), aGrant}, summary{level: Off, usable: true}},
+		{"another's grant does not", []change{ruled(Off), granted("lead", Grant{To: "oncall"})}, summary{level: Off}},
+		{"nor one under a hard limit", []change{paused, aGrant}, summary{level: Blocked}},
+		{"blocked for some arguments", []change{first(Blocked, built(Under("docs")))}, summary{level: Auto, usable: true, varies: true}},
+		{"allowed for some arguments", []change{ruled(Blocked), first(Manual, built(Under("src")))}, summary{level: Manual, usable: true, varies: true}},
+		{"high risk", []change{risk(High)}, summary{level: Auto, usable: true, neverAuto: true}},
+		{"must_confirm", []change{confirmed}, summary{level: Auto, usable: true, neverAuto: true}},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			s := stage(tt.given)
+			o := s.Survey(s.call, s.state, noon)
+			if got := (summary{o.Level, o.Usable(), o.Varies, o.NeverAuto != ""}); got != tt.want {
+				t.Errorf("got %+v, want %+v", got, tt.want)
+			}
+		})
+	}
+}
