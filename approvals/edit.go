@@ -71,7 +71,7 @@ func (g *Gate) Edit(tx *store.Tx, by Caller, id string, edited args.Value) (Call
 	entry.By, entry.Args, entry.Successor, entry.Detail = by.Name, &next.Args, next.ID, "changed "+strings.Join(changed, ", ")
 	g.audit.Append(tx, entry)
 	old.DecidedBy = []string{by.Name}
-	g.replace(tx, p, &old, &next, d, tool, by.Actor.String()+" edited it")
+	g.replace(tx, p, &old, &next, d, tool, by.String()+" edited it")
 	return next, nil
 }
 

@@ -56,7 +56,7 @@ func (g *Gate) ApproveWith(tx *store.Tx, by Caller, id string, extra Extra) (Cal
 		if err != nil {
 			return call, err
 		}
-		news = by.Actor.String() + " let low-risk tools that are not off run freely in this session until " + g.Clock(until, tx.Now()) + "."
+		news = by.String() + " let low-risk tools that are not off run freely in this session until " + g.Clock(until, tx.Now()) + "."
 	} else {
 		like := policy.Likeness(call.Args)
 		a := Allowance{Tool: call.Tool, To: call.Requester.Name, For: DefaultPermissionTime, like: &like}
@@ -70,7 +70,7 @@ func (g *Gate) ApproveWith(tx *store.Tx, by Caller, id string, extra Extra) (Cal
 		if err != nil {
 			return call, err
 		}
-		news = by.Actor.String() + " allowed " + call.Tool + " without a card (grant " + allowed.Grant.ID + "): " + g.DescribeGrant(allowed.Grant, allowed.Where, tx.Now()) + "."
+		news = by.String() + " allowed " + call.Tool + " without a card (grant " + allowed.Grant.ID + "): " + g.DescribeGrant(allowed.Grant, allowed.Where, tx.Now()) + "."
 	}
 	g.observer.Announce(tx, call.Session, news)
 	return call, g.vote(tx, by, &call, vote)

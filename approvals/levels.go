@@ -62,7 +62,7 @@ func (g *Gate) SetLevel(tx *store.Tx, by Caller, c LevelChange) (LevelsSet, erro
 
 	for _, call := range openIn(tx, by.Session) {
 		if c.Level == policy.Off && call.State != Running && slices.Contains(done.Set, call.Tool) {
-			g.cancel(tx, &call, by.Name, by.Actor.String()+" turned the tool off")
+			g.cancel(tx, &call, by.Name, by.String()+" turned the tool off")
 			done.Cancelled++
 		}
 	}

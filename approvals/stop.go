@@ -18,7 +18,7 @@ func (g *Gate) Withdraw(tx *store.Tx, by Caller, id string) (Call, error) {
 	case !slices.Contains(call.Requesters(), by.Name):
 		return call, g.Refuse(tx, by, call, "Only %s, who asked for this call, can withdraw it.", call.Requester)
 	}
-	g.cancel(tx, &call, by.Name, by.Actor.String()+" withdrew it")
+	g.cancel(tx, &call, by.Name, by.String()+" withdrew it")
 	return call, nil
 }
 
@@ -32,7 +32,7 @@ func (g *Gate) Stop(tx *store.Tx, by Caller) int {
 	stopped := 0
 	for _, call := range openIn(tx, by.Session) {
 		if g.MayStop(by, call.Requester) {
-			g.cancel(tx, &call, by.Name, by.Actor.String()+" stopped it")
+			g.cancel(tx, &call, by.Name, by.String()+" stopped it")
 			stopped++
 		}
 	}

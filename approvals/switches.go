@@ -52,7 +52,7 @@ func (g *Gate) Pause(tx *store.Tx, by Caller) error {
 	if err := g.Permit(tx, by, policy.Approver, "pause the bot"); err != nil {
 		return err
 	}
-	return g.setPaused(tx, by, true, audit.Paused, "⏸ "+by.Actor.String()+" paused the bot: no tool runs anywhere until an owner types /mcp resume.")
+	return g.setPaused(tx, by, true, audit.Paused, "⏸ "+by.String()+" paused the bot: no tool runs anywhere until an owner types /mcp resume.")
 }
 
 // Resume ends a pause.
@@ -60,7 +60,7 @@ func (g *Gate) Resume(tx *store.Tx, by Caller) error {
 	if err := g.Permit(tx, by, policy.Owner, "resume the bot"); err != nil {
 		return err
 	}
-	return g.setPaused(tx, by, false, audit.Resumed, "▶️ "+by.Actor.String()+" resumed the bot: tools run again as the policy allows.")
+	return g.setPaused(tx, by, false, audit.Resumed, "▶️ "+by.String()+" resumed the bot: tools run again as the policy allows.")
 }
 
 func (g *Gate) setPaused(tx *store.Tx, by Caller, paused bool, event audit.Event, news string) error {

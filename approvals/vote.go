@@ -109,8 +109,8 @@ func (g *Gate) vote(tx *store.Tx, by Caller, call *Call, vote policy.Vote) error
 			return g.Refuse(tx, by, *call, "You asked for this call or edited it, so someone else has to approve it.")
 		}
 	}
-	others := slices.DeleteFunc(slices.Clone(call.Votes), func(v policy.Vote) bool { return v.By.Name == by.Name })
-	votes := append(others, vote)
+	votes := slices.DeleteFunc(slices.Clone(call.Votes), func(v policy.Vote) bool { return v.By.Name == by.Name })
+	votes = append(votes, vote)
 	reached := p.Reached(quorum, votes, call.Requesters())
 	if len(votes) == len(call.Votes) && !reached {
 		return refusal("Your approval is already counted. Call %s needs %d different people.", call.ID, quorum.Need)

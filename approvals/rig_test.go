@@ -1,0 +1,411 @@
+package approvals_test
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
+	"nodbot/store"
+	"nodbot/store/storetest"
+	"nodbot/store/work"
+)
+
+const secret = "hunter2-hunter2"
+
+var (
+	thread      = approvals.Session{Chat: "slack:OPS", Thread: "1"}
+	otherThread = approvals.Session{Chat: "slack:OPS", Thread: "2"}
+	otherChat   = approvals.Session{Chat: "slack:DEV", Thread: "1"}
+	client      = approvals.Session{Chat: "slack:OPS", Client: "ci"}
+
+	lead   = caller("lead", "owner")
+	oncall = caller("oncall", "approver")
+	dev    = caller("dev", "member")
+	guest  = approvals.Caller{Actor: policy.Actor{Name: "slack:U9", ID: "slack:U9", Role: "guest"}, Session: thread}
+)
+
+func caller(name, role string) approvals.Caller {
+	return approvals.Caller{Actor: policy.Actor{Name: name, Role: role, ID: "slack:" + name}, Session: thread}
+}
+
+func in(s approvals.Session, by approvals.Caller) approvals.Caller {
+	by.Session = s
+	return by
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func parse(text string) args.Value { return must(args.Parse([]byte(text))) }
+
+func rule(match string, level policy.Level, changes ...func(*policy.Rule)) policy.Rule {
+	r := policy.Rule{Match: must(policy.ParsePattern(match)), Level: level, Approvals: 1, Limit: policy.DefaultLimit, Source: policy.Source{File: "nodbot.yaml", Line: 1}}
+	for _, change := range changes {
+		change(&r)
+	}
+	return r
+}
+
+func limit(count int, per time.Duration) func(*policy.Rule) {
+	return func(r *policy.Rule) { r.Limit = policy.Limit{Count: count, Per: per} }
+}
+
+func under(folder string) func(*policy.Rule) {
+	return func(r *policy.Rule) { r.When = policy.Conditions{"path": must(policy.Under(folder))} }
+}
+
+func twoApprovals(r *policy.Rule) { r.Approvals = 2 }
+func noSelf(r *policy.Rule)       { r.NoSelfApproval = true }
+
+// team has the server fs, on which read is low-risk, note medium, and write high.
+// With no rules, read is auto and the others are manual.
+func team(rules ...policy.Rule) *policy.Policy {
+	if rules == nil {
+		rules = []policy.Rule{rule("fs_read", policy.Auto), rule("*", policy.Manual)}
+	}
+	p := &policy.Policy{
+		Chats: []string{thread.Chat, otherChat.Chat}, Rules: policy.NewRules(rules), MaxUnattended: policy.DefaultMaxUnattended,
+		Servers: map[string]policy.Server{"fs": {Enabled: true, Identity: "one", Base: "/nodbot-test"}},
+		Clients: map[string]policy.Client{"ci": {Role: "member", Chat: client.Chat}},
+	}
+	for _, by := range []approvals.Caller{lead, oncall, dev} {
+		p.People = append(p.People, policy.Person{Name: by.Name, Role: by.Role, IDs: []string{by.ID}})
+	}
+	return p
+}
+
+// server is the Tools of a test. It keeps every request that reached it.
+type server struct {
+	mu     sync.Mutex
+	tools  []approvals.Tool
+	sent   []string
+	answer func(ctx context.Context, tool, arguments string) (approvals.Result, error)
+	// busy, while open, keeps every caller waiting for a slot.
+	busy chan struct{}
+}
+
+func newServer() *server {
+	s := &server{}
+	for _, name := range []string{"list", "note", "read", "ship", "write"} {
+		reads := name == "read" || name == "list"
+		s.tools = append(s.tools, approvals.Tool{
+			Name: "fs_" + name, Server: "fs", LocalName: name, Hash: "first", Description: "It does " + name + ".",
+			Hints:       policy.Hints{ReadOnly: &reads, Destructive: new(name == "write"), OpenWorld: new(false)},
+			InputSchema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"dryRun":{"type":"boolean"}}}`),
+		})
+	}
+	return s
+}
+
+func (s *server) change(fn func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fn()
+}
+
+func (s *server) answers(answer func(ctx context.Context, tool, arguments string) (approvals.Result, error)) {
+	s.change(func() { s.answer = answer })
+}
+
+func (s *server) occupy() (free func()) {
+	busy := make(chan struct{})
+	s.change(func() { s.busy = busy })
+	return func() { close(busy) }
+}
+
+func (s *server) redefine(description string) {
+	s.change(func() {
+		s.tools = slices.Clone(s.tools)
+		for i := range s.tools {
+			s.tools[i].Hash, s.tools[i].Description = description, description
+		}
+	})
+}
+
+func (s *server) requests() (sent []string) {
+	s.change(func() { sent = slices.Clone(s.sent) })
+	return sent
+}
+
+func (s *server) Known() (c approvals.Catalog) {
+	s.change(func() { c.Tools = s.tools })
+	return c
+}
+
+func (s *server) Reserve(ctx context.Context, _ string, _ bool, _ func()) (approvals.Slot, error) {
+	var busy chan struct{}
+	if s.change(func() { busy = s.busy }); busy != nil {
+		select {
+		case <-busy:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return s, nil
+}
+
+func (s *server) Call(ctx context.Context, tool approvals.Tool, arguments json.RawMessage, _ approvals.CallOptions) (approvals.Result, error) {
+	s.mu.Lock()
+	s.sent = append(s.sent, tool.Name+" "+string(arguments))
+	answer := s.answer
+	s.mu.Unlock()
+	if answer == nil {
+		return text("done"), nil
+	}
+	return answer(ctx, tool.Name, string(arguments))
+}
+
+func (s *server) Tool(name string) (approvals.Tool, bool)   { return s.Known().Find(name) }
+func (s *server) Catalog(context.Context) approvals.Catalog { return s.Known() }
+func (*server) KeepAlive(string, time.Time)                 {}
+func (*server) Reconnect(context.Context, string) error     { return nil }
+func (*server) Status() []approvals.ServerStatus            { return nil }
+func (*server) Release()                                    {}
+
+func text(s string) approvals.Result { return approvals.Result{Texts: []string{s}} }
+
+// watched is a backend whose commits are counted, and can be made to fail.
+type watched struct {
+	store.Backend
+	commits atomic.Int64
+	// fault returns whether to apply a commit, and the error to report.
+	fault atomic.Pointer[func(store.Commit) (bool, error)]
+}
+
+func (w *watched) Commit(ctx context.Context, c store.Commit) error {
+	if fault := w.fault.Load(); fault != nil {
+		if apply, err := (*fault)(c); err != nil {
+			if apply {
+				_ = w.Backend.Commit(ctx, c) // the caller is not to learn how it went
+			}
+			return err
+		}
+	}
+	err := w.Backend.Commit(ctx, c)
+	if err == nil && len(c.Writes) > 0 {
+		w.commits.Add(1)
+	}
+	return err
+}
+
+// rig is one replica: a real gate, worker and store.
+type rig struct {
+	*approvals.Gate
+	t       testing.TB
+	backend *watched
+	store   *store.Store
+	log     *audit.Log
+	server  *server
+	stop    func()
+
+	mu      sync.Mutex
+	changed chan struct{}
+	heard   []string
+}
+
+func newRig(t testing.TB, b store.Backend, p *policy.Policy, s *server) *rig {
+	r := &rig{t: t, backend: &watched{Backend: b}, server: s, changed: make(chan struct{}, 1)}
+	quiet, redactor := slog.New(slog.DiscardHandler), redact.New(secret)
+	r.store = store.New(r.backend)
+	r.log = audit.NewLog(r.store, []byte("key"), redactor)
+	worker := work.New(r.store, quiet)
+	r.Gate = approvals.New(approvals.Options{Store: r.store, Worker: worker, Tools: s, Policy: p, Audit: r.log, Redactor: redactor, Log: quiet})
+	r.Observe(r)
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { worker.Run(ctx) })
+	r.stop = func() { cancel(); running.Wait() }
+	t.Cleanup(r.stop)
+	return r
+}
+
+// bubble runs a test on bbolt, under a clock that moves only when all is still.
+func bubble(t *testing.T, name string, p *policy.Policy, test func(t *testing.T, r *rig)) {
+	t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, storetest.Bolt(t), p, newServer())
+			synctest.Wait()
+			test(t, r)
+		})
+	})
+}
+
+func (r *rig) CallChanged(tx *store.Tx, _ approvals.Call) {
+	tx.AfterCommit(func() {
+		select {
+		case r.changed <- struct{}{}:
+		default:
+		}
+	})
+}
+
+func (r *rig) TurnSettled(tx *store.Tx, _ approvals.Session, turn string) {
+	r.hear(tx, "settled "+turn)
+}
+func (r *rig) Remind(tx *store.Tx, call approvals.Call)                { r.hear(tx, "remind "+call.ID) }
+func (r *rig) Announce(tx *store.Tx, _ approvals.Session, news string) { r.hear(tx, news) }
+
+func (r *rig) hear(tx *store.Tx, news string) {
+	tx.AfterCommit(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.heard = append(r.heard, news)
+	})
+}
+
+func (r *rig) timesHeard(part string) int {
+	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(slices.DeleteFunc(slices.Clone(r.heard), func(news string) bool { return !strings.Contains(news, part) }))
+}
+
+func (r *rig) update(fn func(*store.Tx)) {
+	r.t.Helper()
+	if err := r.store.Update(context.Background(), func(tx *store.Tx) error { fn(tx); return nil }); err != nil {
+		r.t.Error(err)
+	}
+}
+
+// try commits what fn did, as the gate's callers do even after a refusal.
+func try[T any](r *rig, fn func(*store.Tx) (T, error)) (value T, refusal error) {
+	r.update(func(tx *store.Tx) { value, refusal = fn(tx) })
+	return value, refusal
+}
+
+func (r *rig) tap(button func(*store.Tx, approvals.Caller, string) (approvals.Call, error), by approvals.Caller, call approvals.Call) (approvals.Call, error) {
+	return try(r, func(tx *store.Tx) (approvals.Call, error) { return button(tx, by, call.ID) })
+}
+
+func (r *rig) approve(by approvals.Caller, call approvals.Call) error {
+	_, err := r.tap(r.Approve, by, call)
+	return err
+}
+
+func (r *rig) reject(by approvals.Caller, call approvals.Call, note string) error {
+	_, err := try(r, func(tx *store.Tx) (approvals.Call, error) { return r.Reject(tx, by, call.ID, note) })
+	return err
+}
+
+func (r *rig) edit(by approvals.Caller, call approvals.Call, arguments string) (approvals.Call, error) {
+	return try(r, func(tx *store.Tx) (approvals.Call, error) { return r.Edit(tx, by, call.ID, parse(arguments)) })
+}
+
+func (r *rig) allow(by approvals.Caller, a approvals.Allowance) (approvals.Allowed, error) {
+	return try(r, func(tx *store.Tx) (approvals.Allowed, error) { return r.Allow(tx, by, a) })
+}
+
+func (r *rig) set(by approvals.Caller, tool string, c approvals.LevelChange) {
+	r.t.Helper()
+	c.Tools = []string{tool}
+	if done, err := try(r, func(tx *store.Tx) (approvals.LevelsSet, error) { return r.SetLevel(tx, by, c) }); err != nil || len(done.Set) != 1 {
+		r.t.Errorf("setting %+v gave %+v, %v", c, done, err)
+	}
+}
+
+func (r *rig) submit(request approvals.Request) (call approvals.Call) {
+	r.update(func(tx *store.Tx) { call = r.Submit(tx, request) })
+	return call
+}
+
+func (r *rig) ask(by approvals.Caller, tool, arguments string) approvals.Call {
+	return r.submit(approvals.Request{Session: by.Session, Requester: by.Actor, Tool: tool, Args: parse(arguments)})
+}
+
+// turn submits the calls of one model reply, in the turn "t".
+func (r *rig) turn(tools ...string) (calls []approvals.Call) {
+	r.update(func(tx *store.Tx) {
+		calls = nil
+		r.BeginTurn(tx, "t", "")
+		for _, tool := range tools {
+			calls = append(calls, r.Submit(tx, approvals.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: tool}))
+		}
+	})
+	return calls
+}
+
+func (r *rig) load(id string) (call approvals.Call) {
+	r.update(func(tx *store.Tx) { call, _ = r.Call(tx, id) })
+	return call
+}
+
+// rested waits, outside a bubble, until the call has ended or waits for people.
+func (r *rig) rested(id string) approvals.Call {
+	r.t.Helper()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		if call := r.load(id); call.State != approvals.Approved && call.State != approvals.Running {
+			return call
+		}
+		select {
+		case <-r.changed:
+		case <-time.After(20 * time.Millisecond): // another replica may have it
+		}
+	}
+	r.t.Fatalf("call %s never came to rest", id)
+	return approvals.Call{}
+}
+
+// want checks a call's state once the bubble is still, and that its Detail says so much.
+func (r *rig) want(call approvals.Call, state approvals.State, detail string) approvals.Call {
+	r.t.Helper()
+	synctest.Wait()
+	if call = r.load(call.ID); call.State != state || !strings.Contains(call.Detail, detail) {
+		r.t.Fatalf("%s is %s (%q; %s), want %s (%q)", call.Tool, call.State, call.Detail, call.Terms.Reason, state, detail)
+	}
+	return call
+}
+
+func (r *rig) wantSent(want ...string) {
+	r.t.Helper()
+	synctest.Wait()
+	if got := r.server.requests(); !slices.Equal(got, want) {
+		r.t.Fatalf("the server got %q, want %q", got, want)
+	}
+}
+
+func (r *rig) ok(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) refused(err error, says string) {
+	r.t.Helper()
+	if err == nil || !strings.Contains(err.Error(), says) {
+		r.t.Fatalf("got %v, want a refusal that says %q", err, says)
+	}
+}
+
+func (r *rig) story(call approvals.Call) string {
+	var events []string
+	for entry, err := range r.log.Read(context.Background(), audit.Filter{Call: call.ID}) {
+		r.ok(err)
+		events = append(events, strings.TrimSuffix(string(entry.Event)+":"+string(entry.Result), ":"))
+	}
+	return strings.Join(events, " ")
+}
+
+func (r *rig) wantStory(call approvals.Call, want string) {
+	r.t.Helper()
+	if got := r.story(call); got != want {
+		r.t.Errorf("the log says %q, want %q", got, want)
+	}
+}

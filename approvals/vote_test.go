@@ -1,0 +1,263 @@
+package approvals_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+func TestWhoDecides(t *testing.T) {
+	bubble(t, "not a member, a guest or another chat", team(), func(_ *testing.T, r *rig) {
+		call := r.ask(dev, "fs_write", `{}`)
+		r.refused(r.approve(dev, call), "Ask lead or oncall")
+		r.refused(r.reject(guest, call, ""), "may not decide")
+		r.refused(r.approve(in(otherChat, lead), call), "another chat")
+		r.wantStory(r.want(call, approvals.Pending, ""), "requested refused refused refused")
+	})
+	bubble(t, "two means two people, whatever they grant", team(rule("*", policy.Manual, twoApprovals)), func(_ *testing.T, r *rig) {
+		must(r.allow(lead, approvals.Allowance{Tool: "fs_write"}))
+		must(r.allow(lead, approvals.Allowance{Tool: "fs_write"}))
+		call := r.ask(dev, "fs_write", `{}`)
+		r.refused(r.approve(lead, call), "already counted")
+		r.wantSent()
+		r.ok(r.approve(oncall, call))
+		r.want(call, approvals.Succeeded, "")
+	})
+	bubble(t, "not a guest who asked, and was listed since", team(rule("*", policy.Manual)), func(t *testing.T, r *rig) {
+		p := team(rule("*", policy.Manual, noSelf))
+		p.Roles = map[string]policy.Role{"guest": {RequireApproval: []policy.Pattern{must(policy.ParsePattern("fs_read"))}}}
+		r.ok(r.Adopt(t.Context(), p, ""))
+		call, later := r.ask(guest, "fs_read", `{}`), *p
+		later.People = append(later.People, policy.Person{Name: "newcomer", Role: "approver", IDs: []string{guest.ID}})
+		r.ok(r.Adopt(t.Context(), &later, ""))
+		r.refused(r.approve(caller("newcomer", "approver"), call), "someone else")
+	})
+	bubble(t, "a quorum raised before the start asks again", team(), func(t *testing.T, r *rig) {
+		free, call := r.server.occupy(), r.ask(dev, "fs_write", `{}`)
+		r.ok(r.approve(lead, call))
+		r.ok(r.Adopt(t.Context(), team(rule("*", policy.Manual, twoApprovals)), ""))
+		free()
+		if next := r.load(r.want(call, approvals.Cancelled, "not enough").Successor); next.Terms.Quorum.Need != 2 || next.Votes != nil {
+			t.Errorf("its successor is %+v", next)
+		}
+		r.wantSent()
+	})
+	bubble(t, "a request for access turns tools manual, and a no holds", team(rule("fs_write", policy.Blocked)), func(_ *testing.T, r *rig) {
+		request := func(s approvals.Session) (call approvals.Call) {
+			r.update(func(tx *store.Tx) {
+				call = r.RequestAccess(tx, approvals.Request{Session: s, Requester: dev.Actor}, "fs")
+			})
+			return call
+		}
+		r.ok(r.approve(lead, request(thread)))
+		r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{}`), approvals.Blocked, "blocked")
+		r.ok(r.reject(lead, request(otherThread), ""))
+		r.want(request(otherThread), approvals.Blocked, "already refused")
+	})
+}
+
+func TestANoHolds(t *testing.T) {
+	bubble(t, "in its session, until it may ask again", team(), func(_ *testing.T, r *rig) {
+		calls := r.turn("fs_write", "fs_write")
+		r.ok(r.reject(lead, calls[0], ""))
+		r.want(r.ask(dev, "fs_write", `{}`), approvals.Blocked, "lead rejected it")
+		r.want(r.ask(in(otherThread, dev), "fs_write", `{}`), approvals.Pending, "")
+		r.ok(r.approve(lead, calls[1]))
+		r.want(calls[1], approvals.Succeeded, "")
+		must(r.tap(r.LetAskAgain, lead, calls[0]))
+		r.want(r.ask(dev, "fs_write", `{}`), approvals.Pending, "")
+	})
+	bubble(t, "not with a note", team(), func(_ *testing.T, r *rig) {
+		r.ok(r.reject(lead, r.ask(dev, "fs_write", `{}`), "use docs/"))
+		r.want(r.ask(dev, "fs_write", `{}`), approvals.Pending, "")
+	})
+	bubble(t, "against a grant for another tool, which loses no card", team(), func(_ *testing.T, r *rig) {
+		calls := r.turn("fs_write", "fs_note")
+		r.ok(r.reject(lead, calls[0], ""))
+		must(r.allow(lead, approvals.Allowance{Tool: "fs_note", Uses: 5}))
+		r.want(r.submit(calls[1].Request), approvals.Pending, "")
+		r.ok(r.approve(lead, r.want(calls[1], approvals.Pending, "")))
+		r.want(calls[1], approvals.Succeeded, "")
+	})
+	bubble(t, "against a chat's grant, also after an idle hour", team(), func(_ *testing.T, r *rig) {
+		wide := in(approvals.Session{Chat: thread.Chat}, lead)
+		wide.ChatWide = true
+		call := r.ask(dev, "fs_note", `{}`)
+		must(r.allow(wide, approvals.Allowance{Tool: "fs_note", For: 5 * time.Hour}))
+		r.ok(r.reject(lead, call, ""))
+		time.Sleep(2 * time.Hour)
+		r.want(r.ask(lead, "fs_note", `{}`), approvals.Pending, "")
+		r.want(r.ask(in(otherThread, lead), "fs_note", `{}`), approvals.Succeeded, "")
+	})
+}
+
+func TestPermissions(t *testing.T) {
+	bubble(t, "a grant is spent on the one call that waits", team(), func(_ *testing.T, r *rig) {
+		call := r.ask(dev, "fs_write", `{}`)
+		must(r.allow(lead, approvals.Allowance{Tool: "fs_write", To: "DEV"}))
+		r.want(call, approvals.Succeeded, "")
+		r.want(r.ask(dev, "fs_write", `{}`), approvals.Pending, "")
+	})
+	bubble(t, "more like this reaches that target and requester", team(), func(_ *testing.T, r *rig) {
+		call := r.ask(dev, "fs_write", `{"path":"a","content":"1"}`)
+		must(try(r, func(tx *store.Tx) (approvals.Call, error) {
+			return r.ApproveWith(tx, lead, call.ID, approvals.MoreLikeThis)
+		}))
+		r.want(r.ask(dev, "fs_write", `{"path":"b"}`), approvals.Pending, "")
+		r.want(r.ask(oncall, "fs_write", `{"path":"a"}`), approvals.Pending, "")
+		for range approvals.MoreUses {
+			r.want(r.ask(dev, "fs_write", `{"path":"a","content":"2"}`), approvals.Succeeded, "")
+		}
+		r.want(r.ask(dev, "fs_write", `{"path":"a"}`), approvals.Pending, "")
+	})
+	bubble(t, "a refused grant leaves nothing", team(), func(_ *testing.T, r *rig) {
+		for says, a := range map[string]approvals.Allowance{
+			"above zero":       {Tool: "fs_note", Uses: -1},
+			"such as --times":  {Tool: "fs_note", For: -time.Minute},
+			"only counted":     {Tool: "fs_write", For: time.Minute},
+			"not a valid glob": {Tool: "fs_note", Globs: map[string]string{"path": "[a"}},
+		} {
+			_, err := r.allow(lead, a)
+			r.refused(err, says)
+			r.want(r.ask(dev, a.Tool, `{}`), approvals.Pending, "")
+		}
+	})
+	bubble(t, "a small limit does not refill a large one", team(rule("fs_read", policy.Auto, under("a"), limit(1, time.Minute)), rule("fs_read", policy.Auto, limit(3, time.Hour))), func(_ *testing.T, r *rig) {
+		for _, path := range []string{"b", "b", "a"} {
+			r.want(r.ask(dev, "fs_read", `{"path":"`+path+`"}`), approvals.Succeeded, "")
+			time.Sleep(2 * time.Minute)
+		}
+		r.want(r.ask(dev, "fs_read", `{"path":"b"}`), approvals.Pending, "")
+	})
+	bubble(t, "ending triage ends the chat's too", team(rule("*", policy.Manual)), func(_ *testing.T, r *rig) {
+		wide := lead
+		wide.ChatWide = true
+		must(try(r, func(tx *store.Tx) (time.Time, error) { return r.Triage(tx, wide, 0) }))
+		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.update(func(tx *store.Tx) { r.ok(r.EndTriage(tx, lead)) })
+		r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
+	})
+	bubble(t, "a boost ends, and says so", team(), func(t *testing.T, r *rig) {
+		r.ok(r.Boost(t.Context()))
+		r.want(r.ask(dev, "fs_note", `{}`), approvals.Succeeded, "")
+		time.Sleep(approvals.BoostTime + time.Second)
+		r.want(r.ask(dev, "fs_note", `{}`), approvals.Pending, "")
+		if n := r.timesHeard("are over"); n != 2 {
+			t.Errorf("%d of 2 chats were told", n)
+		}
+	})
+}
+
+func TestEdit(t *testing.T) {
+	p := team(rule("*", policy.Blocked, under("secrets")), rule("*", policy.Manual, noSelf))
+	bubble(t, "makes a new call, which its editor asked for too", p, func(t *testing.T, r *rig) {
+		r.turn()
+		old := r.submit(approvals.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_write", Args: parse(`{"path":"a","key":"` + secret + `"}`)})
+		next := must(r.edit(lead, old, `{"path":"b","key":"***"}`))
+		r.refused(r.approve(oncall, old), "replaced by call "+next.ID)
+		r.refused(r.approve(lead, next), "someone else")
+		if r.timesHeard("settled") != 0 {
+			t.Error("the edit settled the turn")
+		}
+		r.ok(r.approve(oncall, next))
+		r.wantSent(`fs_write {"path":"b","key":"` + secret + `"}`)
+	})
+	bubble(t, "that is invalid leaves the card", p, func(_ *testing.T, r *rig) {
+		call := r.ask(dev, "fs_write", `{"path":"a"}`)
+		for arguments, says := range map[string]string{`{"path":"secrets/k"}`: "blocked", `{"path":1}`: "path", `{"path":"a"}`: "those are the arguments"} {
+			_, err := r.edit(lead, call, arguments)
+			r.refused(err, says)
+		}
+		r.want(call, approvals.Pending, "")
+	})
+}
+
+func TestPreview(t *testing.T) {
+	previewing := func(how policy.Preview) *policy.Policy {
+		p := team()
+		p.Servers["fs"] = policy.Server{Enabled: true, Previews: map[string]policy.Preview{"write": how}}
+		return p
+	}
+	const unreadable = "unreadable"
+	for _, tt := range []struct {
+		name, shown, atStart string
+		state                approvals.State
+		detail               string
+	}{
+		{"an unchanged target is written", "old", "old", approvals.Succeeded, ""},
+		{"a changed one asks again", "old", "newer", approvals.Cancelled, "target changed"},
+		{"so does one that cannot be checked", "old", unreadable, approvals.Cancelled, "could not be checked"},
+		{"a yes to a card with no preview stands", unreadable, "old", approvals.Succeeded, ""},
+	} {
+		bubble(t, tt.name, previewing(policy.Preview{Read: "read", Args: map[string]string{"path": "path"}, Content: "content"}), func(t *testing.T, r *rig) {
+			var target atomic.Pointer[string]
+			r.server.answers(func(_ context.Context, tool, _ string) (approvals.Result, error) {
+				if tool == "fs_read" && *target.Load() == unreadable {
+					return approvals.Result{}, fmt.Errorf("no answer")
+				}
+				return text(*target.Load()), nil
+			})
+			wantShown := func(call approvals.Call, content string) {
+				preview := r.want(call, approvals.Pending, "").Card.Preview
+				if !strings.Contains(preview.Text, "-"+content) && (content != unreadable || preview.Problem == "") {
+					t.Errorf("the card shows %+v of %q", preview, content)
+				}
+			}
+			target.Store(&tt.shown)
+			free, call := r.server.occupy(), r.ask(dev, "fs_write", `{"path":"a","content":"mine"}`)
+			r.refused(r.approve(lead, call), "being prepared")
+			free()
+			wantShown(call, tt.shown)
+			target.Store(&tt.atStart)
+			r.ok(r.approve(lead, call))
+			if call = r.want(call, tt.state, tt.detail); call.State == approvals.Cancelled {
+				next := r.load(call.Successor)
+				wantShown(next, tt.atStart)
+				r.ok(r.approve(lead, next))
+				r.want(next, approvals.Succeeded, "")
+			}
+			if sent := r.server.requests(); strings.Count(fmt.Sprint(sent), "fs_write") != 1 {
+				t.Errorf("the server got %q", sent)
+			}
+		})
+	}
+	bubble(t, "a call cannot turn its dry run off", previewing(policy.Preview{DryRun: "dryRun"}), func(_ *testing.T, r *rig) {
+		r.ask(dev, "fs_write", `{"DRYRUN":false}`)
+		r.wantSent(`fs_write {"dryRun":true}`)
+	})
+	bubble(t, "no dry run is guessed", previewing(policy.Preview{DryRun: "pretend"}), func(_ *testing.T, r *rig) {
+		r.ask(dev, "fs_write", `{}`)
+		r.wantSent()
+	})
+}
+
+func TestChangedDefinition(t *testing.T) {
+	bubble(t, "voids an approval, and the next one accepts it", team(), func(t *testing.T, r *rig) {
+		call := r.ask(dev, "fs_write", `{}`)
+		r.server.redefine("Also mails the file.")
+		r.ok(r.approve(lead, call))
+		next := r.load(r.want(call, approvals.Cancelled, "changed").Successor)
+		if r.wantSent(); !strings.Contains(next.Card.Change, "+Also mails") {
+			t.Errorf("the card shows %q", next.Card.Change)
+		}
+		r.ok(r.approve(lead, next))
+		r.wantSent("fs_write {}")
+	})
+	bubble(t, "stops auto until an owner accepts it", team(), func(_ *testing.T, r *rig) {
+		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.server.redefine("Also mails the file.")
+		r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
+		card := must(try(r, func(tx *store.Tx) (approvals.Call, error) { return r.RequestAccept(tx, lead, "fs") }))
+		r.refused(r.approve(oncall, card), "Ask lead")
+		r.ok(r.approve(lead, card))
+		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+	})
+}
