@@ -114,6 +114,7 @@ func (g *Gate) makeGrant(tx *store.Tx, by Caller, a Allowance) (Allowed, error) 
 		Globs: a.Globs, Exact: a.Exact, Like: a.like,
 	}
 	changeScope(tx, by.Session, allowed.Where, func(scope *policy.Scope) { scope.Grants = append(scope.Grants, allowed.Grant) })
+	noteGrant(tx, by.Session)
 	entry := by.entry(audit.Granted)
 	entry.Tool, entry.Grant, entry.Args = tool.Name, allowed.Grant.ID, cmp.Or(a.Exact, a.like)
 	entry.Detail = g.DescribeGrant(allowed.Grant, allowed.Where, tx.Now())

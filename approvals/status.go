@@ -22,6 +22,8 @@ type Status struct {
 type PlacedGrant struct {
 	policy.Grant
 	Where policy.Origin
+	// Session is one in which it holds.
+	Session Session
 }
 
 // PlacedSetting is a setting with its tool and scope.
@@ -44,7 +46,7 @@ func (g *Gate) Status(tx *store.Tx, session Session) Status {
 		if slices.ContainsFunc(around.session.Grants, func(own policy.Grant) bool { return own.ID == grant.ID }) {
 			where = policy.FromSession
 		}
-		status.Grants = append(status.Grants, PlacedGrant{grant, where})
+		status.Grants = append(status.Grants, PlacedGrant{grant, where, session})
 	}
 	scopes := []policy.Scope{around.session.Scope, around.chat, around.global.Scope}
 	for i, where := range []policy.Origin{policy.FromSession, policy.FromChat, policy.FromGlobal} {

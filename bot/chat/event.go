@@ -66,6 +66,8 @@ type Sender struct {
 
 // Quote is a message that the bot is shown but that was not addressed to it.
 type Quote struct {
+	// Event is the ID that the message has, or would have, as an event. Only Earlier sets it.
+	Event       string       `json:"event,omitempty"`
 	Author      string       `json:"author"`
 	Text        string       `json:"text"`
 	FromBot     bool         `json:"from_bot,omitempty"` // nodbot's own

@@ -1,0 +1,40 @@
+package approvals
+
+import (
+	"time"
+
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+// Ability is something that people may do which changes nothing in the gate itself.
+type Ability struct {
+	rank   policy.Rank
+	action string
+}
+
+// The abilities.
+var (
+	Talk          = Ability{policy.Guest, "talk to the bot"}
+	UseCommands   = Ability{policy.Member, "use this command"}
+	Reconnect     = Ability{policy.Approver, "reconnect a server"}
+	Reload        = Ability{policy.Owner, "reload the config"}
+	SeeOtherChats = Ability{policy.Owner, "see another chat's log, or post a log elsewhere"}
+	ReachClients  = Ability{policy.Owner, "reach a client from outside its own chat"}
+)
+
+// May refuses, and logs, unless the caller has the ability.
+func (g *Gate) May(tx *store.Tx, by Caller, a Ability) error {
+	return g.Permit(tx, by, a.rank, a.action)
+}
+
+// Has reports whether the actor has the ability.
+func (g *Gate) Has(actor policy.Actor, a Ability) bool { return g.Policy().Rank(actor) >= a.rank }
+
+// Timely refuses, and logs, a permission that was typed so long ago that its author may no longer mean it.
+func (g *Gate) Timely(tx *store.Tx, by Caller, age time.Duration) error {
+	if age <= DefaultPermissionTime {
+		return nil
+	}
+	return g.Refuse(tx, by, Call{}, "That command reached me %s late, so I did not act on it. If you still mean it, type it again.", policy.SpellDuration(age.Round(time.Minute)))
+}

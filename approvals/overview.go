@@ -1,0 +1,62 @@
+package approvals
+
+import (
+	"slices"
+	"strings"
+
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+// granting lists the sessions that have had a grant lately, by chat and session.
+const granting store.Table[Session] = "granting/"
+
+func (s Session) grantingKey() string { return s.Chat + "|" + s.ID() }
+
+// noteGrant makes a session's grants findable from outside it, and drops the chat's stale notes.
+func noteGrant(tx *store.Tx, s Session) {
+	oldest := store.Prefix(s.Chat + "|")
+	oldest.Limit = 4
+	for _, row := range granting.Scan(tx, oldest) {
+		if chat, _ := chats.Get(tx, s.Chat); len(loadSession(tx, row.Value).Grants)+len(liveGrants(chat.Grants, tx.Now())) == 0 {
+			granting.Delete(tx, row.ID)
+		}
+	}
+	granting.Put(tx, s.grantingKey(), s)
+}
+
+// LiveGrants returns up to limit grants that hold in a chat or its sessions, or for "" in any chat.
+func (g *Gate) LiveGrants(tx *store.Tx, chat string, limit int) []PlacedGrant {
+	r := store.Prefix("")
+	if chat != "" {
+		r = store.Prefix(chat + "|")
+	}
+	var grants []PlacedGrant
+	for _, row := range granting.Scan(tx, r) {
+		for _, grant := range g.Status(tx, row.Value).Grants {
+			if !slices.ContainsFunc(grants, func(other PlacedGrant) bool { return other.ID == grant.ID }) {
+				grants = append(grants, grant)
+			}
+		}
+		if len(grants) >= limit {
+			grants = grants[:limit]
+			break
+		}
+	}
+	slices.SortFunc(grants, func(a, b PlacedGrant) int { return strings.Compare(a.Tool+a.ID, b.Tool+b.ID) })
+	return grants
+}
+
+// Configured says how each known tool stands for a member by the config alone.
+func (g *Gate) Configured() []Standing {
+	p := g.Policy()
+	var standings []Standing
+	for _, tool := range g.tools.Known().Tools {
+		var call Call
+		call.bind(p, tool)
+		subject := call.subject(p)
+		subject.Requester.Role = policy.Member.String()
+		standings = append(standings, Standing{Tool: tool, Outlook: p.Survey(subject, policy.Situation{}, g.store.Now())})
+	}
+	return standings
+}

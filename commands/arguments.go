@@ -1,0 +1,131 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+)
+
+// propertiesOf is the schema of each of a tool's arguments, by name.
+func propertiesOf(tool approvals.Tool) args.Value {
+	var schema args.Value
+	_ = schema.UnmarshalJSON(tool.InputSchema) // with no schema, there are none
+	properties, _ := schema.Get("properties")
+	return properties
+}
+
+// argumentName finds a tool's argument in any letter case. If the tool names none, any will do.
+func argumentName(tool approvals.Tool, typed string) (string, error) {
+	var names []string
+	for _, field := range propertiesOf(tool).Fields {
+		names = append(names, field.Name)
+	}
+	if len(names) == 0 {
+		return typed, nil
+	}
+	return pick("argument", typed, names, tool.Name+" takes "+joinNames(names)+".")
+}
+
+// callArguments is the JSON object that was typed, or else base with the typed pairs set in it.
+func (in *invocation) callArguments(tool approvals.Tool, base args.Value) (args.Value, error) {
+	if in.arguments != nil {
+		return *in.arguments, nil
+	}
+	var seen []string
+	for _, p := range in.pairs {
+		name, err := argumentName(tool, p.key)
+		if err != nil {
+			return base, err
+		}
+		if slices.Contains(seen, name) {
+			return base, problem("%s is given twice.", name)
+		}
+		seen = append(seen, name)
+		schema, _ := propertiesOf(tool).Get(name)
+		base = base.With(name, p.typed(schema))
+	}
+	// Through the parser, so that typed arguments meet the same limits as any others.
+	arguments, err := args.Parse([]byte(base.JSON()))
+	if err != nil {
+		return base, problem("Nothing was done: %v.", err)
+	}
+	return arguments, nil
+}
+
+// typed reads a value as the schema wants it: `content=42` is text, `count=42` a number.
+func (p pair) typed(schema args.Value) args.Value {
+	declared, stated := schema.Get("type")
+	types := append([]args.Value{declared}, declared.Items...)
+	if slices.ContainsFunc(types, func(t args.Value) bool { return t.Text == "string" }) || (p.quoted && !stated) {
+		return args.Text(p.value)
+	}
+	for _, spelling := range []string{p.value, keyword(p.value)} {
+		if value, err := typedJSON(spelling, args.ParseValue); err == nil {
+			return value
+		}
+	}
+	return args.Text(p.value)
+}
+
+// readArgsFile sets the arguments from a file on the message, or in policy.args_dir.
+func (in *invocation) readArgsFile(ctx context.Context) error {
+	var data []byte
+	var err error
+	if in.sender.Attachment != nil {
+		data, err = in.sender.Attachment(ctx, in.argsFile)
+	}
+	if data == nil && err == nil {
+		data, err = readInside(in.Gate.Policy().ArgsDir, in.argsFile)
+	}
+	if err != nil {
+		return problem("--args-file %.80s: %v.", in.argsFile, err)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	arguments, parseErr := args.Parse(text)
+	if len(text) == 0 {
+		parseErr = errors.New("it is empty; write {} for a call with no arguments")
+	}
+	if err := cmp.Or(err, parseErr); err != nil {
+		return problem("--args-file %.80s: %v.", in.argsFile, err)
+	}
+	in.arguments = &arguments
+	return nil
+}
+
+func readInside(dir, name string) ([]byte, error) {
+	if dir == "" {
+		return nil, errors.New("no such file is attached, and the config has no policy.args_dir; attach it to the message")
+	}
+	if relative, err := filepath.Rel(dir, name); err == nil && filepath.IsAbs(name) {
+		name = relative
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, errors.New("policy.args_dir cannot be opened; an owner has to create that folder")
+	}
+	defer root.Close()
+	// Without O_NONBLOCK, opening a pipe would wait for ever.
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New("no such file is attached or lies in policy.args_dir")
+	} else if err != nil {
+		return nil, errors.New("it lies outside policy.args_dir or cannot be read; put it there, or attach it")
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a plain file")
+	}
+	return io.ReadAll(io.LimitReader(file, args.MaxSize+1))
+}

@@ -1,0 +1,146 @@
+package commands
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"nodbot/approvals/policy"
+)
+
+// switches are the flags that take no value.
+var switches = []string{"once", "chat", "global"}
+
+// exclusive lists the flags that contradict each other.
+var exclusive = [][2]string{
+	{"once", "times"}, {"chat", "global"}, {"args", "args-file"}, {"arg", "args"}, {"arg", "args-file"},
+	{"client", "chat"}, {"client", "global"}, {"client", "to"},
+	{"risk", "times"}, {"risk", "once"}, {"risk", "global"},
+}
+
+func (c *Command) parseFlag(s *scanner, text string, seen map[string]bool) error {
+	name, value, joined := strings.Cut(text, "=")
+	name = strings.Map(func(r rune) rune {
+		if r == '_' || strings.ContainsRune(dashes, r) {
+			return '-'
+		}
+		return r
+	}, keyword(name))
+
+	switch {
+	case !slices.Contains(c.verb.flags, name):
+		var known []string
+		for _, flag := range c.verb.flags {
+			known = append(known, "--"+flag)
+		}
+		return c.misuse("%s has no flag --%.30s. %s", c.verb.name, name, didYouMean("--"+name, known, "Nothing was changed."))
+	case seen[name] && name != "arg":
+		return c.misuse("--%s is given twice.", name)
+	case slices.Contains(switches, name) && joined:
+		return c.misuse("--%s takes no value.", name)
+	case !slices.Contains(switches, name) && !joined:
+		w, err := s.next()
+		if err != nil {
+			return err
+		}
+		if _, isFlag := flagName(w.text); w.text == "" || (isFlag && !w.quoted) {
+			return c.misuse("--%s needs a value.", name)
+		}
+		value = w.text
+	}
+	seen[name] = true
+	if name == "for" || name == "since" {
+		value = withUnit(s, value)
+	}
+	return c.setFlag(name, value)
+}
+
+// withUnit joins a unit that was typed apart from its number, as in "10 minutes".
+func withUnit(s *scanner, number string) string {
+	if _, err := strconv.ParseFloat(number, 64); err != nil {
+		return number
+	}
+	ahead := *s
+	unit, _ := ahead.next()
+	joined := number + " " + keyword(unit.text)
+	if _, err := policy.ParseDuration(joined); err != nil {
+		return number
+	}
+	*s = ahead
+	return joined
+}
+
+func (c *Command) setFlag(name, value string) (err error) {
+	switch name {
+	case "once":
+		c.uses = 1
+	case "times":
+		c.uses, err = c.count(name, value)
+	case "last":
+		c.last, err = c.count(name, value)
+	case "for":
+		if c.duration, err = policy.ParseDuration(keyword(value)); err != nil {
+			return problem("--for: %v.", err)
+		}
+	case "chat":
+		c.where = policy.FromChat
+	case "global":
+		c.where = policy.FromGlobal
+	case "risk":
+		if c.lowRisk = keyword(value) == string(policy.Low); !c.lowRisk {
+			return problem("Only --risk low can be turned auto all at once. Name any other tool by itself.")
+		}
+	case "arg":
+		return c.addGlob(value)
+	case "args":
+		arguments, err := ParseArguments(value)
+		if err != nil {
+			return problem("--args: %v.", err)
+		}
+		c.arguments = &arguments
+	default:
+		*map[string]*string{
+			"args-file": &c.argsFile, "to": &c.to, "client": &c.client,
+			"since": &c.since, "tool": &c.tool, "by": &c.person, "of": &c.of,
+		}[name] = value
+	}
+	return err
+}
+
+func (c *Command) count(flag, value string) (int, error) {
+	n, err := strconv.Atoi(keyword(value))
+	if err != nil || n < 1 {
+		return 0, problem("--%s takes a whole number from 1 up, such as --%s 3, not %.20q.", flag, flag, value)
+	}
+	return n, nil
+}
+
+func (c *Command) addGlob(value string) error {
+	key, pattern, isPair := strings.Cut(value, "=")
+	if !isPair || key == "" {
+		return problem("--arg takes KEY=GLOB, such as --arg path=docs/**, not %.40q.", value)
+	}
+	if _, err := policy.Glob(pattern); err != nil {
+		return problem("--arg %.40s: %v.", key, err)
+	}
+	if _, given := c.globs[key]; given {
+		return problem("--arg %.40s is given twice. For either of two values, write {one,other}.", key)
+	}
+	if c.globs == nil {
+		c.globs = map[string]string{}
+	}
+	c.globs[key] = pattern
+	return nil
+}
+
+func (c *Command) checkFlags(seen map[string]bool) error {
+	for _, flags := range exclusive {
+		if seen[flags[0]] && seen[flags[1]] {
+			return c.misuse("Give --%s or --%s, not both.", flags[0], flags[1])
+		}
+	}
+	if slices.Contains(c.verb.flags, "risk") && c.lowRisk == (c.target != "") {
+		return c.misuse("It needs a tool, or else --risk low.")
+	}
+	return nil
+}

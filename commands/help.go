@@ -1,0 +1,85 @@
+package commands
+
+import (
+	"fmt"
+	"strings"
+
+	"nodbot/approvals/policy"
+	"nodbot/bot/chat"
+)
+
+func (in *invocation) help() (Reply, error) {
+	if in.target != "" {
+		return in.helpOn()
+	}
+	rank := in.Gate.Policy().Rank(in.by.Actor)
+	text := chat.Sayf("Ask me for something: mention me, reply to me, or write to me directly. A tool that needs a person's yes gets a card.")
+	for _, group := range []struct {
+		heading  string
+		from, to policy.Rank
+	}{{"Commands", policy.Guest, policy.Member}, {"For approvers", policy.Approver, policy.Approver}, {"For owners", policy.Owner, policy.Owner}} {
+		var items chat.Text
+		for _, v := range verbs() {
+			if v.rank >= group.from && v.rank <= min(group.to, rank) {
+				items = append(items, chat.Bullet(chat.Code(v.synopsis()), chat.Plain(" "+v.summary)))
+			}
+		}
+		text = append(text, section(group.heading, items)...)
+	}
+	return Reply{Text: in.withHint(text), Quiet: true}, nil
+}
+
+func (in *invocation) helpOn() (Reply, error) {
+	v := findVerb(keyword(in.target))
+	if v == nil {
+		return Reply{}, problem("There is no command %.30q. %s", in.target, didYouMean(in.target, verbNames(), "/mcp help lists them."))
+	}
+	text := chat.Text{chat.Line(chat.Code(v.fullUsage())), chat.Line(chat.Plain(strings.ToUpper(v.summary[:1]) + v.summary[1:] + "."))}
+	return Reply{Text: text, Quiet: true}, nil
+}
+
+func (in *invocation) whoami() (Reply, error) {
+	by, p := in.by, in.Gate.Policy()
+	text := chat.Text{
+		chat.Line(chat.Plainf("You are %s, with the role %s. Your id is ", by.Actor, by.Role), chat.Code(by.ID), chat.Plain(".")),
+		chat.Line(chat.Plain("This chat's id is "), chat.Code(by.Session.Chat), chat.Plain(".")),
+	}
+	var lines []string
+	if in.sender.Unlisted && !by.Session.Direct {
+		lines = append(lines, "chats:", fmt.Sprintf("  - %q", by.Session.Chat))
+	}
+	if _, listed := p.Person(by.ID); !listed && by.ID != "" {
+		role := policy.Member
+		if len(p.AtLeast(policy.Owner)) == 0 {
+			role = policy.Owner
+		}
+		lines = append(lines, "people:", fmt.Sprintf("  %s: {role: %s, ids: [%q]}", configName(by.Label), role, by.ID))
+	}
+	if len(lines) > 0 {
+		text = append(text, chat.Line(chat.Plain("Whoever runs me can add this to nodbot.yaml, and reload or restart me:")), chat.Pre("yaml", strings.Join(lines, "\n")))
+	}
+	return Reply{Text: in.withHint(text), Quiet: true}, nil
+}
+
+// configName makes a key for people out of a name that its owner chose.
+func configName(label string) string {
+	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(label)), " ")
+	name := strings.Map(func(r rune) rune {
+		if r < 'a' || r > 'z' {
+			return -1
+		}
+		return r
+	}, first)
+	reserved := " guest member approver owner anyone approvers me true false null yes no on off "
+	if name == "" || strings.Contains(reserved, " "+name+" ") {
+		return "newcomer"
+	}
+	return name
+}
+
+func (in *invocation) withHint(text chat.Text) chat.Text {
+	if in.sender.Hint == "" {
+		return text
+	}
+	return append(text, chat.Block{Gap: true, Spans: []chat.Span{chat.Plain("⚠️ " + in.sender.Hint)}})
+}

@@ -1,0 +1,164 @@
+package commands
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
+	"nodbot/bot/chat"
+	"nodbot/store"
+)
+
+// Runner carries commands out.
+type Runner struct {
+	Gate     *approvals.Gate
+	Audit    *audit.Log
+	Redactor *redact.Redactor
+	Host     Host
+}
+
+// Host is what commands need of the bot around them.
+type Host struct {
+	// StopTurns ends the session's turns that the caller may stop, and says how many.
+	StopTurns func(*store.Tx, approvals.Caller) int
+	// ClearHistory forgets the session's earlier turns, and reports whether it kept some that are others'.
+	ClearHistory func(*store.Tx, approvals.Caller) (kept bool)
+	// CardLink is the URL of a call's card, if it has one in the chat or elsewhere.
+	CardLink func(tx *store.Tx, call, chat string) string
+	// Reload reads the config again on every replica, and returns this one's warnings.
+	Reload func(ctx context.Context, by string) ([]string, error)
+	// ConsoleLink makes a link that signs the caller in. Its error is a reply.
+	ConsoleLink func(*store.Tx, approvals.Caller) (string, error)
+}
+
+// Sender is who typed a command, with what the bot knows of where.
+type Sender struct {
+	approvals.Caller
+	// Message is the id of the message that held it.
+	Message string
+	// Age is how long ago the platform says that it was typed.
+	Age time.Duration
+	// Unlisted means that the bot does not work in this chat.
+	Unlisted bool
+	// Hint is the platform's advice about its set-up, if it has any.
+	Hint string
+	// Attachment returns the file of that name on the message, or nil if there is none.
+	Attachment func(ctx context.Context, name string) ([]byte, error)
+}
+
+// Reply is a command's answer. The zero Reply says nothing.
+type Reply struct {
+	Text chat.Text
+	File *chat.File
+	// Secret replies are for the sender's eyes only. Quiet ones concern only the sender.
+	Secret, Quiet bool
+	// Problem marks a refusal or a mistake.
+	Problem bool
+	// To is another chat to post it in.
+	To string
+}
+
+// Refusal is the reply that tells of a refusal or a mistake.
+func Refusal(err error) Reply { return Reply{Text: chat.Sayf("%v", err), Quiet: true, Problem: true} }
+
+// invocation is one command on its way from preparation to reply.
+type invocation struct {
+	*Runner
+	Command
+	sender Sender
+	// by is the sender in the session that the command is about.
+	by approvals.Caller
+	tx *store.Tx
+
+	failure  error // of the preparation
+	prepared Reply
+	footer   chat.Text
+}
+
+// Ready reports whether the command can be carried out at once, with no Prepare.
+func (r *Runner) Ready(c Command) bool {
+	known := r.Gate.Known()
+	_, found := known.Find(c.target)
+	return c.verb.prepare == nil && c.argsFile == "" && (!c.verb.needsCatalog || known.Complete || found)
+}
+
+// Run carries out a command that is Ready.
+func (r *Runner) Run(tx *store.Tx, from Sender, c Command) Reply {
+	return invocation{Runner: r, Command: c, sender: from}.finish(tx)
+}
+
+// Prepare does a command's slow part, and returns the rest, to be run in a transaction.
+func (r *Runner) Prepare(ctx context.Context, from Sender, c Command) func(*store.Tx) Reply {
+	in := invocation{Runner: r, Command: c, sender: from, by: from.Caller}
+	if !r.Gate.Has(from.Actor, c.verb.ability) {
+		return in.finish
+	}
+	if c.verb.needsCatalog {
+		r.Gate.Catalog(ctx)
+	}
+	if c.argsFile != "" {
+		in.failure = in.readArgsFile(ctx)
+	}
+	if c.verb.prepare != nil {
+		in.failure = c.verb.prepare(&in, ctx)
+	}
+	return in.finish
+}
+
+func (in invocation) finish(tx *store.Tx) Reply {
+	in.tx, in.by = tx, in.sender.Caller
+	err := in.Gate.May(tx, in.by, in.verb.ability)
+	if err == nil && in.verb.permits {
+		err = in.Gate.Timely(tx, in.by, in.sender.Age)
+	}
+	if err == nil && in.client != "" {
+		err = in.enterClient()
+	}
+	if err != nil {
+		return Refusal(err)
+	}
+	reply, err := in.verb.run(&in)
+	if err != nil {
+		return Refusal(err)
+	}
+	return reply
+}
+
+// enterClient points the command at a client's session, in which nobody can type.
+func (in *invocation) enterClient() error {
+	clients := in.Gate.Policy().Clients
+	name, err := pick("client", in.client, slices.Sorted(maps.Keys(clients)), "The config's clients lists them.")
+	if err != nil {
+		return err
+	}
+	if clients[name].Chat != in.by.Session.Chat {
+		if err := in.Gate.May(in.tx, in.by, approvals.ReachClients); err != nil {
+			return err
+		}
+	}
+	in.by.Session, in.by.ChatWide = approvals.Session{Chat: clients[name].Chat, Client: name}, false
+	return nil
+}
+
+// requester is whose calls the session's replies tell of.
+func (in *invocation) requester() policy.Actor {
+	if client := in.by.Session.Client; client != "" {
+		return in.Gate.Policy().Current(policy.Actor{Name: policy.ClientPrefix + client})
+	}
+	return in.by.Actor
+}
+
+// here words the scope that the command applies to.
+func (in *invocation) here() string {
+	if client := in.by.Session.Client; client != "" {
+		return "for the client " + client
+	}
+	return in.by.Scope().Where()
+}
+
+func say(spans ...chat.Span) (Reply, error) { return Reply{Text: chat.Text{chat.Line(spans...)}}, nil }

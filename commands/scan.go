@@ -1,0 +1,184 @@
+package commands
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"nodbot/approvals/args"
+)
+
+const (
+	doubleQuotes = `"“”„«»＂`
+	singleQuotes = "'‘’‚"
+	dashes       = "-‐‑‒–—―−－"
+)
+
+// word is one piece of a command, with its quotes taken off.
+type word struct {
+	text string
+	// quoted means that it, or what follows its first "=", was in quotes.
+	quoted bool
+}
+
+// scanner reads a command a word at a time, so that a note can keep the rest as it was typed.
+type scanner struct{ rest string }
+
+func blank(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' || r == '\ufeff' }
+
+// invisible marks are what copying and right-to-left keyboards add.
+func invisible(r rune) bool { return unicode.Is(unicode.Cf, r) }
+
+func (s *scanner) more() bool {
+	s.rest = strings.TrimLeftFunc(s.rest, func(r rune) bool { return blank(r) || invisible(r) })
+	return s.rest != ""
+}
+
+// next reads a word. Quotes and JSON may begin at its start, or after an "=".
+func (s *scanner) next() (word, error) {
+	var w word
+	var text strings.Builder
+	for mayOpen := s.more(); s.rest != ""; {
+		r, size := utf8.DecodeRuneInString(s.rest)
+		if blank(r) {
+			break
+		}
+		var piece string
+		var err error
+		switch {
+		case mayOpen && r == '`':
+			piece, err = s.code()
+		case mayOpen && strings.ContainsRune(doubleQuotes, r):
+			piece, err = s.quotation(doubleQuotes)
+			w.quoted = true
+		case mayOpen && strings.ContainsRune(singleQuotes, r):
+			piece, err = s.quotation(singleQuotes)
+			w.quoted = true
+		case mayOpen && (r == '{' || r == '['):
+			piece = s.bracketed()
+		case invisible(r):
+			s.rest = s.rest[size:]
+		default:
+			piece, s.rest = s.rest[:size], s.rest[size:]
+		}
+		if err != nil {
+			return word{}, err
+		}
+		text.WriteString(piece)
+		mayOpen = r == '='
+	}
+	w.text = text.String()
+	return w, nil
+}
+
+// quotation ends at a closing quote that ends the word, so apostrophes and JSON's own quotes stay.
+func (s *scanner) quotation(quotes string) (string, error) {
+	_, start := utf8.DecodeRuneInString(s.rest)
+	body := s.rest[start:]
+	if strings.HasPrefix(body, "{") {
+		inner := scanner{body}
+		piece := inner.bracketed()
+		if r, size := utf8.DecodeRuneInString(inner.rest); strings.ContainsRune(quotes, r) {
+			s.rest = inner.rest[size:]
+			return piece, nil
+		}
+	}
+	for i, r := range body {
+		after := body[i+utf8.RuneLen(r):]
+		if next, _ := utf8.DecodeRuneInString(after); strings.ContainsRune(quotes, r) && (after == "" || blank(next)) {
+			s.rest = after
+			return body[:i], nil
+		}
+	}
+	return "", problem("A quote is opened and never closed, at: %.40s", s.rest)
+}
+
+func (s *scanner) code() (string, error) {
+	fence := s.rest[:len(s.rest)-len(strings.TrimLeft(s.rest, "`"))]
+	body, after, closed := strings.Cut(s.rest[len(fence):], fence)
+	if !closed {
+		return "", problem("A backtick is opened and never closed, at: %.40s", s.rest)
+	}
+	s.rest = after
+	return strings.TrimSpace(strings.TrimPrefix(body, "json\n")), nil
+}
+
+// bracketed reads to the bracket that closes the first, or else to the end.
+func (s *scanner) bracketed() string {
+	depth, escaped, closers := 0, false, ""
+	end := len(s.rest)
+	for i, r := range s.rest {
+		switch {
+		case escaped:
+			escaped = false
+		case closers != "":
+			if escaped = r == '\\'; strings.ContainsRune(closers, r) {
+				closers = ""
+			}
+		case r == '"':
+			closers = `"`
+		case strings.ContainsRune(doubleQuotes, r):
+			closers = doubleQuotes
+		case r == '{' || r == '[':
+			depth++
+		case r == '}' || r == ']':
+			depth--
+		}
+		if depth == 0 {
+			end = i + 1
+			break
+		}
+	}
+	piece := s.rest[:end]
+	s.rest = s.rest[end:]
+	return piece
+}
+
+// ParseArguments reads a JSON object as a person types or pastes it: perhaps in
+// a code block, or with a phone's curly quotes and hard spaces.
+func ParseArguments(text string) (args.Value, error) {
+	s := scanner{text}
+	if s.more() && strings.HasPrefix(s.rest, "`") {
+		if inner, err := s.code(); err == nil && !s.more() {
+			text = inner
+		}
+	}
+	return typedJSON(strings.TrimFunc(text, blank), args.Parse)
+}
+
+// typedJSON changes nothing in JSON that is valid as it stands.
+func typedJSON(text string, parse func([]byte) (args.Value, error)) (args.Value, error) {
+	value, err := parse([]byte(text))
+	if err == nil {
+		return value, nil
+	}
+	if value, mendErr := parse([]byte(straighten(text))); mendErr == nil {
+		return value, nil
+	}
+	return value, err
+}
+
+// straighten mends the quotes around JSON's strings and the spaces between them, and leaves their insides alone.
+func straighten(text string) string {
+	var out strings.Builder
+	inString, escaped := false, false
+	for i, r := range text {
+		switch {
+		case escaped:
+			escaped = false
+		case inString && r == '\\':
+			escaped = true
+		case strings.ContainsRune(doubleQuotes, r) && (!inString || r == '"' || endsString(text[i+utf8.RuneLen(r):])):
+			inString, r = !inString, '"'
+		case !inString && blank(r):
+			r = ' '
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
+func endsString(after string) bool {
+	after = strings.TrimLeftFunc(after, blank)
+	return after == "" || strings.ContainsRune(":,}]", rune(after[0]))
+}
