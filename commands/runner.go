@@ -41,14 +41,14 @@ type Sender struct {
 	approvals.Caller
 	// Message is the id of the message that held it.
 	Message string
-	// Age is how long ago the platform says that it was typed.
-	Age time.Duration
+	// Typed is when it was sent.
+	Typed time.Time
 	// Unlisted means that the bot does not work in this chat.
 	Unlisted bool
 	// Hint is the platform's advice about its set-up, if it has any.
 	Hint string
 	// Attachment returns the file of that name on the message, or nil if there is none.
-	Attachment func(ctx context.Context, name string) ([]byte, error)
+	Attachment func(ctx context.Context, name string) ([]byte, error) `json:"-"`
 }
 
 // Reply is a command's answer. The zero Reply says nothing.
@@ -114,7 +114,7 @@ func (in invocation) finish(tx *store.Tx) Reply {
 	in.tx, in.by = tx, in.sender.Caller
 	err := in.Gate.May(tx, in.by, in.verb.ability)
 	if err == nil && in.verb.permits {
-		err = in.Gate.Timely(tx, in.by, in.sender.Age)
+		err = in.Gate.Timely(tx, in.by, tx.Now().Sub(in.sender.Typed))
 	}
 	if err == nil && in.client != "" {
 		err = in.enterClient()

@@ -47,7 +47,7 @@ type Platform interface {
 	Post(ctx context.Context, to Place, m Message) (Ref, error)
 	// Edit replaces a message that the bot posted, buttons included.
 	Edit(ctx context.Context, ref Ref, m Message) error
-	// Working shows that the bot is busy with a message, until ctx ends.
+	// Working returns at once, and shows that the bot is busy with a message until ctx ends.
 	Working(ctx context.Context, on Ref)
 
 	// DirectChat returns the place of the bot's direct messages with a user.
@@ -116,3 +116,8 @@ func (e *RateLimitError) Error() string { return fmt.Sprintf("rate limited for %
 type MovedError struct{ To string }
 
 func (e *MovedError) Error() string { return "the chat has moved to " + e.To }
+
+// Threader is a Platform on which any message can start a thread.
+type Threader interface {
+	ThreadUnder(ref Ref) Place
+}

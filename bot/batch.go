@@ -1,0 +1,122 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot/chat"
+	"nodbot/commands"
+	"nodbot/store"
+)
+
+// bundle gives the waiting calls of one reply a further card that decides them together.
+// Its list never changes, so a tap on it cannot reach a call that it did not show.
+func (b *Bot) bundle(tx *store.Tx, calls []approvals.Call) {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c approvals.Call) bool {
+		return c.State != approvals.Pending || c.Kind != approvals.ToolCall
+	})
+	for len(calls) > 0 {
+		var ids []string
+		audience := calls[0].Card.Audience
+		calls = slices.DeleteFunc(calls, func(c approvals.Call) bool {
+			together := slices.Equal(c.Card.Audience, audience)
+			if together {
+				ids = append(ids, c.ID)
+			}
+			return together
+		})
+		if len(ids) < 2 {
+			continue
+		}
+		batch := "all" + approvals.NewID()
+		cardRecords.Put(tx, batch, cardRecord{Calls: ids})
+		for _, id := range ids {
+			cardRecords.Put(tx, id, cardRecord{Batch: batch})
+		}
+	}
+}
+
+// loadBatch reports whether the batch can be shown: only below the cards that it stands for.
+func (b *Bot) loadBatch(tx *store.Tx, id string, s *cardState) bool {
+	var calls []approvals.Call
+	for _, member := range s.record.Calls {
+		call, found := b.gate.Call(tx, member)
+		record, _ := cardRecords.Get(tx, member)
+		posted := slices.ContainsFunc(record.Copies, func(c cardCopy) bool { return !c.Onlooker && c.Ref.Message != "" })
+		if !found || (call.State == approvals.Pending && !posted) {
+			return false
+		}
+		calls, s.open = append(calls, call), s.open || call.State == approvals.Pending
+	}
+	s.call = calls[0]
+	s.render = func(bool) chat.Card { return b.batchCard(id, calls) }
+	if len(s.record.Copies) == 0 {
+		s.record.Copies = slices.DeleteFunc(plannedCopies(s.call), func(c cardCopy) bool { return c.Onlooker })
+	}
+	return true
+}
+
+func (b *Bot) batchCard(id string, calls []approvals.Call) chat.Card {
+	waiting := 0
+	var list chat.Text
+	for _, call := range calls {
+		state := "approved"
+		switch call.State {
+		case approvals.Pending:
+			waiting++
+			state = string(call.Terms.Risk) + " risk"
+		case approvals.Rejected, approvals.Expired, approvals.Cancelled:
+			state = string(call.State)
+		default:
+		}
+		name := chat.Code(cut(chat.Reveal(oneLine(call.Tool+" "+b.gate.Target(call), 100)), 100))
+		list = append(list, chat.Bullet(name, chat.Plainf(" %s (%s)", state, call.ID)))
+	}
+	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(calls)), Sections: []chat.Section{{Body: list}}}
+	if waiting > 0 {
+		card.Tone, card.Title = chat.Waiting, fmt.Sprintf("Decide the %s above together?", policy.Count(waiting, "call"))
+		card.Footer = chat.Sayf("These buttons cover exactly the calls listed here that still wait. Each has its own card.")
+		card.Buttons = [][]chat.Button{{
+			button(fmt.Sprintf("Approve all %d", waiting), approveAll, id, chat.Good),
+			button(fmt.Sprintf("Reject all %d", waiting), rejectAll, id, chat.Bad),
+		}}
+	}
+	return card
+}
+
+// decideBatch casts one vote on each of a batch's calls that still waits.
+func (in *arrival) decideBatch(yes bool, id string) commands.Reply {
+	record, _ := cardRecords.Get(in.tx, id)
+	if len(record.Calls) == 0 {
+		return commands.Refusal(errForeignButton)
+	}
+	verdict, counted := reject, "Rejected "
+	if yes {
+		verdict, counted = approve, "Your approval counts for "
+	}
+	done := 0
+	var refusals []string
+	for _, member := range record.Calls {
+		if call, _ := in.gate.Call(in.tx, member); call.State != approvals.Pending {
+			continue
+		}
+		if reply := in.act(verdict, member, "", false); reply.Problem {
+			refusals = append(refusals, reply.Text.String())
+		} else {
+			done++
+		}
+	}
+	text := counted + policy.Count(done, "call") + "."
+	switch {
+	case done == 0 && len(refusals) == 0:
+		text = "None of these calls waits any more."
+	case done == 0:
+		text = refusals[0]
+	case len(refusals) > 0:
+		text = strings.TrimSuffix(text, ".") + fmt.Sprintf(", but not for %d: %s", len(refusals), refusals[0])
+	}
+	return commands.Reply{Text: chat.Sayf("%s", text), Quiet: true, Problem: done == 0 || len(refusals) > 0}
+}

@@ -1,0 +1,102 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot/agent"
+	"nodbot/store"
+)
+
+// pastTurn is a turn that has ended, as later ones remember it.
+type pastTurn struct {
+	Role     string          `json:"role"`
+	Messages []agent.Message `json:"messages"`
+	// Untrusted names the source of untrusted text that it had seen.
+	Untrusted string `json:"untrusted,omitempty"`
+}
+
+type pastIndex struct {
+	Number    int    `json:"number"`
+	Size      int    `json:"size"`
+	Requester string `json:"requester"`
+}
+
+const (
+	// history is by session and number, transcripts by turn and position.
+	history     store.Table[pastTurn]      = "history/"
+	transcripts store.Table[agent.Message] = "message/"
+
+	maxPastTurns = 50
+)
+
+func historyKey(session string, number int) string { return fmt.Sprintf("%s|%09d", session, number) }
+
+func messageKey(turn string, position int) string { return fmt.Sprintf("%s|%05d", turn, position) }
+
+func loadTranscript(tx *store.Tx, turn string) []agent.Message {
+	var messages []agent.Message
+	for _, row := range transcripts.Scan(tx, store.Prefix(turn+"|")) {
+		messages = append(messages, row.Value)
+	}
+	return messages
+}
+
+// loadHistory returns the session's first so many turns, as far as they are kept.
+// Of a turn under another role it gives only what the chat saw, so that nobody
+// reads through the model what a tool returned to someone with other rights.
+func loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Message, untrusted string) {
+	session := t.Session.ID()
+	for _, row := range history.Scan(tx, store.Range{From: historyKey(session, 0), To: historyKey(session, before)}) {
+		past := row.Value
+		if past.Role != t.Requester.Role {
+			past.Messages = slices.DeleteFunc(past.Messages, func(m agent.Message) bool { return m.Role == agent.Tool || len(m.Calls) > 0 })
+			for i := range past.Messages {
+				past.Messages[i].Raw = nil // it may hold the model's reasoning
+			}
+		}
+		messages = append(messages, past.Messages...)
+		if past.Untrusted != "" {
+			untrusted = past.Untrusted
+		}
+	}
+	return messages, untrusted
+}
+
+// remember adds an ended turn to the history, and drops the oldest turns past its limits.
+func (b *Bot) remember(tx *store.Tx, conv *conversation, t turn, transcript []agent.Message, untrusted string) {
+	limit, session := b.settings.Load().Limits.MaxHistoryChars, t.Session.ID()
+	kept := agent.Fit(agent.Request{Turn: transcript}, limit)
+	history.Put(tx, historyKey(session, conv.Ended), pastTurn{t.Requester.Role, kept.Turn, untrusted})
+	conv.Past = append(conv.Past, pastIndex{conv.Ended, kept.Size(), t.Requester.Name})
+	conv.Ended++
+
+	size := 0
+	for _, past := range conv.Past {
+		size += past.Size
+	}
+	for len(conv.Past) > 1 && (size > limit || len(conv.Past) > maxPastTurns) {
+		history.Delete(tx, historyKey(session, conv.Past[0].Number))
+		size, conv.Past = size-conv.Past[0].Size, conv.Past[1:]
+	}
+}
+
+// clearHistory forgets the turns that the caller could have stopped.
+func (b *Bot) clearHistory(tx *store.Tx, by approvals.Caller) (kept bool) {
+	if _, found := conversations.Get(tx, by.Session.ID()); !found {
+		return false
+	}
+	b.changeConversation(tx, by.Session, func(conv *conversation) {
+		conv.Past = slices.DeleteFunc(conv.Past, func(past pastIndex) bool {
+			forget := b.gate.MayStop(by, policy.Actor{Name: past.Requester})
+			if forget {
+				history.Delete(tx, historyKey(by.Session.ID(), past.Number))
+			}
+			return forget
+		})
+		kept = len(conv.Past) > 0
+	})
+	return kept
+}

@@ -1,0 +1,111 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"nodbot/bot/agent"
+	"nodbot/bot/chat"
+	"nodbot/store"
+)
+
+// What the model is shown of the things that a request points at.
+const (
+	mostQuotes      = 30
+	mostAttachments = 5
+	maxDownload     = 1 << 20 // bytes
+	maxShownChars   = 12000   // of a thread, and of each file
+	gatherTime      = 30 * time.Second
+)
+
+// request is a turn's user message: the words, with what they point at fenced
+// as data. It also names the source of that data, which is untrusted.
+func (b *Bot) request(ctx context.Context, t turn, heard string) (text, untrusted string) {
+	ctx, cancel := context.WithTimeout(ctx, gatherTime)
+	defer cancel()
+	var parts []string
+	fence := func(source, body string) {
+		parts, untrusted = append(parts, agent.Untrusted(source, chat.Abridge(body, maxShownChars))), source
+	}
+	if t.Input != "" {
+		fence("the data sent with this run", t.Input)
+	}
+
+	quotes, source := b.unheard(ctx, t.Event, heard), "earlier messages in the thread"
+	if t.Event.Quote != nil {
+		quotes, source = append(quotes, *t.Event.Quote), "a quoted message"
+	}
+	attachments := slices.Clone(t.Event.Attachments)
+	var lines []string
+	for _, q := range quotes {
+		lines, attachments = append(lines, q.Author+": "+q.Text), append(attachments, q.Attachments...)
+	}
+	if len(lines) > 0 {
+		fence(source, strings.Join(lines, "\n"))
+	}
+
+	for i, a := range attachments {
+		name := oneLine(a.Name, 80)
+		if i == mostAttachments {
+			parts = append(parts, fmt.Sprintf("[%d more files are attached, and were not read. Say so.]", len(attachments)-i))
+			break
+		}
+		if content, err := b.readText(ctx, t.Session.Chat, a); err != nil {
+			parts = append(parts, fmt.Sprintf("[The file %q (%s) is attached, but you cannot read it: %v. Say so.]", name, oneLine(a.MIME, 60), err))
+		} else {
+			fence("the attached file "+name, content)
+		}
+	}
+	return strings.Join(append(parts, t.Requester.String()+": "+t.Event.Text), "\n\n"), untrusted
+}
+
+// unheard returns the thread's messages that were not for the bot, since it last looked.
+func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) []chat.Quote {
+	platform, err := b.platformOf(e.Ref.Chat)
+	if err != nil || e.Ref.Thread == "" || e.Ref.Thread == e.Ref.Message || e.ID == "" {
+		return nil
+	}
+	quotes, err := platform.Earlier(ctx, e.Ref, mostQuotes)
+	if err == nil {
+		quotes = quotes[slices.IndexFunc(quotes, func(q chat.Quote) bool { return heard != "" && q.Event == heard })+1:]
+		err = b.store.View(ctx, func(tx *store.Tx) error {
+			quotes = slices.DeleteFunc(quotes, func(q chat.Quote) bool {
+				_, seen := seenEvents.Get(tx, q.Event)
+				return seen || q.FromBot
+			})
+			return nil
+		})
+	}
+	if err != nil {
+		b.log.Warn("a thread could not be read, so the model sees only the request", "chat", e.Ref.Chat, "error", err)
+		return nil
+	}
+	return quotes
+}
+
+var errNotText = errors.New("it is not text")
+
+func (b *Bot) readText(ctx context.Context, chatID string, a chat.Attachment) (string, error) {
+	if kind, _, _ := strings.Cut(a.MIME, "/"); kind == "image" || kind == "audio" || kind == "video" {
+		return "", errNotText
+	}
+	data, err := b.download(ctx, chatID, a, maxDownload)
+	if errors.Is(err, chat.ErrTooLarge) {
+		return "", errors.New("it is over 1 MiB")
+	} else if err != nil {
+		return "", errors.New(b.redactor.Text(err.Error()))
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		return "", errNotText
+	}
+	return text, nil
+}

@@ -1,0 +1,88 @@
+package bot
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+	"nodbot/approvals/policy"
+	"nodbot/bot/agent"
+)
+
+// resultMessage is the one result that each of the model's calls gets, however it ended.
+func (b *Bot) resultMessage(a awaited, call approvals.Call, result approvals.Result) agent.Message {
+	message := agent.Message{Role: agent.Tool, CallID: a.ModelID, Text: a.Text, IsError: a.IsError}
+	if a.Call == "" {
+		return message
+	}
+	message.Text, message.IsError = b.outcome(call, result), call.State != approvals.Succeeded
+	if len(call.Editors) > 0 {
+		masked, _ := b.redactor.Args(call.Args)
+		edited := agent.Shorten(call.ID, masked.JSON(), b.settings.Load().Limits.MaxResultChars)
+		message.Text = fmt.Sprintf("[%s edited the arguments to: %s]\n%s", strings.Join(call.Editors, " and "), edited, message.Text)
+	}
+	return message
+}
+
+func (b *Bot) outcome(call approvals.Call, result approvals.Result) string {
+	by := strings.Join(call.DecidedBy, " and ")
+	switch call.State {
+	case approvals.Succeeded, approvals.Failed:
+		text := agent.Shorten(call.ID, cmp.Or(result.Text(), call.Detail), b.settings.Load().Limits.MaxResultChars)
+		for _, file := range result.Files {
+			text += fmt.Sprintf("\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", file.Name, file.MIME, len(file.Data))
+		}
+		if len(result.Declined) > 0 {
+			text += "\n[The server asked for " + strings.Join(result.Declined, " and ") + ", which was declined.]"
+		}
+		return cmp.Or(strings.TrimSpace(text), "The call "+string(call.State)+", with no output.")
+	case approvals.Rejected:
+		if call.Detail != "" {
+			return fmt.Sprintf("Not run: %s rejected it, with this note: %q. You may correct the call and ask again.", by, call.Detail)
+		}
+		return fmt.Sprintf("Not run: %s rejected it. Do not try it again, or get the same effect in another way; tell the user.", by)
+	case approvals.Expired:
+		return "Not run: the request expired, because " + call.Detail + ". Do not ask again unless the user does."
+	case approvals.Blocked:
+		return "Not run: refused, because " + strings.TrimRight(call.Detail, ".") + "."
+	case approvals.Cancelled:
+		return "Not run: cancelled, because " + strings.TrimRight(call.Detail, ".") + "."
+	case approvals.Pending, approvals.Approved:
+		return "Not run: the request was stopped."
+	default:
+		return "The outcome is unknown: " + cmp.Or(call.Detail, "it was stopped while it ran") + ". It may or may not have taken effect. Do not repeat it; tell the user to check."
+	}
+}
+
+// shortestBorrowed keeps words that turn up anywhere from counting as borrowed.
+const shortestBorrowed = 6
+
+// borrowed names the deciding arguments whose values a tool has returned, and the requester never typed.
+func borrowed(arguments args.Value, words string, conversation []agent.Message) (names []string) {
+	for _, field := range arguments.Fields {
+		values := append([]args.Value{field.Value}, field.Value.Items[:min(len(field.Value.Items), 20)]...)
+		fromTool := func(v args.Value) bool {
+			return v.Kind == args.String && len(v.Text) >= shortestBorrowed && !strings.Contains(words, v.Text) && firstSaidByTool(v.Text, conversation)
+		}
+		if len(names) < 3 && policy.Deciding(field.Name) && slices.ContainsFunc(values, fromTool) {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+// firstSaidByTool passes over a tool's mere echo of what a person or the model said first.
+func firstSaidByTool(value string, conversation []agent.Message) bool {
+	for _, m := range conversation {
+		if strings.Contains(m.Text, value) {
+			return m.Role == agent.Tool
+		}
+		if slices.ContainsFunc(m.Calls, func(c agent.Call) bool { return strings.Contains(c.Arguments, value) }) {
+			return false
+		}
+	}
+	return false
+}

@@ -1,0 +1,99 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/commands"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+// Schedule posts a command's reply, or starts a run with a prompt.
+type Schedule struct {
+	Cron                        string // as cron.ParseStandard reads it
+	Zone                        *time.Location
+	Chat, Command, Prompt, Role string
+	Source                      policy.Source
+}
+
+// timetable is what the store knows of a schedule.
+type timetable struct {
+	Next    time.Time `json:"next"`
+	LastRun string    `json:"last_run,omitempty"`
+}
+
+const timetables store.Table[timetable] = "schedule/"
+
+// id is the same on every replica, and wherever in the config the schedule stands.
+func (s Schedule) id() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Cron, s.Zone.String(), s.Chat, s.Command, s.Prompt, s.Role}))
+	return fmt.Sprintf("%x", sum[:4])
+}
+
+// after is the zero time if the schedule never comes round.
+func (s Schedule) after(t time.Time) time.Time {
+	parsed, err := cron.ParseStandard(s.Cron)
+	if err != nil {
+		return time.Time{}
+	}
+	return parsed.Next(t.In(cmp.Or(s.Zone, time.UTC)))
+}
+
+func (b *Bot) planSchedule(tx *store.Tx, s Schedule) {
+	table, found := timetables.Get(tx, s.id())
+	if !found {
+		table.Next = s.after(tx.Now())
+		timetables.Put(tx, s.id(), table)
+	}
+	if !table.Next.IsZero() {
+		b.worker.Schedule(tx, scheduleTask, s.id(), table.Next)
+	}
+}
+
+// fireSchedule acts once for all the times that have passed, so nothing piles up after downtime.
+func (b *Bot) fireSchedule(_ context.Context, job *work.Job) error {
+	schedules := b.settings.Load().Schedules
+	i := slices.IndexFunc(schedules, func(s Schedule) bool { return s.id() == job.ID })
+	return job.Finish(func(tx *store.Tx) error {
+		if i < 0 {
+			timetables.Delete(tx, job.ID)
+			return nil
+		}
+		s := schedules[i]
+		if table, found := timetables.Get(tx, job.ID); found && !tx.Now().Before(table.Next) {
+			table.LastRun = b.fire(tx, s, table)
+			table.Next = s.after(tx.Now())
+			timetables.Put(tx, job.ID, table)
+		}
+		b.planSchedule(tx, s)
+		return nil
+	})
+}
+
+// fire returns the id of the schedule's latest run.
+func (b *Bot) fire(tx *store.Tx, s Schedule, table timetable) string {
+	actor := policy.Actor{Name: policy.SchedulePrefix + s.id(), Role: cmp.Or(s.Role, policy.Member.String())}
+	session := approvals.Session{Chat: s.Chat}
+	if s.Command != "" {
+		b.deferCommand(tx, slowCommand{Text: s.Command, From: commands.Sender{Caller: approvals.Caller{Actor: actor, Session: session, ChatWide: true}, Typed: tx.Now()}})
+		return ""
+	}
+	if last, found := runs.Get(tx, table.LastRun); found && !last.Over() {
+		b.announce(tx, session, fmt.Sprintf("I skipped the schedule at %s, because its last run has not ended.", s.Source))
+		return table.LastRun
+	}
+	run, err := b.StartRun(tx, RunRequest{Key: store.SortableTime(table.Next), Requester: actor, Chat: s.Chat, Prompt: s.Prompt})
+	if err != nil {
+		b.announce(tx, session, fmt.Sprintf("The schedule at %s could not start: %v.", s.Source, err))
+	}
+	return run.ID
+}

@@ -1,0 +1,116 @@
+package bot
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"nodbot/bot/chat"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+// handleTime leaves a platform room to acknowledge within its three seconds.
+const handleTime = 2500 * time.Millisecond
+
+const (
+	seenEvents store.Table[struct{}] = "seen/"
+	eventShelf work.Shelf            = "events"
+)
+
+// sink is the bot as one platform sees it.
+type sink struct {
+	*Bot
+	platform chat.Platform
+}
+
+func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
+	if !redelivered(e) && s.outage.told(e.ID) {
+		return chat.Answer{}, nil
+	}
+	// A stop must not cut a commit short: the event would count, and its sender be told otherwise.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handleTime)
+	defer cancel()
+	groups := s.groups.of(ctx, s.Bot, e.Sender.ID)
+
+	var answer chat.Answer
+	err := s.store.Update(ctx, func(tx *store.Tx) error {
+		answer = chat.Answer{}
+		if _, seen := seenEvents.Get(tx, e.ID); seen {
+			return nil
+		}
+		in := s.arrival(tx, e, groups)
+		if in.route() {
+			seenEvents.Put(tx, e.ID, struct{}{})
+			eventShelf.Put(tx, e.ID, tx.Now())
+		}
+		answer = in.answer
+		return nil
+	})
+	if err == nil {
+		return answer, nil
+	}
+	s.log.Error("an event could not be stored", "event", e.ID, "error", err)
+	if !redelivered(e) {
+		// Someone who is told that a tap did not count must not have it count later.
+		err = nil
+	}
+	return s.Postpone(e), err
+}
+
+// redelivered reports whether the event is left with its platform if it cannot be stored.
+func redelivered(e chat.Event) bool { return e.Kind == chat.Moved || (e.Kind == chat.Said && !e.Slash) }
+
+func (s sink) Postpone(e chat.Event) chat.Answer {
+	if e.Kind == chat.Moved || e.Aside || !s.outage.tell(e.ID) {
+		return chat.Answer{}
+	}
+	if !redelivered(e) {
+		return chat.Answer{Problem: true, Text: chat.Sayf("I cannot write to my store, so nothing runs now. Try again in a moment.")}
+	}
+	p := s.gate.Policy()
+	if _, listed := p.Person(e.Sender.ID); !listed && !slices.Contains(p.Chats, e.Ref.Chat) {
+		return chat.Answer{}
+	}
+	return chat.Answer{Problem: true, Text: chat.Sayf("I cannot write to my store, so nothing runs now. If I have not answered this a few minutes after it is back, try again.")}
+}
+
+func (s sink) Alone(ctx context.Context, name string, fn func(context.Context) error) error {
+	return s.worker.Alone(ctx, name, fn)
+}
+
+func (s sink) Report(fault error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	name := s.platform.Name()
+	if fault == nil && s.faults[name] != nil {
+		s.log.Info("connected", "platform", name)
+	}
+	s.faults[name] = fault
+}
+
+// outage remembers, without the store, whose events got word that the store is down.
+type outage struct {
+	mu  sync.Mutex
+	ids []string
+}
+
+const outageMemory = 1000
+
+func (o *outage) told(id string) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Contains(o.ids, id)
+}
+
+// tell reports whether this is the first time for the event.
+func (o *outage) tell(id string) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if slices.Contains(o.ids, id) {
+		return false
+	}
+	o.ids = append(o.ids[max(0, len(o.ids)-outageMemory):], id)
+	return true
+}

@@ -1,0 +1,284 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot/agent"
+	"nodbot/bot/chat"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+// briefing is what stays fixed for a whole turn, because some providers refuse a change.
+type briefing struct {
+	System string             `json:"system"`
+	Tools  []agent.Definition `json:"tools,omitempty"`
+	// History is how many of the session's turns had ended when this one began.
+	History int `json:"history"`
+}
+
+const (
+	briefings store.Table[briefing] = "briefing/"
+	// overflowRetries is how often a request that was too long is halved.
+	overflowRetries = 5
+)
+
+// step is one request to the model, with all that it is made from.
+type step struct {
+	*Bot
+	settings *Settings
+	turn     turn
+	briefing briefing
+	toolbox  agent.Toolbox
+	heard    string
+
+	history    []agent.Message
+	transcript []agent.Message // the stored part, then what this step adds
+	untrusted  string
+	// calls and results go with turn.Awaited.
+	calls   []approvals.Call
+	results []approvals.Result
+	// refusal says why the model must not be asked.
+	refusal error
+	used    agent.Usage
+}
+
+// converse takes a session's next turn one step on.
+func (b *Bot) converse(ctx context.Context, job *work.Job) error {
+	conv, _, err := view(ctx, b.store, conversations, job.ID)
+	if err != nil || conv.next() == "" {
+		return err
+	}
+	t, found, err := view(ctx, b.store, turns, conv.next())
+	if err != nil || !found {
+		return err
+	}
+	b.working.start(b, t)
+	problems := b.gate.Catalog(ctx).Problems
+
+	var s step
+	err = job.Update(func(tx *store.Tx) error {
+		s = step{Bot: b, settings: b.settings.Load(), turn: t, heard: conv.Heard, briefing: briefing{History: conv.Ended}}
+		s.load(tx, problems)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s.addInput(ctx)
+	var reply agent.Reply
+	failure := s.refusal
+	if failure == nil {
+		reply, failure = s.think(ctx)
+	}
+	if ctx.Err() != nil && failure != nil {
+		b.working.stop(t.ID)
+		return context.Cause(ctx)
+	}
+	if failure != nil && s.refusal == nil {
+		b.log.Warn("the model failed", "session", job.ID, "error", failure)
+		failure = fmt.Errorf("the model failed: %w", failure)
+	}
+	return job.Insist(func(tx *store.Tx) error {
+		s.commit(tx, reply, failure)
+		return nil
+	})
+}
+
+func (s *step) load(tx *store.Tx, problems map[string]string) {
+	t, p := &s.turn, s.gate.Policy()
+	t.Requester = p.Current(t.Requester)
+	s.toolbox = agent.Toolbox{Brief: map[string]bool{}, Problems: problems, Limits: s.settings.Limits}
+	s.toolbox.Tools, s.toolbox.Closed = s.gate.Offer(tx, t.Session, t.Requester, t.ID)
+	for name, server := range p.Servers {
+		s.toolbox.Brief[name] = server.Brief
+	}
+	if !s.gate.Has(t.Requester, approvals.UseCommands) {
+		s.toolbox.Problems = nil // they tell of the team's systems
+	}
+
+	if t.Steps > 0 {
+		s.briefing, _ = briefings.Get(tx, t.ID)
+		s.transcript = loadTranscript(tx, t.ID)
+	} else {
+		var note string
+		s.briefing.Tools, note = s.toolbox.Offer()
+		now := tx.Now().In(cmp.Or(p.Location, time.UTC))
+		s.briefing.System = strings.TrimSpace(agent.SystemPrompt(s.settings.Agent, t.Requester.String(), now) + "\n\n" + note)
+	}
+	s.history, s.untrusted = loadHistory(tx, *t, s.briefing.History)
+	for _, a := range t.Awaited {
+		var call approvals.Call
+		var result approvals.Result
+		if a.Call != "" {
+			call, _ = s.gate.Latest(tx, a.Call)
+			result, _ = s.gate.Result(tx, call.ID)
+		}
+		s.calls, s.results = append(s.calls, call), append(s.results, result)
+	}
+
+	switch limit := cmp.Or(s.settings.Agent.MaxSteps, agent.DefaultMaxSteps); {
+	case s.settings.Model == nil:
+		s.refusal = errors.New("no model is configured; set NODBOT_MODEL and its key in .env")
+	case t.Steps >= limit:
+		s.refusal = fmt.Errorf("the limit of %s for one request is reached; ask me to go on, or raise model.max_steps", policy.Count(limit, "step"))
+	default:
+		s.refusal = s.gate.MayThink(tx, t.Session, t.Requester)
+	}
+}
+
+// addInput adds what the model has yet to hear: the request, or the results of its calls.
+func (s *step) addInput(ctx context.Context) {
+	if s.turn.Steps == 0 {
+		text, untrusted := s.request(ctx, s.turn, s.heard)
+		s.transcript, s.untrusted = []agent.Message{{Role: agent.User, Text: text}}, cmp.Or(untrusted, s.untrusted)
+	}
+	for i, a := range s.turn.Awaited {
+		call, result := s.calls[i], s.results[i]
+		limit := s.settings.Limits.MaxResultChars
+		if s.settings.Limits.Summarize && s.refusal == nil && call.State == approvals.Succeeded && len([]rune(result.Text())) > limit {
+			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.turn.Event.Text, result.Text(), limit)
+			if s.count(used); err == nil {
+				result.Texts = []string{summary}
+			}
+		}
+		message := s.resultMessage(a, call, result)
+		if call.Kind == approvals.AccessCall && call.State == approvals.Succeeded {
+			message.Text = s.toolbox.Describe(call.Server)
+		}
+		s.transcript = append(s.transcript, message)
+	}
+}
+
+func (s *step) count(used agent.Usage) {
+	s.used.Input += used.Input
+	s.used.Output += used.Output
+}
+
+// think asks the model, with less each time that it finds the request too long.
+func (s *step) think(ctx context.Context) (reply agent.Reply, err error) {
+	whole := agent.Request{System: s.briefing.System, Tools: s.briefing.Tools, History: s.history, Turn: s.transcript}
+	for range overflowRetries + 1 {
+		request := agent.Fit(whole, cmp.Or(s.turn.MaxChars, math.MaxInt))
+		reply, err = s.settings.Model.Complete(ctx, request)
+		s.count(reply.Usage)
+		if !errors.Is(err, agent.ErrContextOverflow) || (s.turn.MaxChars > 0 && request.Size() > 2*s.turn.MaxChars) {
+			break
+		}
+		s.turn.MaxChars = max(request.Size()/2, 1)
+	}
+	return reply, err
+}
+
+// commit stores the step, unless the turn was stopped meanwhile.
+func (s step) commit(tx *store.Tx, reply agent.Reply, failure error) {
+	t, prices := s.turn, s.settings.Agent
+	// A price is per million tokens, and a Cost is in millionths.
+	cost := float64(s.used.Input)*prices.InputPrice + float64(s.used.Output)*prices.OutputPrice
+	defer s.gate.Thought(tx, t.Session, t.Requester, policy.Spend{Tokens: s.used.Input + s.used.Output, Cost: policy.Cost(math.Round(cost))})
+	if stored, found := turns.Get(tx, t.ID); !found || stored.Steps != t.Steps {
+		return
+	}
+	if t.Steps == 0 {
+		s.gate.BeginTurn(tx, t.ID, s.untrusted)
+		conv, _ := conversations.Get(tx, t.Session.ID())
+		conv.Heard = cmp.Or(t.Event.ID, conv.Heard)
+		conversations.Put(tx, t.Session.ID(), conv)
+	}
+	if failure != nil {
+		s.endTurn(tx, t, s.transcript, ending{failure: sentence(failure.Error())})
+		return
+	}
+	transcript := append(slices.Clip(s.transcript), reply.Message)
+	if len(reply.Message.Calls) == 0 {
+		s.endTurn(tx, t, transcript, ending{answer: reply.Message.Text, cutOff: reply.CutOff})
+		return
+	}
+
+	if t.Steps == 0 {
+		briefings.Put(tx, t.ID, s.briefing)
+	}
+	for ; t.Messages < len(transcript); t.Messages++ {
+		transcripts.Put(tx, messageKey(t.ID, t.Messages), transcript[t.Messages])
+	}
+	// No other turn may start between this one's calls, until one of them needs a person.
+	s.setTurnState(tx, t.Session, t.ID, calling)
+	var calls []approvals.Call
+	t.Steps, t.Awaited = t.Steps+1, nil
+	for i, action := range s.toolbox.Interpret(reply) {
+		a, call := s.perform(tx, action)
+		a.ModelID = reply.Message.Calls[i].ID
+		t.Awaited, calls = append(t.Awaited, a), append(calls, call)
+	}
+	turns.Put(tx, t.ID, t)
+	s.bundle(tx, calls)
+	if !slices.ContainsFunc(calls, func(c approvals.Call) bool { return c.State.Open() }) {
+		s.setTurnState(tx, t.Session, t.ID, ready)
+	}
+}
+
+// perform hands one of the model's calls to the gate, or answers it on the spot.
+func (s step) perform(tx *store.Tx, action agent.Action) (awaited, approvals.Call) {
+	t := s.turn
+	request := approvals.Request{
+		Session: t.Session, Requester: t.Requester, Turn: t.ID, Message: t.Event.Ref.Message,
+		Tool: action.Tool, Args: action.Args, Words: t.Event.Text, Reason: action.Reason,
+	}
+	var call approvals.Call
+	switch action.Kind {
+	case agent.Run:
+		request.Borrowed = borrowed(action.Args, t.Event.Text, slices.Concat(s.history, s.transcript))
+		call = s.gate.Submit(tx, request)
+	case agent.RequestServer:
+		call = s.gate.RequestAccess(tx, request, action.Server)
+	case agent.Read:
+		result, kept := s.gate.Reread(tx, t.Session, t.Requester, t.ID, action.ResultID)
+		if !kept {
+			return awaited{Text: "No result is kept under that id.", IsError: true}, call
+		}
+		return awaited{Text: agent.ReadResult(result.Text(), action, s.settings.Limits.MaxResultChars)}, call
+	case agent.Answer:
+		return awaited{Text: action.Text, IsError: action.IsError}, call
+	}
+	return awaited{Call: call.ID}, call
+}
+
+// ending is how a turn ends: with the model's answer, or with a failure.
+type ending struct {
+	answer, failure string
+	cutOff          bool
+	// silent means that people have been told otherwise.
+	silent bool
+}
+
+func (b *Bot) endTurn(tx *store.Tx, t turn, transcript []agent.Message, end ending) {
+	untrusted := b.gate.EndTurn(tx, t.ID)
+	turns.Delete(tx, t.ID)
+	briefings.Delete(tx, t.ID)
+	for position := range t.Messages {
+		transcripts.Delete(tx, messageKey(t.ID, position))
+	}
+	b.changeConversation(tx, t.Session, func(conv *conversation) {
+		conv.Line = slices.DeleteFunc(conv.Line, func(p place) bool { return p.Turn == t.ID })
+		conv.Answered = tx.Now()
+		if len(transcript) > 0 {
+			b.remember(tx, conv, t, transcript, untrusted)
+		}
+	})
+	if t.Run != "" {
+		b.endRun(tx, t.Run, end)
+	}
+	if !end.silent {
+		b.answer(tx, placeOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
+	}
+	tx.AfterCommit(func() { b.working.stop(t.ID) })
+}

@@ -1,0 +1,163 @@
+package bot
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/bot/chat"
+	"nodbot/commands"
+	"nodbot/store"
+)
+
+// action is what a button does. Values are on cards in chats: never change one.
+type action string
+
+const (
+	approve     action = "approve"
+	reject      action = "reject"
+	rejectNote  action = "note"
+	edit        action = "edit"
+	showAll     action = "show"
+	withdraw    action = "withdraw"
+	breakGlass  action = "glass"
+	letAskAgain action = "unblock"
+	askAgain    action = "again"
+	approveAll  action = "approve-all"
+	rejectAll   action = "reject-all"
+)
+
+// button carries only an action and an id, so it can say nothing about what will run.
+func button(label string, a action, id string, tone chat.Tone) chat.Button {
+	return chat.Button{Label: label, Data: string(a) + ":" + id, Tone: tone}
+}
+
+var errForeignButton = errors.New("that button is not one of mine, or not this card's; /mcp pending lists what waits")
+
+// pressed acts on a button or, once filled in, on the form that it opened.
+func (in *arrival) pressed(data, typed string, filled bool) {
+	name, id, _ := strings.Cut(data, ":")
+	onCard, isCard := cardsAt.Get(in.tx, refKey(in.event.Ref))
+	if id == "" || len(id) > 20 || (isCard && onCard != id) {
+		in.reply(commands.Refusal(errForeignButton))
+		return
+	}
+	in.reply(in.act(action(name), id, typed, filled))
+	if in.event.Kind == chat.Tapped {
+		in.refreshTapped(id, isCard)
+	}
+}
+
+func (in *arrival) act(a action, id, typed string, filled bool) commands.Reply {
+	tx, by, gate := in.tx, in.from.Caller, in.gate
+	switch {
+	case a == approve:
+		return decided(gate.Approve(tx, by, id))
+	case a == reject:
+		return decided(gate.Reject(tx, by, id, ""))
+	case a == withdraw:
+		return decided(gate.Withdraw(tx, by, id))
+	case a == askAgain:
+		return decided(gate.AskAgain(tx, by, id))
+	case a == showAll:
+		return in.commands.Show(tx, by, id)
+	case a == approveAll, a == rejectAll:
+		return in.decideBatch(a == approveAll, id)
+	case a == letAskAgain:
+		call, err := gate.LetAskAgain(tx, by, id)
+		if err != nil {
+			return commands.Refusal(err)
+		}
+		in.announce(tx, call.Session, by.Actor.String()+" lets "+call.Tool+" ask again: it is manual in this session.")
+		return commands.Reply{}
+	case slices.Contains([]approvals.Extra{approvals.MoreLikeThis, approvals.AWhileLikeThis, approvals.LowRiskAuto}, approvals.Extra(a)):
+		return decided(gate.ApproveWith(tx, by, id, approvals.Extra(a)))
+
+	case a != rejectNote && a != edit && a != breakGlass:
+		return commands.Refusal(errForeignButton)
+	case !filled:
+		if err := in.openForm(a, id); err != nil {
+			return commands.Refusal(err)
+		}
+		return commands.Reply{}
+	case strings.TrimSpace(typed) == "":
+		return commands.Refusal(errors.New("that was empty, so the card is unchanged"))
+	case a == rejectNote:
+		return decided(gate.Reject(tx, by, id, typed))
+	case a == breakGlass:
+		return decided(gate.BreakGlass(tx, by, id, typed))
+	}
+	return in.commands.Edit(tx, in.from, id, typed)
+}
+
+func decided(call approvals.Call, err error) commands.Reply {
+	if err != nil {
+		return commands.Refusal(err)
+	}
+	return commands.Decided(call)
+}
+
+// openForm asks for the text that an action needs, if the sender may take that action.
+func (in *arrival) openForm(a action, id string) (err error) {
+	form := chat.Form{Data: button("", a, id, "").Data}
+	var call approvals.Call
+	switch a {
+	case rejectNote:
+		call, err = in.gate.MayReject(in.tx, in.from.Caller, id)
+		form.Title, form.Submit, form.Label = "Reject with a note", "Reject", "What should be different? The tool stays manual, so it can be asked for again."
+	case breakGlass:
+		call, err = in.gate.MayBreakGlass(in.tx, in.from.Caller, id)
+		form.Title, form.Submit, form.Label = "Break the glass", "Approve alone", "Why can this not wait for the others? Your reason is announced and logged."
+	default:
+		editable, masked, editErr := in.gate.Editable(in.tx, in.from.Caller, id)
+		call, err = editable, editErr
+		form.Title, form.Submit, form.Label = "Edit the arguments", "Make a new card", "The whole JSON, or just KEY=VALUE for what changes. Leave *** where a secret is."
+		if initial := masked.Indented(); chat.Length(initial) <= chat.MaxFormText {
+			form.Initial = initial
+		} else {
+			form.Label = "The arguments are too long to show here. Give KEY=VALUE for what changes."
+		}
+	}
+	switch {
+	case err != nil:
+	case in.event.Forms:
+		in.answer.Form = &form
+	default:
+		in.prompt(call, form)
+	}
+	return err
+}
+
+// question is a form, put as a message to be answered.
+type question struct {
+	Data string `json:"data"`
+	User string `json:"user"`
+}
+
+// questions is by the message that asks.
+const questions store.Table[question] = "question/"
+
+func (in *arrival) prompt(call approvals.Call, form chat.Form) {
+	text := chat.Text{chat.Line(chat.Span{Text: in.from.Actor.String(), Mention: []string{in.from.ID}},
+		chat.Plainf(": %s (call %s). Reply to this message. %s", form.Title, call.ID, form.Label))}
+	if withArguments := append(text, chat.Pre("json", chat.Reveal(form.Initial))); form.Initial != "" && withArguments.Fits() {
+		text = withArguments
+	}
+	in.enqueueMessages(in.tx, placeOf(in.from.Session), letter{
+		Message:  chat.Message{Text: text, Prompt: true, ReplyTo: in.event.Ref.Message},
+		Question: &question{form.Data, in.from.ID},
+	})
+}
+
+// answersPrompt acts on a reply to a question that was put to its sender.
+func (in *arrival) answersPrompt() bool {
+	if in.event.ReplyTo == "" {
+		return false
+	}
+	q, asked := questions.Get(in.tx, refKey(chat.Ref{Place: in.event.Ref.Place, Message: in.event.ReplyTo}))
+	if asked && q.User == in.from.ID {
+		in.pressed(q.Data, in.event.Text, true)
+	}
+	return asked && q.User == in.from.ID
+}
