@@ -96,8 +96,9 @@ func (in *invocation) readAudit(ctx context.Context) error {
 		recentFilter.Since = time.Time{}
 	}
 	recent, recentErr := in.Audit.Recent(ctx, recentFilter, cmp.Or(in.last, defaultLast))
+	_, sealErr := in.Audit.Seal(ctx) // so that the head covers what the summary tells of
 	head, headErr := in.Audit.Head(ctx)
-	if err := cmp.Or(summaryErr, recentErr, headErr); err != nil {
+	if err := cmp.Or(summaryErr, recentErr, sealErr, headErr); err != nil {
 		return problem("I could not read the log: %v. Try again in a moment.", err)
 	}
 

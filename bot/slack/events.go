@@ -123,7 +123,7 @@ func decodeMessage(payload []byte, self *slack.AuthTestResponse, command string)
 		return nil, nil
 	}
 	e := chat.Event{
-		ID:          qualified(m.Channel + ":" + m.TS),
+		ID:          messageID(m.Channel, m.TS),
 		Kind:        chat.Said,
 		Time:        timeOf(m.TS),
 		Sender:      chat.Sender{ID: qualified(m.User)},
@@ -217,3 +217,6 @@ func timeOf(ts string) time.Time {
 	}
 	return time.UnixMilli(int64(seconds * 1000)).UTC()
 }
+
+// messageID is the same for both events that a mention brings.
+func messageID(channel, ts string) string { return qualified(channel + ":" + ts) }

@@ -36,7 +36,10 @@ func (p *Platform) Earlier(ctx context.Context, ref chat.Ref, limit int) ([]chat
 	}
 	quotes := make([]chat.Quote, len(messages))
 	for i, m := range messages {
-		quotes[i] = chat.Quote{Author: p.author(ctx, m.Msg), Text: readable(m.Msg, self), FromBot: m.User == self.UserID}
+		quotes[i] = chat.Quote{
+			Event:  messageID(bare(ref.Chat), m.Timestamp),
+			Author: p.author(ctx, m.Msg), Text: readable(m.Msg, self), FromBot: m.User == self.UserID,
+		}
 		for _, f := range m.Files {
 			quotes[i].Attachments = append(quotes[i].Attachments, file{f.ID, f.Name, f.Mimetype, int64(f.Size)}.attachment())
 		}
@@ -197,4 +200,9 @@ func (b *cappedBuffer) Write(p []byte) (int, error) {
 		return 0, chat.ErrTooLarge
 	}
 	return b.data.Write(p)
+}
+
+// ThreadUnder implements chat.Threader.
+func (p *Platform) ThreadUnder(ref chat.Ref) chat.Place {
+	return chat.Place{Chat: ref.Chat, Thread: ref.Message}
 }

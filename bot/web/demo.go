@@ -128,11 +128,10 @@ func (d *Demo) Edit(_ context.Context, ref chat.Ref, m chat.Message) error {
 	return nil
 }
 
-// Working shows the bot at work, and returns when ctx ends.
+// Working shows the bot at work until ctx ends.
 func (d *Demo) Working(ctx context.Context, _ chat.Ref) {
 	d.room.work(+1)
-	defer d.room.work(-1)
-	<-ctx.Done()
+	context.AfterFunc(ctx, func() { d.room.work(-1) })
 }
 
 // DirectChat returns the place of a persona's direct messages.

@@ -225,6 +225,7 @@ func (l *loader) guard(s mcp.Server, f fields) policy.Server {
 	home, _ := l.getenv("HOME")
 	g := policy.Server{
 		Enabled:     s.Enabled,
+		Builtin:     s.Transport == mcp.BuiltIn,
 		Remote:      s.Transport.Remote(),
 		Debug:       f["mode"].choice("debug", "trusted") == "debug",
 		Label:       f["label"].text(),

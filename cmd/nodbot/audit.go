@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"time"
+
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
+	"nodbot/cmd/nodbot/config"
+	"nodbot/store"
+)
+
+type auditCommand struct {
+	Print  printAuditCommand  `cmd:"" default:"withargs" help:"Print the log, oldest first (the default)."`
+	Verify verifyAuditCommand `cmd:"" help:"Check that nothing in the log was changed, removed or reordered."`
+}
+
+// withLog runs fn on the audit log, whether or not the bot is running.
+func withLog(cfg *config.Config, fn func(context.Context, *audit.Log) error) error {
+	ctx, stop := untilStopped()
+	defer stop()
+	backend, err := reachStore(ctx, cfg.Env)
+	if err != nil {
+		return err
+	}
+	defer backend.Close()
+	return fn(ctx, audit.NewLog(store.New(backend), []byte(cfg.Env.AuditKey), redact.New(cfg.Secrets...)))
+}
+
+type printAuditCommand struct {
+	ConfigFlag
+	JSON    bool   `xor:"format" help:"One JSON object a line."`
+	CSV     bool   `xor:"format" help:"CSV, in which no cell can become a formula."`
+	Since   string `placeholder:"D" help:"From this long ago (90m, 7d) or from this date."`
+	Until   string `placeholder:"D" help:"Up to this long ago, or up to this date."`
+	Tool    string `placeholder:"GLOB" help:"Only this tool."`
+	By      string `placeholder:"PERSON" help:"Only what this person asked for, decided or did."`
+	Session string `placeholder:"ID" help:"Only this session."`
+	Chat    string `placeholder:"ID" help:"Only this chat."`
+	Call    string `placeholder:"ID" help:"Only this call."`
+	Result  string `help:"Only this result, such as rejected or unknown."`
+	Event   string `help:"Only this event, such as decided or refused."`
+	Last    uint   `placeholder:"N" help:"Only the last N of these entries."`
+}
+
+func (c printAuditCommand) Run() error {
+	cfg, err := c.load()
+	if err != nil {
+		return err
+	}
+	filter, err := c.filter(cfg.Policy)
+	if err != nil {
+		return misuseError{err}
+	}
+	format := audit.Table
+	if c.JSON {
+		format = audit.JSONLines
+	} else if c.CSV {
+		format = audit.CSV
+	}
+	return withLog(cfg, func(ctx context.Context, log *audit.Log) error {
+		if c.Last > 0 {
+			newest := filter
+			newest.NewestFirst, newest.Limit, filter.Limit = true, int(c.Last), int(c.Last)
+			for entry, err := range log.Read(ctx, newest) {
+				if err != nil {
+					return err
+				}
+				filter.After = entry.Seq - 1
+			}
+		}
+		count := 0
+		if err := audit.Write(os.Stdout, format, counted(log.Read(ctx, filter), &count), cfg.Policy.Location); err != nil {
+			return err
+		}
+		if count == 0 && format != audit.Table {
+			fmt.Fprintln(os.Stderr, "No entry matches.")
+		}
+		return nil
+	})
+}
+
+func counted(entries iter.Seq2[audit.Entry, error], count *int) iter.Seq2[audit.Entry, error] {
+	return func(yield func(audit.Entry, error) bool) {
+		for entry, err := range entries {
+			if *count++; !yield(entry, err) {
+				return
+			}
+		}
+	}
+}
+
+func (c printAuditCommand) filter(p *policy.Policy) (audit.Filter, error) {
+	f := audit.Filter{Tool: c.Tool, Person: c.By, Session: c.Session, Chat: c.Chat, Call: c.Call}
+	if person, listed := p.Person(c.By); listed {
+		f.Person = person.Name
+	}
+	moment := func(text string) (time.Time, error) { return audit.ParseSince(text, time.Now(), p.Location) }
+	var pattern policy.Pattern
+	err := errors.Join(
+		parseFlag("since", c.Since, &f.Since, moment), parseFlag("until", c.Until, &f.Until, moment),
+		parseFlag("result", c.Result, &f.Result, audit.ParseResult), parseFlag("event", c.Event, &f.Event, audit.ParseEvent),
+		parseFlag("tool", c.Tool, &pattern, policy.ParsePattern),
+	)
+	if err == nil && c.Until != "" && !f.Since.Before(f.Until) {
+		err = errors.New("--since must be earlier than --until, as in --since 7d --until 1d")
+	}
+	return f, err
+}
+
+// parseFlag leaves the value as it is if the flag was not given.
+func parseFlag[T any](name, text string, value *T, parse func(string) (T, error)) (err error) {
+	if text == "" {
+		return nil
+	}
+	if *value, err = parse(text); err != nil {
+		return fmt.Errorf("--%s: %w", name, err)
+	}
+	return nil
+}
+
+type verifyAuditCommand struct {
+	ConfigFlag
+	Head string `help:"A chain head from a posted summary. The log must still reach it."`
+}
+
+func (c verifyAuditCommand) Run() error {
+	cfg, err := c.load()
+	if err != nil {
+		return err
+	}
+	var head *audit.Head
+	if c.Head != "" {
+		head = &audit.Head{}
+		if err := parseFlag("head", c.Head, head, audit.ParseHead); err != nil {
+			return misuseError{err}
+		}
+	}
+	return withLog(cfg, func(ctx context.Context, log *audit.Log) error {
+		report, err := log.Verify(ctx, head)
+		if err != nil {
+			return err
+		}
+		fmt.Println(report)
+		if !report.OK() {
+			return errors.New("the audit log did not pass")
+		}
+		return nil
+	})
+}

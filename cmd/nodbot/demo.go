@@ -1,0 +1,103 @@
+package main
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+
+	"nodbot/approvals/redact"
+	"nodbot/bot/agent"
+	"nodbot/bot/agent/standin"
+	"nodbot/bot/chat"
+	"nodbot/bot/web"
+	"nodbot/cmd/nodbot/config"
+	"nodbot/store"
+)
+
+//go:embed demo
+var demoFiles embed.FS
+
+var demoPrompts = []web.Prompt{
+	{Label: "Write a file", Text: `Write "Checkout is back to normal." to notes.txt`, Hint: "Needs a card"},
+	{Label: "Change a setting", Text: "Replace \"replicas: 2\" with \"replicas: 4\" in service.yaml", Hint: "A card with a diff"},
+	{Label: "Read the runbook", Text: "Read docs/runbook.md", Hint: "Auto: no card"},
+	{Label: "Delete the logs", Text: "Delete the folder logs", Hint: "Needs two people"},
+	{Label: "Read a secret", Text: "Read secrets/keys.txt", Hint: "Blocked by a rule"},
+	{Label: "Allow one write", Text: "/mcp allow fs_write --once", Hint: "The next write needs no card"},
+	{Label: "See what happened", Text: "/mcp audit", Hint: "The log, in the chat"},
+}
+
+type demoCommand struct {
+	ConfigFlag
+	Port uint16 `help:"The port on 127.0.0.1 (default: any free one)."`
+}
+
+// Run takes only the model from the user's config. All else lives in a scratch folder.
+func (c demoCommand) Run() error {
+	ctx, stop := untilStopped()
+	defer stop()
+	own, err := c.load()
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "nodbot-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	seed, _ := fs.Sub(demoFiles, "demo") // a valid path
+	if err := os.CopyFS(dir, seed); err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", c.Port))
+	if err != nil {
+		return fmt.Errorf("that port cannot be used; leave --port out to take any free one: %w", err)
+	}
+
+	a := &app{redactor: redact.New(own.Secrets...), signals: catchSignals()}
+	a.log = newLogger(slog.LevelWarn, a.redactor)
+	a.load = func() (*config.Config, error) { return loadDemoConfig(dir, own) }
+	a.model = func(s agent.Settings) agent.Model { return cmp.Or(newModel(s), standin.New()) }
+	cfg, err := a.load()
+	if err != nil {
+		return err
+	}
+	backend, err := openStore(ctx, cfg.Env)
+	if err != nil {
+		return err
+	}
+	defer backend.Close()
+
+	options := web.DemoOptions{
+		Chat: cfg.Policy.Chats[0], Prompts: demoPrompts, Folder: filepath.Join(dir, "workspace"),
+		Model: own.Model.Name, StandIn: own.Model.Name == "",
+	}
+	for _, person := range cfg.Policy.People {
+		options.Personas = append(options.Personas, web.Persona{ID: person.IDs[0], Name: person.Name, Role: person.Role})
+	}
+	page := web.NewDemo(options)
+	a.store, a.platforms = store.New(backend), []chat.Platform{page}
+	a.wire(cfg)
+
+	fmt.Printf("The demo is at http://%s\n", listener.Addr())
+	fmt.Printf("Its files and its nodbot.yaml are in %s, until you press Ctrl-C.\n", dir)
+	return a.run(ctx, listener, page.Handler())
+}
+
+func loadDemoConfig(dir string, own *config.Config) (*config.Config, error) {
+	data, err := os.ReadFile(filepath.Join(dir, defaultConfig))
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Parse(defaultConfig, data, dir, func(string) (string, bool) { return "", false })
+	if err != nil {
+		return nil, err
+	}
+	cfg.Model, cfg.Context = own.Model, own.Context
+	return cfg, nil
+}

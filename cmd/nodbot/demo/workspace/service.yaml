@@ -1,0 +1,4 @@
+service: checkout
+replicas: 2
+timeout: 30s
+log_level: info

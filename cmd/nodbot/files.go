@@ -1,0 +1,33 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+
+	"nodbot/mcp/files"
+)
+
+type filesCommand struct {
+	Dir      string `arg:"" type:"existingdir" help:"The folder to serve."`
+	ReadOnly bool   `help:"Offer only read, list and search."`
+}
+
+func (c filesCommand) Run() error {
+	ctx, stop := untilStopped()
+	defer stop()
+	var hidden []string
+	for _, name := range []string{defaultConfig, ".env", "nodbot-data", os.Getenv("NODBOT_DATA_DIR")} {
+		if path, err := filepath.Abs(name); err == nil && name != "" {
+			hidden = append(hidden, path)
+		}
+	}
+	server, err := files.New(files.Options{Root: c.Dir, ReadOnly: c.ReadOnly, Hidden: hidden})
+	if err != nil {
+		return misuseError{err}
+	}
+	defer server.Close()
+	if err := server.ServeStdio(ctx, os.Stdin, os.Stdout); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"nodbot/bot/slack"
+	"nodbot/bot/telegram"
+)
+
+const (
+	storeCheckTime = 2 * time.Second
+	// shutdownTime is how long a request may go on after a stop. Calls drain in the worker, not here.
+	shutdownTime = 30 * time.Second
+)
+
+// routes is what NODBOT_HTTP_ADDR serves.
+func (a *app) routes() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", a.serveReadiness)
+	for _, platform := range a.platforms {
+		switch platform := platform.(type) {
+		case *slack.Platform:
+			mux.Handle("/slack/events", platform.Handler())
+		case *telegram.Platform:
+			mux.Handle(telegram.WebhookPath, platform.Handler())
+		}
+	}
+	return mux
+}
+
+func (a *app) serveReadiness(w http.ResponseWriter, r *http.Request) {
+	faults := a.bot.Faults()
+	ctx, cancel := context.WithTimeout(r.Context(), storeCheckTime)
+	defer cancel()
+	if err := a.store.Check(ctx); err != nil {
+		faults["store"] = a.redactor.Text(err.Error())
+	}
+	if a.stopping.Load() {
+		faults["nodbot"] = "stopping"
+	}
+	if len(faults) == 0 {
+		fmt.Fprintln(w, "ready")
+		return
+	}
+	var lines []string
+	for _, part := range slices.Sorted(maps.Keys(faults)) {
+		lines = append(lines, part+": "+faults[part])
+	}
+	http.Error(w, strings.Join(lines, "\n"), http.StatusServiceUnavailable)
+}
+
+// serveHTTP serves until ctx ends, and then lets the requests under way finish.
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
+	defer cancel()
+	return errors.Join(server.Shutdown(ctx), server.Close())
+}

@@ -1,0 +1,70 @@
+// Command nodbot runs an AI agent in a team's chat, and gives it MCP tools only as people allow.
+//
+// It holds flags, wiring and signals, and is the only code that knows every package.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+// commandLine lists the commands.
+type commandLine struct {
+	Demo  demoCommand  `cmd:"" help:"Try the whole product in the browser, with no account or key."`
+	Serve serveCommand `cmd:"" help:"Run the bot."`
+	Audit auditCommand `cmd:"" help:"Print the audit log, or check its chain."`
+	Files filesCommand `cmd:"" help:"Serve a folder as an MCP server on standard input and output."`
+
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// Exit codes.
+const (
+	exitFailure = 1 // at run time
+	exitMisuse  = 2 // a wrong call or config
+)
+
+// misuseError is a wrong call or config.
+type misuseError struct{ error }
+
+func (e misuseError) Unwrap() error { return e.error }
+
+func main() {
+	parser := kong.Must(&commandLine{}, kong.Name("nodbot"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Description("nodbot runs an AI agent in a team's chat, and gives it MCP tools only as people allow."))
+	command, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		err = misuseError{fmt.Errorf("%w; see nodbot --help", err)}
+	} else {
+		err = command.Run()
+	}
+	if err == nil {
+		return
+	}
+	fmt.Fprintln(os.Stderr, "nodbot:", err)
+	if errors.As(err, &misuseError{}) {
+		os.Exit(exitMisuse)
+	}
+	os.Exit(exitFailure)
+}
+
+// release is set by the linker for a release.
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	_, err := fmt.Println("nodbot", version())
+	return err
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"nodbot/cmd/nodbot/config"
+	"nodbot/store"
+)
+
+// reloadRequest is the latest /mcp reload, which every replica follows.
+type reloadRequest struct {
+	ID string `json:"id"`
+	By string `json:"by"`
+}
+
+const (
+	reloadRequests store.Table[reloadRequest] = "reload"
+	reloadTopic                               = "reload"
+)
+
+// reload puts the config as it is now in force on this replica. After an error the old one stays.
+func (a *app) reload(ctx context.Context, by string) ([]string, error) {
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
+	cfg, err := a.load()
+	if err != nil {
+		return nil, err
+	}
+	a.redactor.Add(cfg.Secrets...)
+	old := a.config.Swap(cfg)
+	// The policy first: a call bound to the old server must not get past the claim on the new one.
+	if err := a.gate.Adopt(ctx, cfg.Policy, by); err != nil {
+		a.log.Warn("the reload is in force, but could not be logged; waiting calls are checked when tapped", "error", err)
+	}
+	a.pool.Reload(cfg.Servers)
+	a.bot.Configure(a.botSettings(cfg))
+
+	warnings := a.warnings(cfg)
+	if connections(old.Env) != connections(cfg.Env) {
+		warnings = append(warnings, "Chat tokens, the store, the HTTP address, proxies, the log level and the audit key change only with a restart.")
+	}
+	a.log.Info("reloaded the config", "by", by)
+	for _, warning := range warnings {
+		a.log.Warn(warning)
+	}
+	return warnings, nil
+}
+
+// connections is the part of the environment that is read only at the start.
+func connections(env config.Env) config.Env {
+	env.Model, env.OpenAIBaseURL, env.OpenAIKey, env.URL, env.Token = "", "", "", "", ""
+	return env
+}
+
+// warnings adds to the config's own what only the tools can show.
+func (a *app) warnings(cfg *config.Config) []string {
+	catalog := a.gate.Known()
+	if !catalog.Complete || len(catalog.Problems) > 0 {
+		return cfg.Warnings
+	}
+	var names []string
+	for _, tool := range catalog.Tools {
+		names = append(names, tool.Name)
+	}
+	return slices.Concat(cfg.Warnings, cfg.Policy.Rules.Unmatched(names))
+}
+
+func (a *app) reloadAndReport(ctx context.Context, by string) {
+	if _, err := a.reload(ctx, by); err != nil {
+		a.log.Error("the config was not reloaded, so the old one stays", "error", err)
+		a.notify("The config was not reloaded, so the old one stays:\n"+err.Error(), true)
+	}
+}
+
+// reloadEverywhere reloads here, and then has the other replicas do the same.
+func (a *app) reloadEverywhere(ctx context.Context, by string) ([]string, error) {
+	warnings, err := a.reload(ctx, by)
+	if err != nil || !a.store.Shared() {
+		return warnings, err
+	}
+	request := reloadRequest{rand.Text(), by}
+	a.ownReload.Store(&request)
+	err = a.store.Update(ctx, func(tx *store.Tx) error {
+		reloadRequests.Put(tx, "", request)
+		tx.Notify(reloadTopic)
+		return nil
+	})
+	if err != nil {
+		warnings = append(warnings, "The other replicas could not be told. Type /mcp reload again.")
+	}
+	return warnings, nil
+}
+
+func (a *app) followReloads(ctx context.Context) {
+	if !a.store.Shared() {
+		return
+	}
+	requested, stop := a.worker.Listen(reloadTopic)
+	defer stop()
+	var followed *reloadRequest
+	for {
+		var latest reloadRequest
+		err := a.store.View(ctx, func(tx *store.Tx) error {
+			latest, _ = reloadRequests.Get(tx, "")
+			return nil
+		})
+		var retry <-chan time.Time
+		if err != nil {
+			retry = time.After(time.Second)
+		} else {
+			if own := a.ownReload.Load(); followed != nil && latest != *followed && (own == nil || latest != *own) {
+				a.reloadAndReport(ctx, latest.By)
+			}
+			followed = &latest
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-requested:
+		case <-retry:
+		}
+	}
+}

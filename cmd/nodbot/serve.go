@@ -1,0 +1,84 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	"nodbot/approvals/redact"
+	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/config"
+	"nodbot/cmd/nodbot/internal/control"
+	"nodbot/store"
+	"nodbot/store/redisstore"
+)
+
+type serveCommand struct{ ConfigFlag }
+
+func (c serveCommand) Run() error {
+	ctx, stop := untilStopped()
+	defer stop()
+	a := &app{load: c.load, model: newModel, signals: catchSignals()}
+	cfg, err := c.load()
+	if err != nil {
+		return err
+	}
+	a.redactor = redact.New(cfg.Secrets...)
+	a.log = newLogger(cfg.Env.LogLevel, a.redactor)
+	if a.platforms, err = newPlatforms(cfg.Env, a.log); err != nil {
+		return err
+	}
+	if len(a.platforms) == 0 {
+		return misuseError{errors.New("no chat is set up: put SLACK_BOT_TOKEN with SLACK_APP_TOKEN, or TELEGRAM_BOT_TOKEN, in .env; " +
+			"nodbot init shows how, and nodbot demo needs no account")}
+	}
+
+	backend, err := openStore(ctx, cfg.Env)
+	if err != nil {
+		return err
+	}
+	defer backend.Close()
+	if !backend.Shared() {
+		socket, err := control.Serve(cfg.Env.DataDir, backend)
+		if err != nil {
+			return err
+		}
+		defer socket.Close()
+	}
+	var listener net.Listener
+	if cfg.Env.HTTPAddr != "" {
+		if listener, err = net.Listen("tcp", cfg.Env.HTTPAddr); err != nil {
+			return fmt.Errorf("NODBOT_HTTP_ADDR cannot be used; free that port or choose another: %w", err)
+		}
+		a.log.Info("listening", "address", listener.Addr().String())
+	}
+
+	a.store = store.New(backend)
+	a.wire(cfg)
+	for _, warning := range slices.Concat(a.warnings(cfg), startWarnings(cfg, backend, a.platforms)) {
+		a.log.Warn(warning)
+	}
+	a.log.Info("started", "version", version())
+	return a.run(ctx, listener, a.routes())
+}
+
+func startWarnings(cfg *config.Config, backend store.Backend, platforms []chat.Platform) (warnings []string) {
+	if redis, is := backend.(*redisstore.Backend); is {
+		warnings = redis.Warnings()
+	}
+	for _, id := range cfg.Policy.Chats {
+		name := chat.PlatformOf(id)
+		if !slices.ContainsFunc(platforms, func(p chat.Platform) bool { return p.Name() == name }) {
+			variable := map[string]string{"slack": "SLACK_BOT_TOKEN", "telegram": "TELEGRAM_BOT_TOKEN"}[name]
+			warnings = append(warnings, fmt.Sprintf("the chat %s cannot be reached, since %s is not set", id, variable))
+		}
+	}
+	if cfg.Model.Name == "" {
+		warnings = append(warnings, "NODBOT_MODEL is not set, so the bot takes only commands")
+	}
+	if cfg.Env.AuditKey == "" {
+		warnings = append(warnings, "NODBOT_AUDIT_KEY is not set, so whoever can write to the store could rewrite the audit log unnoticed")
+	}
+	return warnings
+}
