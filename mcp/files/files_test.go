@@ -23,7 +23,7 @@ func TestChangesAndTheirPreviews(t *testing.T) {
 		preview       string
 	}{
 		{"a new file, with its folders", "write", nil, layout{"a/": "", "a/b": "x\ny"},
-			args{"path": "a/b", "content": "x\ny"}, "@@ -0,0 +1,2 @@\n+x\n+y"},
+			args{"path": "a/b", "content": "x\ny"}, "\\ New file\n@@ -0,0 +1,2 @@\n+x\n+y\n\\ No newline at end of file"},
 		{"an empty file", "write", nil, layout{"a": ""}, args{"path": "a", "content": ""}, "Creates a (0 bytes)"},
 		{"the same text", "write", layout{"a": "x"}, layout{"a": "x"}, args{"path": "a", "content": "x"}, "No change: a holds this text already"},
 		{"over a binary file", "write", layout{"a": "\x00\x01"}, layout{"a": "x"}, args{"path": "a", "content": "x"},

@@ -32,6 +32,8 @@ func (s *Server) previewContent(t target, after string) (text, fingerprint strin
 		text = fmt.Sprintf("Creates %s (%s)", name, newSize)
 	case t.info != nil && (t.info.Size() > maxDiffBytes || !diffable(string(before)) || !diffable(after)):
 		text = fmt.Sprintf("Replaces %s with %s; no diff for what is binary or over %s", t, newSize, size(maxDiffBytes))
+	case t.info == nil:
+		text = "\\ New file\n" + diff("", after)
 	case string(before) == after:
 		text = fmt.Sprintf("No change: %s holds this text already", name)
 	default:
@@ -52,9 +54,6 @@ func diffable(s string) bool {
 func diff(before, after string) string {
 	_, hunks, _ := strings.Cut(udiff.Unified("a", "b", before, after), "+++ b\n")
 	hunks = strings.TrimSuffix(unixLines(hunks), "\n")
-	if before == "" {
-		hunks = strings.TrimSuffix(hunks, "\n\\ No newline at end of file")
-	}
 	if was := mostlyCRLF(before); was != mostlyCRLF(after) && strings.Contains(before, "\n") && strings.Contains(after, "\n") {
 		if was {
 			return "\\ Line endings change from CRLF to LF\n" + hunks
