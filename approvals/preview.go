@@ -15,6 +15,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -30,11 +31,20 @@ const (
 // Preview is what a call would do, with secrets masked.
 type Preview struct {
 	Text string `json:"text,omitempty"`
+	// Secrets counts the masks in Text.
+	Secrets int `json:"secrets,omitempty"`
+	// Diff means that Text is the hunks of a unified diff, and notes that start with a backslash.
+	Diff bool `json:"diff,omitempty"`
+	// Covers names the arguments whose whole effect the diff shows. Only nodbot's own diffs cover any.
+	Covers []string `json:"covers,omitempty"`
 	// Problem says why there is no Text.
 	Problem string `json:"problem,omitempty"`
 	// Hash changes with the call's target. It is empty if the call has no preview.
 	Hash string `json:"hash,omitempty"`
 }
+
+// NewFileNote is a line in the diff of a file that does not exist yet.
+const NewFileNote = `\ New file`
 
 const failedPreview = "none"
 
@@ -179,7 +189,15 @@ func (g *Gate) describe(call Call, how policy.Preview, result Result) Preview {
 	case binary(text):
 		text = fmt.Sprintf("Binary data, %d bytes.", len(text))
 	}
-	preview.Text = g.brief(text, maxPreview)
+	masked := g.redactor.Text(text)
+	preview.Text, preview.Secrets = clip(masked, maxPreview), redact.Masks(text, masked)
+	own := (how.Content != "" && replaces) || g.Policy().Servers[call.Server].Builtin
+	preview.Diff = own && (strings.HasPrefix(text, "@@ ") || (strings.HasPrefix(text, `\ `) && strings.Contains(text, "\n@@ ")))
+	for _, field := range call.Args.Fields {
+		if preview.Diff && preview.Text == masked && field.Value.Kind == args.String && !policy.Deciding(field.Name) && (how.Content == "" || how.Content == field.Name) {
+			preview.Covers = append(preview.Covers, field.Name)
+		}
+	}
 	return preview
 }
 

@@ -8,6 +8,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
+	"nodbot/bot/internal/card"
 	"nodbot/commands"
 	"nodbot/store"
 )
@@ -22,7 +23,7 @@ func (b *Bot) bundle(tx *store.Tx, calls []approvals.Call) {
 		var ids []string
 		audience := calls[0].Card.Audience
 		calls = slices.DeleteFunc(calls, func(c approvals.Call) bool {
-			together := slices.Equal(c.Card.Audience, audience)
+			together := len(ids) < card.MaxBatch && slices.Equal(c.Card.Audience, audience)
 			if together {
 				ids = append(ids, c.ID)
 			}
@@ -52,39 +53,11 @@ func (b *Bot) loadBatch(tx *store.Tx, id string, s *cardState) bool {
 		calls, s.open = append(calls, call), s.open || call.State == approvals.Pending
 	}
 	s.call = calls[0]
-	s.render = func(bool) chat.Card { return b.batchCard(id, calls) }
+	s.render = func(bool) chat.Card { return b.cardSetting().DrawBatch(id, calls) }
 	if len(s.record.Copies) == 0 {
 		s.record.Copies = slices.DeleteFunc(plannedCopies(s.call), func(c cardCopy) bool { return c.Onlooker })
 	}
 	return true
-}
-
-func (b *Bot) batchCard(id string, calls []approvals.Call) chat.Card {
-	waiting := 0
-	var list chat.Text
-	for _, call := range calls {
-		state := "approved"
-		switch call.State {
-		case approvals.Pending:
-			waiting++
-			state = string(call.Terms.Risk) + " risk"
-		case approvals.Rejected, approvals.Expired, approvals.Cancelled:
-			state = string(call.State)
-		default:
-		}
-		name := chat.Code(cut(chat.Reveal(oneLine(call.Tool+" "+b.gate.Target(call), 100)), 100))
-		list = append(list, chat.Bullet(name, chat.Plainf(" %s (%s)", state, call.ID)))
-	}
-	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(calls)), Sections: []chat.Section{{Body: list}}}
-	if waiting > 0 {
-		card.Tone, card.Title = chat.Waiting, fmt.Sprintf("Decide the %s above together?", policy.Count(waiting, "call"))
-		card.Footer = chat.Sayf("These buttons cover exactly the calls listed here that still wait. Each has its own card.")
-		card.Buttons = [][]chat.Button{{
-			button(fmt.Sprintf("Approve all %d", waiting), approveAll, id, chat.Good),
-			button(fmt.Sprintf("Reject all %d", waiting), rejectAll, id, chat.Bad),
-		}}
-	}
-	return card
 }
 
 // decideBatch casts one vote on each of a batch's calls that still waits.
@@ -93,9 +66,9 @@ func (in *arrival) decideBatch(yes bool, id string) commands.Reply {
 	if len(record.Calls) == 0 {
 		return commands.Refusal(errForeignButton)
 	}
-	verdict, counted := reject, "Rejected "
+	verdict, counted := card.Reject, "Rejected "
 	if yes {
-		verdict, counted = approve, "Your approval counts for "
+		verdict, counted = card.Approve, "Your approval counts for "
 	}
 	done := 0
 	var refusals []string

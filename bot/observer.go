@@ -8,6 +8,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
+	"nodbot/bot/internal/card"
 	"nodbot/store"
 )
 
@@ -29,7 +30,8 @@ func (o observer) CallChanged(tx *store.Tx, call approvals.Call) {
 		o.setTurnState(tx, call.Session, call.Turn, parked)
 	case call.State == approvals.Unknown:
 		// An edit notifies nobody, and an auto call has no card.
-		o.tell(tx, call, chat.Text{chat.Line(chat.Plain("❓ "), chat.Code(call.Tool), chat.Plainf(" (call %s). %s", call.ID, unknownAdvice(call.Detail)))})
+		o.tell(tx, call, chat.Text{chat.Line(chat.Plain("❓ "), chat.Code(call.Tool), chat.Plainf(" (call %s). %s", call.ID, card.UnknownAdvice)),
+			{Kind: chat.Quoted, Spans: []chat.Span{chat.Bold("Cause: "), chat.Plain(oneLine(call.Detail, 300))}}})
 	case !call.State.Open() && call.Runner == approvals.ByWorker && call.Kind == approvals.ToolCall:
 		o.tellResult(tx, call)
 	}

@@ -2,80 +2,57 @@ package bot
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"nodbot/approvals"
 	"nodbot/bot/chat"
+	"nodbot/bot/internal/card"
 	"nodbot/commands"
 	"nodbot/store"
 )
-
-// action is what a button does. Values are on cards in chats: never change one.
-type action string
-
-const (
-	approve     action = "approve"
-	reject      action = "reject"
-	rejectNote  action = "note"
-	edit        action = "edit"
-	showAll     action = "show"
-	withdraw    action = "withdraw"
-	breakGlass  action = "glass"
-	letAskAgain action = "unblock"
-	askAgain    action = "again"
-	approveAll  action = "approve-all"
-	rejectAll   action = "reject-all"
-)
-
-// button carries only an action and an id, so it can say nothing about what will run.
-func button(label string, a action, id string, tone chat.Tone) chat.Button {
-	return chat.Button{Label: label, Data: string(a) + ":" + id, Tone: tone}
-}
 
 var errForeignButton = errors.New("that button is not one of mine, or not this card's; /mcp pending lists what waits")
 
 // pressed acts on a button or, once filled in, on the form that it opened.
 func (in *arrival) pressed(data, typed string, filled bool) {
-	name, id, _ := strings.Cut(data, ":")
+	a, id, ok := card.ParseButton(data)
 	onCard, isCard := cardsAt.Get(in.tx, refKey(in.event.Ref))
-	if id == "" || len(id) > 20 || (isCard && onCard != id) {
+	if !ok || (isCard && onCard != id) {
 		in.reply(commands.Refusal(errForeignButton))
 		return
 	}
-	in.reply(in.act(action(name), id, typed, filled))
+	in.reply(in.act(a, id, typed, filled))
 	if in.event.Kind == chat.Tapped {
 		in.refreshTapped(id, isCard)
 	}
 }
 
-func (in *arrival) act(a action, id, typed string, filled bool) commands.Reply {
+func (in *arrival) act(a card.Action, id, typed string, filled bool) commands.Reply {
 	tx, by, gate := in.tx, in.from.Caller, in.gate
 	switch {
-	case a == approve:
+	case a == card.Approve:
 		return decided(gate.Approve(tx, by, id))
-	case a == reject:
+	case a == card.Reject:
 		return decided(gate.Reject(tx, by, id, ""))
-	case a == withdraw:
+	case a == card.Withdraw:
 		return decided(gate.Withdraw(tx, by, id))
-	case a == askAgain:
+	case a == card.AskAgain:
 		return decided(gate.AskAgain(tx, by, id))
-	case a == showAll:
+	case a == card.ShowAll:
 		return in.commands.Show(tx, by, id)
-	case a == approveAll, a == rejectAll:
-		return in.decideBatch(a == approveAll, id)
-	case a == letAskAgain:
+	case a == card.ApproveAll, a == card.RejectAll:
+		return in.decideBatch(a == card.ApproveAll, id)
+	case a == card.LetAskAgain:
 		call, err := gate.LetAskAgain(tx, by, id)
 		if err != nil {
 			return commands.Refusal(err)
 		}
 		in.announce(tx, call.Session, by.Actor.String()+" lets "+call.Tool+" ask again: it is manual in this session.")
 		return commands.Reply{}
-	case slices.Contains([]approvals.Extra{approvals.MoreLikeThis, approvals.AWhileLikeThis, approvals.LowRiskAuto}, approvals.Extra(a)):
+	case a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto:
 		return decided(gate.ApproveWith(tx, by, id, approvals.Extra(a)))
 
-	case a != rejectNote && a != edit && a != breakGlass:
-		return commands.Refusal(errForeignButton)
+	// The rest need some text.
 	case !filled:
 		if err := in.openForm(a, id); err != nil {
 			return commands.Refusal(err)
@@ -83,9 +60,9 @@ func (in *arrival) act(a action, id, typed string, filled bool) commands.Reply {
 		return commands.Reply{}
 	case strings.TrimSpace(typed) == "":
 		return commands.Refusal(errors.New("that was empty, so the card is unchanged"))
-	case a == rejectNote:
+	case a == card.RejectNote:
 		return decided(gate.Reject(tx, by, id, typed))
-	case a == breakGlass:
+	case a == card.BreakGlass:
 		return decided(gate.BreakGlass(tx, by, id, typed))
 	}
 	return in.commands.Edit(tx, in.from, id, typed)
@@ -99,14 +76,14 @@ func decided(call approvals.Call, err error) commands.Reply {
 }
 
 // openForm asks for the text that an action needs, if the sender may take that action.
-func (in *arrival) openForm(a action, id string) (err error) {
-	form := chat.Form{Data: button("", a, id, "").Data}
+func (in *arrival) openForm(a card.Action, id string) (err error) {
+	form := chat.Form{Data: a.On(id)}
 	var call approvals.Call
 	switch a {
-	case rejectNote:
+	case card.RejectNote:
 		call, err = in.gate.MayReject(in.tx, in.from.Caller, id)
 		form.Title, form.Submit, form.Label = "Reject with a note", "Reject", "What should be different? The tool stays manual, so it can be asked for again."
-	case breakGlass:
+	case card.BreakGlass:
 		call, err = in.gate.MayBreakGlass(in.tx, in.from.Caller, id)
 		form.Title, form.Submit, form.Label = "Break the glass", "Approve alone", "Why can this not wait for the others? Your reason is announced and logged."
 	default:

@@ -15,18 +15,7 @@ func (b *Bot) clean(text chat.Text) chat.Text {
 func oneLine(s string, limit int) string { return cut(strings.Join(strings.Fields(s), " "), limit) }
 
 // cut keeps the start of s, within limit as the platforms count.
-func cut(s string, limit int) string {
-	if chat.Length(s) <= limit {
-		return s
-	}
-	length := 0
-	for i, r := range s {
-		if length += chat.Length(string(r)); length >= limit {
-			return s[:i] + "…"
-		}
-	}
-	return s
-}
+func cut(s string, limit int) string { return chat.Cut(s, limit) }
 
 // sentence gives a clause its capital and its full stop.
 func sentence(clause string) string {

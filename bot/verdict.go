@@ -10,6 +10,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/bot/chat"
+	"nodbot/bot/internal/card"
 	"nodbot/commands"
 )
 
@@ -17,13 +18,13 @@ import (
 const clockSlack = 2 * time.Second
 
 // verdictOf reads a reply that is exactly a yes or a no.
-func verdictOf(text string) (a action, is bool) {
+func verdictOf(text string) (a card.Action, is bool) {
 	// A phone adds the capital, and a double space adds the stop.
 	switch strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '.' || r == '。' })) {
 	case "y", "yes", "同意":
-		return approve, true
+		return card.Approve, true
 	case "n", "no", "拒绝":
-		return reject, true
+		return card.Reject, true
 	}
 	return "", false
 }

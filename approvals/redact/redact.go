@@ -74,6 +74,14 @@ func spellings(secret string) []string {
 // Text masks the secrets in s.
 func (r *Redactor) Text(s string) string { return apply(s, r.find(s, plain)) }
 
+// Masks counts the secrets that masking hid in a text.
+func Masks(exact, masked string) int {
+	if exact == masked {
+		return 0
+	}
+	return max(strings.Count(masked, Mask)-strings.Count(exact, Mask), 1)
+}
+
 var homePath = lazy(`(?i)((?:^|[^\w.~/-]|\\[nrt]|:/+)(?:(?:/var|/usr|/export|/mnt/[a-z]|/System/Volumes/Data)?/(?:home|Users)/|[a-z]:\\+Users\\+))[\pL\pN_][\pL\pN_.@-]*`)
 
 // HomePaths masks the user names in paths such as /home/dev and C:\Users\dev.

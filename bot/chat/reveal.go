@@ -5,21 +5,33 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
-// Reveal spells out the characters that would be invisible, or would reorder
-// the text around them. Those that only shape an emoji or a cursive word stay.
-func Reveal(s string) string {
-	if !strings.ContainsFunc(s, hidden) {
-		return s
-	}
+// LineBreakMark stands for a line break that would not be seen.
+const LineBreakMark = "⏎"
+
+// Reveal spells out the characters that would be invisible, or would reorder or
+// cover the text around them. Those that only shape an emoji or a cursive word stay.
+func Reveal(s string) string { return reveal(s, "") }
+
+// Literal is Reveal for text that a decision rests on. It also spells out the
+// marks that Reveal and Abridge make, so that the text cannot imitate them.
+func Literal(s string) string { return reveal(s, "⟨\u2329␍"+LineBreakMark) }
+
+func reveal(s, marks string) string {
+	// No script stacks more accents than this, and a taller stack covers the lines around it.
+	const mostAccents = 4
 	var out strings.Builder
-	runes := []rune(s)
+	runes, accents := []rune(s), 0
 	for i, r := range runes {
+		if accents++; r <= unicode.MaxLatin1 || !unicode.In(r, unicode.Mn, unicode.Me) {
+			accents = 0
+		}
 		switch {
 		case r == '\r':
 			out.WriteRune('␍')
-		case hidden(r) && (i == 0 || !shapes(runes[i-1], r, runes[i+1:])):
+		case hidden(r) && (i == 0 || !shapes(runes[i-1], r, runes[i+1:])), accents > mostAccents, r > unicode.MaxLatin1 && strings.ContainsRune(marks, r):
 			fmt.Fprintf(&out, "⟨U+%04X⟩", r)
 		default:
 			out.WriteRune(r)
@@ -84,4 +96,18 @@ func Abridge(s string, limit int) string {
 	}
 	head, tail := limit-limit/3, limit/3
 	return fmt.Sprintf("%s⟨… %d more characters …⟩%s", string(runes[:head]), len(runes)-limit, string(runes[len(runes)-tail:]))
+}
+
+// Cut keeps the start of s, within limit as the platforms count.
+func Cut(s string, limit int) string {
+	if Length(s) <= limit {
+		return s
+	}
+	length := 0
+	for i, r := range s {
+		if length += utf16.RuneLen(r); length >= limit {
+			return s[:i] + "…"
+		}
+	}
+	return s
 }

@@ -1,0 +1,35 @@
+package card
+
+import (
+	"fmt"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot/chat"
+)
+
+// MaxBatch is the most calls that one card can list, and so decide.
+const MaxBatch = 20
+
+// DrawBatch returns the card that decides up to MaxBatch calls together. It stands below their own cards.
+func (s Setting) DrawBatch(id string, calls []approvals.Call) chat.Card {
+	waiting := 0
+	var list chat.Text
+	for _, call := range calls {
+		state := lookOf(call).words
+		if call.State == approvals.Pending {
+			waiting++
+			state = string(call.Terms.Risk) + " risk"
+		}
+		d := s.begin(call)
+		name := chat.Cut(d.line(call.Tool, 60)+" "+d.target(), 110)
+		list = append(list, chat.Bullet(chat.Code(name), chat.Plainf(" %s (%s)", state, call.ID)))
+	}
+	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(calls)), Sections: []chat.Section{{Body: list}}}
+	if waiting > 0 {
+		card.Tone, card.Title = chat.Waiting, fmt.Sprintf("Decide the %s above together?", policy.Count(waiting, "call"))
+		card.Footer = chat.Sayf("These buttons cover exactly the calls listed here that still wait.")
+		card.Buttons = [][]chat.Button{verdicts(fmt.Sprintf("Approve all %d", waiting), fmt.Sprintf("Reject all %d", waiting), ApproveAll, RejectAll, id)}
+	}
+	return card
+}

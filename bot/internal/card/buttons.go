@@ -1,0 +1,94 @@
+package card
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot/chat"
+)
+
+// Action is what a button does. Values are on cards in chats: never change one.
+type Action string
+
+// The actions.
+const (
+	Approve     Action = "approve"
+	Reject      Action = "reject"
+	RejectNote  Action = "note"
+	Edit        Action = "edit"
+	ShowAll     Action = "show"
+	Withdraw    Action = "withdraw"
+	BreakGlass  Action = "glass"
+	LetAskAgain Action = "unblock"
+	AskAgain    Action = "again"
+	ApproveAll  Action = "approve-all"
+	RejectAll   Action = "reject-all"
+
+	MoreLikeThis   = Action(approvals.MoreLikeThis)
+	AWhileLikeThis = Action(approvals.AWhileLikeThis)
+	LowRiskAuto    = Action(approvals.LowRiskAuto)
+)
+
+var actions = []Action{
+	Approve, Reject, RejectNote, Edit, ShowAll, Withdraw, BreakGlass, LetAskAgain, AskAgain,
+	ApproveAll, RejectAll, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
+}
+
+// On is a button's data. It holds only an action and an id, so it can say nothing about what will run.
+func (a Action) On(id string) string { return string(a) + ":" + id }
+
+// ParseButton reads what On wrote. The data comes from a client, so it may be anything.
+func ParseButton(data string) (a Action, id string, ok bool) {
+	const longestID = 20
+	name, id, _ := strings.Cut(data, ":")
+	if !slices.Contains(actions, Action(name)) || id == "" || len(id) > longestID || strings.Trim(id, "0123456789abcdefghijklmnopqrstuvwxyz") != "" {
+		return "", "", false
+	}
+	return Action(name), id, true
+}
+
+func verdicts(yes, no string, approve, reject Action, id string) []chat.Button {
+	return []chat.Button{{Label: yes, Data: approve.On(id), Tone: chat.Good}, {Label: no, Data: reject.On(id), Tone: chat.Bad}}
+}
+
+// buttons comes after the card's text, which finds out whether it shows everything.
+func (d *drawing) buttons() (rows [][]chat.Button) {
+	call := d.call
+	// A phone has room for two long labels in a row, or three short ones.
+	var long, short []chat.Button
+	offer := func(row *[]chat.Button, label string, a Action, offered bool) {
+		if offered {
+			*row = append(*row, chat.Button{Label: label, Data: a.On(call.ID)})
+		}
+	}
+	deciding := d.waiting && !d.onlooker
+	if deciding {
+		rows = append(rows, verdicts("Approve", "Reject", Approve, Reject, call.ID))
+	}
+	for _, extra := range call.Extras() {
+		offer(&long, extraLabel(extra), Action(extra), deciding)
+	}
+	offer(&long, "Break glass", BreakGlass, deciding && call.Terms.Quorum.BreakGlass)
+	offer(&long, "Reject with note", RejectNote, deciding && call.Kind == approvals.ToolCall)
+	offer(&long, "Let it ask again", LetAskAgain, call.TurnedOff)
+	offer(&long, "Ask again", AskAgain, call.MayAskAgain())
+	offer(&short, "Show all", ShowAll, d.incomplete)
+	offer(&short, "Edit", Edit, d.waiting && call.Editable())
+	offer(&short, "Withdraw", Withdraw, d.waiting && call.Requester.ID != "")
+	if odd := len(long) - 1; odd%2 == 0 && len(short) < 3 {
+		long, short = long[:odd], slices.Concat(long[odd:], short)
+	}
+	return slices.AppendSeq(slices.AppendSeq(rows, slices.Chunk(long, 2)), slices.Chunk(short, 3))
+}
+
+func extraLabel(extra approvals.Extra) string {
+	span := policy.SpellDuration(approvals.DefaultPermissionTime)
+	return map[approvals.Extra]string{
+		approvals.MoreLikeThis:   fmt.Sprintf("Allow %d more like this", approvals.MoreUses),
+		approvals.AWhileLikeThis: "Allow for " + span,
+		approvals.LowRiskAuto:    "Auto low-risk for " + span,
+	}[extra]
+}

@@ -1,0 +1,181 @@
+// Package card draws a call as people see it: a question while it waits, then its receipt.
+//
+// Invariants:
+//   - Drawing is pure: the same call and config give the same card.
+//   - Whatever a call holds, its card fits every platform and keeps its buttons.
+//   - Arguments that are cut, left out or masked are counted, and the card then offers Show all.
+//   - Text from a model or a tool stands in quotes, code or a quotation, and can
+//     start no line and imitate no mark of the card's own.
+package card
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
+	"nodbot/bot/chat"
+)
+
+// Setting is what a card needs beside its call.
+type Setting struct {
+	Policy   *policy.Policy
+	Redactor *redact.Redactor
+	// Clock spells t for someone who reads it at now.
+	Clock func(t, now time.Time) string
+}
+
+// drawing is one attempt to fit a call on a card.
+type drawing struct {
+	Setting
+	call      approvals.Call
+	arguments []argument
+	waiting   bool
+	onlooker  bool
+	// squeeze divides the room that each part gets.
+	squeeze int
+
+	// incomplete means that something was left out, and the rest are counts for the card's notes.
+	incomplete        bool
+	omitted, secrets  int
+	literalMaskInView bool
+}
+
+func (s Setting) begin(call approvals.Call) drawing {
+	return drawing{Setting: s, call: call, arguments: s.argumentsOf(call), waiting: call.State == approvals.Pending, squeeze: 1}
+}
+
+// Draw returns the card of a call that people were asked about. An onlooker's
+// copy follows a card that is decided elsewhere.
+func (s Setting) Draw(call approvals.Call, onlooker bool) chat.Card {
+	blank := s.begin(call)
+	blank.onlooker = onlooker
+	for ; ; blank.squeeze *= 2 {
+		d := blank
+		card := chat.Card{ID: call.ID, Sections: d.sections()}
+		card.Title, card.Tone = d.title()
+		card.Footer = d.footer()
+		card.Buttons = d.buttons()
+		if card.Text().Fits() || d.squeeze > chat.MaxLength {
+			return card
+		}
+	}
+}
+
+var riskMarks = map[policy.Risk]string{policy.Low: "🟢", policy.Medium: "🟡", policy.High: "🔴"}
+
+// name is what the card is about.
+func (d *drawing) name() string {
+	switch d.call.Kind {
+	case approvals.AccessCall:
+		return "Turning on " + d.word(d.call.Server, 64)
+	case approvals.AcceptCall:
+		return "Accepting the changes to " + d.word(d.call.Server, 64)
+	default:
+		return d.word(d.call.Tool, 200)
+	}
+}
+
+// titleWords is the most of a request that a title holds.
+const titleWords = 60
+
+// title is all that a notification shows, so it says what, on what, and why.
+func (d *drawing) title() (string, chat.Tone) {
+	call, tone := d.call, chat.Waiting
+	var parts []string
+	switch {
+	case !d.waiting:
+		look := lookOf(call)
+		parts, tone = []string{look.mark + " " + d.name() + " " + look.words}, look.tone
+	case call.Kind == approvals.AccessCall:
+		parts = []string{"Turn on " + policy.Count(len(call.AskedFor()), "tool") + " of " + d.word(call.Server, 64) + " as manual here?"}
+	case call.Kind == approvals.AcceptCall:
+		parts = []string{"Accept " + policy.Count(len(call.Args.Fields), "changed tool") + " of " + d.word(call.Server, 64) + "?"}
+	case d.onlooker:
+		parts = []string{"⏳ " + d.name() + " waits for approval", string(call.Terms.Risk) + " risk"}
+	default:
+		parts = []string{riskMarks[call.Terms.Risk] + " Approve " + d.name() + "?", string(call.Terms.Risk) + " risk"}
+	}
+	if call.Card.Label != "" {
+		parts = append(parts, d.word(call.Card.Label, 30))
+	}
+	if target := d.target(); d.waiting && target != "" {
+		parts = append(parts, "“"+target+"”")
+	}
+	if words := d.words(); words != "" && d.waiting && chat.Length(words) <= titleWords {
+		parts = append(parts, d.requester()+" asked “"+d.word(words, titleWords)+"”")
+	} else if words != "" && d.waiting {
+		// The card's body has them all, and here they only serve the notification.
+		parts = append(parts, d.requester()+" asked “"+d.word(words, titleWords/2)+"”")
+	} else {
+		parts = append(parts, "for "+d.requester())
+	}
+	return strings.Join(parts, " · "), tone
+}
+
+func (d *drawing) requester() string { return d.word(d.call.Requester.String(), 40) }
+
+// words are the requester's own, on one line.
+func (d *drawing) words() string { return strings.Join(strings.Fields(d.call.Words), " ") }
+
+// target is the start and the end of the first argument, which is a deciding one if there is any.
+func (d *drawing) target() string {
+	if len(d.arguments) == 0 {
+		return ""
+	}
+	value := d.arguments[0].Value
+	text := value.Text
+	if value.Kind != args.String {
+		text = value.JSON()
+	}
+	const head, tail = 26, 18
+	if runes := []rune(text); len(runes) > head+tail+1 {
+		text = string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
+	}
+	return d.word(text, 100)
+}
+
+func (d *drawing) sections() (sections []chat.Section) {
+	call := d.call
+	add := func(body ...chat.Text) {
+		if text := slices.Concat(body...); len(text) > 0 {
+			sections = append(sections, chat.Section{Body: text})
+		}
+	}
+	switch call.Kind {
+	case approvals.AccessCall:
+		add(chat.Text{chat.Line(chat.Bold("Tools: "), chat.Code(d.block(strings.Join(call.AskedFor(), ", "), 700, 1)))})
+		if d.waiting {
+			add(chat.Sayf("Each call will still need its own card. A no holds for this session."))
+		}
+	case approvals.ToolCall:
+		add(d.purpose(), d.listArguments(), d.preview(), d.notes())
+	case approvals.AcceptCall:
+	}
+	if !d.waiting {
+		add(d.outcome())
+		return sections
+	}
+	if change := call.Card.Change; change != "" {
+		add(chat.Text{chat.Line(chat.Bold("Changed definition:")), chat.Pre("diff", d.block(d.Redactor.Text(change), 1200, 24))})
+	}
+	add(d.why(), d.trail())
+	add(d.warnings())
+	add(d.quorum())
+	return sections
+}
+
+// purpose is the first sentence of the tool's description.
+func (d *drawing) purpose() chat.Text {
+	does, _, _ := strings.Cut(strings.TrimSpace(d.call.Description), "\n")
+	if end := strings.Index(does, ". "); end > 0 {
+		does = does[:end+1]
+	}
+	if does == "" || !d.waiting {
+		return nil
+	}
+	return chat.Text{chat.Line(chat.Italic("“" + d.word(does, 110) + "”"))}
+}

@@ -1,0 +1,107 @@
+package card
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot/chat"
+)
+
+const (
+	previewLabel = "Preview"
+	previewLines = 14
+	receiptLines = 6
+)
+
+// inPreview reports whether the diff stands in for an argument.
+func (d *drawing) inPreview(a argument) bool {
+	preview := d.call.Card.Preview
+	return preview.Diff && !a.deciding && slices.Contains(preview.Covers, a.Name)
+}
+
+func (d *drawing) preview() chat.Text {
+	preview := d.call.Card.Preview
+	text := strings.TrimRight(preview.Text, "\n")
+	switch {
+	case preview.Problem != "" && d.waiting:
+		return chat.Text{d.quote("No preview:", preview.Problem, 250)}
+	case strings.TrimSpace(text) == "" || (!d.waiting && !preview.Diff):
+		return nil
+	}
+	d.secrets += preview.Secrets
+	if !preview.Diff {
+		return chat.Text{chat.Line(chat.Bold(previewLabel + ":")), chat.Pre("", d.block(text, 500, previewLines/2))}
+	}
+
+	var covered []string
+	for _, a := range d.arguments {
+		if d.inPreview(a) {
+			covered = append(covered, d.argumentName(a.Name))
+		}
+	}
+	lines := strings.Split(text, "\n")
+	summary := summarize(lines)
+	if i := slices.Index(lines, approvals.NewFileNote); i >= 0 {
+		summary, lines = "new file, "+policy.Count(count(lines, '+'), "line"), slices.Delete(lines, i, i+1)
+		if last := len(lines) - 1; last > 0 && lines[last] == noNewline {
+			summary, lines = summary+", no final newline", lines[:last]
+		}
+	} else if len(covered) > 0 && d.waiting {
+		d.incomplete = true // a diff leaves out what stays the same
+	}
+	label := chat.Line(chat.Bold(cmp.Or(strings.Join(covered, " → "), previewLabel)+": "), chat.Plain(summary))
+	if d.waiting {
+		return chat.Text{label, chat.Pre("diff", d.block(d.trimContext(lines), 900, previewLines))}
+	}
+	lines = slices.DeleteFunc(lines, unchanged)
+	return chat.Text{label, chat.Pre("diff", d.block(strings.Join(lines, "\n"), 300, receiptLines))}
+}
+
+const noNewline = `\ No newline at end of file`
+
+func count(lines []string, sign byte) (n int) {
+	for _, line := range lines {
+		if line != "" && line[0] == sign {
+			n++
+		}
+	}
+	return n
+}
+
+func summarize(lines []string) string {
+	added, removed := count(lines, '+'), count(lines, '-')
+	switch {
+	case removed == 0:
+		return policy.Count(added, "line") + " added"
+	case added == 0:
+		return policy.Count(removed, "line") + " removed"
+	}
+	return fmt.Sprintf("%s added, %d removed", policy.Count(added, "line"), removed)
+}
+
+func unchanged(line string) bool {
+	return strings.HasPrefix(line, " ") || strings.HasPrefix(line, "@@ ")
+}
+
+// trimContext gives up unchanged lines, the farthest from a change first, so that the changes themselves fit.
+func (d *drawing) trimContext(lines []string) string {
+	if len(lines) > 1 && (strings.HasPrefix(lines[0], "@@ -0,0 ") || strings.HasPrefix(lines[0], "@@ -1,") || strings.HasPrefix(lines[0], "@@ -1 ")) {
+		lines = lines[1:] // it only says that the file starts here
+	}
+	kept := lines
+	for context := 2; context >= 0 && (len(kept) > previewLines-2 || len(strings.Join(kept, "")) > 700/d.squeeze); context-- {
+		kept = nil
+		for i, line := range lines {
+			near := lines[max(i-context, 0):min(i+context+1, len(lines))]
+			if !strings.HasPrefix(line, " ") || slices.ContainsFunc(near, func(l string) bool { return !unchanged(l) }) {
+				kept = append(kept, line)
+			}
+		}
+	}
+	d.incomplete = d.incomplete || len(kept) < len(lines)
+	return strings.Join(kept, "\n")
+}
