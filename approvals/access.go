@@ -108,3 +108,16 @@ func (g *Gate) turnOn(tx *store.Tx, call *Call) {
 	}
 	g.end(tx, call, Succeeded, "")
 }
+
+// Reach says, for a built-in server's call that is being run or previewed, which entries of a folder it may touch.
+func (g *Gate) Reach(server, localName string, arguments []byte) func(argument, path string) bool {
+	p := g.Policy()
+	parsed, err := args.Parse(arguments)
+	tool, found := g.Known().Find(server + "_" + localName)
+	if err != nil || !found {
+		return func(string, string) bool { return false }
+	}
+	call := Call{Request: Request{Args: parsed}}
+	call.bind(p, tool)
+	return p.Reach(call.subject(p).Subject, g.store.Now())
+}

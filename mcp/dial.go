@@ -98,7 +98,11 @@ func (c *connection) newTransport(ctx context.Context) (transport.Interface, err
 	observer, remote := wire.Observer{Output: &m.output, Lost: c.fail}, wire.Remote{URL: s.URL, Credentials: m.credentials}
 	switch c.transport {
 	case BuiltIn:
-		server, err := files.New(files.Options{Root: s.Root, ReadOnly: s.ReadOnly, Hidden: s.Hidden})
+		options := files.Options{Root: s.Root, ReadOnly: s.ReadOnly, Hidden: s.Hidden}
+		if fence := m.pool.options.Fence; fence != nil {
+			options.Fence = fence(s.Name)
+		}
+		server, err := files.New(options)
 		if err != nil {
 			return nil, err
 		}

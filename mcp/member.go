@@ -67,6 +67,10 @@ func newMember(p *Pool, server Server) *member {
 // announce wakes whoever waits for a change. It needs mu.
 func (m *member) announce() {
 	m.pool.catalogStale.Store(true)
+	select {
+	case m.pool.changes <- struct{}{}:
+	default:
+	}
 	close(m.changed)
 	m.changed = make(chan struct{})
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/mcp/files"
 	"nodbot/store"
 )
 
@@ -30,6 +31,8 @@ type Options struct {
 	OnSecret func(string)
 	// Scrub removes secrets from errors and stderr.
 	Scrub func(string) string
+	// Fence gives a built-in server its fence, by the server's name.
+	Fence func(server string) files.Fence
 	// Version is nodbot's, as servers are told it.
 	Version string
 	Log     *slog.Logger
@@ -68,6 +71,7 @@ type Pool struct {
 
 	reloading    sync.Mutex
 	catalogStale atomic.Bool
+	changes      chan struct{}
 
 	mu      sync.Mutex         // taken before any member's
 	members map[string]*member // replaced, never changed
@@ -97,7 +101,7 @@ func New(options Options) *Pool {
 }
 
 func newTimed(options Options, t timing) *Pool {
-	p := &Pool{options: options.withDefaults(), timing: t}
+	p := &Pool{options: options.withDefaults(), timing: t, changes: make(chan struct{}, 1)}
 	p.life, p.cancel = context.WithCancelCause(context.Background())
 	p.Reload(options.Servers)
 	if options.Store != nil {
@@ -141,6 +145,9 @@ func (p *Pool) Reload(servers []Server) {
 	p.members = after
 	p.catalogStale.Store(true)
 }
+
+// Changes wakes its one reader whenever Known may have changed other than by a Reload.
+func (p *Pool) Changes() <-chan struct{} { return p.changes }
 
 // Close cancels running calls, and returns when every server has stopped.
 func (p *Pool) Close() {

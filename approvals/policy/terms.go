@@ -18,7 +18,7 @@ func stricter(a, b Level) bool { return slices.Index(levelOrder, a) > slices.Ind
 // rulesFor returns the rules that may apply to the call, up to the first that surely does.
 func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
 	var rules []*Rule
-	if s.Resolve != nil {
+	if s = s.forRules(); s.Resolve != nil {
 		s.Resolve = remembering(s.Resolve)
 	}
 	for _, rule := range p.Rules.For(s.Tool) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 	"net"
@@ -19,6 +20,7 @@ import (
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/mcp"
+	"nodbot/mcp/files"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -43,7 +45,9 @@ type app struct {
 
 	reloading sync.Mutex
 	ownReload atomic.Pointer[reloadRequest]
-	stopping  atomic.Bool
+	// matched is the latest config whose rules have been held against the tools.
+	matched  atomic.Pointer[config.Config]
+	stopping atomic.Bool
 }
 
 // wire makes the parts from the fields above them. Only the gate is given the tools.
@@ -56,6 +60,7 @@ func (a *app) wire(cfg *config.Config) {
 	a.pool = mcp.New(mcp.Options{
 		Servers: cfg.Servers, Store: a.store, Reserved: agent.OwnTools, Version: version(), Log: a.log,
 		Scrub: a.redactor.Text, OnSecret: func(secret string) { a.redactor.Add(secret) },
+		Fence:    a.fence,
 		OnNotice: func(n mcp.Notice) { go func() { <-wired; a.notify(n.Text, n.ForOwner) }() },
 	})
 	a.gate = approvals.New(approvals.Options{
@@ -65,6 +70,13 @@ func (a *app) wire(cfg *config.Config) {
 		Store: a.store, Worker: a.worker, Gate: a.gate, Audit: a.audit, Redactor: a.redactor, Log: a.log,
 		Platforms: a.platforms, Settings: a.botSettings(cfg), Reload: a.reloadEverywhere, ConsoleLink: a.consoleLink,
 	})
+}
+
+// fence holds a built-in server to the policy that is in force at each call.
+func (a *app) fence(server string) files.Fence {
+	return func(tool string, arguments json.RawMessage) func(argument, path string) bool {
+		return a.gate.Reach(server, tool, arguments)
+	}
 }
 
 func (a *app) botSettings(cfg *config.Config) bot.Settings {
@@ -110,6 +122,7 @@ func (a *app) run(ctx context.Context, listener net.Listener, handler http.Handl
 	start(func() error { a.worker.Run(ctx); return nil })
 	start(func() error { return a.bot.Run(ctx) })
 	start(func() error { a.followReloads(ctx); return nil })
+	start(func() error { a.followCatalog(ctx); return nil })
 	start(func() error { a.followSignals(ctx); return nil })
 	if listener != nil {
 		start(func() error { return serveHTTP(ctx, listener, handler, a.log) })

@@ -55,17 +55,42 @@ func connections(env config.Env) config.Env {
 	return env
 }
 
-// warnings adds to the config's own what only the tools can show.
+// warnings adds to the config's own what only the tools can show, if they are known yet.
 func (a *app) warnings(cfg *config.Config) []string {
+	return slices.Concat(cfg.Warnings, a.unmatched(cfg))
+}
+
+// unmatched warns of rules that match no tool: once for each config, when all tools are known.
+func (a *app) unmatched(cfg *config.Config) []string {
+	if a.matched.Load() == cfg {
+		return nil
+	}
 	catalog := a.gate.Known()
 	if !catalog.Complete || len(catalog.Problems) > 0 {
-		return cfg.Warnings
+		return nil
 	}
+	a.matched.Store(cfg)
 	var names []string
 	for _, tool := range catalog.Tools {
 		names = append(names, tool.Name)
 	}
-	return slices.Concat(cfg.Warnings, cfg.Policy.Rules.Unmatched(names))
+	return cfg.Policy.Rules.Unmatched(names)
+}
+
+// followCatalog gives the warnings that had to wait for a server's first listing.
+func (a *app) followCatalog(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-a.pool.Changes():
+		}
+		a.reloading.Lock()
+		for _, warning := range a.unmatched(a.config.Load()) {
+			a.log.Warn(warning)
+		}
+		a.reloading.Unlock()
+	}
 }
 
 func (a *app) reloadAndReport(ctx context.Context, by string) {

@@ -53,15 +53,22 @@ func (s *Server) names(dir string) ([]string, error) {
 	return names, err
 }
 
-// browse is walk without what is hidden. It returns notes on what it left out.
+// browse is walk without what is hidden or fenced off. It returns notes on what it left out.
 func (s *Server) browse(ctx context.Context, g *guard, dir string, visit func(target) error) (notes []string, err error) {
-	unread := 0
+	unread, fenced := 0, false
 	err = s.walk(ctx, dir, func(t target) error {
 		if g.hides(s.abs(t.path), t.info) {
 			return fs.SkipDir
 		}
+		if !g.reaches("path", s.abs(t.path)) {
+			fenced = true
+			return fs.SkipDir
+		}
 		return visit(t)
 	}, func(error) error { unread++; return nil })
+	if fenced {
+		notes = append(notes, "[Left out: what the policy keeps from this call.]")
+	}
 	if unread > 0 {
 		notes = append(notes, fmt.Sprintf("[%s could not be read.]", count(unread, "folder")))
 	}

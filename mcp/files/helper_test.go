@@ -36,9 +36,14 @@ func must(t *testing.T, err error) {
 
 func serve(t *testing.T, content layout, hidden ...string) fixture {
 	t.Helper()
+	return serveWith(t, content, files.Options{}, hidden...)
+}
+
+func serveWith(t *testing.T, content layout, opts files.Options, hidden ...string) fixture {
+	t.Helper()
 	f := fixture{T: t, root: filepath.Join(t.TempDir(), "root")}
 	f.put(content)
-	opts := files.Options{Root: f.root}
+	opts.Root = f.root
 	for _, path := range hidden {
 		opts.Hidden = append(opts.Hidden, f.abs(path))
 	}

@@ -12,7 +12,8 @@ import (
 // tree is a file, a link, or a folder and then all that it holds.
 type tree []target
 
-func (s *Server) survey(ctx context.Context, g *guard, name string) (tree, error) {
+func (s *Server) survey(ctx context.Context, g *guard, args arguments, argument string) (tree, error) {
+	name := args.text(argument)
 	top, err := s.locateEntry(g, name)
 	if err == nil {
 		err = top.checkExists()
@@ -31,6 +32,9 @@ func (s *Server) survey(ctx context.Context, g *guard, name string) (tree, error
 		if g.hides(s.abs(t.path), t.info) {
 			return errHoldsHidden(name)
 		}
+		if !g.reaches(argument, s.abs(t.path)) {
+			return errHoldsFenced(name)
+		}
 		all = append(all, t)
 		return nil
 	}, func(err error) error { return err })
@@ -38,7 +42,7 @@ func (s *Server) survey(ctx context.Context, g *guard, name string) (tree, error
 }
 
 func (s *Server) planDelete(ctx context.Context, g *guard, args arguments) (change, error) {
-	all, err := s.survey(ctx, g, args.text("path"))
+	all, err := s.survey(ctx, g, args, "path")
 	if err != nil {
 		return change{}, err
 	}
@@ -65,7 +69,7 @@ func (s *Server) planDelete(ctx context.Context, g *guard, args arguments) (chan
 }
 
 func (s *Server) planMove(ctx context.Context, g *guard, args arguments) (change, error) {
-	all, err := s.survey(ctx, g, args.text("source"))
+	all, err := s.survey(ctx, g, args, "source")
 	if err != nil {
 		return change{}, err
 	}
@@ -80,6 +84,11 @@ func (s *Server) planMove(ctx context.Context, g *guard, args arguments) (change
 		return change{}, fmt.Errorf("%s cannot be moved into itself; choose a destination outside it", from.name)
 	case strings.HasSuffix(to.name, "/") && !from.info.IsDir():
 		return change{}, fmt.Errorf("%s names a folder; add the file's name", to.name)
+	}
+	for _, t := range all[1:] {
+		if landing := to.path + t.path[len(from.path):]; !g.reaches("destination", s.abs(landing)) {
+			return change{}, fmt.Errorf("that would make %s, which the policy keeps from this call; choose another destination", printable(landing))
+		}
 	}
 	what := all.summary() + " to " + printable(to.path)
 	return change{

@@ -90,7 +90,9 @@ func (s *Server) add(tool mcp.Tool, params []param, run handler) {
 		if err != nil {
 			return mcp.NewToolResultError(err.Error()), nil
 		}
-		result, err := run(ctx, s.newGuard(), args)
+		g := s.newGuard()
+		g.reaches = s.fence.forCall(tool.Name, args)
+		result, err := run(ctx, g, args)
 		if err != nil {
 			return mcp.NewToolResultError(err.Error()), nil
 		}
