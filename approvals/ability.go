@@ -7,7 +7,7 @@ import (
 	"nodbot/store"
 )
 
-// Ability is something that people may do which changes nothing in the gate itself.
+// Ability is something that people may do which can be checked before any work is done for them.
 type Ability struct {
 	rank   policy.Rank
 	action string
@@ -17,6 +17,9 @@ type Ability struct {
 var (
 	Talk          = Ability{policy.Guest, "talk to the bot"}
 	UseCommands   = Ability{policy.Member, "use this command"}
+	GrantTools    = Ability{policy.Approver, "grant a tool"}
+	RevokeGrants  = Ability{policy.Approver, "revoke a grant"}
+	SetLevels     = Ability{policy.Approver, "set a tool's level"}
 	Reconnect     = Ability{policy.Approver, "reconnect a server"}
 	Reload        = Ability{policy.Owner, "reload the config"}
 	SeeOtherChats = Ability{policy.Owner, "see another chat's log, or post a log elsewhere"}

@@ -82,7 +82,7 @@ func (g *Gate) Allow(tx *store.Tx, by Caller, a Allowance) (Allowed, error) {
 }
 
 func (g *Gate) makeGrant(tx *store.Tx, by Caller, a Allowance) (Allowed, error) {
-	if err := g.Permit(tx, by, policy.Approver, "grant a tool"); err != nil {
+	if err := g.May(tx, by, GrantTools); err != nil {
 		return Allowed{}, err
 	}
 	if a.Uses == 0 && a.For == 0 {
@@ -146,7 +146,7 @@ func (g *Gate) vetGrant(tx *store.Tx, p *policy.Policy, by Caller, a Allowance, 
 	case outlook.Hard:
 		return "", g.Refuse(tx, by, call, "%s cannot be granted: %s.", tool.Name, outlook.Reason)
 	case outlook.Risk == policy.High && (a.Uses == 0 || a.Uses > policy.MaxHighRiskUses):
-		return "", g.Refuse(tx, by, call, "%s is high-risk, so it takes only counted grants, of %d calls at most. Add --times N.", tool.Name, policy.MaxHighRiskUses)
+		return "", g.Refuse(tx, by, call, "%s is high-risk, so it takes only counted grants, of %d calls at most. Give --times with a number up to that.", tool.Name, policy.MaxHighRiskUses)
 	case !outlook.Varies && !p.MayDecide(outlook.Quorum, by.Actor):
 		return "", g.Refuse(tx, by, call, "A grant is your vote, and the rule at %s does not list you among the approvers of %s.", outlook.RuleAt(), tool.Name)
 	case p.Servers[tool.Server].Debug && (p.Rank(by.Actor) < policy.Owner || by.ChatWide):

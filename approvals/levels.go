@@ -36,11 +36,11 @@ type LevelsSet struct {
 
 // SetLevel changes levels. A tool for which the level could not take effect is skipped.
 func (g *Gate) SetLevel(tx *store.Tx, by Caller, c LevelChange) (LevelsSet, error) {
-	rank, action := policy.Approver, "set a tool's level"
+	ability := SetLevels
 	if c.Where == policy.FromGlobal {
-		rank, action = policy.Owner, "set a level everywhere"
+		ability = Ability{policy.Owner, "set a level everywhere"}
 	}
-	if err := cmp.Or(g.Permit(tx, by, rank, action), checkExtent(c.Uses, c.For)); err != nil {
+	if err := cmp.Or(g.May(tx, by, ability), checkExtent(c.Uses, c.For)); err != nil {
 		return LevelsSet{}, err
 	}
 	if c.Where == "" || c.Where == policy.FromSession {
@@ -133,7 +133,7 @@ func (g *Gate) putLevel(tx *store.Tx, by Caller, tool string, where policy.Origi
 
 // Triage lets low-risk tools that are not off run freely where the caller is, and says until when.
 func (g *Gate) Triage(tx *store.Tx, by Caller, duration time.Duration) (time.Time, error) {
-	if err := cmp.Or(g.Permit(tx, by, policy.Approver, "turn tools auto"), checkExtent(0, duration)); err != nil {
+	if err := cmp.Or(g.May(tx, by, SetLevels), checkExtent(0, duration)); err != nil {
 		return time.Time{}, err
 	}
 	until := tx.Now().Add(cmp.Or(duration, DefaultPermissionTime))
@@ -143,7 +143,7 @@ func (g *Gate) Triage(tx *store.Tx, by Caller, duration time.Duration) (time.Tim
 
 // EndTriage ends what Triage began where the caller is, in the session and in its chat.
 func (g *Gate) EndTriage(tx *store.Tx, by Caller) error {
-	if err := g.Permit(tx, by, policy.Approver, "set a tool's level"); err != nil {
+	if err := g.May(tx, by, SetLevels); err != nil {
 		return err
 	}
 	const detail = "low-risk tools are back at their levels %s"

@@ -17,7 +17,7 @@ func stopGrants(scope *policy.Scope, tool string, now time.Time) {
 
 // Revoke ends the grants that hold where the caller is and have that id or tool, or all for "".
 func (g *Gate) Revoke(tx *store.Tx, by Caller, idOrTool string) ([]policy.Grant, error) {
-	if err := g.Permit(tx, by, policy.Approver, "revoke a grant"); err != nil {
+	if err := g.May(tx, by, RevokeGrants); err != nil {
 		return nil, err
 	}
 	matches := func(g policy.Grant) bool { return idOrTool == "" || g.ID == idOrTool || g.Tool == idOrTool }

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -93,8 +94,8 @@ func (in *invocation) readArgsFile(ctx context.Context) error {
 		return problem("--args-file %.80s: %v.", in.argsFile, err)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	arguments, parseErr := args.Parse(text)
-	if len(text) == 0 {
+	arguments, parseErr := ParseArguments(string(text))
+	if len(bytes.TrimSpace(text)) == 0 {
 		parseErr = errors.New("it is empty; write {} for a call with no arguments")
 	}
 	if err := cmp.Or(err, parseErr); err != nil {

@@ -21,6 +21,8 @@ func Decided(call approvals.Call) Reply {
 		text = fmt.Sprintf("Counted: call %s has %d of the %d approvals that it needs.", call.ID, len(call.Votes), call.Terms.Quorum.Need)
 	case call.State == approvals.Rejected && call.Detail != "":
 		text = fmt.Sprintf("Rejected call %s. Your note goes to whoever asked.", call.ID)
+	case call.State == approvals.Rejected && call.TurnedOff && call.Session.Client == "":
+		text = fmt.Sprintf("Rejected call %s. %s is now off in its session.", call.ID, call.Tool)
 	case call.State == approvals.Rejected:
 		text = fmt.Sprintf("Rejected call %s.", call.ID)
 	case call.State == approvals.Cancelled:

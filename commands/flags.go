@@ -1,9 +1,12 @@
 package commands
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 
 	"nodbot/approvals/policy"
 )
@@ -33,7 +36,7 @@ func (c *Command) parseFlag(s *scanner, text string, seen map[string]bool) error
 		for _, flag := range c.verb.flags {
 			known = append(known, "--"+flag)
 		}
-		return c.misuse("%s has no flag --%.30s. %s", c.verb.name, name, didYouMean("--"+name, known, "Nothing was changed."))
+		return c.misuse("/mcp %s has no flag --%.30s. %s", c.verb.name, name, didYouMean("--"+name, known, "Nothing was changed."))
 	case seen[name] && name != "arg":
 		return c.misuse("--%s is given twice.", name)
 	case slices.Contains(switches, name) && joined:
@@ -43,10 +46,13 @@ func (c *Command) parseFlag(s *scanner, text string, seen map[string]bool) error
 		if err != nil {
 			return err
 		}
-		if _, isFlag := flagName(w.text); w.text == "" || (isFlag && !w.quoted) {
-			return c.misuse("--%s needs a value.", name)
+		if _, isFlag := flagName(w.text); !isFlag || w.quoted {
+			value = w.text
 		}
-		value = w.text
+	}
+	// An empty value must not pass for no flag, which would make a grant wider.
+	if strings.TrimSpace(value) == "" && !slices.Contains(switches, name) {
+		return c.misuse("--%s needs a value.", name)
 	}
 	seen[name] = true
 	if name == "for" || name == "since" {
@@ -57,12 +63,12 @@ func (c *Command) parseFlag(s *scanner, text string, seen map[string]bool) error
 
 // withUnit joins a unit that was typed apart from its number, as in "10 minutes".
 func withUnit(s *scanner, number string) string {
-	if _, err := strconv.ParseFloat(number, 64); err != nil {
+	if _, err := strconv.ParseFloat(keyword(number), 64); err != nil {
 		return number
 	}
 	ahead := *s
 	unit, _ := ahead.next()
-	joined := number + " " + keyword(unit.text)
+	joined := keyword(number) + " " + keyword(unit.text)
 	if _, err := policy.ParseDuration(joined); err != nil {
 		return number
 	}
@@ -92,6 +98,8 @@ func (c *Command) setFlag(name, value string) (err error) {
 		}
 	case "arg":
 		return c.addGlob(value)
+	case "args-file":
+		c.argsFile = cmp.Or(strings.TrimRight(value, stops), value)
 	case "args":
 		arguments, err := ParseArguments(value)
 		if err != nil {
@@ -100,9 +108,9 @@ func (c *Command) setFlag(name, value string) (err error) {
 		c.arguments = &arguments
 	default:
 		*map[string]*string{
-			"args-file": &c.argsFile, "to": &c.to, "client": &c.client,
+			"to": &c.to, "client": &c.client,
 			"since": &c.since, "tool": &c.tool, "by": &c.person, "of": &c.of,
-		}[name] = value
+		}[name] = plainName(value)
 	}
 	return err
 }
@@ -117,7 +125,7 @@ func (c *Command) count(flag, value string) (int, error) {
 
 func (c *Command) addGlob(value string) error {
 	key, pattern, isPair := strings.Cut(value, "=")
-	if !isPair || key == "" {
+	if key = width.Fold.String(key); !isPair || key == "" {
 		return problem("--arg takes KEY=GLOB, such as --arg path=docs/**, not %.40q.", value)
 	}
 	if _, err := policy.Glob(pattern); err != nil {

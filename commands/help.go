@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -21,7 +22,7 @@ func (in *invocation) help() (Reply, error) {
 		var items chat.Text
 		for _, v := range verbs() {
 			if v.rank >= group.from && v.rank <= min(group.to, rank) {
-				items = append(items, chat.Bullet(chat.Code(v.synopsis()), chat.Plain(" "+v.summary)))
+				items = append(items, chat.Bullet(chat.Code(v.synopsis()), chat.Plain(" – "+v.summary)))
 			}
 		}
 		text = append(text, section(group.heading, items)...)
@@ -40,15 +41,20 @@ func (in *invocation) helpOn() (Reply, error) {
 
 func (in *invocation) whoami() (Reply, error) {
 	by, p := in.by, in.Gate.Policy()
+	_, listed := p.Person(by.ID)
+	name := by.Name
+	if !listed {
+		name = cmp.Or(by.Label, name)
+	}
 	text := chat.Text{
-		chat.Line(chat.Plainf("You are %s, with the role %s. Your id is ", by.Actor, by.Role), chat.Code(by.ID), chat.Plain(".")),
+		chat.Line(chat.Plainf("You are %s, with the role %s. Your id is ", name, by.Role), chat.Code(by.ID), chat.Plain(".")),
 		chat.Line(chat.Plain("This chat's id is "), chat.Code(by.Session.Chat), chat.Plain(".")),
 	}
 	var lines []string
 	if in.sender.Unlisted && !by.Session.Direct {
 		lines = append(lines, "chats:", fmt.Sprintf("  - %q", by.Session.Chat))
 	}
-	if _, listed := p.Person(by.ID); !listed && by.ID != "" {
+	if !listed && by.ID != "" {
 		role := policy.Member
 		if len(p.AtLeast(policy.Owner)) == 0 {
 			role = policy.Owner

@@ -37,14 +37,18 @@ func (in *invocation) findTool(typed string) (approvals.Tool, error) {
 	if tool, found := in.Gate.Find(in.by.Session, typed); found {
 		return tool, nil
 	}
-	typed = strings.Replace(typed, ":", "_", 1)
+	typed = fullName(typed)
 	catalog := in.Gate.Known()
 	name, err := pick("tool", typed, in.toolNames(), "/mcp list shows them.")
 	if err == nil {
 		tool, _ := catalog.Find(name)
 		return tool, nil
 	}
-	for server, settings := range in.Gate.Policy().Servers {
+	servers := in.Gate.Policy().Servers
+	if server, err := pick("server", typed, slices.Sorted(maps.Keys(servers)), ""); err == nil {
+		return approvals.Tool{}, problem("%s is a server, not a tool. /mcp list %[1]s shows its tools.", server)
+	}
+	for server, settings := range servers {
 		if !strings.HasPrefix(typed, server+"_") {
 			continue
 		}
@@ -62,6 +66,8 @@ func (in *invocation) findTool(typed string) (approvals.Tool, error) {
 	}
 	return approvals.Tool{}, err
 }
+
+func fullName(typed string) string { return strings.Replace(typed, ":", "_", 1) }
 
 // unavailableError means that the tool may exist, on a server that cannot say so now.
 type unavailableError struct{ error }
@@ -90,7 +96,7 @@ func (in *invocation) findServer() (string, error) {
 // findPerson takes a name, an id, or a mention.
 func (in *invocation) findPerson(typed string) (string, error) {
 	p := in.Gate.Policy()
-	typed = strings.TrimRight(strings.TrimPrefix(typed, "@"), ".,")
+	typed = strings.TrimPrefix(typed, "@")
 	if person, listed := p.Person(typed); listed {
 		return person.Name, nil
 	}

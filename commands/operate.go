@@ -25,6 +25,9 @@ func (in *invocation) reload(ctx context.Context) error {
 	for _, warning := range warnings[:min(len(warnings), mostNames)] {
 		in.prepared.Text = append(in.prepared.Text, chat.Bullet(chat.Plain(warning)))
 	}
+	if more := len(warnings) - mostNames; more > 0 {
+		in.prepared.Text = append(in.prepared.Text, chat.Line(chat.Plainf("My log has %s.", policy.Count(more, "more warning"))))
+	}
 	return nil
 }
 
@@ -35,7 +38,7 @@ func (in *invocation) reconnect(ctx context.Context) (err error) {
 		return err
 	}
 	if err := in.Gate.Reconnect(ctx, in.target); err != nil {
-		return problem("%s is still not connected: %v", in.target, err)
+		return problem("I could not reconnect: %v", err)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -14,53 +15,59 @@ import (
 // ErrNotCommand means that the text is for the agent.
 var ErrNotCommand = errors.New("not a command")
 
+// mostWords keeps the work on a pasted wall of text small.
+const mostWords = 200
+
 // Parse reads a message. Any error but ErrNotCommand is a reply for its sender.
 func Parse(text string) (Command, error) {
 	s := &scanner{strings.ToValidUTF8(text, "\ufffd")}
-	// A whole command is often pasted from a code block.
-	if whole := (scanner{strings.TrimFunc(s.rest, blank)}); strings.HasPrefix(whole.rest, "`") {
-		if inner, err := whole.code(); err == nil && !whole.more() {
-			s.rest = inner
-		}
-	}
+	s.unwrap()
 	first, err := s.next()
 	name, slashed := strings.CutPrefix(keyword(first.text), "/")
 	if err != nil || name != "mcp" || first.quoted {
 		return Command{}, ErrNotCommand
 	}
-	if !s.more() {
+	if s.unwrap(); s.ended() {
+		if strings.ContainsAny(s.rest, "?？") {
+			return Command{verb: findVerb("help")}, nil
+		}
 		return Command{verb: findVerb("status")}, nil
 	}
 
+	afterName := *s
 	second, err := s.next()
 	name = keyword(second.text)
-	if flag, isFlag := flagName(name); isFlag && flag == "client" {
-		s.rest, name = second.text+" "+s.rest, "status"
+	if flag, isFlag := flagName(name); isFlag && asksForHelp(flag) {
+		name = "help"
+	} else if isFlag {
+		*s, name = afterName, "status"
 	}
-	c := Command{verb: findVerb(name)}
-	if c.verb != nil {
+	if c := (Command{verb: findVerb(name)}); c.verb != nil {
 		err := c.parseRest(s)
 		return c, err
 	}
-	nearest := policy.Nearest(name, verbNames())
+	// With no slash it may be a sentence about MCP, unless all but one word of it is a command.
+	meant := Command{verb: findVerb(policy.Nearest(name, verbNames()))}
 	switch {
-	case nearest != "":
-		return Command{}, problem("There is no command %.30q. Did you mean /mcp %s?", second.text, nearest)
+	case meant.verb != nil && (slashed || meant.parseRest(s) == nil):
+		return Command{}, problem("There is no command %.30q. Did you mean /mcp %s?", second.text, meant.verb.name)
 	case !slashed:
-		return Command{}, ErrNotCommand // a sentence about MCP
+		return Command{}, ErrNotCommand
 	case err != nil:
 		return Command{}, err
 	}
 	return Command{}, problem("There is no command %.30q. /mcp help lists them.", second.text)
 }
 
+func asksForHelp(flag string) bool { return keyword(flag) == "help" || keyword(flag) == "h" }
+
 // keyword folds away what keyboards add to a word: capitals, full-width forms, a closing stop.
-func keyword(text string) string {
-	text = strings.ToLower(width.Fold.String(text))
-	if trimmed := strings.TrimRight(text, ".,!?。:"); trimmed != "" {
-		return trimmed
-	}
-	return text
+func keyword(text string) string { return strings.ToLower(plainName(text)) }
+
+// plainName is keyword for a name whose letter case may count.
+func plainName(text string) string {
+	text = width.Fold.String(text)
+	return cmp.Or(strings.TrimRight(text, stops), text)
 }
 
 // flagName takes any run of dashes, since phones turn two hyphens into one dash.
@@ -71,7 +78,10 @@ func flagName(text string) (string, bool) {
 
 func (c *Command) parseRest(s *scanner) error {
 	seen := map[string]bool{}
-	for s.more() {
+	for words := 0; !s.ended(); words++ {
+		if words == mostWords {
+			return problem("That is more than %d words, the limit for a command. Put quotes around a long value, or use --args-file.", mostWords)
+		}
 		if c.verb.tail == freeText && c.target != "" {
 			c.note = strings.TrimFunc(s.rest, blank)
 			break
@@ -80,7 +90,10 @@ func (c *Command) parseRest(s *scanner) error {
 		if err != nil {
 			return err
 		}
-		if name, isFlag := flagName(w.text); isFlag && (!w.quoted || strings.Contains(name, "=")) {
+		if name, isFlag := flagName(w.text); isFlag && !w.quoted && asksForHelp(name) {
+			*c = Command{verb: findVerb("help"), target: c.verb.name}
+			return nil
+		} else if isFlag && (!w.quoted || strings.Contains(name, "=")) {
 			err = c.parseFlag(s, name, seen)
 		} else {
 			err = c.parsePositional(w)
@@ -90,9 +103,13 @@ func (c *Command) parseRest(s *scanner) error {
 		}
 	}
 	if c.target == "" && c.verb.target != "" && !strings.HasPrefix(c.verb.target, "[") {
-		return c.misuse("It needs %s.", c.verb.target)
+		return c.misuse("It needs %s.", targetWords[c.verb.target])
 	}
 	return c.checkFlags(seen)
+}
+
+var targetWords = map[string]string{
+	"TOOL": "a tool's name", "ID": "a call's id", "SERVER": "a server's name", "TOOL|ID|all": "a tool's name, a grant's id, or all",
 }
 
 func (c *Command) parsePositional(w word) error {
@@ -100,14 +117,16 @@ func (c *Command) parsePositional(w word) error {
 	switch {
 	case c.verb.target != "" && c.target == "":
 		if c.target = w.text; !w.quoted {
-			c.target = strings.TrimRight(width.Fold.String(w.text), ".,!。")
+			c.target = plainName(w.text)
 		}
 	case c.verb.tail != callArguments:
 		if slices.Contains(c.verb.flags, keyword(w.text)) {
 			return c.misuse("Did you mean --%s?", keyword(w.text))
+		} else if strings.Trim(w.text, dashes) == "" && w.text != "" {
+			return c.misuse("A flag has no space after its dashes.")
 		}
 		return c.misuse("I did not expect %.40q.", w.text)
-	case strings.HasPrefix(w.text, "{") && c.arguments == nil && c.pairs == nil:
+	case strings.HasPrefix(width.Fold.String(w.text), "{") && c.arguments == nil && c.pairs == nil:
 		arguments, err := ParseArguments(w.text)
 		if err != nil {
 			return problem("Nothing was done: %v.", err)
@@ -116,7 +135,7 @@ func (c *Command) parsePositional(w word) error {
 	case !isPair || key == "" || c.arguments != nil:
 		return c.misuse(`I did not expect %.40q: give one JSON object, or KEY=VALUE pairs with quotes around a value that has spaces.`, w.text)
 	default:
-		c.pairs = append(c.pairs, pair{key, value, w.quoted})
+		c.pairs = append(c.pairs, pair{width.Fold.String(key), value, w.quoted})
 	}
 	return nil
 }

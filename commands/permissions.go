@@ -36,9 +36,12 @@ func (in *invocation) allow() (Reply, error) {
 		return Reply{}, err
 	}
 
-	reach := in.Gate.DescribeGrant(allowed.Grant, allowed.Where, in.tx.Now())
-	text := chat.Text{chat.Line(chat.Plain("Granted "), chat.Code(tool.Name), chat.Plainf(": %s. ", reach), chat.Plain("To end it: "), chat.Code("/mcp revoke "+allowed.Grant.ID))}
+	reach := in.placed(in.Gate.DescribeGrant(allowed.Grant, allowed.Where, in.tx.Now()))
+	text := chat.Text{chat.Line(chat.Plain("Granted "), chat.Code(tool.Name), chat.Plainf(": %s.", reach))}
+	spent := len(allowed.Covered) == 1 && allowed.Grant.Uses == 1
 	switch n := len(allowed.Covered); {
+	case spent:
+		text = append(text, chat.Line(chat.Plain("It went to the waiting call "), chat.Code(allowed.Covered[0].ID), chat.Plain(", and is used up.")))
 	case n == 1:
 		text = append(text, chat.Line(chat.Plain("One use went to the waiting call "), chat.Code(allowed.Covered[0].ID), chat.Plain(".")))
 	case n > 1:
@@ -47,7 +50,18 @@ func (in *invocation) allow() (Reply, error) {
 	if allowed.Caveat != "" {
 		text = append(text, chat.Line(chat.Plain(allowed.Caveat)))
 	}
+	if !spent {
+		text = append(text, chat.Line(chat.Plain("To end it: "), chat.Code("/mcp revoke "+allowed.Grant.ID+in.clientFlag())))
+	}
 	return Reply{Text: text}, nil
+}
+
+// clientFlag points a command that a reply offers at the same session.
+func (in *invocation) clientFlag() string {
+	if client := in.by.Session.Client; client != "" {
+		return " --client " + client
+	}
+	return ""
 }
 
 // heldArguments is the --arg globs, by the names that the tool has for them.
@@ -79,8 +93,8 @@ func (in *invocation) revoke() (Reply, error) {
 		}
 		slices.Sort(choices)
 		var err error
-		if target, err = pick("live grant here for", strings.Replace(in.target, ":", "_", 1), slices.Compact(choices), "/mcp lists those that there are."); err != nil {
-			return Reply{}, err
+		if target, err = pick("grant here for", fullName(in.target), slices.Compact(choices), "Type /mcp to see the live ones."); err != nil {
+			return Reply{}, problem("%v%s", err, in.threadsAside())
 		}
 	}
 	ended, err := in.Gate.Revoke(in.tx, in.by, target)
@@ -88,9 +102,17 @@ func (in *invocation) revoke() (Reply, error) {
 		return Reply{}, err
 	}
 	if len(ended) == 0 {
-		return say(chat.Plainf("There was no grant to end %s.", in.here()))
+		return say(chat.Plainf("There was no grant to end %s.%s", in.here(), in.threadsAside()))
 	}
-	return say(chat.Plainf("Ended %s: %s.", policy.Count(len(ended), "grant"), describeEnded(ended)))
+	return say(chat.Plainf("Ended %s: %s.%s", policy.Count(len(ended), "grant"), describeEnded(ended), in.threadsAside()))
+}
+
+// threadsAside keeps someone who types in no thread from taking the threads' grants for ended.
+func (in *invocation) threadsAside() string {
+	if !in.by.ChatWide {
+		return ""
+	}
+	return " Grants made in a thread stay: mention me there with mcp revoke, or end one tool's with /mcp off TOOL."
 }
 
 func describeEnded(grants []policy.Grant) string {
@@ -109,7 +131,7 @@ func setLevel(level policy.Level) func(*invocation) (Reply, error) {
 		tools, err := in.findTools(in.target)
 		// Turning a tool off must not have to wait for its server.
 		if _, unavailable := errors.AsType[unavailableError](err); unavailable && (level == policy.Off || level == "") {
-			tools, err = []string{in.target}, nil
+			tools, err = []string{fullName(in.target)}, nil
 		}
 		if err != nil {
 			return Reply{}, err
@@ -131,10 +153,7 @@ func (in *invocation) levelsSet(done approvals.LevelsSet) Reply {
 		if len(done.Set) > 1 {
 			be = " are "
 		}
-		words := be + in.Gate.DescribeSetting(done.Setting, done.Where, in.tx.Now()) + "."
-		if client := in.by.Session.Client; client != "" {
-			words += " That session is the client " + client + "'s."
-		}
+		words := be + in.placed(in.Gate.DescribeSetting(done.Setting, done.Where, in.tx.Now())) + "."
 		text = append(text, chat.Line(chat.Code(joinNames(done.Set)), chat.Plain(words+in.consequences(done))))
 	}
 	for _, why := range done.Skipped[:min(len(done.Skipped), mostNames)] {
@@ -149,9 +168,9 @@ func (in *invocation) levelsSet(done approvals.LevelsSet) Reply {
 func (in *invocation) consequences(done approvals.LevelsSet) string {
 	if done.Setting.Level == policy.Off {
 		if done.Cancelled > 0 {
-			return fmt.Sprintf(" Grants have ended, and I cancelled %s here.", policy.Count(done.Cancelled, "waiting call"))
+			return fmt.Sprintf(" That also ends grants, and I cancelled %s here.", policy.Count(done.Cancelled, "waiting call"))
 		}
-		return " Grants have ended, and no waiting call will run."
+		return " That also ends grants and waiting calls."
 	}
 	tool, found := in.Gate.Find(in.by.Session, done.Set[0])
 	if len(done.Set) > 1 || !found {
@@ -162,9 +181,9 @@ func (in *invocation) consequences(done approvals.LevelsSet) string {
 	case outlook.Level != done.Setting.Level:
 		return fmt.Sprintf(" Here it is now %s: %s.", outlook.Level, outlook.Reason)
 	case outlook.Level == policy.Auto && outlook.Limit.Count > 0:
-		return fmt.Sprintf(" Its limit of %s still applies. Afterwards it goes back to the level before.", outlook.Limit)
+		return fmt.Sprintf(" Then it goes back to its earlier level. Its limit of %s still applies.", outlook.Limit)
 	case outlook.Level == policy.Auto:
-		return " Afterwards it goes back to the level before."
+		return " Then it goes back to its earlier level."
 	}
 	return ""
 }
@@ -182,7 +201,7 @@ func (in *invocation) triage(on bool) (Reply, error) {
 		return Reply{}, err
 	}
 	return say(chat.Plainf("Low-risk tools that are not off run with no card and no limit %s, until %s. To end that sooner: ", in.here(), in.Gate.Clock(until, in.tx.Now())),
-		chat.Code("/mcp reset --risk low"))
+		chat.Code("/mcp reset --risk low"+in.clientFlag()))
 }
 
 func (in *invocation) incident() (Reply, error) {
@@ -191,7 +210,7 @@ func (in *invocation) incident() (Reply, error) {
 	}
 	tool, err := in.findTool(in.target)
 	if _, unavailable := errors.AsType[unavailableError](err); unavailable {
-		tool.Name, err = in.target, nil
+		tool.Name, err = fullName(in.target), nil
 	}
 	if err != nil {
 		return Reply{}, err
@@ -207,10 +226,10 @@ func (in *invocation) incident() (Reply, error) {
 func (in *invocation) clearIncident() (Reply, error) {
 	s := scanner{in.note}
 	typed, err := s.next()
-	if err != nil || typed.text == "" || s.more() {
+	if err != nil || typed.text == "" || !s.ended() {
 		return Reply{}, problem("It needs one tool.\nUsage: /mcp incident clear TOOL")
 	}
-	name := typed.text
+	name := fullName(plainName(typed.text))
 	if tool, err := in.findTool(name); err == nil {
 		name = tool.Name
 	}
@@ -227,5 +246,8 @@ func joinNames(names []string) string {
 	if more := len(names) - mostNames; more > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNames], ", "), more)
 	}
-	return strings.Join(names, ", ")
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
 }

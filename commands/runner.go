@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"nodbot/approvals"
@@ -154,11 +155,14 @@ func (in *invocation) requester() policy.Actor {
 }
 
 // here words the scope that the command applies to.
-func (in *invocation) here() string {
+func (in *invocation) here() string { return in.placed(in.by.Scope().Where()) }
+
+// placed rewords the gate's "in this session" where that is a client's, and not the one typed in.
+func (in *invocation) placed(words string) string {
 	if client := in.by.Session.Client; client != "" {
-		return "for the client " + client
+		return strings.Replace(words, policy.FromSession.Where(), "for the client "+client, 1)
 	}
-	return in.by.Scope().Where()
+	return words
 }
 
 func say(spans ...chat.Span) (Reply, error) { return Reply{Text: chat.Text{chat.Line(spans...)}}, nil }

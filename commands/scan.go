@@ -1,17 +1,23 @@
 package commands
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 
 	"nodbot/approvals/args"
 )
 
 const (
 	doubleQuotes = `"“”„«»＂`
-	singleQuotes = "'‘’‚"
+	singleQuotes = "'‘’‚＇"
 	dashes       = "-‐‑‒–—―−－"
+	// stops are what a sentence may end with.
+	stops = ".,!?:。，！？："
 )
 
 // word is one piece of a command, with its quotes taken off.
@@ -34,11 +40,34 @@ func (s *scanner) more() bool {
 	return s.rest != ""
 }
 
+// ended reports whether nothing is left but a closing stop.
+func (s *scanner) ended() bool { return !s.more() || onlyStop(s.rest) }
+
+func onlyStop(text string) bool {
+	return strings.TrimLeftFunc(text, func(r rune) bool { return blank(r) || invisible(r) || strings.ContainsRune(stops, r) }) == ""
+}
+
+// unwrap takes off backticks around all that is left: a command is often pasted from a code block.
+func (s *scanner) unwrap() {
+	if whole := *s; whole.more() && strings.HasPrefix(whole.rest, "`") {
+		if inner, err := whole.code(); err == nil && onlyStop(whole.rest) {
+			s.rest = inner
+		}
+	}
+}
+
+// joins reports whether an invisible character is part of the emoji or the script that it follows.
+func joins(r rune, before string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	return (r == '\u200c' || r == '\u200d' || unicode.Is(unicode.Other_Grapheme_Extend, r)) && before != "" && last > unicode.MaxLatin1
+}
+
 // next reads a word. Quotes and JSON may begin at its start, or after an "=".
 func (s *scanner) next() (word, error) {
 	var w word
 	var text strings.Builder
 	for mayOpen := s.more(); s.rest != ""; {
+		closed := true // the piece is one that marks its own end
 		r, size := utf8.DecodeRuneInString(s.rest)
 		if blank(r) {
 			break
@@ -54,17 +83,24 @@ func (s *scanner) next() (word, error) {
 		case mayOpen && strings.ContainsRune(singleQuotes, r):
 			piece, err = s.quotation(singleQuotes)
 			w.quoted = true
-		case mayOpen && (r == '{' || r == '['):
+		case mayOpen && (r == '{' || r == '[' || r == '｛'):
 			piece = s.bracketed()
-		case invisible(r):
+		case invisible(r) && !joins(r, text.String()):
 			s.rest = s.rest[size:]
+			continue
+		case r == '＝' && !strings.Contains(text.String(), "="):
+			r, piece, s.rest, closed = '=', "=", s.rest[size:], false
 		default:
-			piece, s.rest = s.rest[:size], s.rest[size:]
+			piece, s.rest, closed = s.rest[:size], s.rest[size:], false
 		}
 		if err != nil {
 			return word{}, err
 		}
 		text.WriteString(piece)
+		// After a bracket that closes no JSON, the stop may be a glob's, as in {a,b}?
+		if closed && (narrow(r) != '[' && narrow(r) != '{' || strings.ContainsAny(piece, doubleQuotes) || piece == "{}") && onlyStop(s.rest) {
+			s.rest = ""
+		}
 		mayOpen = r == '='
 	}
 	w.text = text.String()
@@ -85,13 +121,16 @@ func (s *scanner) quotation(quotes string) (string, error) {
 	}
 	for i, r := range body {
 		after := body[i+utf8.RuneLen(r):]
-		if next, _ := utf8.DecodeRuneInString(after); strings.ContainsRune(quotes, r) && (after == "" || blank(next)) {
+		if next, _ := utf8.DecodeRuneInString(after); strings.ContainsRune(quotes, r) && (blank(next) || invisible(next) || onlyStop(after)) {
 			s.rest = after
 			return body[:i], nil
 		}
 	}
 	return "", problem("A quote is opened and never closed, at: %.40s", s.rest)
 }
+
+// languages are those that a pasted code block may name.
+var languages = []string{"json", "text", "sh", "bash", "shell"}
 
 func (s *scanner) code() (string, error) {
 	fence := s.rest[:len(s.rest)-len(strings.TrimLeft(s.rest, "`"))]
@@ -100,7 +139,10 @@ func (s *scanner) code() (string, error) {
 		return "", problem("A backtick is opened and never closed, at: %.40s", s.rest)
 	}
 	s.rest = after
-	return strings.TrimSpace(strings.TrimPrefix(body, "json\n")), nil
+	if language, code, _ := strings.Cut(body, "\n"); len(fence) >= 3 && slices.Contains(languages, strings.TrimSpace(language)) {
+		body = code
+	}
+	return strings.TrimSpace(body), nil
 }
 
 // bracketed reads to the bracket that closes the first, or else to the end.
@@ -119,13 +161,13 @@ func (s *scanner) bracketed() string {
 			closers = `"`
 		case strings.ContainsRune(doubleQuotes, r):
 			closers = doubleQuotes
-		case r == '{' || r == '[':
+		case narrow(r) == '{' || narrow(r) == '[':
 			depth++
-		case r == '}' || r == ']':
+		case narrow(r) == '}' || narrow(r) == ']':
 			depth--
 		}
 		if depth == 0 {
-			end = i + 1
+			end = i + utf8.RuneLen(r)
 			break
 		}
 	}
@@ -138,24 +180,17 @@ func (s *scanner) bracketed() string {
 // a code block, or with a phone's curly quotes and hard spaces.
 func ParseArguments(text string) (args.Value, error) {
 	s := scanner{text}
-	if s.more() && strings.HasPrefix(s.rest, "`") {
-		if inner, err := s.code(); err == nil && !s.more() {
-			text = inner
-		}
-	}
-	return typedJSON(strings.TrimFunc(text, blank), args.Parse)
+	s.unwrap()
+	return typedJSON(strings.TrimFunc(s.rest, blank), args.Parse)
 }
 
 // typedJSON changes nothing in JSON that is valid as it stands.
 func typedJSON(text string, parse func([]byte) (args.Value, error)) (args.Value, error) {
 	value, err := parse([]byte(text))
-	if err == nil {
-		return value, nil
+	if err == nil || !utf8.ValidString(text) {
+		return value, err
 	}
-	if value, mendErr := parse([]byte(straighten(text))); mendErr == nil {
-		return value, nil
-	}
-	return value, err
+	return parse([]byte(straighten(text)))
 }
 
 // straighten mends the quotes around JSON's strings and the spaces between them, and leaves their insides alone.
@@ -172,6 +207,8 @@ func straighten(text string) string {
 			inString, r = !inString, '"'
 		case !inString && blank(r):
 			r = ' '
+		case !inString:
+			r = narrow(r)
 		}
 		out.WriteRune(r)
 	}
@@ -180,5 +217,9 @@ func straighten(text string) string {
 
 func endsString(after string) bool {
 	after = strings.TrimLeftFunc(after, blank)
-	return after == "" || strings.ContainsRune(":,}]", rune(after[0]))
+	next, _ := utf8.DecodeRuneInString(after)
+	return after == "" || strings.ContainsRune(":,}]", narrow(next))
 }
+
+// narrow is the plain form of a full-width character.
+func narrow(r rune) rune { return cmp.Or(width.LookupRune(r).Folded(), r) }

@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"strings"
+
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 )
@@ -21,7 +23,14 @@ func (in *invocation) stop() (Reply, error) {
 	if turns+calls == 0 {
 		return Reply{}, problem("Nothing that you may stop is under way %s.", in.here())
 	}
-	return say(chat.Plainf("Stopped %s and %s %s.", policy.Count(turns, "request"), policy.Count(calls, "call"), in.here()))
+	var stopped []string
+	if turns > 0 {
+		stopped = append(stopped, policy.Count(turns, "request"))
+	}
+	if calls > 0 {
+		stopped = append(stopped, policy.Count(calls, "call"))
+	}
+	return say(chat.Plainf("Stopped %s %s.", strings.Join(stopped, " and "), in.here()))
 }
 
 func (in *invocation) renew() (Reply, error) {

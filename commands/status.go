@@ -11,6 +11,8 @@ import (
 	"nodbot/bot/chat"
 )
 
+const pausedNote = "⏸ Paused: no tool runs until an owner types /mcp resume."
+
 func (in *invocation) status() (Reply, error) {
 	now, status := in.tx.Now(), in.Gate.Status(in.tx, in.by.Session)
 	count := map[policy.Level]int{}
@@ -19,10 +21,10 @@ func (in *invocation) status() (Reply, error) {
 	}
 	text := chat.Text{chat.Line(chat.Bold("Tools "+in.here()),
 		chat.Plainf(": %d auto, %d manual, %d off", count[policy.Auto], count[policy.Manual], count[policy.Off]+count[policy.Blocked]))}
-	note := func(format string, args ...any) { text = append(text, chat.Line(chat.Plainf(format, args...))) }
 	if status.Paused {
-		note("⏸ Paused: no tool runs until an owner types /mcp resume.")
+		text = chat.Sayf(pausedNote) // instead of counts that would call every tool off
 	}
+	note := func(format string, args ...any) { text = append(text, chat.Line(chat.Plainf(format, args...))) }
 	if !status.BoostUntil.IsZero() {
 		note("⚡ By the operator's signal, manual tools are auto until %s.", in.Gate.Clock(status.BoostUntil, now))
 	}
@@ -37,19 +39,19 @@ func (in *invocation) status() (Reply, error) {
 
 	var levels, incidents chat.Text
 	for _, s := range status.Levels {
-		levels = append(levels, chat.Bullet(chat.Code(s.Tool), chat.Plainf(": %s (%s)", in.Gate.DescribeSetting(s.Setting, s.Where, now), s.By)))
+		levels = append(levels, chat.Bullet(chat.Code(s.Tool), chat.Plainf(": %s (%s)", in.placed(in.Gate.DescribeSetting(s.Setting, s.Where, now)), s.By)))
 	}
 	for _, tool := range slices.Sorted(maps.Keys(status.Incidents)) {
 		incidents = append(incidents, chat.Bullet(chat.Code(tool), chat.Plain(": never auto until "+in.Gate.Clock(status.Incidents[tool], now))))
 	}
-	text = slices.Concat(text, section("Grants", in.describeGrants(status.Grants)), section("Levels set in the chat", levels), section("Incidents", incidents))
+	text = slices.Concat(text, section("Grants", in.describeGrants(status.Grants)), section("Levels set by command", levels), section("Incidents", incidents))
 	text = append(text, chat.Block{Gap: true, Spans: []chat.Span{chat.Code("/mcp list"), chat.Plain(" shows each tool, "), chat.Code("/mcp help"), chat.Plain(" each command.")}})
 	return Reply{Text: text, Quiet: true}, nil
 }
 
 func (in *invocation) describeGrants(grants []approvals.PlacedGrant) (items chat.Text) {
 	for _, g := range grants {
-		items = append(items, chat.Bullet(chat.Code(g.Tool), chat.Plainf(": %s (grant %s by %s)", in.Gate.DescribeGrant(g.Grant, g.Where, in.tx.Now()), g.ID, g.By)))
+		items = append(items, chat.Bullet(chat.Code(g.Tool), chat.Plainf(": %s (grant %s by %s)", in.placed(in.Gate.DescribeGrant(g.Grant, g.Where, in.tx.Now())), g.ID, g.By)))
 	}
 	return items
 }
@@ -68,8 +70,8 @@ const mostListed = 150
 func (in *invocation) list() (Reply, error) {
 	standings := in.Gate.Survey(in.tx, in.by.Session, in.requester(), "")
 	if in.target != "" {
-		if _, isServer := in.Gate.Policy().Servers[in.target]; isServer {
-			in.target += "_*"
+		if server, err := in.findServer(); err == nil {
+			in.target = server + "_*"
 		}
 		names, err := in.findTools(in.target)
 		if err != nil {
@@ -79,16 +81,22 @@ func (in *invocation) list() (Reply, error) {
 	}
 
 	var text chat.Text
+	if in.Gate.Status(in.tx, in.by.Session).Paused {
+		text = chat.Sayf(pausedNote)
+	}
 	listed := 0
 	for _, level := range []policy.Level{policy.Auto, policy.Manual, policy.Off, policy.Blocked} {
 		var items chat.Text
 		for _, s := range standings {
 			if s.Level == level && listed < mostListed {
-				items = append(items, chat.Bullet(chat.Code(s.Tool.Name), chat.Plain(" "+describeStanding(s))))
+				items = append(items, chat.Bullet(chat.Code(s.Tool.Name), chat.Plain(": "+describeStanding(s))))
 				listed++
 			}
 		}
 		text = append(text, section(fmt.Sprintf("%s %s", levelTitles[level], in.here()), items)...)
+	}
+	if slices.ContainsFunc(standings, func(s approvals.Standing) bool { return s.Varies }) {
+		text = append(text, chat.Block{Gap: true, Spans: []chat.Span{chat.Plain("† Some arguments fall under other rules: see "), chat.Code("/mcp why TOOL JSON")}})
 	}
 	if more := len(standings) - listed; more > 0 {
 		text = append(text, chat.Line(chat.Plainf("%d more are not shown. Name a server: ", more), chat.Code("/mcp list SERVER")))
@@ -117,9 +125,9 @@ func describeStanding(s approvals.Standing) string {
 	for _, remark := range []struct {
 		holds bool
 		text  string
-	}{{s.Varies, "depends on its arguments"}, {s.Granted, "granted"}, {s.Changed, "its definition has changed"}} {
+	}{{s.Granted, ", granted"}, {s.Changed, ", its definition has changed"}, {s.Varies, " †"}} {
 		if remark.holds {
-			text += ", " + remark.text
+			text += remark.text
 		}
 	}
 	return text

@@ -63,13 +63,13 @@ func verbs() []*verb {
 		{name: "approve", target: "ID", summary: "approve a waiting call", rank: approver, ability: talk, permits: true, run: (*invocation).approve},
 		{name: "reject", aliases: []string{"deny"}, target: "ID", tail: freeText, usage: "[note]", summary: "reject it; with a note, the model may ask again", rank: approver, ability: talk, run: (*invocation).reject},
 		{name: "edit", target: "ID", tail: callArguments, usage: "KEY=VALUE…", summary: "change a waiting call's arguments", rank: approver, ability: use, permits: true, run: (*invocation).edit},
-		{name: "on", target: "TOOL", flags: []string{"client", "once"}, summary: "let the next call run without a card", rank: approver, ability: use, permits: true, needsCatalog: true, run: (*invocation).allow},
-		{name: "allow", aliases: []string{"grant"}, target: "TOOL", flags: []string{"once", "times", "for", "arg", "args", "args-file", "to", "client"}, usage: "[--once | --times N] [--for D] [--arg KEY=GLOB]… [--args JSON | --args-file FILE] [--to PERSON|anyone]", summary: "let matching calls run without a card", rank: approver, ability: use, permits: true, needsCatalog: true, run: (*invocation).allow},
-		{name: "revoke", target: "TOOL|ID|all", flags: []string{"client"}, summary: "end grants", rank: approver, ability: use, run: (*invocation).revoke},
-		{name: "off", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "hide a tool, end its grants, cancel its waiting calls", rank: approver, ability: use, needsCatalog: true, run: setLevel(policy.Off)},
-		{name: "manual", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "ask with a card each time", rank: approver, ability: use, permits: true, needsCatalog: true, run: setLevel(policy.Manual)},
-		{name: "auto", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"once", "times", "for", "risk"}), usage: "[--risk low] [--times N] [--for D] [--chat | --global]", summary: "run without a card, for a while", rank: approver, ability: use, permits: true, needsCatalog: true, run: setLevel(policy.Auto)},
-		{name: "reset", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"risk"}), usage: "[--risk low] [--chat | --global]", summary: "go back to the config's level", rank: approver, ability: use, permits: true, needsCatalog: true, run: setLevel("")},
+		{name: "on", target: "TOOL", flags: []string{"client", "once"}, summary: "let the next call run without a card", rank: approver, ability: approvals.GrantTools, permits: true, needsCatalog: true, run: (*invocation).allow},
+		{name: "allow", aliases: []string{"grant"}, target: "TOOL", flags: []string{"once", "times", "for", "arg", "args", "args-file", "to", "client"}, usage: "[--once | --times N] [--for D] [--arg KEY=GLOB]… [--args JSON | --args-file FILE] [--to PERSON|anyone]", summary: "let matching calls run without a card", rank: approver, ability: approvals.GrantTools, permits: true, needsCatalog: true, run: (*invocation).allow},
+		{name: "revoke", target: "TOOL|ID|all", flags: []string{"client"}, summary: "end grants", rank: approver, ability: approvals.RevokeGrants, run: (*invocation).revoke},
+		{name: "off", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "hide a tool, end its grants, cancel its waiting calls", rank: approver, ability: approvals.SetLevels, needsCatalog: true, run: setLevel(policy.Off)},
+		{name: "manual", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "ask with a card each time", rank: approver, ability: approvals.SetLevels, permits: true, needsCatalog: true, run: setLevel(policy.Manual)},
+		{name: "auto", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"once", "times", "for", "risk"}), usage: "[--risk low] [--times N] [--for D] [--chat | --global]", summary: "run without a card, for a while", rank: approver, ability: approvals.SetLevels, permits: true, needsCatalog: true, run: setLevel(policy.Auto)},
+		{name: "reset", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"risk"}), usage: "[--risk low] [--chat | --global]", summary: "go back to the config's level", rank: approver, ability: approvals.SetLevels, permits: true, needsCatalog: true, run: setLevel("")},
 		{name: "incident", target: "TOOL", tail: freeText, usage: "[note]", summary: "no auto for 30 days; an owner lifts that with incident clear TOOL", rank: approver, ability: use, needsCatalog: true, run: (*invocation).incident},
 		{name: "pause", summary: "stop every tool call everywhere", rank: approver, ability: use, run: (*invocation).pause},
 		{name: "reconnect", target: "SERVER", summary: "try a server again", rank: approver, ability: approvals.Reconnect, prepare: (*invocation).reconnect, run: (*invocation).reconnected},
@@ -80,7 +80,7 @@ func verbs() []*verb {
 		{name: "break-glass", aliases: []string{"break_glass", "breakglass"}, target: "ID", tail: freeText, usage: "REASON", summary: "pass a quorum alone, where the rule allows it", rank: owner, ability: use, permits: true, run: (*invocation).breakGlass},
 
 		{name: "whoami", summary: "your id and role, and this chat's id", rank: guest, ability: talk, run: (*invocation).whoami},
-		{name: "help", aliases: []string{"?", "--help", "-h"}, target: "[COMMAND]", summary: "this list, or one command's flags", rank: guest, ability: talk, run: (*invocation).help},
+		{name: "help", target: "[COMMAND]", summary: "this list, or one command's flags", rank: guest, ability: talk, run: (*invocation).help},
 	}
 }
 
