@@ -43,11 +43,16 @@ func (p *pacer) wait(chatID, sender string, pace chat.Pace, card bool, now time.
 	}
 	delete(l.appointments, sender)
 
-	ahead := later(l.closedUntil, l.lastCard)
-	if booked && card {
-		ahead = l.closedUntil
-	} else if !booked && !card {
-		ahead = later(ahead, l.lastChatter)
+	ahead := l.closedUntil
+	switch {
+	case card && !booked:
+		ahead = later(ahead, l.lastCard)
+	case !card:
+		// The whole of a card's turn is the card's, however late it comes for it.
+		ahead = later(ahead, l.lastCard.Add(pace.Every))
+		if !booked {
+			ahead = later(ahead, l.lastChatter)
+		}
 	}
 	if !now.Before(ahead) && (pace.Every == 0 || l.limiter.AllowN(now, 1)) {
 		return time.Time{}
