@@ -47,9 +47,9 @@ func (g *Gate) Offer(tx *store.Tx, session Session, requester policy.Actor, turn
 	for _, s := range g.Survey(tx, session, requester, turn) {
 		switch server := s.Tool.Server; {
 		case s.Usable() && s.Changed:
-			// A description is an instruction to the model, so a new one waits for a person's yes.
+			// A definition is an instruction to the model, so a new one waits for a person's yes.
 			old, _ := pins.Get(tx, s.Tool.Name)
-			s.Tool.Description = old.Description
+			s.Tool.Description, s.Tool.InputSchema, s.Tool.Definition = old.Description, old.InputSchema, old.Definition
 			tools = append(tools, s.Tool)
 		case s.Usable():
 			tools = append(tools, s.Tool)

@@ -17,6 +17,11 @@ type pinned struct {
 	Description string          `json:"description"`
 	InputSchema json.RawMessage `json:"input_schema"`
 	Hints       policy.Hints    `json:"hints"`
+	Definition  json.RawMessage `json:"definition,omitempty"`
+}
+
+func pinnedFrom(tool Tool) pinned {
+	return pinned{tool.Description, tool.InputSchema, tool.Hints, tool.Definition}
 }
 
 const (
@@ -48,7 +53,7 @@ func (g *Gate) pinsOf(tx *store.Tx, p *policy.Policy, server string) map[string]
 
 func pin(tx *store.Tx, hashes map[string]string, tool Tool) {
 	hashes[tool.Name] = tool.Hash
-	pins.Put(tx, tool.Name, pinned{tool.Description, tool.InputSchema, tool.Hints})
+	pins.Put(tx, tool.Name, pinnedFrom(tool))
 }
 
 func differs(hashes map[string]string, tool Tool) bool {
@@ -61,7 +66,7 @@ func (g *Gate) hasChanged(tx *store.Tx, p *policy.Policy, tool Tool) bool {
 
 func describeChange(tx *store.Tx, tool Tool) string {
 	old, _ := pins.Get(tx, tool.Name)
-	return clip(diff(old.String(), pinned{tool.Description, tool.InputSchema, tool.Hints}.String()), maxPreview)
+	return clip(diff(old.String(), pinnedFrom(tool).String()), maxPreview)
 }
 
 func (p pinned) String() string {
