@@ -7,12 +7,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"nodbot/approvals"
+	"nodbot/bot/bottest/browsertest"
 	"nodbot/mcp/internal/child"
 	"nodbot/mcp/mcptest"
 )
@@ -25,10 +25,7 @@ func npm(t *testing.T, name, pkg string, args ...string) Server {
 func TestRealServersOverStdio(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	chromium, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Fatal("chromium is not installed; run `make test`")
-	}
+	chromium := browsertest.Executable(t)
 	memory := npm(t, "memory", "memory")
 	memory.Env = map[string]string{"MEMORY_FILE_PATH": filepath.Join(dir, "memory.jsonl")}
 	// The browser may reach loopback only.

@@ -38,7 +38,7 @@ type Page struct {
 func Open(t testing.TB, url string) *Page {
 	t.Helper()
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
-		chromedp.ExecPath(findBrowser(t)), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
+		chromedp.ExecPath(Executable(t)), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium will not start as root with one
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
@@ -66,7 +66,8 @@ func Open(t testing.TB, url string) *Page {
 	return p
 }
 
-func findBrowser(t testing.TB) string {
+// Executable is the path of Chromium or Chrome.
+func Executable(t testing.TB) string {
 	t.Helper()
 	for _, name := range []string{
 		"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome",
