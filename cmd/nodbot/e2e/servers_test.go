@@ -227,7 +227,7 @@ policy:
 		guarded.RequireToken("the-second-token-4567")
 		s.Ask("dev", `call vault_read_entry {"n":1}`, "Done:", `{"n":1}`)
 		guarded.Intercept(func(w http.ResponseWriter, _ *http.Request) bool { w.WriteHeader(http.StatusUnauthorized); return true })
-		s.Ask("dev", `call vault_read_entry {"n":2}`, "Done:", "not sent")
+		s.Ask("dev", `call vault_read_entry {"n":2}`, "Done:", "did not take the call")
 		if told := home.In(t).Expect("vault"); len(told.Pinged) != 1 || told.Pinged[0] != team.Chat.User("lead") {
 			t.Errorf("the notice pinged %v", told.Pinged)
 		}
