@@ -2,20 +2,14 @@ package approvals
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
-	"nodbot/approvals/redact"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -23,9 +17,6 @@ import (
 const (
 	// previewWait is the longest that a card is held back for a slot, and then for an answer.
 	previewWait = 20 * time.Second
-	// maxDiffed is the most bytes that are compared line by line, and maxPreview the most characters kept.
-	maxDiffed  = 256 << 10
-	maxPreview = 64 << 10
 )
 
 // Preview is what a call would do, with secrets masked.
@@ -80,10 +71,23 @@ func (g *Gate) preparePreview(ctx context.Context, job *work.Job) error {
 	}))
 }
 
-// preview makes the dry run or the read that the config names, once that is on record.
+// preview makes the dry run or the reads that the config names.
 func (g *Gate) preview(ctx context.Context, job *work.Job, slot Slot, call Call) (Preview, error) {
 	p := g.Policy()
 	how := p.Servers[call.Server].Previews[call.LocalName]
+	preview, err := g.probe(ctx, job, slot, p, call, how)
+	if err != nil || preview.Problem == "" || preview.Hash == failedPreview || how.OrRead == "" {
+		return preview, err
+	}
+	second, err := g.probe(ctx, job, slot, p, call, policy.Preview{Read: how.OrRead, Args: how.Args})
+	if err != nil || second.Problem == "" {
+		return second, err
+	}
+	return preview, nil
+}
+
+// probe makes one harmless call, once that is on record.
+func (g *Gate) probe(ctx context.Context, job *work.Job, slot Slot, p *policy.Policy, call Call, how policy.Preview) (Preview, error) {
 	probe, tool, problem := probeFor(p, slot, call, how)
 	if problem != "" {
 		return noPreview(problem), nil
@@ -104,7 +108,7 @@ func (g *Gate) preview(ctx context.Context, job *work.Job, slot Slot, call Call)
 	if err != nil {
 		return noPreview(g.brief(err.Error(), 300)), context.Cause(ctx)
 	}
-	return g.describe(call, how, result), nil
+	return g.describe(call, how, p.Servers[call.Server].Builtin, result), nil
 }
 
 // probeFor is the harmless call that shows what call would do.
@@ -162,55 +166,4 @@ func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe Call, tool 
 		}
 	}
 	return ""
-}
-
-func (g *Gate) describe(call Call, how policy.Preview, result Result) Preview {
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%t%q", result.IsError, result.Texts)
-	for _, file := range result.Files {
-		sum.Write(file.Data)
-	}
-	preview := Preview{Hash: hex.EncodeToString(sum.Sum(nil)[:16])}
-
-	text := ""
-	if len(result.Texts) > 0 {
-		text = result.Texts[0]
-	}
-	content, replaces := call.Args.Get(how.Content)
-	switch {
-	case result.IsError && how.Read != "":
-		preview.Problem = "its target could not be read, so it may be new: " + g.brief(text, 200)
-		return preview
-	case result.IsError:
-		preview.Problem = "the dry run failed: " + g.brief(text, 300)
-		return preview
-	case how.Content != "" && replaces:
-		text = diff(text, content.Text)
-	case binary(text):
-		text = fmt.Sprintf("Binary data, %d bytes.", len(text))
-	}
-	masked := g.redactor.Text(text)
-	preview.Text, preview.Secrets = clip(masked, maxPreview), redact.Masks(text, masked)
-	own := (how.Content != "" && replaces) || g.Policy().Servers[call.Server].Builtin
-	preview.Diff = own && (strings.HasPrefix(text, "@@ ") || (strings.HasPrefix(text, `\ `) && strings.Contains(text, "\n@@ ")))
-	for _, field := range call.Args.Fields {
-		if preview.Diff && preview.Text == masked && field.Value.Kind == args.String && !policy.Deciding(field.Name) && (how.Content == "" || how.Content == field.Name) {
-			preview.Covers = append(preview.Covers, field.Name)
-		}
-	}
-	return preview
-}
-
-func binary(s string) bool { return strings.ContainsAny(s, "\x00\ufffd") || !utf8.ValidString(s) }
-
-// diff is a unified diff without its file names, or the sizes where a diff would not help.
-func diff(before, after string) string {
-	switch {
-	case before == after:
-		return "No change."
-	case binary(before) || binary(after) || len(before)+len(after) > maxDiffed:
-		return fmt.Sprintf("Replaces %d bytes with %d bytes.", len(before), len(after))
-	}
-	_, hunks, _ := strings.Cut(udiff.Unified("a", "b", before, after), "+++ b\n")
-	return strings.TrimSuffix(hunks, "\n")
 }

@@ -140,6 +140,8 @@ type Preview struct {
 	Args map[string]string
 	// Content names the call's argument that replaces what Read shows; the two are diffed.
 	Content string
+	// OrRead names a tool to try with the same arguments where Read fails, as on a folder.
+	OrRead string
 }
 
 // Level is how freely a tool may be used. Values are stored: never change one.

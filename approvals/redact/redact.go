@@ -74,6 +74,27 @@ func spellings(secret string) []string {
 // Text masks the secrets in s.
 func (r *Redactor) Text(s string) string { return apply(s, r.find(s, plain)) }
 
+var (
+	keyLine     = lazy(`(?m)^[ +-][ \t]*([A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)\r?$`)
+	lastKeyLine = lazy(`(?m)^[ +-][ \t]*([A-Za-z0-9+/]{4,70}={0,2})\r?\n[ +-][ \t]*-----END [A-Z0-9 ]{0,20}PRIVATE KEY`)
+)
+
+// Diff is Text for a unified diff, whose hunks can show a private key's lines without its first.
+func (r *Redactor) Diff(s string) string {
+	var lines []span
+	for _, at := range keyLine().FindAllStringSubmatchIndex(s, -1) {
+		if line := s[at[2]:at[3]]; encoded(line) && line != strings.ToUpper(line) {
+			lines = append(lines, span{at[2], at[3]})
+		}
+	}
+	for _, at := range lastKeyLine().FindAllStringSubmatchIndex(s, -1) {
+		if line := s[at[2]:at[3]]; encoded(line) || strings.HasSuffix(line, "=") {
+			lines = append(lines, span{at[2], at[3]})
+		}
+	}
+	return apply(s, merge(append(lines, r.find(s, plain)...)))
+}
+
 // Masks counts the secrets that masking hid in a text.
 func Masks(exact, masked string) int {
 	if exact == masked {
@@ -114,7 +135,10 @@ func (r *Redactor) find(s string, h hint) []span {
 		}
 	}
 	r.mu.RUnlock()
+	return merge(found)
+}
 
+func merge(found []span) []span {
 	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	var merged []span
 	for _, next := range found {

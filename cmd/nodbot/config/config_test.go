@@ -62,7 +62,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 		{[]any{c.Servers[0].ReadOnly, c.Servers[0].Hidden, p.Servers["fs"].Roots, p.Servers["fs"].Previews["move"].DryRun}, "true [/bot/nodbot.yaml /bot/.env /bot/nodbot-data /bot/audit.jsonl] [/bot/workspace] dry_run"},
 		{[]any{c.Servers[1].Command, c.Servers[1].Args, c.Servers[1].Dir, c.Servers[1].Env["DEBUG"], repo.Identity == c.Servers[1].Identity()}, "/bot/bin/server [-y 010 --api-key arg-secret] /bot/run true true"},
 		{[]any{repo.Base, repo.Home, repo.Roots, repo.Exclude, repo.PathArgs, repo.MustConfirm, repo.Brief, repo.Label}, "/bot/repo /home/repo [/bot/repo /home/bot/other] [**/.env] [out] [move_file] true PRÖD"},
-		{[]any{repo.Previews["write_file"], p.Servers["wiki"].Previews, p.Servers["wiki"].Debug, p.Servers["spare"].Enabled}, "{ read_text_file map[path:path] content} map[put:{ get map[id:page] body}] true false"},
+		{[]any{repo.Previews["write_file"], p.Servers["wiki"].Previews, p.Servers["wiki"].Debug, p.Servers["spare"].Enabled}, "{ read_text_file map[path:path] content } map[put:{ get map[id:page] body }] true false"},
 		{[]any{wiki.Transport, wiki.Headers["Authorization"], *wiki.OAuth, wiki.OnAuthError[2], wiki.ProtocolVersion}, "http Bearer wiki-secret {id oauth-secret [read write]} the wiki 2025-06-18"},
 		{[]any{wiki.ConnectTimeout, wiki.StartTimeout, wiki.RequestTimeout, wiki.HeartbeatInterval, wiki.IdleTimeout, wiki.ConcurrentCalls, wiki.ReconnectMaxRetries}, "1s 2s 3s 4s 5s 6 0"},
 		{[]any{rules[0].Source, rules[0].When, rules[0].Limit, rules[0].Approvals, rules[0].Args == nil, rules[0].Approvers == nil}, `nodbot.yaml:59 {path: {under: ["secrets", "keys"]}} 5 calls in 10 minutes 1 true true`},

@@ -13,7 +13,7 @@ func filesystemPreviews() map[string]policy.Preview {
 		"edit_file":  {DryRun: "dryRun"},
 		"write_file": {Read: "read_text_file", Args: map[string]string{"path": "path"}, Content: "content"},
 		// Not get_file_info, whose access time would make an unchanged file look changed.
-		"move_file": {Read: "read_text_file", Args: map[string]string{"path": "source"}},
+		"move_file": {Read: "read_text_file", OrRead: "list_directory_with_sizes", Args: map[string]string{"path": "source"}},
 	}
 }
 
@@ -27,8 +27,8 @@ func (n *node) previews() map[string]policy.Preview {
 	}
 	previews := map[string]policy.Preview{}
 	for _, e := range n.pairs() {
-		f := e.value.fields("dry_run", "read", "args", "content")
-		preview := policy.Preview{DryRun: f["dry_run"].word(), Read: f["read"].word(), Content: f["content"].word()}
+		f := e.value.fields("dry_run", "read", "or_read", "args", "content")
+		preview := policy.Preview{DryRun: f["dry_run"].word(), Read: f["read"].word(), OrRead: f["or_read"].word(), Content: f["content"].word()}
 		for _, argument := range f["args"].pairs() {
 			if preview.Args == nil {
 				preview.Args = map[string]string{}
@@ -42,6 +42,8 @@ func (n *node) previews() map[string]policy.Preview {
 			f["dry_run"].fail("this is the name of the tool's own dry-run argument, such as dryRun")
 		case preview.Read == e.key || policy.RiskOf(preview.Read, policy.Hints{}) == policy.High:
 			f["read"].fail("this tool would run before anyone approves; name one that only reads")
+		case preview.OrRead == e.key || policy.RiskOf(preview.OrRead, policy.Hints{}) == policy.High:
+			f["or_read"].fail("this tool would run before anyone approves; name one that only reads")
 		}
 		previews[e.key] = preview
 	}
