@@ -60,6 +60,11 @@ func (b *Bot) loadBatch(tx *store.Tx, id string, s *cardState) bool {
 	return true
 }
 
+func (in *arrival) isBatch(id string) bool {
+	record, _ := cardRecords.Get(in.tx, id)
+	return len(record.Calls) > 0
+}
+
 // decideBatch casts one vote on each of a batch's calls that still waits.
 func (in *arrival) decideBatch(yes bool, id string) commands.Reply {
 	record, _ := cardRecords.Get(in.tx, id)

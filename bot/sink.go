@@ -29,6 +29,7 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 	if !redelivered(e) && s.outage.told(e.ID) {
 		return chat.Answer{}, nil
 	}
+	s.awaitAnswered(ctx, e)
 	// A stop must not cut a commit short: the event would count, and its sender be told otherwise.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handleTime)
 	defer cancel()

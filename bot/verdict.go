@@ -38,8 +38,14 @@ func (in *arrival) answersCard() bool {
 	switch ids := in.cardsRepliedTo(); {
 	case len(ids) == 0:
 		return false
+	case in.isBatch(ids[0]):
+		in.reply(in.decideBatch(verdict == card.Approve, ids[0]))
 	case len(ids) > 1 || !in.unmistakable(ids[0]):
-		in.reply(commands.Refusal(fmt.Errorf("I cannot be sure what that answers, so nothing was decided. Use the card's buttons, or type: /mcp %s %s", verdict, ids[0]))) //nolint:staticcheck // a sentence for the chat
+		which := ids[0]
+		if len(ids) > 1 {
+			which = "ID"
+		}
+		in.reply(commands.Refusal(fmt.Errorf("I cannot be sure what that answers, so nothing was decided. Use the card's buttons, or type: /mcp %s %s", verdict, which))) //nolint:staticcheck // a sentence for the chat
 	default:
 		if reply := in.act(verdict, ids[0], "", false); reply.Problem {
 			in.reply(reply)
