@@ -17,7 +17,9 @@ func Reveal(s string) string { return reveal(s, "") }
 
 // Literal is Reveal for text that a decision rests on. It also spells out the
 // marks that Reveal and Abridge make, so that the text cannot imitate them.
-func Literal(s string) string { return reveal(s, "⟨\u2329␍"+LineBreakMark) }
+func Literal(s string) string { return reveal(s, ownMarks) }
+
+const ownMarks = "⟨\u2329␍" + LineBreakMark
 
 func reveal(s, marks string) string {
 	// No script stacks more accents than this, and a taller stack covers the lines around it.
@@ -56,7 +58,9 @@ func hidden(r rune) bool {
 }
 
 func shapes(before, r rune, after []rune) bool {
-	symbol := func(r rune) bool { return r > unicode.MaxLatin1 && !hidden(r) && unicode.IsSymbol(r) }
+	symbol := func(r rune) bool {
+		return r > unicode.MaxLatin1 && !hidden(r) && unicode.IsSymbol(r) && !strings.ContainsRune(ownMarks, r)
+	}
 	cursive := func(r rune) bool {
 		return !hidden(r) && unicode.In(r, unicode.Arabic, unicode.Devanagari, unicode.Bengali, unicode.Malayalam)
 	}
@@ -106,7 +110,7 @@ func Cut(s string, limit int) string {
 	length := 0
 	for i, r := range s {
 		if length += utf16.RuneLen(r); length >= limit {
-			return s[:i] + "…"
+			return strings.TrimRight(s[:i], string([]rune{joiner, nonJoiner})) + "…"
 		}
 	}
 	return s

@@ -42,7 +42,12 @@ func (s Setting) argumentsOf(call approvals.Call) []argument {
 		all[i] = argument{Field: field, deciding: policy.Deciding(field.Name), secrets: redact.Masks(before, after), literalMask: strings.Contains(before, redact.Mask)}
 	}
 	rank := func(a argument) int {
-		return slices.Index([]bool{a.deciding, a.Value.Kind == args.Bool, true}, true)
+		rank := 2 * slices.Index([]bool{a.deciding, a.Value.Kind == args.Bool, true}, true)
+		// Models often sort keys, which would put a destination before its source.
+		if name := strings.ToLower(a.Name); !slices.ContainsFunc([]string{"source", "src", "from", "old"}, func(start string) bool { return strings.HasPrefix(name, start) }) {
+			rank++
+		}
+		return rank
 	}
 	slices.SortStableFunc(all, func(a, b argument) int { return cmp.Compare(rank(a), rank(b)) })
 	return all
@@ -53,11 +58,14 @@ func (d *drawing) listArguments() (text chat.Text) {
 	if len(d.arguments) == 0 && d.waiting {
 		text = chat.Sayf("No arguments.")
 	}
-	left := max(2*mostArguments/(d.squeeze+1), 2)
+	left := max(2*mostArguments/(d.squeeze+1), 1)
 	if !d.waiting {
 		left = min(left, mostArguments/2)
 	}
-	for _, a := range d.arguments {
+	for i, a := range d.arguments {
+		if a.deciding && i < mostArguments/2 && d.squeeze < lastResort {
+			left = max(left, 1)
+		}
 		switch {
 		case d.inPreview(a):
 			d.literalMaskInView = d.literalMaskInView || a.literalMask
@@ -70,7 +78,7 @@ func (d *drawing) listArguments() (text chat.Text) {
 		}
 	}
 	if d.call.Folder != "" {
-		text = append(text, chat.Line(chat.Plain("In the folder "), chat.Code(d.block(spell(args.Text(d.Redactor.Text(d.call.Folder))), 100, 1))))
+		text = append(text, chat.Line(chat.Plain("In the folder "), chat.Code(d.inline(d.call.Folder, 100))))
 	}
 	return text
 }

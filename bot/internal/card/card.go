@@ -28,6 +28,9 @@ type Setting struct {
 	Clock func(t, now time.Time) string
 }
 
+// lastResort is the squeeze from which even deciding arguments give way.
+const lastResort = 256
+
 // drawing is one attempt to fit a call on a card.
 type drawing struct {
 	Setting
@@ -59,7 +62,7 @@ func (s Setting) Draw(call approvals.Call, onlooker bool) chat.Card {
 		card.Title, card.Tone = d.title()
 		card.Footer = d.footer()
 		card.Buttons = d.buttons()
-		if card.Text().Fits() || d.squeeze > chat.MaxLength {
+		if card.Text().Fits() || d.squeeze >= lastResort {
 			return card
 		}
 	}
@@ -102,8 +105,8 @@ func (d *drawing) title() (string, chat.Tone) {
 	if call.Card.Label != "" {
 		parts = append(parts, d.word(call.Card.Label, 30))
 	}
-	if target := d.target(); d.waiting && target != "" {
-		parts = append(parts, "“"+target+"”")
+	if d.waiting && len(d.arguments) > 0 {
+		parts = append(parts, "“"+d.glimpse(d.arguments[0].Value)+"”")
 	}
 	if words := d.words(); words != "" && d.waiting && chat.Length(words) <= titleWords {
 		parts = append(parts, d.requester()+" asked “"+d.word(words, titleWords)+"”")
@@ -121,12 +124,8 @@ func (d *drawing) requester() string { return d.word(d.call.Requester.String(), 
 // words are the requester's own, on one line.
 func (d *drawing) words() string { return strings.Join(strings.Fields(d.call.Words), " ") }
 
-// target is the start and the end of the first argument, which is a deciding one if there is any.
-func (d *drawing) target() string {
-	if len(d.arguments) == 0 {
-		return ""
-	}
-	value := d.arguments[0].Value
+// glimpse is the start and the end of a value.
+func (d *drawing) glimpse(value args.Value) string {
 	text := value.Text
 	if value.Kind != args.String {
 		text = value.JSON()
@@ -147,7 +146,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 	}
 	switch call.Kind {
 	case approvals.AccessCall:
-		add(chat.Text{chat.Line(chat.Bold("Tools: "), chat.Code(d.block(strings.Join(call.AskedFor(), ", "), 700, 1)))})
+		add(chat.Text{chat.Line(chat.Bold("Tools: "), chat.Code(d.inline(strings.Join(call.AskedFor(), ", "), 700)))})
 		if d.waiting {
 			add(chat.Sayf("Each call will still need its own card. A no holds for this session."))
 		}

@@ -49,7 +49,7 @@ func (d *drawing) footer() chat.Text {
 	}
 	last.Spans = append(last.Spans, chat.Plain(" · expires "+d.clock(d.call.Deadline)))
 	if len(d.call.Extras()) > 0 && !d.onlooker {
-		last.Spans = append(last.Spans, chat.Plain(" · “like this” = "+d.likeness()+", for "+d.requester()+", here"))
+		last.Spans = append(last.Spans, chat.Plain(" · “Like this” is "+d.requester()+"'s calls here with the "+d.likeness()))
 	}
 	return chat.Text{last}
 }
@@ -95,13 +95,12 @@ func (d *drawing) outcome() (text chat.Text) {
 			say("It starts once its client is there, until ", d.clock(call.Deadline))
 		}
 	case approvals.Succeeded:
-		if took := call.Ended.Sub(call.Started).Round(time.Second); call.Kind == approvals.ToolCall && took >= noticeable {
-			label = "Note:"
+		if took := call.Ended.Sub(call.Started); took >= noticeable && call.Kind == approvals.ToolCall {
 			say("It ran once, in ", policy.SpellDuration(took))
 		} else if call.Kind == approvals.ToolCall {
-			label = "Note:"
 			say("It ran once")
 		}
+		label = "Note:"
 	case approvals.Failed:
 		label = "It failed:"
 	case approvals.Unknown:

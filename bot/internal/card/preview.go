@@ -33,7 +33,9 @@ func (d *drawing) preview() chat.Text {
 		return nil
 	}
 	d.secrets += preview.Secrets
-	if !preview.Diff {
+	if !preview.Diff && !strings.Contains(text, "\n") && len(text) <= inlineLength {
+		return chat.Text{chat.Line(chat.Bold(previewLabel+": "), chat.Code(d.block(text, inlineLength, 1)))}
+	} else if !preview.Diff {
 		return chat.Text{chat.Line(chat.Bold(previewLabel + ":")), chat.Pre("", d.block(text, 500, previewLines/2))}
 	}
 
@@ -53,7 +55,7 @@ func (d *drawing) preview() chat.Text {
 	} else if len(covered) > 0 && d.waiting {
 		d.incomplete = true // a diff leaves out what stays the same
 	}
-	label := chat.Line(chat.Bold(cmp.Or(strings.Join(covered, " → "), previewLabel)+": "), chat.Plain(summary))
+	label := chat.Line(chat.Bold(cmp.Or(strings.Join(covered, ", "), previewLabel)+": "), chat.Plain(summary))
 	if d.waiting {
 		return chat.Text{label, chat.Pre("diff", d.block(d.trimContext(lines), 900, previewLines))}
 	}

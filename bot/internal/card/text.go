@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 )
@@ -36,7 +37,7 @@ func (d *drawing) block(s string, room, lines int) string {
 	tail := end(s[len(head):], room/3, max(lines/3, 1))
 	between := s[len(head) : len(s)-len(tail)]
 	const noteLength = 30
-	if strings.Count(between, "\n") <= 1 && utf8.RuneCountInString(between) <= noteLength {
+	if strings.Count(between, "\n") <= 1 && utf8.RuneCountInString(between) <= noteLength && chat.Length(chat.Literal(between)) <= noteLength {
 		return chat.Literal(s)
 	}
 	d.incomplete = true
@@ -45,6 +46,14 @@ func (d *drawing) block(s string, room, lines int) string {
 		note = fmt.Sprintf("⟨… %s …⟩\n", policy.Count(strings.Count(between, "\n"), "more line"))
 	}
 	return chat.Literal(head) + note + chat.Literal(tail)
+}
+
+// inline is block for text that must stay on one line. A line break would be misread there, so it is quoted as JSON.
+func (d *drawing) inline(s string, room int) string {
+	if s = d.Redactor.Text(s); strings.Contains(s, "\n") {
+		s = args.Text(s).JSON()
+	}
+	return d.block(s, room, 1)
 }
 
 // start is the most of s within both limits, in whole lines where that wastes little.
