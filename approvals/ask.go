@@ -87,7 +87,7 @@ func audience(p *policy.Policy, call Call, route []string) []Destination {
 }
 
 func warnings(tx *store.Tx, call Call) []string {
-	var warnings []string
+	warnings := call.linkWarnings()
 	for _, name := range call.Borrowed {
 		warnings = append(warnings, fmt.Sprintf("The value of %s came from a tool's output, not from %s.", clip(name, 40), call.Requester))
 	}

@@ -1,12 +1,10 @@
 package approvals
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -15,26 +13,38 @@ import (
 // joins holds, by session and request, the carded call whose outcome its client has yet to get.
 const joins store.Table[string] = "join/"
 
-// attendPoll is the safety net for a lost notification.
-const attendPoll = 3 * time.Second
+const (
+	// attendPoll is the safety net for a lost notification.
+	attendPoll = 3 * time.Second
+	// attendCommitTime bounds each of a visit's commits.
+	attendCommitTime = 15 * time.Second
+)
 
 // Visit is one request of a client, which waits for its own call.
 type Visit struct {
 	// Request has the client's Session, and ByGateway or ByCaller for its Runner.
 	Request
-	// Patience is how long to wait for a call that has a card.
+	// Patience is how long to wait, in all, for people and for room on a server.
 	Patience time.Duration
+	// Hurry, once closed, ends the wait for a call that is not running.
+	Hurry <-chan struct{}
 	// Progress, if set, hears how the call stands. It must not block.
 	Progress func(string)
+	// Begin, if set, starts the work of a ByCaller call in the commit that releases it,
+	// and returns the call's Run. The same request then joins that call until Delivered.
+	Begin func(*store.Tx, Call) (run string, err error)
 }
 
 // RefusedError is a request that was turned away before it became a call.
 type RefusedError struct{ error }
 
+func (e RefusedError) Unwrap() error { return e.error }
+
 // Attend decides a client's request and, while the client is there, runs it.
 // If the call is still open when patience ends, the same request joins it later.
 // The Result is set if the server answered.
 func (g *Gate) Attend(ctx context.Context, v Visit) (Call, Result, error) {
+	leaveBy := time.Now().Add(v.Patience)
 	tool, found := g.tools.Known().Find(v.Tool)
 	if v.Runner == ByCaller {
 		tool, found = g.Find(v.Session, v.Tool)
@@ -53,20 +63,19 @@ func (g *Gate) Attend(ctx context.Context, v Visit) (Call, Result, error) {
 	var call Call
 	var job *work.Job
 	var refused error
-	err := g.store.Update(ctx, func(tx *store.Tx) error {
+	err := g.updateFor(ctx, func(tx *store.Tx) {
 		job = nil
 		if refused = g.Admit(tx, Caller{Actor: v.Requester, Session: v.Session}); refused != nil {
-			return nil
+			return
 		}
 		call = g.submitOrJoin(tx, v.Request, tool, found)
 		switch {
 		case call.Card != nil || call.State != Approved:
 		case v.Runner == ByCaller:
-			g.release(tx, &call, tool)
+			g.release(tx, v, &call, tool)
 		case slot == nil || g.claim(tx, &call, tool, Preview{}):
 			job = g.worker.Take(tx, runTask, call.ID)
 		}
-		return nil
 	})
 	switch {
 	case err != nil:
@@ -79,6 +88,12 @@ func (g *Gate) Attend(ctx context.Context, v Visit) (Call, Result, error) {
 			call, result, err = g.send(job, slot, tool, call, v.Progress)
 			return err
 		})
+		if errors.Is(err, work.ErrDraining) {
+			err = job.Finish(whileIn(call.ID, Running, func(tx *store.Tx, stored *Call) {
+				g.end(tx, stored, Failed, "it was not sent: nodbot is stopping")
+				call = *stored
+			}))
+		}
 		return call, result, err
 	case job == nil && call.Card == nil && call.Successor == "":
 		return call, Result{}, nil
@@ -88,12 +103,30 @@ func (g *Gate) Attend(ctx context.Context, v Visit) (Call, Result, error) {
 		slot.Release()
 		slot = nil
 	}
+	patience, cancel := context.WithDeadline(ctx, leaveBy)
+	defer cancel()
 	if job != nil {
-		if err := g.runFor(ctx, job, call, v.Progress); err != nil {
+		if gone, err := g.runFor(patience, job, call, v.Progress); gone {
+			return call, Result{}, ctx.Err()
+		} else if err != nil {
+			call.State = Running // or it may have been
 			return call, Result{}, err
 		}
 	}
-	return g.await(ctx, v, call.ID, tool)
+	return g.await(ctx, patience, v, call, tool)
+}
+
+// updateFor commits only while the caller is there. Once begun, it outlasts
+// the caller, since a commit that is cut short leaves its outcome unknown.
+func (g *Gate) updateFor(caller context.Context, change func(*store.Tx)) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(caller), attendCommitTime)
+	defer cancel()
+	return g.store.Update(ctx, func(tx *store.Tx) error {
+		if caller.Err() == nil {
+			change(tx)
+		}
+		return caller.Err()
+	})
 }
 
 // reserveAhead takes a slot for a call that is likely to need no card, so that
@@ -121,14 +154,14 @@ func (g *Gate) reserveAhead(ctx context.Context, v Visit, tool Tool, found bool)
 }
 
 func (r Request) joinKey() string {
-	return r.Session.key() + string(r.Runner) + "|" + r.Folder + "|" + fingerprint(r.Tool, r.Args)
+	return r.Session.key() + string(r.Runner) + "|" + r.place() + "|" + fingerprint(r.Tool, r.Args)
 }
 
 func (g *Gate) submitOrJoin(tx *store.Tx, r Request, tool Tool, found bool) Call {
 	if id, joinable := joins.Get(tx, r.joinKey()); joinable {
 		call, _ := g.Latest(tx, id)
 		fresh := call.State != Expired && tx.Now().Before(call.Ended.Add(call.Terms.Timeout))
-		if call.State.Open() || fresh {
+		if call.State.Open() || fresh || call.Run != "" {
 			return call
 		}
 		joins.Delete(tx, r.joinKey())
@@ -144,7 +177,7 @@ func (g *Gate) submitOrJoin(tx *store.Tx, r Request, tool Tool, found bool) Call
 }
 
 func forgetJoin(tx *store.Tx, call Call) {
-	if call.Runner == ByWorker || call.Card == nil {
+	if call.Runner == ByWorker || call.Card == nil && call.Run == "" {
 		return
 	}
 	if id, _ := joins.Get(tx, call.joinKey()); id == call.ID {
@@ -154,96 +187,20 @@ func forgetJoin(tx *store.Tx, call Call) {
 
 // release hands an approved call to the caller who runs it, if all that
 // allowed it still holds. Otherwise call becomes the one that asks afresh, if any.
-func (g *Gate) release(tx *store.Tx, call *Call, tool Tool) {
-	if g.claim(tx, call, tool, Preview{}) {
-		g.end(tx, call, Released, "")
-	} else {
+func (g *Gate) release(tx *store.Tx, v Visit, call *Call, tool Tool) {
+	if !g.claim(tx, call, tool, Preview{}) {
 		*call, _ = g.Latest(tx, call.ID)
+		return
 	}
-}
-
-// runFor starts a call only while its caller is there.
-func (g *Gate) runFor(caller context.Context, job *work.Job, call Call, progress func(string)) error {
-	var gone error
-	err := job.Run(func(ctx context.Context, job *work.Job) error {
-		// From the caller's, so that its end is seen at once.
-		waiting, cancel := context.WithCancelCause(caller)
-		defer cancel(nil)
-		defer context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })()
-		if err := g.start(waiting, job, call, progress); waiting.Err() == nil || err == nil {
-			return err
-		}
-		// The task's handler cancels a call with no card, and keeps an approval for the retry.
-		gone = context.Cause(waiting)
-		return work.Later(g.store.Now())
-	})
-	if errors.Is(gone, work.ErrInterrupted) {
-		return nil // the call's record says who stopped it
+	if v.Begin == nil {
+		g.end(tx, call, Released, "")
+		return
 	}
-	return cmp.Or(gone, err)
-}
-
-// await follows a call until it ends or patience does.
-func (g *Gate) await(ctx context.Context, v Visit, id string, tool Tool) (Call, Result, error) {
-	patience, cancel := context.WithTimeout(ctx, v.Patience)
-	defer cancel()
-	for {
-		changed, stopListening := g.worker.Listen(callTopic + id)
-		call, result, job, err := g.step(ctx, v, id, tool)
-		if job != nil {
-			go func() { _ = g.runFor(patience, job, call, nil) }() // the call's record tells how that went
-		}
-		if err == nil && call.State.Open() && call.ID == id {
-			if v.Progress != nil && call.Progress != "" {
-				v.Progress(call.Progress)
-			}
-			select {
-			case <-changed:
-			case <-time.After(attendPoll):
-			case <-patience.Done():
-			}
-		}
-		stopListening()
-		if err != nil || !call.State.Open() || patience.Err() != nil {
-			return call, result, err
-		}
-		id = call.ID
+	var err error
+	if call.Run, err = v.Begin(tx, *call); err != nil {
+		g.end(tx, call, Failed, err.Error())
+		return
 	}
-}
-
-// step moves an attended call on as far as one commit can, and delivers it if it has ended.
-func (g *Gate) step(ctx context.Context, v Visit, id string, tool Tool) (call Call, result Result, job *work.Job, err error) {
-	err = g.store.Update(ctx, func(tx *store.Tx) error {
-		result, job = Result{}, nil
-		var found bool
-		if call, found = g.Latest(tx, id); !found {
-			return errors.New("the call is no longer in the store")
-		}
-		switch {
-		case call.State == Released:
-			// One approval lets one caller through, and that was another.
-			call = g.submitOrJoin(tx, v.Request, tool, true)
-			if call.State == Approved && call.Card == nil {
-				g.release(tx, &call, tool)
-			}
-		case call.State == Approved && call.Runner == ByCaller:
-			g.release(tx, &call, tool)
-		case call.State == Approved && call.Decision != audit.Auto:
-			job = g.worker.Take(tx, runTask, call.ID)
-		}
-		if call.State.Open() {
-			return nil
-		}
-		result, _ = results.Get(tx, call.ID)
-		if first, joinable := joins.Get(tx, v.joinKey()); joinable {
-			if latest, _ := g.Latest(tx, first); latest.ID == call.ID {
-				joins.Delete(tx, v.joinKey())
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		job = nil
-	}
-	return call, result, job, err
+	joins.Put(tx, call.joinKey(), call.ID)
+	g.end(tx, call, Released, "it began run "+call.Run)
 }

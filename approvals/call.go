@@ -64,6 +64,10 @@ type Request struct {
 	Runner  Runner `json:"runner,omitempty"`
 	// Folder is where a caller that runs the tool itself takes relative paths from.
 	Folder string `json:"folder,omitempty"`
+	// Project, if set, is where the rules' relative paths start for that caller, wherever it has moved to.
+	Project string `json:"project,omitempty"`
+	// Links gives the real path of each symlink that the caller met on the way to the call's files.
+	Links map[string]string `json:"links,omitempty"`
 
 	Tool string     `json:"tool"`
 	Args args.Value `json:"args"`
@@ -110,6 +114,9 @@ type Call struct {
 	Progress string `json:"progress,omitempty"`
 	// TurnedOff means that its rejection still keeps the tool, or this call, from asking again.
 	TurnedOff bool `json:"turned_off,omitempty"`
+
+	// Run is the id of the agent's run that a call of AskAgent began.
+	Run string `json:"run,omitempty"`
 
 	Editors     []string `json:"editors,omitempty"`
 	Predecessor string   `json:"predecessor,omitempty"`

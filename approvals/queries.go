@@ -94,7 +94,11 @@ func (g *Gate) Find(session Session, name string) (Tool, bool) {
 	if local, own := strings.CutPrefix(name, session.Client+"_"); own && session.Client != "" && local != "" {
 		return Tool{Name: name, Server: session.Client, LocalName: local}, true
 	}
-	return g.tools.Known().Find(name)
+	tool, found := g.tools.Known().Find(name)
+	if !found && name == AskAgent && session.Client != "" {
+		return agentTool(session.Client), true
+	}
+	return tool, found
 }
 
 // requestOf is a request for the tool by whoever asks in the caller's session.

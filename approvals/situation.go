@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"slices"
 
 	"nodbot/approvals/args"
@@ -72,10 +73,12 @@ func (c Call) subject(p *policy.Policy) policy.Call {
 	if c.Runner == ByCaller {
 		// The caller's own tools work on the caller's machine, out of nodbot's sight.
 		_, listed := p.Clients[c.Session.Client]
-		server = policy.Server{Enabled: listed, Base: c.Folder}
+		server = policy.Server{Enabled: listed, Base: cmp.Or(c.Project, c.Folder), Cwd: c.Folder}
 	}
 	subject := policy.Subject{Tool: c.Tool, LocalName: c.LocalName, Hints: c.Hints, Server: server, Args: c.Args}
-	if !server.Remote && c.Runner != ByCaller {
+	if c.Runner == ByCaller {
+		subject.Resolve = c.followLinks
+	} else if !server.Remote {
 		subject.Resolve = policy.OnDisk
 	}
 	return policy.Call{

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -134,7 +135,7 @@ func (s *Subject) readPath(text string) (files, spelled []string, ok bool) {
 		texts = append(texts, "./"+text)
 	}
 	for _, text := range texts {
-		absolute, ok := s.absolutePath(text, s.pathBase())
+		absolute, ok := s.absolutePath(text, cmp.Or(s.Server.Cwd, s.pathBase()))
 		if !ok {
 			return nil, nil, false
 		}

@@ -117,6 +117,8 @@ type Server struct {
 
 	// Base is the absolute folder that the server takes relative paths from.
 	Base string
+	// Cwd, if set, replaces Base for the paths in a call, and not for those in rules.
+	Cwd string
 	// Home is the folder that "~" means to the server.
 	Home string
 	// Roots are absolute. With none, only Exclude limits paths.
