@@ -51,6 +51,8 @@ type turn struct {
 	// Run is set if no person started it, and Input is then outside data that came with it.
 	Run   string `json:"run,omitempty"`
 	Input string `json:"input,omitempty"`
+	// Untrusted names where a run's prompt may have untrusted text from.
+	Untrusted string `json:"untrusted,omitempty"`
 
 	// Steps counts the model's replies, and Messages all that the transcript holds.
 	Steps    int `json:"steps,omitempty"`

@@ -1,10 +1,12 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -24,7 +26,22 @@ type RunRequest struct {
 	Prompt    string       `json:"prompt"`
 	// Input is outside data, such as an alert. It counts as untrusted.
 	Input string `json:"input,omitempty"`
+	// Untrusted, if set, names where the prompt itself may have untrusted text from.
+	Untrusted string `json:"untrusted,omitempty"`
+	// Title heads the thread, in place of the prompt.
+	Title string `json:"title,omitempty"`
+	// Digest must be equal in requests that share a Key.
+	Digest string `json:"digest,omitempty"`
 }
+
+// maxOpenRuns is how many runs one requester may have that have not ended.
+const maxOpenRuns = 20
+
+// Refusals of StartRun.
+var (
+	ErrKeyReused   = errors.New("this idempotency key was used for another request; use a new key for a new run")
+	ErrTooManyRuns = fmt.Errorf("%d runs have yet to end, which is the limit; try again once some have", maxOpenRuns)
+)
 
 // RunState is where a run stands. Values are stored: never change one.
 type RunState string
@@ -47,13 +64,16 @@ type Run struct {
 	// Answer is the model's, or says why the run failed. Secrets are masked.
 	Answer  string    `json:"answer,omitempty"`
 	Created time.Time `json:"created"`
+	Ended   time.Time `json:"ended,omitzero"`
 }
 
 // Over reports whether the run has ended.
 func (r Run) Over() bool { return r.State == RunDone || r.State == RunFailed }
 
 const (
-	runs     store.Table[Run] = "run/"
+	runs store.Table[Run] = "run/"
+	// openRuns counts, by requester, the runs that have not ended.
+	openRuns store.Table[int] = "open-runs/"
 	runShelf work.Shelf       = "runs"
 )
 
@@ -61,17 +81,32 @@ const (
 func (b *Bot) StartRun(tx *store.Tx, r RunRequest) (Run, error) {
 	sum := sha256.Sum256([]byte(r.Requester.Name + "\x00" + r.Key))
 	id := hex.EncodeToString(sum[:12])
-	if run, found := b.FindRun(tx, id); found {
+	if run, found := b.FindRun(tx, id); found && run.Digest != r.Digest {
+		return Run{}, ErrKeyReused
+	} else if found {
 		return run, nil
 	}
-	if b.settings.Load().Model == nil {
+	if !b.HasModel() {
 		return Run{}, errors.New("no model is configured; set NODBOT_MODEL and its key in .env")
 	}
+	open, _ := openRuns.Get(tx, r.Requester.Name)
+	if open >= maxOpenRuns {
+		return Run{}, ErrTooManyRuns
+	}
+	openRuns.Put(tx, r.Requester.Name, open+1)
 	run := Run{ID: id, RunRequest: r, State: RunQueued, Created: tx.Now()}
 	runs.Put(tx, id, run)
 	runShelf.Put(tx, id, tx.Now())
 	b.worker.Enqueue(tx, openRunTask, id)
 	return run, nil
+}
+
+// HasModel reports whether runs can start.
+func (b *Bot) HasModel() bool { return b.settings.Load().Model != nil }
+
+// ListenToRun signals whenever the run may have ended, on whichever replica, until stop is called.
+func (b *Bot) ListenToRun(id string) (signals <-chan struct{}, stop func()) {
+	return b.worker.Listen(string(runs) + id)
 }
 
 // FindRun returns a run, with no check of who asks.
@@ -104,7 +139,7 @@ func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
 	}
 	heading := b.clean(chat.Text{
 		chat.Line(chat.Bold("Run for "+run.Requester.String()), chat.Plain(", with the role "+run.Requester.Role)),
-		{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain(oneLine(run.Prompt, 300))}},
+		{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain(oneLine(b.redactor.Text(cmp.Or(run.Title, run.Prompt)), 300))}},
 	})
 	var ref chat.Ref
 	err = b.transmit(ctx, job, to.Chat, true, func(ctx context.Context, platform chat.Platform) (err error) {
@@ -125,19 +160,26 @@ func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
 		runs.Put(tx, run.ID, started)
 		if failure == nil {
 			failure = b.startTurn(tx, turn{
-				Session: started.Session, Requester: run.Requester, Run: run.ID, Input: run.Input,
+				Session: started.Session, Requester: run.Requester, Run: run.ID, Input: run.Input, Untrusted: run.Untrusted,
 				Event: chat.Event{Kind: chat.Said, Ref: ref, Text: run.Prompt},
 			})
 		}
 		if failure != nil {
-			b.endRun(tx, run.ID, ending{failure: failure.Error()})
+			b.endRun(tx, run.ID, ending{failure: failure.Error()}, "")
 		}
 		return nil
 	})
 }
 
-func (b *Bot) endRun(tx *store.Tx, id string, end ending) {
+// endRun leaves in Untrusted the source of any untrusted text that the run has read.
+func (b *Bot) endRun(tx *store.Tx, id string, end ending, untrusted string) {
 	run, _ := runs.Get(tx, id)
+	if open, _ := openRuns.Get(tx, run.Requester.Name); open > 1 {
+		openRuns.Put(tx, run.Requester.Name, open-1)
+	} else {
+		openRuns.Delete(tx, run.Requester.Name)
+	}
+	run.Ended, run.Untrusted = tx.Now(), untrusted
 	run.State, run.Answer, run.Input = RunDone, b.redactor.Text(end.answer), ""
 	if end.failure != "" {
 		run.State, run.Answer = RunFailed, b.redactor.Text(end.failure)

@@ -33,6 +33,9 @@ type timetable struct {
 
 const timetables store.Table[timetable] = "schedule/"
 
+// rolloutTime is how long a due schedule that this replica lacks is left for one that has the newer config.
+const rolloutTime = time.Minute
+
 // id is the same on every replica, and wherever in the config the schedule stands.
 func (s Schedule) id() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Cron, s.Zone.String(), s.Chat, s.Command, s.Prompt, s.Role}))
@@ -45,7 +48,22 @@ func (s Schedule) after(t time.Time) time.Time {
 	if err != nil {
 		return time.Time{}
 	}
-	return parsed.Next(t.In(cmp.Or(s.Zone, time.UTC)))
+	zone := cmp.Or(s.Zone, time.UTC)
+	const everyHour = 1<<24 - 1
+	if spec, ok := parsed.(*cron.SpecSchedule); !ok || spec.Hour&everyHour == everyHour {
+		return parsed.Next(t.In(zone))
+	}
+	// By the clock on the wall, so that a time of day which a change of the clocks skips or repeats comes once.
+	for wall := parsed.Next(sameClock(t.In(zone), time.UTC)); !wall.IsZero(); wall = parsed.Next(wall) {
+		if next := sameClock(wall, zone); next.After(t) {
+			return next
+		}
+	}
+	return time.Time{}
+}
+
+func sameClock(t time.Time, zone *time.Location) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
 }
 
 func (b *Bot) planSchedule(tx *store.Tx, s Schedule) {
@@ -64,7 +82,10 @@ func (b *Bot) fireSchedule(_ context.Context, job *work.Job) error {
 	schedules := b.settings.Load().Schedules
 	i := slices.IndexFunc(schedules, func(s Schedule) bool { return s.id() == job.ID })
 	return job.Finish(func(tx *store.Tx) error {
-		if i < 0 {
+		if table, _ := timetables.Get(tx, job.ID); i < 0 && b.store.Shared() && tx.Now().Before(table.Next.Add(rolloutTime)) {
+			b.worker.Schedule(tx, scheduleTask, job.ID, tx.Now().Add(time.Second))
+			return nil
+		} else if i < 0 {
 			timetables.Delete(tx, job.ID)
 			return nil
 		}

@@ -275,7 +275,7 @@ func (b *Bot) endTurn(tx *store.Tx, t turn, transcript []agent.Message, end endi
 		}
 	})
 	if t.Run != "" {
-		b.endRun(tx, t.Run, end)
+		b.endRun(tx, t.Run, end, untrusted)
 	}
 	if !end.silent {
 		b.answer(tx, placeOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
