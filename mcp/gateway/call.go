@@ -1,0 +1,115 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+)
+
+const reasonArgument = "_reason"
+
+func (g *Gateway) callTool(r *request, out *reply, m *message) response {
+	if m.Params.Name == "" {
+		return m.fail(failure(mcp.INVALID_PARAMS, "tools/call needs the name of a tool in params"))
+	}
+	if string(m.Params.Arguments) == "null" {
+		m.Params.Arguments = nil
+	}
+	arguments, err := args.Parse(m.Params.Arguments)
+	if err != nil {
+		return m.answer(textResult("The call was not made: "+err.Error()+".", true))
+	}
+	ctx, done := g.calls.track(r, m.ID)
+	defer done()
+	news := newProgress(out, m.Params.Meta.ProgressToken)
+	defer news.stop()
+
+	tool, ownAgent := g.findTool(ctx, r.caller.Session, m.Params.Name)
+	visit := g.visit(r, approvals.ByGateway, tool.Name)
+	visit.Args, visit.Reason = takeReason(tool, arguments)
+	visit.Reason = cmp.Or(visit.Reason, m.Params.Meta.Reason)
+	visit.Progress = func(text string) { news.report(g.redactor.Text(text)) }
+	if ownAgent {
+		return m.answer(g.askAgent(ctx, r, visit))
+	}
+
+	call, result, err := g.gate.Attend(ctx, visit)
+	// A result that asks for more input would make the client send the call again.
+	unfinished := result.IsError && parseObject(result.Raw).text("resultType") == string(mcp.ResultTypeInputRequired)
+	if unfinished || !bytes.HasPrefix(result.Raw, []byte("{")) {
+		return m.answer(textResult(strings.TrimSpace(g.explain(r, call, err)+" "+g.editNote(call)), true))
+	}
+	if note := g.editNote(call); note != "" {
+		return m.answer(withText(result.Raw, note))
+	}
+	return m.answer(result.Raw)
+}
+
+func (g *Gateway) visit(r *request, runner approvals.Runner, tool string) approvals.Visit {
+	return approvals.Visit{
+		Request:  approvals.Request{Session: r.caller.Session, Requester: r.caller.Actor, Runner: runner, Tool: tool},
+		Patience: time.Until(r.leaveBy), Hurry: g.draining,
+	}
+}
+
+// findTool takes an alias or a real name. A name that is neither goes to the gate as it is, to be refused and logged.
+func (g *Gateway) findTool(ctx context.Context, session approvals.Session, name string) (tool approvals.Tool, ownAgent bool) {
+	tool, found := lookUp(g.gate.Known(), name)
+	if found {
+		return tool, false
+	}
+	if tool, own := g.agentTool(session); own && name == tool.Name {
+		return tool, true
+	}
+	if tool, found = lookUp(g.gate.Catalog(ctx), name); found {
+		return tool, false
+	}
+	return approvals.Tool{Name: name}, false
+}
+
+func lookUp(catalog approvals.Catalog, name string) (approvals.Tool, bool) {
+	if tool, found := catalog.Find(name); found {
+		return tool, true
+	}
+	if i := slices.IndexFunc(catalog.Tools, func(t approvals.Tool) bool { return t.Alias == name }); i >= 0 {
+		return catalog.Tools[i], true
+	}
+	return approvals.Tool{}, false
+}
+
+// takeReason splits off the reason, unless the tool has a use for that name.
+func takeReason(tool approvals.Tool, arguments args.Value) (args.Value, string) {
+	reason, given := arguments.Get(reasonArgument)
+	if !given || bytes.Contains(tool.InputSchema, []byte(`"`+reasonArgument+`"`)) {
+		return arguments, ""
+	}
+	if reason.Kind != args.String {
+		reason.Text = ""
+	}
+	return arguments.Without(reasonArgument), reason.Text
+}
+
+func textPart(text string) json.RawMessage {
+	return object{{"type", encode("text")}, {"text", encode(text)}}.json()
+}
+
+func textResult(text string, isError bool) json.RawMessage {
+	return object{{"content", array([]json.RawMessage{textPart(text)})}, {"isError", encode(isError)}}.json()
+}
+
+// withText adds a part after a result's own.
+func withText(result json.RawMessage, text string) json.RawMessage {
+	members := parseObject(result)
+	var parts []json.RawMessage
+	_ = json.Unmarshal(members.get("content"), &parts) // a result may have none
+	return members.with("content", array(append(parts, textPart(text)))).json()
+}

@@ -1,0 +1,90 @@
+package gateway
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+)
+
+const comeBack = "Make the very same call again, with the arguments that you sent, to go on waiting: that joins this call, so there is one card and it runs only once."
+
+// explain tells a client's model what became of a call that has no result, and what to do next.
+func (g *Gateway) explain(r *request, call approvals.Call, err error) string {
+	switch {
+	case errors.Is(err, approvals.ErrTooFast):
+		return "Refused: this client is over its rate of calls. Wait, then try again."
+	case isRefusal(err):
+		return "Refused: " + err.Error()
+	case err != nil && call.Card != nil:
+		return fmt.Sprintf("Call %s could not be followed: %s. %s", call.ID, g.storeFault(r, err), comeBack)
+	case err != nil && call.State == approvals.Running:
+		return fmt.Sprintf("The outcome of call %s is unknown: %s. Check whether it took effect before you try again.", call.ID, g.storeFault(r, err))
+	case err != nil:
+		return "The call was not made: " + g.storeFault(r, err) + "."
+	}
+
+	what, cause := fmt.Sprintf("%s (call %s)", call.Tool, call.ID), strings.TrimSuffix(g.redactor.Text(call.Detail), ".")
+	deciders := strings.Join(call.DecidedBy, " and ")
+	switch call.State {
+	case approvals.Pending:
+		return fmt.Sprintf("%s is still waiting for approval in the chat, for up to %s more. It has not run. %s", what, g.timeLeft(call), comeBack)
+	case approvals.Approved, approvals.Running:
+		if call.Card == nil {
+			return what + " was allowed, but has not started and will not. Try again."
+		}
+		return fmt.Sprintf("%s was approved, and nodbot is still waiting for its result. %s", what, comeBack)
+	case approvals.Blocked:
+		return fmt.Sprintf("%s was refused by nodbot's policy: %s.", what, cause)
+	case approvals.Rejected:
+		if cause == "" {
+			return fmt.Sprintf("%s was rejected by %s, and did not run. Do not repeat it or work around it.", what, deciders)
+		}
+		return fmt.Sprintf("%s was rejected by %s, and did not run. Their note: %s", what, deciders, call.Detail)
+	case approvals.Expired:
+		return fmt.Sprintf("%s expired, and did not run: %s.", what, cause)
+	case approvals.Cancelled:
+		return fmt.Sprintf("%s was cancelled, and did not run: %s.", what, cause)
+	case approvals.Unknown:
+		return fmt.Sprintf("The outcome of %s is unknown: %s. Check whether it took effect before you try again.", what, cause)
+	case approvals.Released:
+		if deciders == "" {
+			return fmt.Sprintf("%s was allowed by nodbot's policy: %s.", what, call.Terms.Reason)
+		}
+		return fmt.Sprintf("%s was approved by %s.", what, deciders)
+	case approvals.Succeeded:
+		return what + " succeeded, but its result is no longer kept."
+	default:
+		return fmt.Sprintf("%s failed: %s.", what, cause)
+	}
+}
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[approvals.RefusedError](err)
+	return refused
+}
+
+func (g *Gateway) timeLeft(call approvals.Call) string {
+	return policy.SpellDuration(max(call.Deadline.Sub(g.store.Now()).Round(time.Second), time.Second))
+}
+
+// editNote says that people changed the call, if they did.
+func (g *Gateway) editNote(call approvals.Call) string {
+	if len(call.Editors) == 0 {
+		return ""
+	}
+	masked, _ := g.redactor.Args(call.Args)
+	return fmt.Sprintf("Note from nodbot: %s edited this call, so its arguments are not the ones that you sent. They are: %.4000s",
+		strings.Join(call.Editors, " and "), masked.JSON())
+}
+
+// storeFault logs an error, which is no client's business, and returns words for the client.
+func (g *Gateway) storeFault(r *request, err error) string {
+	if r.Context().Err() == nil {
+		g.log.Error("a client's request failed", "client", r.from.client, "error", err)
+	}
+	return "nodbot cannot use its store just now; try again in a moment"
+}

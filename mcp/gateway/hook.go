@@ -1,0 +1,82 @@
+package gateway
+
+import (
+	"encoding/json"
+	"net/http"
+	"path"
+	"regexp"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+	"nodbot/mcp/gateway/internal/remote"
+)
+
+const (
+	maxPath  = 4096
+	maxLinks = 256
+)
+
+// plainToolName keeps a name that is no server's from spelling anything else on a card or in a key.
+var plainToolName = regexp.MustCompile(`^[\w.-]{1,200}$`)
+
+// serveHook decides a call that the client will run itself.
+func (g *Gateway) serveHook(w http.ResponseWriter, r *request) {
+	var q remote.Question
+	if err := json.Unmarshal(r.body, &q); err != nil {
+		refuse(w, http.StatusBadRequest, "the body is not a hook's question: "+err.Error())
+		return
+	}
+	arguments, err := args.Parse(q.Input)
+	switch {
+	case !plainToolName.MatchString(q.Tool):
+		refuse(w, http.StatusBadRequest, "tool must be a name of up to 200 letters, digits, _, . and -")
+	case err != nil:
+		refuse(w, http.StatusBadRequest, err.Error())
+	case !wellPlaced(q):
+		refuse(w, http.StatusBadRequest, "cwd, project and links take absolute paths of up to 4096 bytes, and there may be 256 links")
+	default:
+		g.decideHook(w, r, q, arguments)
+	}
+}
+
+func wellPlaced(q remote.Question) bool {
+	absolute := func(file string) bool {
+		return path.IsAbs(file) && len(file) <= maxPath && !strings.Contains(file, "\x00")
+	}
+	for link, target := range q.Links {
+		if !absolute(link) || !absolute(target) {
+			return false
+		}
+	}
+	return len(q.Links) <= maxLinks && (q.Cwd == "" || absolute(q.Cwd)) && (q.Project == "" || absolute(q.Project))
+}
+
+func (g *Gateway) decideHook(w http.ResponseWriter, r *request, q remote.Question, arguments args.Value) {
+	if name, ours := strings.CutPrefix(q.Tool, "mcp__"+q.Gateway+"__"); ours && q.Gateway != "" {
+		if tool, _ := g.findTool(r.Context(), r.caller.Session, name); tool.Alias != "" {
+			writeJSON(w, http.StatusOK, encode(remote.Answer{Decision: remote.Pass, Reason: "nodbot decides this call when it reaches the gateway."}))
+			return
+		}
+	}
+	visit := g.visit(r, approvals.ByCaller, r.from.client+"_"+q.Tool)
+	visit.Args, visit.Reason = arguments, q.Reason
+	visit.Folder, visit.Project, visit.Links = q.Cwd, q.Project, q.Links
+	if q.Brief {
+		visit.Patience = 0
+	}
+	call, _, err := g.gate.Attend(r.Context(), visit)
+
+	answer := remote.Answer{Decision: remote.Deny, Reason: g.explain(r, call, err), Call: call.ID}
+	switch {
+	case err != nil && !isRefusal(err):
+		refuse(w, http.StatusInternalServerError, answer.Reason)
+		return
+	case err != nil:
+	case call.State == approvals.Released:
+		answer.Decision = remote.Allow
+	case call.State.Open():
+		answer.Decision = remote.Wait
+	}
+	writeJSON(w, http.StatusOK, encode(answer))
+}

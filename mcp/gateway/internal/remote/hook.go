@@ -1,0 +1,37 @@
+package remote
+
+import "encoding/json"
+
+// Question is the body of POST /v1/hook.
+type Question struct {
+	Tool   string          `json:"tool"`
+	Input  json.RawMessage `json:"input"`
+	Reason string          `json:"reason,omitempty"`
+	// Cwd is where the call's relative paths start, and Project where the rules' do.
+	Cwd     string `json:"cwd,omitempty"`
+	Project string `json:"project,omitempty"`
+	// Links gives the real path of each symlink on the way to those folders and to the call's files.
+	Links map[string]string `json:"links,omitempty"`
+	// Gateway is the name under which the client knows nodbot as an MCP server.
+	Gateway string `json:"gateway,omitempty"`
+	// Brief asks for an answer at once, even if it is Wait.
+	Brief bool `json:"brief,omitempty"`
+}
+
+// Decision is what the hook is to do.
+type Decision string
+
+// The decisions.
+const (
+	Allow Decision = "allow"
+	Deny  Decision = "deny"
+	Wait  Decision = "wait" // ask again
+	Pass  Decision = "pass" // the gateway will decide
+)
+
+// Answer is the reply to a Question.
+type Answer struct {
+	Decision Decision `json:"decision"`
+	Reason   string   `json:"reason"`
+	Call     string   `json:"call,omitempty"`
+}
