@@ -21,6 +21,7 @@ import (
 	"nodbot/cmd/nodbot/config"
 	"nodbot/mcp"
 	"nodbot/mcp/files"
+	"nodbot/mcp/gateway"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -36,12 +37,13 @@ type app struct {
 	load  func() (*config.Config, error)
 	model func(agent.Settings) agent.Model
 
-	config atomic.Pointer[config.Config]
-	worker *work.Worker
-	pool   *mcp.Pool
-	audit  *audit.Log
-	gate   *approvals.Gate
-	bot    *bot.Bot
+	config  atomic.Pointer[config.Config]
+	worker  *work.Worker
+	pool    *mcp.Pool
+	audit   *audit.Log
+	gate    *approvals.Gate
+	bot     *bot.Bot
+	gateway *gateway.Gateway
 
 	reloading sync.Mutex
 	ownReload atomic.Pointer[reloadRequest]
@@ -70,6 +72,7 @@ func (a *app) wire(cfg *config.Config) {
 		Store: a.store, Worker: a.worker, Gate: a.gate, Audit: a.audit, Redactor: a.redactor, Log: a.log,
 		Platforms: a.platforms, Settings: a.botSettings(cfg), Reload: a.reloadEverywhere, ConsoleLink: a.consoleLink,
 	})
+	a.gateway = a.newGateway(cfg.ClientTokens)
 }
 
 // fence holds a built-in server to the policy that is in force at each call.
@@ -121,6 +124,7 @@ func (a *app) run(ctx context.Context, listener net.Listener, handler http.Handl
 	}
 	start(func() error { a.worker.Run(ctx); return nil })
 	start(func() error { return a.bot.Run(ctx) })
+	start(func() error { a.gateway.Run(ctx); return nil })
 	start(func() error { a.followReloads(ctx); return nil })
 	start(func() error { a.followCatalog(ctx); return nil })
 	start(func() error { a.followSignals(ctx); return nil })

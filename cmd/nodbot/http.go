@@ -27,6 +27,7 @@ func (a *app) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", a.serveReadiness)
+	a.gateway.Register(mux)
 	for _, platform := range a.platforms {
 		switch platform := platform.(type) {
 		case *slack.Platform:

@@ -19,6 +19,9 @@ type commandLine struct {
 	Audit auditCommand `cmd:"" help:"Print the audit log, or check its chain."`
 	Files filesCommand `cmd:"" help:"Serve a folder as an MCP server on standard input and output."`
 
+	Hook    hookCommand    `cmd:"" help:"Ask the chat about a tool call, as a PreToolUse hook of Claude Code."`
+	Connect connectCommand `cmd:"" help:"Serve the bot's tools on standard input and output, for a client that cannot speak HTTP."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

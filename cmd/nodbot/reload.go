@@ -36,6 +36,7 @@ func (a *app) reload(ctx context.Context, by string) ([]string, error) {
 		a.log.Warn("the reload is in force, but could not be logged; waiting calls are checked when tapped", "error", err)
 	}
 	a.pool.Reload(cfg.Servers)
+	a.gateway.SetTokens(cfg.ClientTokens)
 	a.bot.Configure(a.botSettings(cfg))
 
 	warnings := a.warnings(cfg)
@@ -74,7 +75,7 @@ func (a *app) unmatched(cfg *config.Config) []string {
 	for _, tool := range catalog.Tools {
 		names = append(names, tool.Name)
 	}
-	return cfg.Policy.Rules.Unmatched(names)
+	return cfg.Policy.Rules.Unmatched(append(names, clientTools(cfg.Policy)...))
 }
 
 // followCatalog gives the warnings that had to wait for a server's first listing.

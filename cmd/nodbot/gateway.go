@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot"
+	"nodbot/mcp/gateway"
+	"nodbot/store"
+)
+
+func (a *app) newGateway(tokens map[string]string) *gateway.Gateway {
+	g := gateway.New(gateway.Options{Gate: a.gate, Store: a.store, Redactor: a.redactor, Log: a.log, Runs: clientRuns{a.bot}, Version: version()})
+	g.SetTokens(tokens)
+	return g
+}
+
+// clientTools stands in for the tools that no server lists, so that rules for them are not taken for slips.
+func clientTools(p *policy.Policy) (names []string) {
+	for client := range p.Clients {
+		names = append(names, approvals.AskAgent)
+		for _, rule := range p.Rules.All() {
+			if name := strings.Replace(rule.Match.String(), client+":", client+"_", 1); strings.HasPrefix(name, client+"_") {
+				// One of a group's choices, which the rule then matches.
+				before, group, _ := strings.Cut(name, "{")
+				choices, after, _ := strings.Cut(group, "}")
+				first, _, _ := strings.Cut(choices, ",")
+				names = append(names, before+first+after)
+			}
+		}
+	}
+	return names
+}
+
+// clientRuns gives the gateway the bot's runs.
+type clientRuns struct{ bot *bot.Bot }
+
+func (c clientRuns) Available() bool { return c.bot.HasModel() }
+
+func (c clientRuns) Listen(id string) (<-chan struct{}, func()) { return c.bot.ListenToRun(id) }
+
+func (c clientRuns) Start(tx *store.Tx, r gateway.RunRequest) (gateway.Run, error) {
+	run, err := c.bot.StartRun(tx, bot.RunRequest{
+		Key: r.Key, Digest: r.Digest, Requester: r.Client.Actor, Chat: r.Client.Session.Chat,
+		Title: r.Title, Prompt: r.Prompt, Input: r.Data, Untrusted: r.Untrusted,
+	})
+	switch {
+	case errors.Is(err, bot.ErrKeyReused):
+		err = refusalOfKind{err, gateway.ErrKeyReused}
+	case errors.Is(err, bot.ErrTooManyRuns):
+		err = refusalOfKind{err, gateway.ErrTooManyRuns}
+	}
+	shown := runForClient(run)
+	shown.Repeat = !run.Created.Equal(tx.Now())
+	return shown, err
+}
+
+func (c clientRuns) Find(tx *store.Tx, client, id string) (gateway.Run, bool) {
+	run, _ := c.bot.FindRun(tx, id)
+	if run.Requester.Name != policy.ClientPrefix+client {
+		return gateway.Run{}, false
+	}
+	return runForClient(run), true
+}
+
+func runForClient(run bot.Run) gateway.Run {
+	shown := gateway.Run{ID: run.ID, State: string(run.State), Answer: run.Answer, Created: run.Created, Ended: run.Ended, Untrusted: run.Untrusted}
+	if run.State == bot.RunFailed {
+		shown.Answer, shown.Error = "", run.Answer
+	}
+	return shown
+}
+
+// refusalOfKind keeps the bot's words, and tells the gateway which kind of refusal they are.
+type refusalOfKind struct {
+	error
+	kind error
+}
+
+func (r refusalOfKind) Unwrap() error { return r.kind }

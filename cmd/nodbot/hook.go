@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"nodbot/mcp/gateway/hook"
+)
+
+type hookCommand struct {
+	PrintSettings bool          `help:"Print the lines for Claude Code's settings.json."`
+	Wait          time.Duration `default:"9m" help:"How long people have to decide. Keep it under the hook's timeout."`
+	Gateway       string        `placeholder:"NAME" help:"The MCP server in Claude Code that is nodbot itself, whose calls the gateway decides."`
+}
+
+// Run makes every failure a misuse, since exit code 2 is the one that blocks the call. A panic exits with 2 too.
+func (c hookCommand) Run() error {
+	if err := c.decide(); err != nil {
+		return misuseError{err}
+	}
+	return nil
+}
+
+func (c hookCommand) decide() error {
+	// Never stopped, so that no signal can end the process on its way out either.
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGPIPE)
+	if c.Wait <= 0 {
+		return errors.New("--wait must be longer than nothing, such as 9m")
+	}
+	// Not from .env: the agent can write to the folder that its hook runs in.
+	options := hook.Options{
+		URL: os.Getenv("NODBOT_URL"), Token: os.Getenv("NODBOT_TOKEN"), Project: os.Getenv("CLAUDE_PROJECT_DIR"), Gateway: c.Gateway, Wait: c.Wait,
+	}
+	if !c.PrintSettings {
+		if err := hook.Run(ctx, options, os.Stdin, os.Stdout); err != nil {
+			return fmt.Errorf("the call is blocked: %w", err)
+		}
+		return nil
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	settings, err := hook.Settings(program, options)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "Merge this into ~/.claude/settings.json, and start Claude Code with NODBOT_URL and NODBOT_TOKEN set.")
+	_, err = fmt.Print(settings)
+	return err
+}
