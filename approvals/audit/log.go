@@ -21,6 +21,7 @@ type Log struct {
 	written  atomic.Uint64
 	lastHead atomic.Pointer[Head]
 	onAppend atomic.Pointer[func()]
+	observer func(Entry)
 }
 
 // origin is signed with each entry, since its position is not known until it is committed.
@@ -52,6 +53,7 @@ func (l *Log) Append(tx *store.Tx, e Entry) {
 		return
 	}
 	tx.Append(data)
+	l.observe(tx, e)
 	if fn := l.onAppend.Load(); fn != nil && *fn != nil {
 		tx.AfterCommit(*fn)
 	}

@@ -19,6 +19,7 @@ import (
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/config"
+	"nodbot/cmd/nodbot/internal/metrics"
 	"nodbot/mcp"
 	"nodbot/mcp/files"
 	"nodbot/mcp/gateway"
@@ -45,6 +46,8 @@ type app struct {
 	bot     *bot.Bot
 	gateway *gateway.Gateway
 
+	metrics *metrics.Metrics
+
 	reloading sync.Mutex
 	ownReload atomic.Pointer[reloadRequest]
 	// matched is the latest config whose rules have been held against the tools.
@@ -57,6 +60,7 @@ func (a *app) wire(cfg *config.Config) {
 	a.config.Store(cfg)
 	a.worker = work.New(a.store, a.log)
 	a.audit = audit.NewLog(a.store, []byte(cfg.Env.AuditKey), a.redactor)
+	a.measure()
 	wired := make(chan struct{})
 	defer close(wired)
 	a.pool = mcp.New(mcp.Options{

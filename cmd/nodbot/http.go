@@ -28,6 +28,7 @@ func (a *app) routes() *http.ServeMux {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", a.serveReadiness)
 	a.gateway.Register(mux)
+	mux.HandleFunc("GET /metrics", a.serveMetrics)
 	for _, platform := range a.platforms {
 		switch platform := platform.(type) {
 		case *slack.Platform:

@@ -22,6 +22,7 @@ type commandLine struct {
 	Hook    hookCommand    `cmd:"" help:"Ask the chat about a tool call, as a PreToolUse hook of Claude Code."`
 	Connect connectCommand `cmd:"" help:"Serve the bot's tools on standard input and output, for a client that cannot speak HTTP."`
 
+	Health  healthCommand  `cmd:"" help:"Ask the running bot whether it is ready; exit 1 if not."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
