@@ -16,6 +16,19 @@ check:
 	CGO_ENABLED=0 go build ./...
 	go vet ./...
 
+.PHONY: bench steady dist check-dist check-deploy
+
+# Some rows alone: make bench ROWS="Tap Sessions/redis"
+bench: setup
+	@.ci/bench $(ROWS)
+
+FOR := 1h
+steady:
+	go test ./cmd/nodbot/bench -run '^$$' -bench Steady -benchtime 1x -timeout 0 -steady $(FOR)
+
+dist check-dist check-deploy:
+	@.ci/$@
+
 lint: $(LINT)
 	$(LINT) run --allow-parallel-runners ./...
 
