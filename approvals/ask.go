@@ -3,6 +3,9 @@ package approvals
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
+	"unicode"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
@@ -89,7 +92,10 @@ func audience(p *policy.Policy, call Call, route []string) []Destination {
 func warnings(tx *store.Tx, call Call) []string {
 	warnings := call.linkWarnings()
 	for _, name := range call.Borrowed {
-		warnings = append(warnings, fmt.Sprintf("The value of %s came from a tool's output, not from %s.", clip(name, 40), call.Requester))
+		if name = clip(name, 40); strings.ContainsFunc(name, unicode.IsSpace) {
+			name = strconv.Quote(name) // the model chose it, and must not finish the sentence
+		}
+		warnings = append(warnings, fmt.Sprintf("The value of %s came from a tool's output, not from %s.", name, call.Requester))
 	}
 	if slices.Contains(loadSession(tx, call.Session).RejectedLikes, fingerprint(call.Tool, policy.Likeness(call.Args))) {
 		warnings = append(warnings, "A call like this was rejected here earlier.")

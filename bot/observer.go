@@ -82,14 +82,20 @@ func (o observer) TurnSettled(tx *store.Tx, session approvals.Session, turn stri
 	o.setTurnState(tx, session, turn, ready)
 }
 
-// Remind posts beside each copy of the card that can be decided.
+// Remind posts beside each copy of the card that can be decided, or that others can see if none of those is in a chat.
 func (o observer) Remind(tx *store.Tx, call approvals.Call) {
 	line := chat.Line(chat.Plain("⏰ "), chat.Code(call.Tool), chat.Plainf(" (call %s) still waits, and expires at %s. ", call.ID, o.gate.Clock(call.Deadline, tx.Now())))
 	line.Spans = append(line.Spans, o.mentions(slices.Concat(call.Card.Escalate, call.Card.Notify))...)
 	record, _ := cardRecords.Get(tx, call.ID)
+	if len(record.Copies) == 0 {
+		record.Copies = plannedCopies(call) // a reminder that overtakes its card is still due
+	}
 	var told []chat.Place
 	for _, c := range record.Copies {
-		if !c.Onlooker && c.Ref.Message != "" && !slices.Contains(told, c.Ref.Place) {
+		if c.Ref.Message == "" && c.Refused == "" {
+			c.Ref.Place = chat.Place{Chat: c.To.Chat, Thread: c.To.Thread}
+		}
+		if (!c.Onlooker || card.OnlyDirect(call)) && c.Ref.Chat != "" && !slices.Contains(told, c.Ref.Place) {
 			told = append(told, c.Ref.Place)
 			o.enqueue(tx, c.Ref.Place, chat.Message{ReplyTo: c.Ref.Message}, o.clean(chat.Text{line}))
 		}

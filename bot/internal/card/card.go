@@ -82,9 +82,6 @@ func (d *drawing) name() string {
 	}
 }
 
-// titleWords is the most of a request that a title holds.
-const titleWords = 60
-
 // title is all that a notification shows, so it says what, on what, and why.
 func (d *drawing) title() (string, chat.Tone) {
 	call, tone := d.call, chat.Waiting
@@ -108,11 +105,8 @@ func (d *drawing) title() (string, chat.Tone) {
 	if d.waiting && len(d.arguments) > 0 {
 		parts = append(parts, "“"+d.glimpse(d.arguments[0].Value)+"”")
 	}
-	if words := d.words(); words != "" && d.waiting && chat.Length(words) <= titleWords {
-		parts = append(parts, d.requester()+" asked “"+d.word(words, titleWords)+"”")
-	} else if words != "" && d.waiting {
-		// The card's body has them all, and here they only serve the notification.
-		parts = append(parts, d.requester()+" asked “"+d.word(words, titleWords/2)+"”")
+	if words, _ := d.titleWords(); d.waiting && words != "" {
+		parts = append(parts, d.requester()+" asked “"+words+"”")
 	} else {
 		parts = append(parts, "for "+d.requester())
 	}
@@ -121,8 +115,14 @@ func (d *drawing) title() (string, chat.Tone) {
 
 func (d *drawing) requester() string { return d.word(d.call.Requester.String(), 40) }
 
-// words are the requester's own, on one line.
-func (d *drawing) words() string { return strings.Join(strings.Fields(d.call.Words), " ") }
+// titleWords are the requester's own if they are few. Else the body has them, and their start serves the notification.
+func (d *drawing) titleWords() (words string, whole bool) {
+	const most = 60
+	if words = d.word(d.call.Words, most); !strings.HasSuffix(words, "…") {
+		return words, true
+	}
+	return d.word(d.call.Words, most/2), false
+}
 
 // glimpse is the start and the end of a value.
 func (d *drawing) glimpse(value args.Value) string {

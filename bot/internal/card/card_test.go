@@ -129,6 +129,24 @@ func TestArgumentsCannotBeMisread(t *testing.T) {
 	}
 }
 
+func TestLikeThisNamesWhatIsHeldFixed(t *testing.T) {
+	for arguments, want := range map[string]string{
+		`{"path":"a"}`: "same path", `{"path":"a","recursive":true,"note":"x"}`: "same path and recursive", `{"n":1}`: "same arguments",
+	} {
+		if got := setting().Draw(waiting(t, arguments), false).Footer.String(); !strings.HasSuffix(got, want) {
+			t.Errorf("%s gives %q, want %q", arguments, got, want)
+		}
+	}
+}
+
+func TestADiffThatHidesLineEndingsNamesThem(t *testing.T) {
+	call := waiting(t, `{"path":"a","content":"x\r\n"}`)
+	call.Card.Preview = approvals.Preview{Text: "\\ New file\n@@ -0,0 +1 @@\n+x", Diff: true, Covers: []string{"content"}}
+	if got := setting().Draw(call, false).Text().String(); !strings.Contains(got, "content: new file, 1 line, with CRLF") {
+		t.Errorf("the card is\n%s", got)
+	}
+}
+
 func TestALongDiffGivesUpContextBeforeChanges(t *testing.T) {
 	call := waiting(t, `{"path":"a","content":"…"}`)
 	call.Card.Preview = approvals.Preview{Diff: true, Covers: []string{"content"}}

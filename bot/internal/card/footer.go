@@ -56,13 +56,12 @@ func (d *drawing) footer() chat.Text {
 
 // likeness is what the calls that an extra allows must share with this one.
 func (d *drawing) likeness() string {
-	like := policy.Likeness(d.call.Args)
-	if len(like.Fields) == len(d.call.Args.Fields) {
+	if len(d.arguments) == 0 || !d.arguments[0].deciding {
 		return "same arguments"
 	}
 	var names []string
-	for _, field := range like.Fields {
-		names = append(names, field.Name)
+	for _, field := range policy.Likeness(d.call.Args).Fields {
+		names = append(names, d.argumentName(d.Redactor.Text(field.Name)))
 	}
 	return "same " + titlePunctuation.Replace(d.names(names, "and"))
 }

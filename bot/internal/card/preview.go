@@ -40,9 +40,11 @@ func (d *drawing) preview() chat.Text {
 	}
 
 	var covered []string
+	crlf := false
 	for _, a := range d.arguments {
 		if d.inPreview(a) {
 			covered = append(covered, d.argumentName(a.Name))
+			crlf = crlf || strings.Contains(a.Value.Text, "\r\n")
 		}
 	}
 	lines := strings.Split(text, "\n")
@@ -54,6 +56,9 @@ func (d *drawing) preview() chat.Text {
 		}
 	} else if len(covered) > 0 && d.waiting {
 		d.incomplete = true // a diff leaves out what stays the same
+	}
+	if crlf && !strings.Contains(text, "\r") {
+		summary += ", with CRLF" // which the diff does not show
 	}
 	label := chat.Line(chat.Bold(cmp.Or(strings.Join(covered, ", "), previewLabel)+": "), chat.Plain(summary))
 	if d.waiting {

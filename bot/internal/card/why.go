@@ -14,8 +14,8 @@ import (
 
 func (d *drawing) why() (text chat.Text) {
 	call := d.call
-	if words := d.words(); chat.Length(words) > titleWords || (words != "" && d.squeeze > 1) {
-		text = append(text, d.quote(d.requester()+" asked:", words, 240))
+	if _, whole := d.titleWords(); !whole {
+		text = append(text, d.quote(d.requester()+" asked:", call.Words, 240))
 	}
 	if source := "The model's reason:"; call.Reason != "" {
 		if call.Runner != approvals.ByWorker {
@@ -104,12 +104,18 @@ func (d *drawing) quorum() (text chat.Text) {
 				places = append(places, place)
 			}
 		}
-		return append(text, chat.Line(chat.Plain("The card went to "+d.names(places, "and")+". This message follows it.")))
+		text = append(text, chat.Line(chat.Plain("The card went to "+d.names(places, "and")+". This message follows it.")))
 	}
-	if mentions := Mentions(d.Policy, call.Card.Notify); len(mentions) > 0 {
+	if mentions := Mentions(d.Policy, call.Card.Notify); len(mentions) > 0 && (!d.onlooker || OnlyDirect(call)) {
 		text = append(text, chat.Line(append([]chat.Span{chat.Plain("Calling ")}, mentions...)...))
 	}
 	return text
+}
+
+// OnlyDirect reports whether a card goes only to direct messages, where a mention
+// reaches nobody else. The requester's copy then carries the mentions.
+func OnlyDirect(call approvals.Call) bool {
+	return !slices.ContainsFunc(call.Card.Audience, func(to approvals.Destination) bool { return to.User == "" })
 }
 
 // names lists the first few, and counts the rest.

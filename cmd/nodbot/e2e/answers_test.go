@@ -110,6 +110,12 @@ func TestAnswersToACard(t *testing.T) {
 					t.Error("the log does not have the edit")
 				}
 			}},
+			{"more like this covers the same path only", func(t *testing.T, s *rig.Session) {
+				s.Say("dev", write("like", "1")+"\n"+write("like", "2")+"\n"+write("unlike", "3"))
+				s.Card("with the same path").Tap("lead", "Allow 5 more")
+				s.Card("path: unlike")
+				team.ExpectFile("workspace/like", "2")
+			}},
 			{"only the requester withdraws", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", write("withdrawn", "x"))
 				card := s.Card()

@@ -26,7 +26,7 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 			`{match: fs_write, when: {path: {under: side}}, level: manual, route: ["$SIDE_GROUP"]}`,
 			`{match: fs_write, when: {path: {under: direct}}, level: manual, route: [approvers], approvers: [lead, oncall]}`,
 			`{match: fs_write, when: {path: {under: loud}}, level: manual, notify: [oncall, "`+rotation+`"]}`,
-			`{match: fs_write, when: {path: {under: remind}}, level: manual, notify: [oncall], timeout: 10m, remind: 9m57s, escalate: [lead]}`,
+			`{match: fs_write, when: {path: {under: remind}}, level: manual, route: [approvers], approvers: [oncall], notify: [backup], timeout: 10m, remind: 9m55s, escalate: [lead]}`,
 			`{match: fs_write, when: {path: {under: brief}}, level: manual, timeout: 4s}`,
 		))
 		team.Start()
@@ -87,9 +87,10 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				}
 				expectPinged(t, s.Card("Calling").Pinged, want...)
 			}},
-			{"the reminder escalates", func(t *testing.T, _ *rig.Session) {
+			{"the reminder escalates, where people outside the direct messages see it", func(t *testing.T, _ *rig.Session) {
 				card := reminded.In(t).Card()
-				expectPinged(t, reminded.Expect(card.ID, "still waits").Pinged, team.Chat.User("oncall"), team.Chat.User("lead"))
+				expectPinged(t, card.Pinged, team.Chat.User("backup"))
+				expectPinged(t, reminded.Expect(card.ID, "still waits").Pinged, team.Chat.User("backup"), team.Chat.User("lead"))
 			}},
 			{"an expired card asks again, once", func(t *testing.T, _ *rig.Session) {
 				old := expiring.In(t).Card("fs_write expired")
