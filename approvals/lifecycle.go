@@ -221,7 +221,7 @@ func (c Call) entry(event audit.Event) audit.Entry {
 // fullEntry also holds the arguments, and all that the decision rested on.
 func (c Call) fullEntry(event audit.Event) audit.Entry {
 	entry := c.entry(event)
-	entry.Args, entry.Rule = &c.Args, c.Terms.Rule
+	entry.Args, entry.Rule, entry.Turn, entry.Predecessor = &c.Args, c.Terms.Rule, c.Turn, c.Predecessor
 	entry.Risk, entry.Level, entry.LevelFrom, entry.Fuse = c.Terms.Risk, c.Terms.Level, string(c.Terms.From), string(c.Terms.Fuse)
 	if c.Hints != (policy.Hints{}) {
 		entry.Hints = &c.Hints

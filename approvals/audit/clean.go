@@ -125,8 +125,8 @@ func fitPointers(pointers []string) []string {
 	return []string{""}
 }
 
-// hides reports whether any of a top-level argument was masked or cut. Some servers ignore a name's case.
-func (e Entry) hides(name string) bool {
+// Hides reports whether any of a top-level argument was masked or cut. Some servers ignore a name's case.
+func (e Entry) Hides(name string) bool {
 	want := strings.ToLower(redact.Pointer("", name)) + "/"
 	return slices.ContainsFunc(e.Altered, func(p string) bool { return p == "" || strings.HasPrefix(strings.ToLower(p)+"/", want) })
 }

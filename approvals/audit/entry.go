@@ -105,6 +105,9 @@ type Entry struct {
 	Detail    string `json:"detail,omitempty"`
 	Grant     string `json:"grant,omitempty"`
 	Successor string `json:"successor,omitempty"`
+	// Turn is the agent's turn that made the call, and Predecessor the call that it asks again for.
+	Turn        string `json:"turn,omitempty"`
+	Predecessor string `json:"predecessor,omitempty"`
 
 	RanMS  int64 `json:"ran_ms,omitempty"`
 	Tokens int64 `json:"tokens,omitempty"`

@@ -47,7 +47,7 @@ func TestAppendMasksAndCuts(t *testing.T) {
 			}
 		}
 		last := collect(l.Read(t.Context(), Filter{After: 1}))
-		same(t, "hidden", []bool{last[0].hides("token2999"), last[1].hides("list"), last[1].hides("path")}, []bool{true, true, false})
+		same(t, "hidden", []bool{last[0].Hides("token2999"), last[1].Hides("list"), last[1].Hides("path")}, []bool{true, true, false})
 		same(t, "wake-ups", woken, 3)
 	})
 }

@@ -116,7 +116,7 @@ func isFree(m policy.Matcher) bool { return m.String() == policy.Any().String() 
 
 func covers(c policy.Conditions, e Entry) bool {
 	for name, m := range c {
-		if !isFree(m) && e.hides(strings.ReplaceAll(name, `\.`, ".")) {
+		if !isFree(m) && e.Hides(strings.ReplaceAll(name, `\.`, ".")) {
 			return false
 		}
 	}

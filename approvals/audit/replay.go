@@ -4,8 +4,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-
-	"nodbot/approvals/policy"
 )
 
 // Outcome is what a policy does with a call.
@@ -23,8 +21,8 @@ const (
 type Replayer interface {
 	// Needs lists the top-level arguments that the tool's rules and roots look at.
 	Needs(tool string) []string
-	// Outcome decides a Decided entry anew. What no config changes, such as a level set
-	// in the chat or a tripped alarm, it must take from the entry, or it shows as a change.
+	// Outcome decides a Decided entry anew. What no config changes, such as a grant, a level set
+	// in the chat or a tripped alarm, it must take from the log, or it shows as a change.
 	Outcome(Entry) (outcome Outcome, reason string)
 }
 
@@ -62,15 +60,11 @@ func replay(e Entry, r Replayer) (c Change, differs bool) {
 		c.Was = Refuse
 	}
 	needs := r.Needs(e.Tool)
-	if i := slices.IndexFunc(needs, func(name string) bool { return e.Args == nil || e.hides(name) }); i >= 0 {
+	if i := slices.IndexFunc(needs, func(name string) bool { return e.Args == nil || e.Hides(name) }); i >= 0 {
 		c.Now, c.Reason = CannotTell, "the log does not hold all of the argument "+needs[i]
 		return c, true
 	}
 	c.Now, c.Reason = r.Outcome(e)
 	c.RejectedWouldRun = e.Result == RejectedByUser && c.Now == Run
-	if e.Result == ByGrant {
-		// The grant would still answer a card, and still open a tool that was off.
-		return c, c.Now == Refuse && e.Level != policy.Off
-	}
 	return c, c.Now != c.Was
 }

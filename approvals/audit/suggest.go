@@ -125,7 +125,7 @@ func (u *usage) add(e Entry, evidence bool) {
 			}
 			u.arguments[field.Name] = &argumentUse{}
 		}
-		u.arguments[field.Name].add(field.Value, e.hides(field.Name))
+		u.arguments[field.Name].add(field.Value, e.Hides(field.Name))
 	}
 }
 
