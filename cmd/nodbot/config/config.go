@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"nodbot/approvals"
 	"nodbot/approvals/policy"
 	"nodbot/bot/agent"
 	"nodbot/mcp"
@@ -83,7 +85,7 @@ func Load(path string, mustExist bool) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the config: %w", err)
 	}
-	data, err := readFile(path)
+	data, err := readFile(path, maxFileSize)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && mustExist:
 		return nil, fmt.Errorf("%s does not exist; check the path, or run `nodbot init` to write a config", path)
@@ -93,13 +95,49 @@ func Load(path string, mustExist bool) (*Config, error) {
 	return Parse(filepath.Base(path), data, filepath.Dir(path), os.LookupEnv)
 }
 
+// LoadIn reads a proposed config as if it lay in dir.
+func LoadIn(path, dir string) (*Config, error) {
+	data, err := readFile(path, maxFileSize)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the proposed config: %w", err)
+	}
+	return Parse(filepath.Base(path), data, dir, os.LookupEnv)
+}
+
+// Unmatched warns of each rule that names no tool. It passes over those that may be
+// for tools which the catalog cannot have: a client's own, or a disabled or failing server's.
+func (c *Config) Unmatched(catalog approvals.Catalog) []string {
+	var names, unseen []string
+	for _, tool := range catalog.Tools {
+		names = append(names, tool.Name)
+	}
+	for _, server := range c.Servers {
+		if !server.Enabled || catalog.Problems[server.Name] != "" {
+			unseen = append(unseen, server.Name)
+		}
+	}
+	unseen = slices.AppendSeq(unseen, maps.Keys(c.Policy.Clients))
+	var rules []policy.Rule
+	for _, rule := range c.Policy.Rules.All() {
+		start := strings.Replace(rule.Match.String(), ":", "_", 1)
+		end := strings.IndexAny(start, "*?[{")
+		mayName := func(owner string) bool {
+			return strings.HasPrefix(start, owner+"_") || end >= 0 && strings.HasPrefix(owner, start[:end])
+		}
+		if !slices.ContainsFunc(unseen, mayName) {
+			rules = append(rules, *rule)
+		}
+	}
+	return policy.NewRules(rules).Unmatched(names)
+}
+
 // Parse reads YAML or JSON as if it were the file of that name in dir.
 func Parse(name string, data []byte, dir string, getenv func(string) (string, bool)) (*Config, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the config's folder: %w", err)
 	}
-	text, err := decode(name, data)
+	text, err := decode(name, data, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -186,18 +224,18 @@ func (l *loader) warnIfIdle(top fields) {
 }
 
 // readFile reads just enough of an oversize file for decode to refuse it.
-func readFile(path string) ([]byte, error) {
+func readFile(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	return io.ReadAll(io.LimitReader(file, limit+1))
 }
 
-func decode(name string, data []byte) (string, error) {
-	if len(data) > maxFileSize {
-		return "", fmt.Errorf("%s is larger than the limit of 1 MiB; check that it is the right file", name)
+func decode(name string, data []byte, limit int) (string, error) {
+	if len(data) > limit {
+		return "", fmt.Errorf("%s is larger than the limit of %d MiB; check that it is the right file", name, limit>>20)
 	}
 	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(data))
 	if err != nil || strings.Contains(text, "\x00") {

@@ -24,12 +24,12 @@ var fromFile struct {
 // environment, where the real ones win. A later call applies what has changed or gone.
 // After an error nothing has changed; it names lines and never values.
 func LoadEnv(dir string) error {
-	data, err := readFile(filepath.Join(dir, envFile))
+	data, err := readFile(filepath.Join(dir, envFile), maxFileSize)
 	// Python's virtual environments are often a folder of this name.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EISDIR) {
 		return fmt.Errorf("cannot read %s: %w", envFile, err)
 	}
-	text, err := decode(envFile, data)
+	text, err := decode(envFile, data, maxFileSize)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
@@ -41,6 +42,7 @@ type Env struct {
 
 var (
 	slashCommand  = regexp.MustCompile(`^/[^\s/]+$`)
+	laterHosts    = regexp.MustCompile(`^([^/]*//(?:[^/?#]*@)?[^/?#@,]*),[^/?#@]*([/?]|$)`)
 	webhookSecret = regexp.MustCompile(`^[\w-]*$`)
 )
 
@@ -78,7 +80,7 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 		OpenAIBaseURL:         base("OPENAI_BASE_URL"),
 		OpenAIKey:             get("OPENAI_API_KEY"),
 		DataDir:               absolute(cmp.Or(get("NODBOT_DATA_DIR"), "nodbot-data"), dir, getenv),
-		RedisURL:              address("REDIS_URL", "redis", "rediss", "unix"),
+		RedisURL:              get("REDIS_URL"),
 		HTTPAddr:              get("NODBOT_HTTP_ADDR"),
 		AuditKey:              get("NODBOT_AUDIT_KEY"),
 		URL:                   base("NODBOT_URL"),
@@ -89,6 +91,9 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 	level := strings.Replace(strings.ToLower(cmp.Or(get("NODBOT_LOG_LEVEL"), "info")), "warning", "warn", 1)
 	if env.LogLevel.UnmarshalText([]byte(level)) != nil {
 		faults = append(faults, errors.New("NODBOT_LOG_LEVEL: this is not a level; use debug, info, warn or error"))
+	}
+	if err := checkURL(env.firstRedis(), "redis", "rediss", "redis+sentinel", "rediss+sentinel"); err != nil && env.RedisURL != "" {
+		faults = append(faults, fmt.Errorf("REDIS_URL: %w", err))
 	}
 	_, port, _ := net.SplitHostPort(env.HTTPAddr)
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil && env.HTTPAddr != "" {
@@ -101,6 +106,17 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 		faults = append(faults, errors.New("TELEGRAM_WEBHOOK_SECRET: Telegram takes up to 256 letters, digits, _ and -; make one with `openssl rand -hex 24`"))
 	}
 	return env, errors.Join(faults...)
+}
+
+// firstRedis is RedisURL with only the first of its Sentinels, as net/url can read it.
+func (e Env) firstRedis() string { return laterHosts.ReplaceAllString(e.RedisURL, "$1$2") }
+
+// StoreName names the store for people, without its password.
+func (e Env) StoreName() string {
+	if address, err := url.Parse(e.firstRedis()); err == nil && e.RedisURL != "" {
+		return "Redis at " + address.Host + address.Path
+	}
+	return "the data folder " + e.DataDir
 }
 
 // CheckPlatforms reports a chat platform that is only half set up. It matters only to commands that connect.

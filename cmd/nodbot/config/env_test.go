@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,6 +89,19 @@ func TestVariablesAreTrimmedAndChecked(t *testing.T) {
 		_, err := config.Parse("nodbot.yaml", nil, "/bot", lookup(map[string]string{name: "a hidden value"}))
 		if got := fmt.Sprint(err); !strings.HasPrefix(got, name+": ") || strings.Contains(got, "hidden") {
 			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestEveryFormOfRedisURLIsTakenAndItsPasswordHidden(t *testing.T) {
+	for address, want := range map[string]string{
+		"redis://:pass,word@host:6379/2":                                "Redis at host:6379/2",
+		"redis+sentinel://user:pass,word@one:26379,two:26379/primary/0": "Redis at one:26379/primary/0",
+		"rediss+sentinel://one,two/primary?sentinel_password=pass,word": "Redis at one/primary",
+	} {
+		cfg, err := config.Parse("nodbot.yaml", nil, "/bot", lookup(map[string]string{"REDIS_URL": address}))
+		if err != nil || cfg.Env.RedisURL != address || cfg.Env.StoreName() != want || !slices.Contains(cfg.Secrets, "pass,word") {
+			t.Errorf("%s: got %+v, %v", address, cfg, err)
 		}
 	}
 }

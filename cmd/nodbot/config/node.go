@@ -268,7 +268,7 @@ func (n *node) url(schemes ...string) string {
 // checkURL does not quote the URL, which may hold a password.
 func checkURL(text string, schemes ...string) error {
 	u, err := url.Parse(text)
-	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Hostname() == "" && u.Scheme != "unix" {
+	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Hostname() == "" {
 		return fmt.Errorf("this is not a usable URL; start it with %s:// and a host, and percent-encode any password", strings.Join(schemes, ":// or "))
 	}
 	return nil

@@ -62,9 +62,10 @@ func (n *node) listedChat() string {
 	return id
 }
 
-func (l *loader) roleNames() []string {
+// RoleNames lists the built-in roles by rank, and then the custom ones.
+func (c *Config) RoleNames() []string {
 	names := slices.Clone(builtInRoles)
-	for _, name := range slices.Sorted(maps.Keys(l.Policy.Roles)) {
+	for _, name := range slices.Sorted(maps.Keys(c.Policy.Roles)) {
 		if !slices.Contains(builtInRoles, name) {
 			names = append(names, name)
 		}
@@ -74,10 +75,10 @@ func (l *loader) roleNames() []string {
 
 func (n *node) role() string {
 	return parse(n, "member", func(text string) (string, error) {
-		if role := spelling(text, n.roleNames()); role != "" {
+		if role := spelling(text, n.RoleNames()); role != "" {
 			return role, nil
 		}
-		return "", fmt.Errorf("there is no role %.40q, built in or under policy.roles; %s", text, suggest(text, n.roleNames()))
+		return "", fmt.Errorf("there is no role %.40q, built in or under policy.roles; %s", text, suggest(text, n.RoleNames()))
 	})
 }
 
@@ -165,7 +166,7 @@ func (n *node) audience() string {
 	for _, person := range n.Policy.People {
 		names = append(names, person.Name)
 	}
-	names = append(names, n.roleNames()...)
+	names = append(names, n.RoleNames()...)
 	return parse(n.rejoined(), "", func(text string) (string, error) {
 		id := cleanID(text)
 		if groupID.MatchString(id) {

@@ -98,7 +98,7 @@ func (s *secretSet) considerArguments(arguments []string) {
 func (s *secretSet) with(env Env, getenv func(string) (string, bool)) []string {
 	s.add(env.SlackBotToken, env.SlackAppToken, env.SlackSigningSecret, env.TelegramBotToken, env.TelegramWebhookSecret,
 		env.OpenAIKey, env.AuditKey, env.Token)
-	for _, address := range []string{env.SlackAPIURL, env.TelegramAPIURL, env.TelegramWebhookURL, env.OpenAIBaseURL, env.RedisURL, env.URL} {
+	for _, address := range []string{env.SlackAPIURL, env.TelegramAPIURL, env.TelegramWebhookURL, env.OpenAIBaseURL, env.firstRedis(), env.URL} {
 		s.considerURL(address)
 	}
 	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {

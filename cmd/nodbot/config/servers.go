@@ -31,27 +31,32 @@ var (
 	}
 )
 
+// foreignFix says what takes the place of another client's key, or is "" if that is not known.
+func foreignFix(key string) string {
+	switch strings.ToLower(separators.Replace(key)) {
+	case "autoapprove", "alwaysallow", "trust":
+		return "it skips no approval here: for that, write a rule with level: auto"
+	case "includetools", "excludetools", "disabledtools", "tools":
+		return "choose tools with rules under policy.tools"
+	case "timeout":
+		return "write request_timeout, with a unit"
+	case "envfile":
+		return "put the variables in .env and pass them under env"
+	case "headershelper":
+		return "use headers and on_auth_error"
+	case "description", "transport", "auth", "name", "note":
+		return "remove it"
+	}
+	return ""
+}
+
 // foreignKey warns of another client's key. One that looks like a slip for ours is left to fail.
 func foreignKey(e entry) bool {
-	fix := "remove it"
-	switch strings.ToLower(separators.Replace(e.key)) {
-	case "autoapprove", "alwaysallow", "trust":
-		fix = "it skips no approval here: for that, write a rule with level: auto"
-	case "includetools", "excludetools", "disabledtools", "tools":
-		fix = "choose tools with rules under policy.tools"
-	case "timeout":
-		fix = "write request_timeout, with a unit"
-	case "envfile":
-		fix = "put the variables in .env and pass them under env"
-	case "headershelper":
-		fix = "use headers and on_auth_error"
-	case "description", "transport", "auth", "name", "note":
-	default:
-		if policy.Nearest(e.key, serverKeys) != "" || strings.ContainsAny(e.key, ":=") {
-			return false
-		}
+	fix := foreignFix(e.key)
+	if fix == "" && (policy.Nearest(e.key, serverKeys) != "" || strings.ContainsAny(e.key, ":=")) {
+		return false
 	}
-	e.value.warn("nodbot ignores this key; %s", fix)
+	e.value.warn("nodbot ignores this key; %s", cmp.Or(fix, "remove it"))
 	return true
 }
 

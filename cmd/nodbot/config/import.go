@@ -1,0 +1,276 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/tailscale/hujson"
+)
+
+// Claude Code keeps its history in the same file as its servers.
+const (
+	maxImportSize    = 32 << 20
+	maxImportServers = 500
+)
+
+// Imported is another client's servers, in nodbot's terms. Each loads, is disabled, and holds no secret.
+type Imported struct {
+	Servers []ImportedServer
+	// Variables belong in .env.
+	Variables []Variable
+	// Notes say what was left out or is left to do. They quote no value.
+	Notes []string
+}
+
+// ImportedServer is one server's YAML, with no indentation.
+type ImportedServer struct {
+	Name  string
+	Entry []string // the lines under its name
+	Rules []string // items of policy.tools; none is auto
+}
+
+// Variable is a line of .env. Its Value is empty where the file does not have it.
+type Variable struct {
+	Name, Value string
+	Line        int // in the imported file
+}
+
+// ImportOptions say where the servers are going.
+type ImportOptions struct {
+	Dir, Home string // absolute
+	// Taken holds the names of the servers and variables that are there already.
+	Taken []string
+}
+
+// ImportFile reads the config of Claude Desktop, Claude Code, Cursor, VS Code, Cline, Roo, Windsurf or Gemini CLI.
+func ImportFile(path string, o ImportOptions) (Imported, error) {
+	path = absolute(path, o.Dir, func(string) (string, bool) { return o.Home, true })
+	data, err := readFile(path, maxImportSize)
+	if err != nil {
+		return Imported{}, fmt.Errorf("cannot read the file to import: %w", err)
+	}
+	return Import(path, data, o)
+}
+
+// Import is ImportFile for what the file at that absolute path holds.
+func Import(path string, data []byte, o ImportOptions) (Imported, error) {
+	l := &loader{Config: &Config{}, file: filepath.Base(path)}
+	text, err := decode(l.file, data, maxImportSize)
+	if err != nil {
+		return Imported{}, err
+	}
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxFileSize/8 {
+		return Imported{}, fmt.Errorf("%s holds more than %d lists and objects; copy its mcpServers to a file of their own", l.file, maxFileSize/8)
+	}
+	root, err := hujson.Parse([]byte(text + "\n"))
+	if err != nil {
+		l.badJSON(err)
+		return Imported{}, l.failure()
+	}
+	im := &importer{loader: l, options: o, taken: map[string]bool{}, named: map[string]string{}, seen: map[string]int{}, bareVariables: isGemini(path, text)}
+	for _, name := range o.Taken {
+		im.taken[strings.ToLower(name)] = true
+	}
+	tree := &jsonTree{loader: l, text: text, line: 1}
+	found := 0
+	for _, section := range sections(root, workspaceOf(path), true) {
+		servers := tree.build(section.servers, "mcpServers")
+		if found += len(servers.pairs()); found > maxImportServers {
+			return Imported{}, fmt.Errorf("%s has more than %d servers; import fewer", l.file, maxImportServers)
+		}
+		if len(l.faults) > 0 {
+			return Imported{}, l.failure()
+		}
+		for _, e := range servers.pairs() {
+			im.add(e, section.workspace)
+		}
+	}
+	if found == 0 {
+		return Imported{}, fmt.Errorf(`%s lists no MCP server; give a JSON file with "mcpServers" or "servers", such as claude_desktop_config.json, .mcp.json or ~/.claude.json`, l.file)
+	}
+	im.Notes = l.render(l.cautions)
+	if len(im.Imported.Servers) == 0 {
+		return Imported{}, fmt.Errorf("no server of %s could be imported:\n%s", l.file, strings.Join(im.Notes, "\n"))
+	}
+	return im.Imported, nil
+}
+
+// isGemini tells the one client that also expands $NAME.
+func isGemini(path, text string) bool {
+	return filepath.Base(filepath.Dir(path)) == ".gemini" || strings.Contains(text, `"httpUrl"`) || strings.Contains(text, `"trust"`)
+}
+
+// workspaceOf is the folder in which the file's client starts servers, or "" if that depends on where it is run.
+func workspaceOf(path string) string {
+	switch dir := filepath.Dir(path); {
+	case filepath.Base(path) == ".mcp.json":
+		return dir
+	case slices.Contains([]string{".vscode", ".cursor", ".roo", ".gemini"}, filepath.Base(dir)):
+		return filepath.Dir(dir)
+	}
+	return ""
+}
+
+type section struct {
+	servers   hujson.Value
+	workspace string
+}
+
+// sections finds the maps of servers, in the file's order.
+func sections(v hujson.Value, workspace string, top bool) (found []section) {
+	members := func(v hujson.Value) []hujson.ObjectMember {
+		if object, is := v.Value.(*hujson.Object); is {
+			return object.Members
+		}
+		return nil
+	}
+	name := func(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
+	bare := false
+	for _, m := range members(v) {
+		switch spelling(name(m), []string{"mcpServers", "servers", "mcp.servers", "mcp", "projects"}) {
+		case "mcpServers", "servers", "mcp.servers":
+			found = append(found, section{m.Value, workspace})
+		case "mcp":
+			found = append(found, sections(m.Value, workspace, false)...)
+		case "projects":
+			for _, project := range members(m.Value) {
+				found = append(found, sections(project.Value, name(project), false)...)
+			}
+		default:
+			bare = bare || slices.ContainsFunc(members(m.Value), func(key hujson.ObjectMember) bool { return name(key) == "command" || name(key) == "url" })
+		}
+	}
+	if len(found) == 0 && top && bare { // as a plugin's .mcp.json has them
+		return []section{{v, workspace}}
+	}
+	return found
+}
+
+// importer builds one Imported. Its loader gathers the notes.
+type importer struct {
+	*loader
+	Imported
+	options       ImportOptions
+	bareVariables bool
+	taken         map[string]bool   // names of servers and variables, in lower case
+	named         map[string]string // variables that several servers may share, by their reference
+	seen          map[string]int    // lines, by the server as it was written
+}
+
+func (im *importer) add(e entry, workspace string) {
+	if workspace == im.options.Home || !filepath.IsAbs(workspace) {
+		workspace = ""
+	}
+	// Claude Code repeats a server in each project that uses it.
+	spelled := e.key + e.value.spelled()
+	if strings.Contains(spelled, `".`) || strings.Contains(spelled, "${") {
+		spelled += workspace
+	}
+	if first, repeated := im.seen[spelled]; repeated {
+		im.cautions = append(im.cautions, remark{e.line, fmt.Sprintf("%.60q repeats the server on line %d, so it was imported once, with that one's folder", e.key, first)})
+		return
+	}
+	im.seen[spelled] = e.line
+
+	variables, notes := len(im.Variables), len(im.cautions)
+	t := translation{importer: im, workspace: workspace}
+	t.Name = im.freeName(serverName(e.key), "-")
+	t.translate(e.value)
+	if fault := t.fault(im.Variables[variables:]); fault != "" {
+		im.Variables, im.cautions, im.faults = im.Variables[:variables], im.cautions[:notes], nil
+		clear(im.named)
+		im.cautions = append(im.cautions, remark{e.line, fmt.Sprintf("%s was left out: %s", t.Name, fault)})
+		return
+	}
+	if t.Name != e.key {
+		im.cautions = append(im.cautions, remark{e.line, fmt.Sprintf("%.60q is called %s here", e.key, t.Name)})
+	}
+	im.Imported.Servers = append(im.Imported.Servers, t.ImportedServer)
+}
+
+func (n *node) spelled() string {
+	parts := []string{strconv.Quote(n.raw)}
+	for _, item := range n.items {
+		parts = append(parts, item.spelled())
+	}
+	for _, e := range n.entries {
+		parts = append(parts, e.key, e.value.spelled())
+	}
+	return strings.Join(parts, "")
+}
+
+// serverName keeps what can be typed in a chat and matched by a rule.
+func serverName(key string) string {
+	words := strings.FieldsFunc(key, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+	name := []rune(strings.Join(words, "-"))
+	return cmp.Or(strings.Trim(string(name[max(0, len(name)-40):]), "-"), "server")
+}
+
+func (im *importer) freeName(wanted, separator string) string {
+	name := wanted
+	for n := 2; im.taken[strings.ToLower(name)]; n++ {
+		name = wanted + separator + strconv.Itoa(n)
+	}
+	im.taken[strings.ToLower(name)] = true
+	return name
+}
+
+// fault says why the server would not load, or its variables not come back from .env as they are.
+func (t translation) fault(variables []Variable) string {
+	if len(t.faults) > 0 {
+		return t.faults[0].text
+	}
+	values, err := parseEnv(EnvLines(variables))
+	if err != nil || slices.ContainsFunc(variables, func(v Variable) bool { return values[v.Name] != v.Value || strings.ContainsAny(v.Value, "\r\x00") }) {
+		return "one of its secrets holds a character that .env cannot; add this server by hand"
+	}
+	yaml := Imported{Servers: []ImportedServer{t.ImportedServer}}
+	text := "mcpServers:\n" + yaml.ServerLines() + "policy:\n  tools:\n" + yaml.RuleLines()
+	if _, err := Parse("x", []byte(text), t.options.Dir, func(name string) (string, bool) { return values[name], true }); err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		_, cause, _ := strings.Cut(first, ": ")
+		return cmp.Or(cause, first)
+	}
+	return ""
+}
+
+// ServerLines go under mcpServers.
+func (im Imported) ServerLines() string {
+	var out strings.Builder
+	for _, server := range im.Servers {
+		fmt.Fprintf(&out, "  %s:\n    %s\n", yamlWord(server.Name), strings.Join(server.Entry, "\n    "))
+	}
+	return out.String()
+}
+
+// RuleLines go under policy.tools. Longer names come first, since a_* also takes the tools of a_b.
+func (im Imported) RuleLines() string {
+	var out strings.Builder
+	for _, server := range slices.SortedStableFunc(slices.Values(im.Servers), func(a, b ImportedServer) int {
+		return strings.Count(b.Name, "_") - strings.Count(a.Name, "_")
+	}) {
+		for _, rule := range server.Rules {
+			fmt.Fprintf(&out, "    - %s\n", rule)
+		}
+	}
+	return out.String()
+}
+
+// EnvLines spells variables as .env does.
+func EnvLines(variables []Variable) string {
+	var out strings.Builder
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "$", `\$`)
+	for _, v := range variables {
+		value := v.Value
+		if strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"'#$\&;|<>()`+"`", r) }) {
+			value = `"` + escape.Replace(value) + `"`
+		}
+		fmt.Fprintf(&out, "%s=%s\n", v.Name, value)
+	}
+	return out.String()
+}
