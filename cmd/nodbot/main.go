@@ -22,7 +22,16 @@ type commandLine struct {
 	Hook    hookCommand    `cmd:"" help:"Ask the chat about a tool call, as a PreToolUse hook of Claude Code."`
 	Connect connectCommand `cmd:"" help:"Serve the bot's tools on standard input and output, for a client that cannot speak HTTP."`
 
-	Health  healthCommand  `cmd:"" help:"Ask the running bot whether it is ready; exit 1 if not."`
+	Health healthCommand `cmd:"" help:"Ask the running bot whether it is ready; exit 1 if not."`
+
+	Init       initCommand       `cmd:"" help:"Write a starter config, with another client's MCP servers if you like."`
+	Doctor     doctorCommand     `cmd:"" help:"Check the config, the store, the chats, the model and each server."`
+	Login      loginCommand      `cmd:"" help:"Log in to a remote MCP server by OAuth."`
+	Policy     policyCommand     `cmd:"" help:"Explain what would happen to a call, or try a config on the logged ones."`
+	Store      storeCommand      `cmd:"" help:"Back up, restore or move the store."`
+	Schema     schemaCommand     `cmd:"" help:"Print the config's JSON Schema, for editors."`
+	Completion completionCommand `cmd:"" help:"Print a completion script for bash, zsh or fish."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -9,6 +9,9 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
@@ -25,23 +28,48 @@ import (
 	"nodbot/store/redisstore"
 )
 
-const defaultConfig = "nodbot.yaml"
+const (
+	defaultConfig = "nodbot.yaml"
+	// storePatience is how long a command waits for another to let go of the data folder.
+	storePatience = 10 * time.Second
+)
 
 // ConfigFlag is shared by every command that needs the config.
 type ConfigFlag struct {
 	Config string `placeholder:"FILE" help:"The config, in YAML or JSON (default: nodbot.yaml). The .env beside it is read too."`
 }
 
+// dir is the config's folder, where .env lies and relative paths start.
+func (f ConfigFlag) dir() string { return filepath.Dir(cmp.Or(f.Config, defaultConfig)) }
+
 func (f ConfigFlag) load() (*config.Config, error) {
-	path := cmp.Or(f.Config, defaultConfig)
-	if err := config.LoadEnv(filepath.Dir(path)); err != nil {
+	if err := config.LoadEnv(f.dir()); err != nil {
 		return nil, misuseError{err}
 	}
-	cfg, err := config.Load(path, f.Config != "")
+	cfg, err := config.Load(cmp.Or(f.Config, defaultConfig), f.Config != "")
 	if err != nil {
 		return nil, misuseError{err}
 	}
 	return cfg, nil
+}
+
+// env is for commands that need only the variables, and so work while the config is broken.
+func (f ConfigFlag) env() (config.Env, error) {
+	path, err := filepath.Abs(cmp.Or(f.Config, defaultConfig))
+	if err == nil && f.Config != "" {
+		_, err = os.Stat(path)
+	}
+	if err != nil {
+		return config.Env{}, misuseError{fmt.Errorf("cannot find the config; check the path: %w", err)}
+	}
+	if err := config.LoadEnv(filepath.Dir(path)); err != nil {
+		return config.Env{}, misuseError{err}
+	}
+	env, err := config.ReadEnv(filepath.Dir(path), os.LookupEnv)
+	if err != nil {
+		return env, misuseError{err}
+	}
+	return env, nil
 }
 
 // newLogger also makes the logger the default, so that no line gets past the redactor.
@@ -67,18 +95,31 @@ func openStore(ctx context.Context, env config.Env) (store.Backend, error) {
 	return backend, nil
 }
 
+// errNoData means that no bot has run on the data folder yet.
+var errNoData = errors.New("there is no data")
+
 // reachStore opens a store that exists, through the bot that has it open if there is one.
 func reachStore(ctx context.Context, env config.Env) (store.Backend, error) {
-	if _, err := os.Stat(env.DataDir); env.RedisURL == "" && errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no data in %s; run nodbot serve first, or set NODBOT_DATA_DIR or --config as it has them", env.DataDir)
+	if env.RedisURL == "" && !hasData(env.DataDir) {
+		return nil, fmt.Errorf("%w in %s; run nodbot serve first, or set NODBOT_DATA_DIR or --config as it has them", errNoData, env.DataDir)
 	}
-	backend, err := openStore(ctx, env)
-	if errors.Is(err, boltstore.ErrInUse) {
+	// A holder with no socket is another command, or a bot that is starting or stopping.
+	return backoff.Retry(ctx, func() (store.Backend, error) {
+		backend, err := openStore(ctx, env)
+		if !errors.Is(err, boltstore.ErrInUse) {
+			return backend, backoff.Permanent(err)
+		}
 		if remote, dialErr := control.Dial(ctx, env.DataDir); dialErr == nil {
 			return remote, nil
 		}
-	}
-	return backend, err
+		return nil, fmt.Errorf("the data folder %s is %w, which does not answer; let that command end, or run this one as the bot's user", env.DataDir, boltstore.ErrInUse)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(storePatience))
+}
+
+// hasData is false only where there surely is none, so that opening the store reports any other fault.
+func hasData(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "nodbot.db"))
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // newModel returns nil if no model is configured.

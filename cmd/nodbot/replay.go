@@ -1,0 +1,180 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/config"
+)
+
+// shownPerKind is how many calls the report shows of one kind of change. Rejected ones are all shown.
+const shownPerKind = 5
+
+type replayCommand struct {
+	ConfigFlag
+	File  string `arg:"" placeholder:"FILE" help:"The proposed config. It is read as if it stood in the present one's place."`
+	Since string `placeholder:"D" help:"Only calls from this long ago (90m, 7d) or from this date."`
+	JSON  bool   `help:"One JSON object a line, for every change."`
+}
+
+func (c replayCommand) Run() error {
+	if _, err := c.env(); err != nil {
+		return err
+	}
+	proposed, err := config.LoadIn(c.File, c.dir())
+	if err != nil {
+		return misuseError{err}
+	}
+	zone := proposed.Policy.Location
+	var filter audit.Filter
+	if err := parseFlag("since", c.Since, &filter.Since, func(text string) (time.Time, error) { return audit.ParseSince(text, time.Now(), zone) }); err != nil {
+		return misuseError{err}
+	}
+	for _, warning := range proposed.Warnings {
+		fmt.Fprintln(os.Stderr, "Warning:", warning)
+	}
+	return withLog(proposed, func(ctx context.Context, log *audit.Log) error {
+		replay := approvals.NewReplay(log, proposed.Policy)
+		out := bufio.NewWriter(os.Stdout)
+		if c.JSON {
+			return cmp.Or(writeChanges(out, func() iter.Seq2[audit.Change, error] { return replay.Changes(ctx, filter) }), out.Flush())
+		}
+		var report replayReport
+		for change, err := range replay.Changes(ctx, filter) {
+			if err != nil {
+				return err
+			}
+			report.add(change)
+		}
+		report.write(out, replay.Calls, zone)
+		return out.Flush()
+	})
+}
+
+// writeChanges goes through them twice, to put the rejected calls first in constant memory.
+func writeChanges(out io.Writer, changes func() iter.Seq2[audit.Change, error]) error {
+	encoder := json.NewEncoder(out)
+	for _, rejected := range []bool{true, false} {
+		for change, err := range changes() {
+			if err == nil && change.RejectedWouldRun == rejected {
+				err = encoder.Encode(struct {
+					Was              audit.Outcome `json:"was"`
+					Now              audit.Outcome `json:"now"`
+					Reason           string        `json:"reason"`
+					RejectedWouldRun bool          `json:"rejected_would_run"`
+					audit.Entry
+				}{change.Was, change.Now, change.Reason, rejected, change.Entry})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// The sections of the report, from the most to the least alarming.
+const (
+	rejectedWouldRun = iota
+	wouldRun
+	wouldAsk
+	wouldBeRefused
+	cannotTell
+)
+
+var sectionTitles = [...]string{
+	rejectedWouldRun: "REJECTED by a person, and would now run with no card",
+	wouldRun:         "Would now run with no card",
+	wouldAsk:         "Would now need a card",
+	wouldBeRefused:   "Would now be refused",
+	cannotTell:       "Cannot tell",
+}
+
+// changeKind is the calls of one tool that change in the same way, for the same reason.
+type changeKind struct {
+	tool, reason string
+	was          audit.Outcome
+}
+
+type replaySection struct {
+	total  int
+	kinds  []changeKind
+	counts map[changeKind]int
+	shown  map[changeKind][]audit.Entry
+}
+
+type replayReport [len(sectionTitles)]replaySection
+
+func (r *replayReport) add(change audit.Change) {
+	i := map[audit.Outcome]int{audit.Run: wouldRun, audit.Ask: wouldAsk, audit.Refuse: wouldBeRefused, audit.CannotTell: cannotTell}[change.Now]
+	if change.RejectedWouldRun {
+		i = rejectedWouldRun
+	}
+	section, kind := &r[i], changeKind{change.Entry.Tool, change.Reason, change.Was}
+	if section.total++; section.total == 1 {
+		section.counts, section.shown = map[changeKind]int{}, map[changeKind][]audit.Entry{}
+	}
+	if section.counts[kind]++; section.counts[kind] == 1 {
+		section.kinds = append(section.kinds, kind)
+	}
+	// Where it cannot be told whether a rejected call would run, that call matters as much.
+	if section.counts[kind] <= shownPerKind || change.Entry.Result == audit.RejectedByUser && (i == rejectedWouldRun || i == cannotTell) {
+		section.shown[kind] = append(section.shown[kind], change.Entry)
+	}
+}
+
+func (r *replayReport) write(out io.Writer, calls int, zone *time.Location) {
+	was := map[audit.Outcome]string{audit.Run: "ran with no card", audit.Ask: "got a card", audit.Refuse: "met a refusal"}
+	changed := 0
+	for i, section := range r {
+		if section.total == 0 {
+			continue
+		}
+		if i != cannotTell {
+			changed += section.total
+		}
+		fmt.Fprintf(out, "%s: %s\n", sectionTitles[i], policy.Count(section.total, "call"))
+		slices.SortStableFunc(section.kinds, func(a, b changeKind) int { return section.counts[b] - section.counts[a] })
+		for _, kind := range section.kinds {
+			fmt.Fprintf(out, "  %s, %s that %s: %s\n", oneLine(kind.tool), policy.Count(section.counts[kind], "call"), was[kind.was], oneLine(kind.reason))
+			for _, e := range section.shown[kind] {
+				fmt.Fprintf(out, "    %s\n", oneLine(describeCall(e, zone)))
+			}
+			if more := section.counts[kind] - len(section.shown[kind]); more > 0 {
+				fmt.Fprintf(out, "    and %d more, which --json lists\n", more)
+			}
+		}
+		fmt.Fprintln(out)
+	}
+	switch unsure := r[cannotTell].total; {
+	case calls == 0:
+		fmt.Fprintln(out, "The log holds no call in this period.")
+	case changed+unsure == 0:
+		fmt.Fprintf(out, "No change in %s.\n", policy.Count(calls, "call"))
+	default:
+		fmt.Fprintf(out, "Of %s, %d would change; cannot tell for %d.\n", policy.Count(calls, "call"), changed, unsure)
+	}
+}
+
+func describeCall(e audit.Entry, zone *time.Location) string {
+	text := fmt.Sprintf("%s %s for %s, %s", e.Time.In(zone).Format("2006-01-02 15:04"), e.Call, e.Requester, e.Result)
+	if e.DecidedBy != "" {
+		text += " (" + e.DecidedBy + ")"
+	}
+	if e.Args != nil {
+		text += ": " + chat.Abridge(e.Args.JSON(), 120)
+	}
+	return text
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"nodbot/approvals"
+	"nodbot/approvals/audit"
+	"nodbot/store"
+	"nodbot/store/backup"
+	"nodbot/store/boltstore"
+)
+
+type storeCommand struct {
+	Export exportCommand `cmd:"" help:"Write the whole store to standard output, even while the bot runs."`
+	Import importCommand `cmd:"" help:"Fill an empty store from an export on standard input."`
+}
+
+const oneStoreOnly = "Run only one of the two stores from here on: a call that waits in both could be approved, and run, once in each."
+
+type exportCommand struct{ ConfigFlag }
+
+func (c exportCommand) Run() error {
+	env, err := c.env()
+	if err != nil {
+		return err
+	}
+	if isTerminal(os.Stdout) {
+		return misuseError{errors.New("an export holds secrets, so it is not shown on a terminal; write nodbot store export > backup.jsonl")}
+	}
+	ctx, stop := untilStopped()
+	defer stop()
+	backend, err := reachStore(ctx, env)
+	if err != nil {
+		return err
+	}
+	defer backend.Close()
+
+	info, err := os.Stdout.Stat()
+	toFile := err == nil && info.Mode().IsRegular()
+	if toFile {
+		if err := os.Stdout.Chmod(0o600); err != nil {
+			return fmt.Errorf("an export holds secrets, and this file cannot be made private; write to a file that you own, or through a pipe: %w", err)
+		}
+	}
+	counts, err := backup.Export(ctx, backend, os.Stdout)
+	if err == nil && toFile {
+		err = os.Stdout.Sync()
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Exported %d records and %d log entries from %s.\n", counts.Records, counts.Entries, env.StoreName())
+	if backend.Shared() {
+		fmt.Fprintln(os.Stderr, "To move to another store, stop the bot before you export: what it does from now on is not in this file.")
+	}
+	return nil
+}
+
+type importCommand struct {
+	ConfigFlag
+	AnyKey bool `help:"Go on even if the export's audit log was signed with another NODBOT_AUDIT_KEY."`
+}
+
+func (c importCommand) Run() error {
+	env, err := c.env()
+	if err != nil {
+		return err
+	}
+	if isTerminal(os.Stdin) {
+		return misuseError{errors.New("the export is read from standard input; write nodbot store import < backup.jsonl")}
+	}
+	// No signal is caught: an import that is cut short at any point leaves nothing that is served.
+	ctx := context.Background()
+	backend, err := openStore(ctx, env)
+	if errors.Is(err, boltstore.ErrInUse) {
+		return fmt.Errorf("nothing was imported: another nodbot is using %s; import into a new NODBOT_DATA_DIR, or an empty Redis database", env.StoreName())
+	} else if err != nil {
+		return err
+	}
+	defer backend.Close()
+
+	const news = "grants were dropped, and calls that were approved or running end as unknown"
+	log := audit.NewLog(store.New(backend), []byte(env.AuditKey), nil)
+	switch err := backend.Restore(ctx, log.WithImported(approvals.Distrust(backup.Read(os.Stdin)), news, c.AnyKey)); {
+	case errors.Is(err, store.ErrUnknown):
+		return fmt.Errorf("%w; import again, which is refused as not empty if this one went through", err)
+	case errors.Is(err, store.ErrNotEmpty):
+		return fmt.Errorf("nothing was imported: %s is not empty; import into a new NODBOT_DATA_DIR, or an empty Redis database", env.StoreName())
+	case errors.Is(err, audit.ErrOtherKey):
+		return misuseError{fmt.Errorf("nothing was imported: %w; set the old bot's key or, if that is lost, add --any-key", err)}
+	case err != nil:
+		return fmt.Errorf("nothing was imported: %w", err)
+	}
+	fmt.Fprintf(os.Stderr, "Imported into %s: %s.\n%s\n", env.StoreName(), news, oneStoreOnly)
+	return nil
+}
+
+func isTerminal(file *os.File) bool {
+	_, err := unix.IoctlGetWinsize(int(file.Fd()), unix.TIOCGWINSZ)
+	return err == nil
+}
