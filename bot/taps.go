@@ -47,7 +47,7 @@ func (in *arrival) act(a card.Action, id, typed string, filled bool) commands.Re
 		if err != nil {
 			return commands.Refusal(err)
 		}
-		in.announce(tx, call.Session, by.Actor.String()+" lets "+call.Tool+" ask again: it is manual in this session.")
+		in.announce(tx, call.Session, by.String()+" lets "+call.Tool+" ask again: it is manual in this session.")
 		return commands.Reply{}
 	case a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto:
 		return decided(gate.ApproveWith(tx, by, id, approvals.Extra(a)))
@@ -116,9 +116,9 @@ type question struct {
 const questions store.Table[question] = "question/"
 
 func (in *arrival) prompt(call approvals.Call, form chat.Form) {
-	text := chat.Text{chat.Line(chat.Span{Text: in.from.Actor.String(), Mention: []string{in.from.ID}},
+	text := chat.Text{chat.Line(chat.Span{Text: in.from.String(), Mention: []string{in.from.ID}},
 		chat.Plainf(": %s (call %s). Reply to this message. %s", form.Title, call.ID, form.Label))}
-	if withArguments := append(text, chat.Pre("json", chat.Reveal(form.Initial))); form.Initial != "" && withArguments.Fits() {
+	if withArguments := (chat.Text{text[0], chat.Pre("json", chat.Reveal(form.Initial))}); form.Initial != "" && withArguments.Fits() {
 		text = withArguments
 	}
 	in.enqueueMessages(in.tx, placeOf(in.from.Session), letter{

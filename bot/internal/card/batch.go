@@ -2,6 +2,7 @@ package card
 
 import (
 	"fmt"
+	"strings"
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
@@ -22,13 +23,13 @@ func (s Setting) DrawBatch(id string, calls []approvals.Call) chat.Card {
 			state = string(call.Terms.Risk) + " risk"
 		}
 		d := s.begin(call)
-		name := d.line(call.Tool, 60)
+		name := []string{d.line(call.Tool, 60)}
 		for i, a := range d.arguments[:min(len(d.arguments), 2)] {
 			if i == 0 || a.deciding {
-				name += " " + d.glimpse(a.Value)
+				name = append(name, d.glimpse(a.Value))
 			}
 		}
-		list = append(list, chat.Bullet(chat.Code(chat.Cut(name, 110)), chat.Plainf(" %s (%s)", state, call.ID)))
+		list = append(list, chat.Bullet(chat.Code(chat.Cut(strings.Join(name, " "), 110)), chat.Plainf(" %s (%s)", state, call.ID)))
 	}
 	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(calls)), Sections: []chat.Section{{Body: list}}}
 	if waiting > 0 {

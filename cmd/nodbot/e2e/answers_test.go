@@ -34,7 +34,7 @@ func TestAnswersToACard(t *testing.T) {
 		}
 
 		playCards(t, team, []cardCase{
-			{"a note reaches the model, which may ask again", func(t *testing.T, s *rig.Session) {
+			{"a note reaches the model, which may ask again", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("note-a", "x")+"\n"+write("note-b", "x"))
 				card := s.Card("note-a")
 				card.Tap("dev", "Reject with note")
@@ -73,7 +73,7 @@ func TestAnswersToACard(t *testing.T) {
 				s.Expect("You said:")
 				awaitCardLink(t, s, card)
 			}},
-			{"an invalid edit leaves the card as it was", func(t *testing.T, s *rig.Session) {
+			{"an invalid edit leaves the card as it was", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("invalid", "x"))
 				card := s.Card()
 				for _, edit := range [][2]string{
@@ -110,13 +110,13 @@ func TestAnswersToACard(t *testing.T) {
 					t.Error("the log does not have the edit")
 				}
 			}},
-			{"more like this covers the same path only", func(t *testing.T, s *rig.Session) {
+			{"more like this covers the same path only", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("like", "1")+"\n"+write("like", "2")+"\n"+write("unlike", "3"))
 				s.Card("with the same path").Tap("lead", "Allow 5 more")
 				s.Card("path: unlike")
 				team.ExpectFile("workspace/like", "2")
 			}},
-			{"only the requester withdraws", func(t *testing.T, s *rig.Session) {
+			{"only the requester withdraws", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("withdrawn", "x"))
 				card := s.Card()
 				card.Tap("oncall", "Withdraw")
@@ -128,7 +128,7 @@ func TestAnswersToACard(t *testing.T) {
 				s.Told("lead", card.ID+" will not run")
 				team.ExpectFile("workspace/withdrawn", rig.Missing)
 			}},
-			{"one tap covers exactly the calls shown", func(t *testing.T, s *rig.Session) {
+			{"one tap covers exactly the calls shown", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", strings.Join([]string{write("all-a", "x"), write("all-b", "x"), write("all-c", "x"), write("all-d", "x")}, " && "))
 				alone, edited := s.Card("path: all-a"), s.Card("path: all-b")
 				batch := s.Card("Decide the 4 calls", "all-a", "all-d")
@@ -144,7 +144,7 @@ func TestAnswersToACard(t *testing.T) {
 					team.ExpectFile("workspace/all-"+name, want)
 				}
 			}},
-			{"a yes to several cards decides only what it plainly answers", func(t *testing.T, s *rig.Session) {
+			{"a yes to several cards decides only what it plainly answers", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("both-a", "x")+" && "+write("both-b", "x"))
 				batch := s.Card("Decide the 2 calls")
 				batch.Tap("dev", "Approve all")
@@ -157,7 +157,7 @@ func TestAnswersToACard(t *testing.T) {
 					team.ExpectFile("workspace/both-a", rig.Missing)
 				}
 			}},
-			{"one tap rejects them all", func(t *testing.T, s *rig.Session) {
+			{"one tap rejects them all", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("none-a", "x")+" && "+write("none-b", "x"))
 				batch := s.Card("Decide the 2 calls")
 				batch.Tap("lead", "Reject all")

@@ -106,7 +106,7 @@ policy:
 					t.Errorf("there is a card: %s", cards[0].Text)
 				}
 			}},
-			{"a call through the finder names the real tool", func(t *testing.T, s *rig.Session) {
+			{"a call through the finder names the real tool", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", `call call_tool {"name":"ops_a.b","arguments":{"n":1}}`)
 				s.Card("Approve ops_a.b?", "n: 1")
 			}},

@@ -29,7 +29,7 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 			card.Becomes("succeeded")
 			team.ExpectFile(root+"/new.txt", "one\ntwo")
 		}},
-		{"an edit is a diff, and its dry run writes nothing", func(t *testing.T, s *rig.Session) {
+		{"an edit is a diff, and its dry run writes nothing", func(_ *testing.T, s *rig.Session) {
 			put("edit.txt", "a\nb\nc\n")
 			s.Say("dev", tools.edit("edit.txt", "b", "B"))
 			card := s.Card("1 line added, 1 removed", " a\n-b\n+B\n c")
@@ -38,7 +38,7 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 			card.Becomes("succeeded", "-b\n+B")
 			team.ExpectFile(root+"/edit.txt", "a\nB\nc\n")
 		}},
-		{"a target that changed asks again with the new diff", func(t *testing.T, s *rig.Session) {
+		{"a target that changed asks again with the new diff", func(_ *testing.T, s *rig.Session) {
 			put("moving.txt", "first\n")
 			s.Say("dev", overwrite("moving.txt", "mine\n"))
 			old := s.Card("-first\n+mine")

@@ -49,7 +49,7 @@ func TestQuorum(t *testing.T) {
 				there.Becomes("Rejected by backup")
 				team.ExpectFile("workspace/two/b", rig.Missing)
 			}},
-			{"auto does not pass it, and a grant is one vote", func(t *testing.T, s *rig.Session) {
+			{"auto does not pass it, and a grant is one vote", func(_ *testing.T, s *rig.Session) {
 				s.Ask("lead", "/mcp allow fs_write --once --to dev", "fs_write")
 				s.Say("dev", write("two/c", "x"))
 				s.Card("1 of 2 approvals, from lead").Tap("lead", "Approve")
@@ -60,7 +60,7 @@ func TestQuorum(t *testing.T) {
 				s.Card("two/d", "Needs 2 approvals")
 				team.ExpectFile("workspace/two/c", rig.Missing)
 			}},
-			{"neither the requester nor an editor may approve", func(t *testing.T, s *rig.Session) {
+			{"neither the requester nor an editor may approve", func(_ *testing.T, s *rig.Session) {
 				s.Say("lead", write("others/a", "x"))
 				card := s.Card("Can still approve: oncall or backup")
 				card.Tap("lead", "Approve")
@@ -72,10 +72,10 @@ func TestQuorum(t *testing.T) {
 				card.Tap("backup", "Approve")
 				card.Becomes("succeeded")
 			}},
-			{"a quorum that this requester cannot reach is refused at once", func(t *testing.T, s *rig.Session) {
+			{"a quorum that this requester cannot reach is refused at once", func(_ *testing.T, s *rig.Session) {
 				s.Ask("lead", write("three/a", "x"), "Done:", "needs 3 approvals", "only oncall or backup")
 			}},
-			{"approvers names who decides, and binds an owner", func(t *testing.T, s *rig.Session) {
+			{"approvers names who decides, and binds an owner", func(_ *testing.T, s *rig.Session) {
 				s.Say("oncall", write("named/a", "x"))
 				card := s.Card("Can still approve: dev.")
 				card.Tap("lead", "Approve")
@@ -83,7 +83,7 @@ func TestQuorum(t *testing.T) {
 				card.Tap("dev", "Approve")
 				card.Becomes("succeeded", "Approved by dev")
 			}},
-			{"a Slack user group decides, on either platform", func(t *testing.T, s *rig.Session) {
+			{"a Slack user group decides, on either platform", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("shift/a", "x"))
 				card := s.Card("a member of " + rotation)
 				card.Tap("oncall", "Approve")
@@ -152,7 +152,8 @@ func TestVotesRaceOnTwoReplicas(t *testing.T) {
 		for _, e := range team.Audit() {
 			if e.Event == audit.Started {
 				started[e.Call]++
-			} else if e.Event == audit.Decided {
+			}
+			if e.Event == audit.Decided {
 				decided[e.Call]++
 				if e.Result == audit.ApprovedByUser && len(slices.Compact(strings.Split(e.DecidedBy, ", "))) != 2 {
 					t.Errorf("call %s was approved by %q", e.Call, e.DecidedBy)
