@@ -73,7 +73,12 @@ func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) []chat.Qu
 	if err != nil || e.Ref.Thread == "" || e.Ref.Thread == e.Ref.Message || e.ID == "" {
 		return nil
 	}
-	quotes, err := platform.Earlier(ctx, e.Ref, mostQuotes)
+	var quotes []chat.Quote
+	if skimmer, can := platform.(chat.Skimmer); can {
+		quotes, err = skimmer.EarlierSince(ctx, e.Ref, heard, mostQuotes)
+	} else {
+		quotes, err = platform.Earlier(ctx, e.Ref, mostQuotes)
+	}
 	if err == nil {
 		quotes = quotes[slices.IndexFunc(quotes, func(q chat.Quote) bool { return heard != "" && q.Event == heard })+1:]
 		err = b.store.View(ctx, func(tx *store.Tx) error {

@@ -121,3 +121,9 @@ func (e *MovedError) Error() string { return "the chat has moved to " + e.To }
 type Threader interface {
 	ThreadUnder(ref Ref) Place
 }
+
+// Skimmer is a Platform that can read the end of a long thread without the rest.
+type Skimmer interface {
+	// EarlierSince is Earlier, for only the messages after that event's.
+	EarlierSince(ctx context.Context, ref Ref, event string, limit int) ([]Quote, error)
+}

@@ -21,6 +21,11 @@ const (
 
 // Earlier returns the last limit messages before ref in its thread, oldest first.
 func (p *Platform) Earlier(ctx context.Context, ref chat.Ref, limit int) ([]chat.Quote, error) {
+	return p.EarlierSince(ctx, ref, "", limit)
+}
+
+// EarlierSince implements chat.Skimmer.
+func (p *Platform) EarlierSince(ctx context.Context, ref chat.Ref, event string, limit int) ([]chat.Quote, error) {
 	if ref.Thread == "" || ref.Thread == ref.Message || limit <= 0 {
 		return nil, nil
 	}
@@ -30,7 +35,11 @@ func (p *Platform) Earlier(ctx context.Context, ref chat.Ref, limit int) ([]chat
 	if err != nil {
 		return nil, err
 	}
-	messages, err := p.repliesBefore(ctx, ref, limit)
+	oldest, isMessage := strings.CutPrefix(event, messageID(bare(ref.Chat), ""))
+	if !isMessage {
+		oldest = ""
+	}
+	messages, err := p.repliesBetween(ctx, oldest, ref, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -47,12 +56,12 @@ func (p *Platform) Earlier(ctx context.Context, ref chat.Ref, limit int) ([]chat
 	return quotes, nil
 }
 
-func (p *Platform) repliesBefore(ctx context.Context, ref chat.Ref, limit int) ([]slack.Message, error) {
+func (p *Platform) repliesBetween(ctx context.Context, oldest string, ref chat.Ref, limit int) ([]slack.Message, error) {
 	params := &slack.GetConversationRepliesParameters{
-		ChannelID: bare(ref.Chat), Timestamp: ref.Thread, Latest: ref.Message, Limit: repliesPerPage,
+		ChannelID: bare(ref.Chat), Timestamp: ref.Thread, Oldest: oldest, Latest: ref.Message, Limit: repliesPerPage,
 	}
 	var kept []slack.Message
-	last := ""
+	last := oldest
 	for range maxReplyPages {
 		page, more, cursor, err := p.api.GetConversationRepliesContext(ctx, params)
 		if err != nil {

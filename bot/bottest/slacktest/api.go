@@ -190,6 +190,9 @@ func (s *Server) threadReplies(c call) (object, string) {
 	}
 	limit, _ := strconv.Atoi(c.Get("limit"))
 	next, _ := strconv.Atoi(c.Get("cursor"))
+	for next >= 0 && next < len(first.replies) && first.replies[next].ts <= c.Get("oldest") {
+		next++
+	}
 	latest := cmp.Or(c.Get("latest"), "~")
 	more := func() bool { return next >= 0 && next < len(first.replies) && first.replies[next].ts < latest }
 	page := []object{s.describe(first)}
