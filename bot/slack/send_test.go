@@ -167,6 +167,11 @@ func TestEarlierAndDownload(t *testing.T) {
 	file := got[2].Attachments[0]
 	want := []chat.Quote{{Author: "dev", Text: "204 < x"}, {Author: "nodbot", Text: long, FromBot: true},
 		{Author: "lead", Text: "the log", Attachments: []chat.Attachment{{ID: file.ID, Name: "a.log", MIME: "text/plain", Size: 5}}}}
+	for i := range got {
+		if want[i].Event = got[i].Event; got[i].Event == "" {
+			t.Errorf("message %d has no event id", i)
+		}
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
