@@ -32,7 +32,7 @@ func (p *Platform) Post(ctx context.Context, to chat.Place, m chat.Message) (cha
 	}
 	_, ts, err := p.api.PostMessageContext(ctx, bare(to.Chat), shown.options(to.Thread)...)
 	if err != nil {
-		return chat.Ref{}, p.explain(err)
+		return chat.Ref{}, p.explainPost(err)
 	}
 	return chat.Ref{Place: to, Message: ts}, nil
 }
@@ -46,7 +46,7 @@ func (p *Platform) hasReplies(ctx context.Context, thread chat.Place) bool {
 
 func (p *Platform) postEphemeral(ctx context.Context, to chat.Place, user string, shown rendered) error {
 	_, err := p.api.PostEphemeralContext(ctx, bare(to.Chat), bare(user), shown.options(to.Thread)...)
-	return p.explain(err)
+	return p.explainPost(err)
 }
 
 func (p *Platform) upload(ctx context.Context, to chat.Place, m chat.Message) (chat.Ref, error) {
@@ -73,7 +73,7 @@ func (p *Platform) upload(ctx context.Context, to chat.Place, m chat.Message) (c
 		params.Blocks.BlockSet = renderText(chat.Text{chat.Line(chat.Plain(m.File.Caption))}).blocks
 	}
 	_, err := p.api.UploadFileContext(ctx, params)
-	return chat.Ref{Place: to}, p.explain(err)
+	return chat.Ref{Place: to}, p.explainPost(err)
 }
 
 // Edit replaces a message that the bot posted, buttons included.

@@ -85,12 +85,14 @@ func TestSendErrors(t *testing.T) {
 		{"a missing scope", func(w *world, _ chat.Ref) { w.RevokeScope("chat:write") }, false, refused("chat:write")},
 		{"refused blocks", func(w *world, _ chat.Ref) { w.Refuse(slacktest.Posts, 1, "invalid_blocks") }, false, refused("invalid_blocks")},
 		{"a revoked token", func(w *world, _ chat.Ref) { w.Refuse(slacktest.Posts, 1, "token_revoked") }, false, refused("SLACK_BOT_TOKEN")},
+		{"an unknown code", func(w *world, _ chat.Ref) { w.Refuse(slacktest.Posts, 1, "new_rule "+slacktest.BotToken) }, false, refused("new_rule ***")},
+		{"a fault of Slack's", func(w *world, _ chat.Ref) { w.Refuse(slacktest.Posts, 1, "internal_error") }, false, func(err error) bool { return err != nil && !isRefusal(err) }},
 		{"deleted", func(w *world, r chat.Ref) { w.Delete(r) }, true, func(err error) bool { return errors.Is(err, chat.ErrGone) }},
 		{"rate limited", func(w *world, _ chat.Ref) { w.RateLimit(slacktest.Edits, 1, 7*time.Second) }, true, func(err error) bool {
 			limited, ok := errors.AsType[*chat.RateLimitError](err)
 			return ok && limited.RetryAfter == 7*time.Second
 		}},
-		{"an outage that echoes the token", func(w *world, _ chat.Ref) { w.Refuse(slacktest.Posts, 1, "oops "+slacktest.BotToken) }, false, func(err error) bool {
+		{"an outage that echoes the token", func(w *world, _ chat.Ref) { w.Refuse(slacktest.Edits, 1, "oops "+slacktest.BotToken) }, true, func(err error) bool {
 			return !isRefusal(err) && strings.HasSuffix(fmt.Sprint(err), "oops ***")
 		}},
 	}
@@ -109,6 +111,15 @@ func TestSendErrors(t *testing.T) {
 				t.Errorf("got %T %[1]v, after %d calls", err, calls)
 			}
 		})
+	}
+}
+
+func TestAFileThatTheWorkspaceForbidsIsNotRetried(t *testing.T) {
+	w := newWorld(t)
+	w.Refuse("files.getUploadURLExternal", 1, "file_uploads_except_images_disabled")
+	_, err := w.p.Post(t.Context(), chat.Place{Chat: w.Group(0)}, chat.Message{File: &chat.File{Name: "a.txt", Data: []byte("a")}})
+	if !isRefusal(err) || !strings.Contains(err.Error(), "type or size") {
+		t.Errorf("got %v", err)
 	}
 }
 
