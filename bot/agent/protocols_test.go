@@ -268,6 +268,22 @@ func TestChatCompletionsLearnsFromRefusals(t *testing.T) {
 	}
 }
 
+func TestResponsesFromAModelThatDoesNotReason(t *testing.T) {
+	server := modeltest.New(t, agent.Responses)
+	server.Script(func(r modeltest.Request) modeltest.Response {
+		if strings.Contains(string(r.Body), `"include"`) {
+			return modeltest.Response{Status: 400, Error: "Encrypted content is not supported with this model."}
+		}
+		return modeltest.Default(r)
+	})
+	settings := server.Settings()
+	settings.Name = "gpt-4.1"
+	m, r := connect(settings), ask("call fs_read {}")
+	if finish(t, m, &r); len(server.Requests()) != 3 {
+		t.Errorf("%d requests, want one refusal and two answers", len(server.Requests()))
+	}
+}
+
 func TestUntidyCompletions(t *testing.T) {
 	tests := []struct{ name, choice, text, arguments string }{
 		{"arguments as an object, no id, and stop", `{"finish_reason":"stop","message":{"tool_calls":[{"function":{"name":"f","arguments":{"a":1.50}}}]}}`, "", `{"a":1.50}`},

@@ -6,8 +6,10 @@ package responses
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"nodbot/bot/agent"
 	"nodbot/bot/agent/internal/schema"
@@ -17,11 +19,13 @@ import (
 type model struct {
 	settings agent.Settings
 	endpoint *wire.Endpoint
+	// noReasoning is learned from a refusal: a model that does not reason fails a request that asks for its reasoning.
+	noReasoning atomic.Bool
 }
 
 // New returns the model at BaseURL/responses.
 func New(s agent.Settings) agent.Model {
-	return model{s, wire.NewEndpoint(s, wire.Protocol{API: agent.Responses, BaseURL: "https://api.openai.com/v1", Path: "/responses"})}
+	return &model{settings: s, endpoint: wire.NewEndpoint(s, wire.Protocol{API: agent.Responses, BaseURL: "https://api.openai.com/v1", Path: "/responses"})}
 }
 
 type response struct {
@@ -36,8 +40,11 @@ type response struct {
 
 func (r response) Present() bool { return r.Output != nil && r.Status != "failed" }
 
-func (m model) Complete(ctx context.Context, r agent.Request) (agent.Reply, error) {
-	body := wire.Body{"model": m.settings.Name, "input": m.input(r), "store": false, "include": []string{"reasoning.encrypted_content"}}
+func (m *model) Complete(ctx context.Context, r agent.Request) (agent.Reply, error) {
+	body := wire.Body{"model": m.settings.Name, "input": m.input(r), "store": false}
+	if !m.noReasoning.Load() {
+		body["include"] = []string{"reasoning.encrypted_content"}
+	}
 	if r.System != "" {
 		body["instructions"] = r.System
 	}
@@ -53,13 +60,18 @@ func (m model) Complete(ctx context.Context, r agent.Request) (agent.Reply, erro
 		body["tools"] = tools
 	}
 	answer, err := wire.Post[response](ctx, m.endpoint, body)
+	if failure, ok := errors.AsType[*wire.Failure](err); ok && strings.Contains(strings.ToLower(failure.Invalid), "encrypted content is not supported") {
+		m.noReasoning.Store(true)
+		delete(body, "include")
+		answer, err = wire.Post[response](ctx, m.endpoint, body)
+	}
 	if err != nil {
 		return agent.Reply{}, err
 	}
 	return m.reply(answer)
 }
 
-func (m model) input(r agent.Request) []any {
+func (m *model) input(r agent.Request) []any {
 	var input []any
 	for _, step := range m.endpoint.Transcript(r) {
 		items := replay(step)
@@ -115,7 +127,7 @@ func parts(item wire.Object) []wire.Object {
 	return content
 }
 
-func (m model) reply(r response) (agent.Reply, error) {
+func (m *model) reply(r response) (agent.Reply, error) {
 	var text strings.Builder
 	for _, message := range ofType(r.Output, "message") {
 		for _, part := range parts(message) {

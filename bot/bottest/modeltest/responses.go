@@ -39,7 +39,7 @@ func (responses) decode(r *Request, stamp string) error {
 	if err := json.Unmarshal(r.Body, &body); err != nil {
 		return err
 	}
-	if body.Store == nil || *body.Store || !slices.Contains(body.Include, "reasoning.encrypted_content") {
+	if body.Store == nil || *body.Store || !slices.Contains(body.Include, "reasoning.encrypted_content") && !strings.HasPrefix(r.Model, "gpt-4") {
 		return errors.New("send store: false, and include reasoning.encrypted_content")
 	}
 	r.System = body.Instructions
