@@ -67,16 +67,19 @@ func (b Toolbox) Offer() (definitions []Definition, note string) {
 }
 
 // Describe gives the definitions of a server's tools as a tool result, for
-// tools that were turned on after the turn's list was fixed.
+// tools that were turned on after the turn's list was fixed. Of many, it gives the names.
 func (b Toolbox) Describe(server string) string {
+	b.Tools = slices.DeleteFunc(slices.Clone(b.Tools), func(t approvals.Tool) bool { return t.Server != server })
+	switch {
+	case len(b.Tools) == 0:
+		return "No tool of " + server + " is turned on."
+	case b.indexed():
+		// The turn's list may lack find_tools, but it has call_tool.
+		return `These are turned on. Read definitions with call_tool, giving the name "find_tools" and the arguments {"names":[…]} or {"query":"…"}.` + "\n" + b.index()
+	}
 	var definitions []Definition
 	for _, tool := range b.Tools {
-		if tool.Server == server {
-			definitions = append(definitions, define(tool, b.Brief[server]))
-		}
-	}
-	if len(definitions) == 0 {
-		return "No tool of " + server + " is turned on."
+		definitions = append(definitions, define(tool, b.Brief[server]))
 	}
 	return listDefinitions(definitions)
 }

@@ -142,3 +142,13 @@ func TestCallsThatMustNotRun(t *testing.T) {
 		})
 	}
 }
+
+func TestManyToolsThatAreTurnedOnStayOutOfTheContext(t *testing.T) {
+	box := agent.Toolbox{Tools: manyTools(2000)}
+	if told := box.Describe("s1"); len(told) > 2500 || !strings.Contains(told, "s1_tool1 ") || strings.Contains(told, "s0_") {
+		t.Errorf("the model is told %d bytes: %.300s", len(told), told)
+	}
+	if found := interpret(box, "call_tool", `{"name":"find_tools","arguments":{"names":["s1_tool1"]}}`); !strings.Contains(found.Text, "Does a thing.") {
+		t.Errorf("following that advice gives %+v", found)
+	}
+}
