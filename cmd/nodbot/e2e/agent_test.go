@@ -223,3 +223,27 @@ func definitionBytes(t *testing.T, r modeltest.Request) int {
 	}
 	return len(data)
 }
+
+func TestWhatTheModelIsToldOfTools(t *testing.T) {
+	t.Parallel()
+	server := mcptest.New(t, mcptest.Tool{Name: "drop"}, mcptest.Tool{Name: "query", Description: "Runs a query. It supports joins.",
+		Schema: `{"type":"object","properties":{"sql":{"type":"string","description":"The statement. Any dialect will do."}}}`})
+	team := rig.New(t, rig.Setup{}, fmt.Sprintf(`
+mcpServers:
+  db: {url: %q, enabled: true, mode: trusted, description_policy: brief}
+policy:
+  tools:
+    - {match: db_query, level: manual}`, server.URL))
+	team.Start()
+	s := team.Session()
+	s.Ask("dev", `call find_tools {"names":["db_query"]}`, "Done:", "It supports joins.")
+	first := string(team.Model.Requests()[0].Body)
+	for text, want := range map[string]bool{"Runs a query.": true, "The statement.": true, "joins": false, "dialect": false, "db_drop": false} {
+		if strings.Contains(first, text) != want {
+			t.Errorf("that the first request holds %q is not %t: %s", text, want, first)
+		}
+	}
+	if found := s.Ask("dev", `call find_tools {"query":"drop"}`, "Done:").Text; strings.Contains(found, "db_drop") {
+		t.Errorf("a tool that is off was found: %s", found)
+	}
+}
