@@ -57,7 +57,11 @@ func (b *Bot) runSlowCommand(ctx context.Context, job *work.Job) error {
 	}
 
 	var finish func(*store.Tx) commands.Reply
-	if command, err := commands.Parse(stored.Text); err == nil {
+	command, err := commands.Parse(stored.Text)
+	if job.Failures >= mostFailures {
+		err = errors.New("the command kept failing, because of a fault of my own that my log describes")
+	}
+	if err == nil {
 		finish = b.commands.Prepare(ctx, from, command)
 	} else {
 		finish = func(*store.Tx) commands.Reply { return commands.Refusal(err) }

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,8 @@ type pastTurn struct {
 	Messages []agent.Message `json:"messages"`
 	// Untrusted names the source of untrusted text that it had seen.
 	Untrusted string `json:"untrusted,omitempty"`
+	// RoleChanged is as in turn.
+	RoleChanged bool `json:"role_changed,omitempty"`
 }
 
 type pastIndex struct {
@@ -44,32 +47,37 @@ func loadTranscript(tx *store.Tx, turn string) []agent.Message {
 	return messages
 }
 
-// loadHistory returns the session's first so many turns, as far as they are kept.
-// Of a turn under another role it gives only what the chat saw, so that nobody
-// reads through the model what a tool returned to someone with other rights.
-func loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Message, untrusted string) {
-	session := t.Session.ID()
+// loadHistory returns the session's first so many turns, as far as they are kept, and the source of any untrusted text in them.
+func (b *Bot) loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Message, untrusted string) {
+	session, p := t.Session.ID(), b.gate.Policy()
 	for _, row := range history.Scan(tx, store.Range{From: historyKey(session, 0), To: historyKey(session, before)}) {
 		past := row.Value
-		if past.Role != t.Requester.Role {
-			past.Messages = slices.DeleteFunc(past.Messages, func(m agent.Message) bool { return m.Role == agent.Tool || len(m.Calls) > 0 })
-			for i := range past.Messages {
-				past.Messages[i].Raw = nil // it may hold the model's reasoning
-			}
+		if past.Role != t.Requester.Role || past.RoleChanged {
+			past.Messages = b.whatTheChatSaw(past.Messages)
 		}
-		messages = append(messages, past.Messages...)
-		if past.Untrusted != "" {
-			untrusted = past.Untrusted
+		// Else a guest could leave an order for the model to carry out with the next speaker's rights.
+		if p.Rank(policy.Actor{Role: past.Role}) == policy.Guest && p.Rank(t.Requester) > policy.Guest {
+			untrusted = "a guest's earlier request"
 		}
+		messages, untrusted = append(messages, past.Messages...), cmp.Or(past.Untrusted, untrusted)
 	}
 	return messages, untrusted
+}
+
+// whatTheChatSaw keeps anyone from reading through the model what a tool returned to someone with other rights.
+func (b *Bot) whatTheChatSaw(messages []agent.Message) []agent.Message {
+	messages = slices.DeleteFunc(messages, func(m agent.Message) bool { return m.Role == agent.Tool || len(m.Calls) > 0 })
+	for i, m := range messages {
+		messages[i] = agent.Message{Role: m.Role, Text: b.redactor.Text(m.Text)} // Raw may hold the model's reasoning
+	}
+	return messages
 }
 
 // remember adds an ended turn to the history, and drops the oldest turns past its limits.
 func (b *Bot) remember(tx *store.Tx, conv *conversation, t turn, transcript []agent.Message, untrusted string) {
 	limit, session := b.settings.Load().Limits.MaxHistoryChars, t.Session.ID()
 	kept := agent.Fit(agent.Request{Turn: transcript}, limit)
-	history.Put(tx, historyKey(session, conv.Ended), pastTurn{t.Requester.Role, kept.Turn, untrusted})
+	history.Put(tx, historyKey(session, conv.Ended), pastTurn{t.Requester.Role, kept.Turn, untrusted, t.RoleChanged})
 	conv.Past = append(conv.Past, pastIndex{conv.Ended, kept.Size(), t.Requester.Name})
 	conv.Ended++
 

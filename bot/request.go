@@ -39,7 +39,12 @@ func (b *Bot) request(ctx context.Context, t turn, heard string) (text, untruste
 		fence("the data sent with this run", t.Input)
 	}
 
-	quotes, source := b.unheard(ctx, t.Event, heard), "earlier messages in the thread"
+	source := "earlier messages in the thread"
+	quotes, err := b.unheard(ctx, t.Event, heard)
+	if err != nil {
+		b.log.Warn("a thread could not be read, so the model sees only the request", "chat", t.Event.Ref.Chat, "error", err)
+		parts = append(parts, "[The earlier messages in this thread could not be read. Say so if the request depends on them.]")
+	}
 	if t.Event.Quote != nil {
 		quotes, source = append(quotes, *t.Event.Quote), "a quoted message"
 	}
@@ -68,10 +73,13 @@ func (b *Bot) request(ctx context.Context, t turn, heard string) (text, untruste
 }
 
 // unheard returns the thread's messages that were not for the bot, since it last looked.
-func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) []chat.Quote {
+func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) ([]chat.Quote, error) {
+	if e.Ref.Thread == "" || e.Ref.Thread == e.Ref.Message || e.ID == "" {
+		return nil, nil
+	}
 	platform, err := b.platformOf(e.Ref.Chat)
-	if err != nil || e.Ref.Thread == "" || e.Ref.Thread == e.Ref.Message || e.ID == "" {
-		return nil
+	if err != nil {
+		return nil, err
 	}
 	var quotes []chat.Quote
 	if skimmer, can := platform.(chat.Skimmer); can {
@@ -79,21 +87,18 @@ func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) []chat.Qu
 	} else {
 		quotes, err = platform.Earlier(ctx, e.Ref, mostQuotes)
 	}
-	if err == nil {
-		quotes = quotes[slices.IndexFunc(quotes, func(q chat.Quote) bool { return heard != "" && q.Event == heard })+1:]
-		err = b.store.View(ctx, func(tx *store.Tx) error {
-			quotes = slices.DeleteFunc(quotes, func(q chat.Quote) bool {
-				_, seen := seenEvents.Get(tx, q.Event)
-				return seen || q.FromBot
-			})
-			return nil
-		})
-	}
 	if err != nil {
-		b.log.Warn("a thread could not be read, so the model sees only the request", "chat", e.Ref.Chat, "error", err)
-		return nil
+		return nil, err
 	}
-	return quotes
+	quotes = quotes[slices.IndexFunc(quotes, func(q chat.Quote) bool { return heard != "" && q.Event == heard })+1:]
+	err = b.store.View(ctx, func(tx *store.Tx) error {
+		quotes = slices.DeleteFunc(quotes, func(q chat.Quote) bool {
+			_, seen := seenEvents.Get(tx, q.Event)
+			return seen || q.FromBot
+		})
+		return nil
+	})
+	return quotes, err
 }
 
 var errNotText = errors.New("it is not text")

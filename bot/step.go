@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
 	"nodbot/bot/agent"
-	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -30,6 +28,10 @@ const (
 	briefings store.Table[briefing] = "briefing/"
 	// overflowRetries is how often a request that was too long is halved.
 	overflowRetries = 5
+	// mostFailures is how often a step or a command may fail before it is given up. Each try may cost a request to the model.
+	mostFailures = 3
+	// mostCalls is far above what may run. A reply with more is a model in a loop, and each call would need a stored result.
+	mostCalls = 200
 )
 
 // step is one request to the model, with all that it is made from.
@@ -58,6 +60,9 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 	if err != nil || conv.next() == "" {
 		return err
 	}
+	if job.Failures >= mostFailures {
+		return b.giveUp(job, conv.next())
+	}
 	t, found, err := view(ctx, b.store, turns, conv.next())
 	if err != nil || !found {
 		return err
@@ -68,10 +73,14 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 	var s step
 	err = job.Update(func(tx *store.Tx) error {
 		s = step{Bot: b, settings: b.settings.Load(), turn: t, heard: conv.Heard, briefing: briefing{History: conv.Ended}}
-		s.load(tx, problems)
+		// It may have been stopped while the servers started.
+		if _, found = turns.Get(tx, t.ID); found {
+			s.load(tx, problems)
+		}
 		return nil
 	})
-	if err != nil {
+	if err != nil || !found {
+		b.working.stop(t.ID)
 		return err
 	}
 	s.addInput(ctx)
@@ -96,7 +105,8 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 
 func (s *step) load(tx *store.Tx, problems map[string]string) {
 	t, p := &s.turn, s.gate.Policy()
-	t.Requester = p.Current(t.Requester)
+	current := p.Current(t.Requester)
+	t.Requester, t.RoleChanged = current, t.RoleChanged || (t.Steps > 0 && current.Role != t.Requester.Role)
 	s.toolbox = agent.Toolbox{Brief: map[string]bool{}, Problems: problems, Limits: s.settings.Limits}
 	s.toolbox.Tools, s.toolbox.Closed = s.gate.Offer(tx, t.Session, t.Requester, t.ID)
 	for name, server := range p.Servers {
@@ -115,7 +125,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 		now := tx.Now().In(cmp.Or(p.Location, time.UTC))
 		s.briefing.System = strings.TrimSpace(agent.SystemPrompt(s.settings.Agent, t.Requester.String(), now) + "\n\n" + note)
 	}
-	s.history, s.untrusted = loadHistory(tx, *t, s.briefing.History)
+	s.history, s.untrusted = s.loadHistory(tx, *t, s.briefing.History)
 	for _, a := range t.Awaited {
 		var call approvals.Call
 		var result approvals.Result
@@ -176,109 +186,8 @@ func (s *step) think(ctx context.Context) (reply agent.Reply, err error) {
 		}
 		s.turn.MaxChars = max(request.Size()/2, 1)
 	}
+	if calls := len(reply.Message.Calls); err == nil && calls > mostCalls {
+		err = fmt.Errorf("it sent %d calls in one reply, over the limit of %d, so none of them ran; ask for less at once", calls, mostCalls)
+	}
 	return reply, err
-}
-
-// commit stores the step, unless the turn was stopped meanwhile.
-func (s step) commit(tx *store.Tx, reply agent.Reply, failure error) {
-	t, prices := s.turn, s.settings.Agent
-	// A price is per million tokens, and a Cost is in millionths.
-	cost := float64(s.used.Input)*prices.InputPrice + float64(s.used.Output)*prices.OutputPrice
-	defer s.gate.Thought(tx, t.Session, t.Requester, policy.Spend{Tokens: s.used.Input + s.used.Output, Cost: policy.Cost(math.Round(cost))})
-	if stored, found := turns.Get(tx, t.ID); !found || stored.Steps != t.Steps {
-		return
-	}
-	if t.Steps == 0 {
-		s.gate.BeginTurn(tx, t.ID, s.untrusted)
-		conv, _ := conversations.Get(tx, t.Session.ID())
-		conv.Heard = cmp.Or(t.Event.ID, conv.Heard)
-		conversations.Put(tx, t.Session.ID(), conv)
-	}
-	if failure != nil {
-		s.endTurn(tx, t, s.transcript, ending{failure: sentence(failure.Error())})
-		return
-	}
-	transcript := append(slices.Clip(s.transcript), reply.Message)
-	if len(reply.Message.Calls) == 0 {
-		s.endTurn(tx, t, transcript, ending{answer: reply.Message.Text, cutOff: reply.CutOff})
-		return
-	}
-
-	if t.Steps == 0 {
-		briefings.Put(tx, t.ID, s.briefing)
-	}
-	for ; t.Messages < len(transcript); t.Messages++ {
-		transcripts.Put(tx, messageKey(t.ID, t.Messages), transcript[t.Messages])
-	}
-	// No other turn may start between this one's calls, until one of them needs a person.
-	s.setTurnState(tx, t.Session, t.ID, calling)
-	var calls []approvals.Call
-	t.Steps, t.Awaited = t.Steps+1, nil
-	for i, action := range s.toolbox.Interpret(reply) {
-		a, call := s.perform(tx, action)
-		a.ModelID = reply.Message.Calls[i].ID
-		t.Awaited, calls = append(t.Awaited, a), append(calls, call)
-	}
-	turns.Put(tx, t.ID, t)
-	s.bundle(tx, calls)
-	if !slices.ContainsFunc(calls, func(c approvals.Call) bool { return c.State.Open() }) {
-		s.setTurnState(tx, t.Session, t.ID, ready)
-	}
-}
-
-// perform hands one of the model's calls to the gate, or answers it on the spot.
-func (s step) perform(tx *store.Tx, action agent.Action) (awaited, approvals.Call) {
-	t := s.turn
-	request := approvals.Request{
-		Session: t.Session, Requester: t.Requester, Turn: t.ID, Message: t.Event.Ref.Message,
-		Tool: action.Tool, Args: action.Args, Words: t.Event.Text, Reason: action.Reason,
-	}
-	var call approvals.Call
-	switch action.Kind {
-	case agent.Run:
-		request.Borrowed = borrowed(action.Args, t.Event.Text, slices.Concat(s.history, s.transcript))
-		call = s.gate.Submit(tx, request)
-	case agent.RequestServer:
-		call = s.gate.RequestAccess(tx, request, action.Server)
-	case agent.Read:
-		result, kept := s.gate.Reread(tx, t.Session, t.Requester, t.ID, action.ResultID)
-		if !kept {
-			return awaited{Text: "No result is kept under that id.", IsError: true}, call
-		}
-		return awaited{Text: agent.ReadResult(result.Text(), action, s.settings.Limits.MaxResultChars)}, call
-	case agent.Answer:
-		return awaited{Text: action.Text, IsError: action.IsError}, call
-	}
-	return awaited{Call: call.ID}, call
-}
-
-// ending is how a turn ends: with the model's answer, or with a failure.
-type ending struct {
-	answer, failure string
-	cutOff          bool
-	// silent means that people have been told otherwise.
-	silent bool
-}
-
-func (b *Bot) endTurn(tx *store.Tx, t turn, transcript []agent.Message, end ending) {
-	untrusted := b.gate.EndTurn(tx, t.ID)
-	turns.Delete(tx, t.ID)
-	briefings.Delete(tx, t.ID)
-	for position := range t.Messages {
-		transcripts.Delete(tx, messageKey(t.ID, position))
-	}
-	b.changeConversation(tx, t.Session, func(conv *conversation) {
-		conv.Line = slices.DeleteFunc(conv.Line, func(p place) bool { return p.Turn == t.ID })
-		conv.Answered = tx.Now()
-		if len(transcript) > 0 {
-			b.remember(tx, conv, t, transcript, untrusted)
-		}
-	})
-	if t.Run != "" {
-		b.endRun(tx, t.Run, end, untrusted)
-	}
-	if !end.silent {
-		b.answer(tx, placeOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
-	}
-	tx.AfterCommit(func() { b.working.stop(t.ID) })
 }
