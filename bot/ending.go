@@ -62,7 +62,7 @@ func (b *Bot) stopTurns(tx *store.Tx, by approvals.Caller) (stopped int) {
 			result, _ := b.gate.Result(tx, call.ID)
 			transcript = append(transcript, b.resultMessage(a, call, result))
 		}
-		b.endTurn(tx, t, transcript, ending{failure: by.Actor.String() + " stopped this request.", silent: true})
+		b.endTurn(tx, t, transcript, ending{failure: by.String() + " stopped this request.", silent: true})
 		stopped++
 	}
 	return stopped

@@ -10,6 +10,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
 	"nodbot/bot/agent"
+	"nodbot/bot/chat"
 )
 
 // resultMessage is the one result that each of the model's calls gets, however it ended.
@@ -32,9 +33,7 @@ func (b *Bot) outcome(call approvals.Call, result approvals.Result) string {
 	switch call.State {
 	case approvals.Succeeded, approvals.Failed:
 		text := agent.Shorten(call.ID, cmp.Or(result.Text(), call.Detail), b.settings.Load().Limits.MaxResultChars)
-		for _, file := range result.Files {
-			text += fmt.Sprintf("\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", file.Name, file.MIME, len(file.Data))
-		}
+		text += describeFiles(result.Files)
 		if len(result.Declined) > 0 {
 			text += "\n[The server asked for " + strings.Join(result.Declined, " and ") + ", which was declined.]"
 		}
@@ -55,6 +54,22 @@ func (b *Bot) outcome(call approvals.Call, result approvals.Result) string {
 	default:
 		return "The outcome is unknown: " + cmp.Or(call.Detail, "it was stopped while it ran") + ". It may or may not have taken effect. Do not repeat it; tell the user to check."
 	}
+}
+
+// describeFiles names the files that the chat gets, and only counts the others.
+func describeFiles(files []approvals.File) string {
+	var notes strings.Builder
+	attached := 0
+	for _, f := range files {
+		if attached < mostFiles && len(f.Data) > 0 && len(f.Data) <= chat.MaxFileSize {
+			fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", oneLine(f.Name, 80), oneLine(f.MIME, 60), len(f.Data))
+			attached++
+		}
+	}
+	if left := len(files) - attached; left > 0 {
+		fmt.Fprintf(&notes, "\n[Not attached, as empty, too large or too many: %s.]", policy.Count(left, "file"))
+	}
+	return notes.String()
 }
 
 // shortestBorrowed keeps words that turn up anywhere from counting as borrowed.

@@ -41,6 +41,7 @@ type room struct {
 	requests []agent.Request
 	model    func(context.Context, agent.Request) (agent.Reply, error)
 	earlier  error
+	files    []approvals.File
 }
 
 func roomPolicy(devRole string) *policy.Policy {
@@ -199,8 +200,9 @@ func (*room) Known() (c approvals.Catalog) {
 	return c
 }
 
-func (*room) Call(context.Context, approvals.Tool, json.RawMessage, approvals.CallOptions) (approvals.Result, error) {
-	return approvals.Result{Texts: []string{"tool output"}}, nil
+func (r *room) Call(context.Context, approvals.Tool, json.RawMessage, approvals.CallOptions) (result approvals.Result, _ error) {
+	r.locked(func() { result = approvals.Result{Texts: []string{"tool output"}, Files: r.files} })
+	return result, nil
 }
 
 func (r *room) Reserve(context.Context, string, bool, func()) (approvals.Slot, error) { return r, nil }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"nodbot/approvals"
 	"nodbot/bot/agent"
 )
 
@@ -119,5 +120,16 @@ func TestTheModelIsToldOfWhatItLacks(t *testing.T) {
 		r.locked(func() { r.earlier = errors.New("no scope") })
 		r.say("dev", "look at this")
 		r.expect(r.shown(), "could not be read")
+	})
+
+	inRoom(t, "files that the chat does not get", func(t *testing.T, r *room) {
+		r.locked(func() {
+			r.files = slices.Repeat([]approvals.File{{Name: strings.Repeat("long", 100), Data: []byte("x")}}, 1000)
+		})
+		r.say("dev", "call ops_note {}")
+		r.expect(r.shown(), "995 files")
+		if shown := r.shown(); len(shown) > 2000 || strings.Count(shown, "goes to the chat") != mostFiles {
+			t.Errorf("the model got %d bytes: %.1000s", len(shown), shown)
+		}
 	})
 }
