@@ -2,6 +2,7 @@ package commands
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"nodbot/approvals"
@@ -138,9 +139,12 @@ func (r *Runner) Show(tx *store.Tx, by approvals.Caller, id string) Reply {
 const mostPending = 20
 
 func (in *invocation) pending() (Reply, error) {
-	waiting := in.Gate.Waiting(in.tx, in.by, mostPending+1)
-	if in.client != "" {
-		waiting = in.Gate.WaitingIn(in.tx, in.by.Session)
+	// The session's own come first, so that a busy chat cannot crowd them out.
+	waiting := in.Gate.WaitingIn(in.tx, in.by.Session)
+	if in.client == "" {
+		waiting = append(waiting, slices.DeleteFunc(in.Gate.Waiting(in.tx, in.by, mostPending+1), func(call approvals.Call) bool {
+			return call.Session.ID() == in.by.Session.ID()
+		})...)
 	}
 	if len(waiting) == 0 {
 		return Reply{Text: chat.Sayf("No call waits for a decision here."), Quiet: true}, nil
@@ -158,7 +162,7 @@ func (in *invocation) pending() (Reply, error) {
 		text = append(text, chat.Bullet(spans...))
 	}
 	if len(waiting) > mostPending {
-		text = append(text, chat.Line(chat.Plainf("These are the %d oldest; more are waiting.", mostPending)))
+		text = append(text, chat.Line(chat.Plainf("These are the first %d; more are waiting.", mostPending)))
 	}
 	return Reply{Text: text, Quiet: true}, nil
 }

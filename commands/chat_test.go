@@ -210,3 +210,16 @@ lead> /mcp incident down:read
 Incident noted: down_read is never auto, anywhere, until Jan 31 00:00 UTC. An owner can lift that with /mcp incident clear down_read`)
 	})
 }
+
+func TestTheOperatorsTenMinutesEnd(t *testing.T) {
+	inRoom(t, teamConfig, func(r *room) {
+		must(t, r.runner.Gate.Boost(t.Context()))
+		r.play(`
+dev> /mcp run fs_list
+⚡ By the operator's signal, manual tools are auto until 00:10 UTC. Off stays off, and high-risk tools and limits still need a card.
+wait> 10m1s
+dev> /mcp run fs_list
+The operator's ten minutes are over: manual tools need a card again.
+(card: the rule at nodbot.yaml:14 makes it manual)`)
+	})
+}
