@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -47,12 +48,16 @@ type room struct {
 	dir    string
 	store  *store.Store
 	runner commands.Runner
+
+	mu sync.Mutex
 	// news is what the gate has announced, and latest the id of the last call that got a card.
 	news   []string
 	latest string
 }
 
 func (r *room) CallChanged(_ *store.Tx, call approvals.Call) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if call.State == approvals.Pending && call.ID != r.latest {
 		r.latest, r.news = call.ID, append(r.news, "(card: "+call.Terms.Reason+")")
 	}
@@ -60,6 +65,8 @@ func (r *room) CallChanged(_ *store.Tx, call approvals.Call) {
 func (*room) TurnSettled(*store.Tx, approvals.Session, string) {}
 func (*room) Remind(*store.Tx, approvals.Call)                 {}
 func (r *room) Announce(_ *store.Tx, s approvals.Session, text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if s.Chat == "slack:C0OPS" {
 		r.news = append(r.news, text)
 	}
@@ -125,6 +132,8 @@ func (r *room) say(name, text string) string {
 		}))
 	}
 	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	said := strings.TrimSpace(strings.Join(append([]string{reply.Text.String()}, r.news...), "\n"))
 	if r.news = nil; r.latest != "" {
 		said = strings.ReplaceAll(said, r.latest, "CALL")
@@ -188,7 +197,7 @@ func TestAnArgsFileIsReadAsPeopleSaveIt(t *testing.T) {
 				t.Errorf("%s gave %q, want %q", tt.name, got, tt.want)
 			}
 		}
-		must(t, os.Symlink("../outside.json", filepath.Join(r.dir, "plans/link.json")))
+		must(r.t, os.Symlink("../outside.json", filepath.Join(r.dir, "plans/link.json")))
 		for name, want := range map[string]string{
 			"link.json": "outside policy.args_dir", filepath.Join(r.dir, "outside.json"): "outside policy.args_dir",
 			filepath.Join(r.dir, "plans/plain.json"): granted, "missing.json": "no such file",
@@ -213,7 +222,7 @@ Incident noted: down_read is never auto, anywhere, until Jan 31 00:00 UTC. An ow
 
 func TestTheOperatorsTenMinutesEnd(t *testing.T) {
 	inRoom(t, teamConfig, func(r *room) {
-		must(t, r.runner.Gate.Boost(t.Context()))
+		must(r.t, r.runner.Gate.Boost(r.t.Context()))
 		r.play(`
 dev> /mcp run fs_list
 ⚡ By the operator's signal, manual tools are auto until 00:10 UTC. Off stays off, and high-risk tools and limits still need a card.

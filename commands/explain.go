@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"slices"
+
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 )
@@ -41,7 +43,7 @@ func Explain(p *policy.Policy, tool string, requester policy.Actor, o policy.Out
 	}
 	if o.Outcome == policy.Ask || (o.Outcome == "" && (o.Level == policy.Manual || o.NeverAuto != "") && o.Usable()) {
 		people, groups := p.Voters(o.Quorum, []string{requester.Name})
-		if voters := append(people, groups...); len(voters) > 0 {
+		if voters := slices.Concat(people, groups); len(voters) > 0 {
 			fact("A card needs %s, from %s.", policy.Count(o.Quorum.Need, "approval"), policy.Either(voters))
 		} else {
 			fact("Nobody could approve its card.")

@@ -122,13 +122,14 @@ func describeStanding(s approvals.Standing) string {
 	case s.Level == policy.Auto && s.Limit.Count > 0:
 		text += ", " + s.Limit.String()
 	}
-	for _, remark := range []struct {
-		holds bool
-		text  string
-	}{{s.Granted, ", granted"}, {s.Changed, ", its definition has changed"}, {s.Varies, " †"}} {
-		if remark.holds {
-			text += remark.text
-		}
+	if s.Granted {
+		text += ", granted"
+	}
+	if s.Changed {
+		text += ", its definition has changed"
+	}
+	if s.Varies {
+		text += " †"
 	}
 	return text
 }

@@ -16,10 +16,9 @@ type reloadRequest struct {
 	By string `json:"by"`
 }
 
-const (
-	reloadRequests store.Table[reloadRequest] = "reload"
-	reloadTopic                               = "reload"
-)
+const reloadRequests store.Table[reloadRequest] = "reload"
+
+const reloadTopic = "reload"
 
 // reload puts the config as it is now in force on this replica. After an error the old one stays.
 func (a *app) reload(ctx context.Context, by string) ([]string, error) {

@@ -30,10 +30,10 @@ type deskCase struct {
 
 func newDesk(t *testing.T, team *rig.Team) desk {
 	tools := []mcptest.Tool{{Name: "shred", Destructive: true}, {Name: "flaky", Handle: func(*mcptest.Call) mcptest.Reply { return mcptest.HangUp() }}}
-	for _, name := range strings.Fields("get_status get_logs get_page get_quota") {
+	for name := range strings.FieldsSeq("get_status get_logs get_page get_quota") {
 		tools = append(tools, mcptest.Tool{Name: name, ReadOnly: true})
 	}
-	for _, name := range strings.Fields("scale probe tag label note sign spare deploy day night") {
+	for name := range strings.FieldsSeq("scale probe tag label note sign spare deploy day night") {
 		tools = append(tools, mcptest.Tool{Name: name})
 	}
 	return desk{t: t, team: team, ops: mcptest.New(t, tools...)}
