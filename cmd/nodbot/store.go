@@ -42,10 +42,9 @@ func (c exportCommand) Run() error {
 
 	info, err := os.Stdout.Stat()
 	toFile := err == nil && info.Mode().IsRegular()
-	if toFile {
-		if err := os.Stdout.Chmod(0o600); err != nil {
-			return fmt.Errorf("an export holds secrets, and this file cannot be made private; write to a file that you own, or through a pipe: %w", err)
-		}
+	// Under sudo the file is the shell's user's, and only they can change its mode.
+	if toFile && os.Stdout.Chmod(0o600) != nil && info.Mode().Perm()&0o077 != 0 {
+		fmt.Fprintln(os.Stderr, "Warning: the export holds secrets, and other users can read this file; run chmod 600 on it.")
 	}
 	counts, err := backup.Export(ctx, backend, os.Stdout)
 	if err == nil && toFile {

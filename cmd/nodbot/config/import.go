@@ -69,7 +69,7 @@ func Import(path string, data []byte, o ImportOptions) (Imported, error) {
 	}
 	root, err := hujson.Parse([]byte(text + "\n"))
 	if err != nil {
-		l.badJSON(err)
+		l.badJSON(err, text)
 		return Imported{}, l.failure()
 	}
 	im := &importer{loader: l, options: o, taken: map[string]bool{}, named: map[string]string{}, seen: map[string]int{}, bareVariables: isGemini(path, text)}
@@ -94,7 +94,7 @@ func Import(path string, data []byte, o ImportOptions) (Imported, error) {
 		return Imported{}, fmt.Errorf(`%s lists no MCP server; give a JSON file with "mcpServers" or "servers", such as claude_desktop_config.json, .mcp.json or ~/.claude.json`, l.file)
 	}
 	im.Notes = l.render(l.cautions)
-	if len(im.Imported.Servers) == 0 {
+	if len(im.Servers) == 0 {
 		return Imported{}, fmt.Errorf("no server of %s could be imported:\n%s", l.file, strings.Join(im.Notes, "\n"))
 	}
 	return im.Imported, nil
@@ -190,7 +190,7 @@ func (im *importer) add(e entry, workspace string) {
 	if t.Name != e.key {
 		im.cautions = append(im.cautions, remark{e.line, fmt.Sprintf("%.60q is called %s here", e.key, t.Name)})
 	}
-	im.Imported.Servers = append(im.Imported.Servers, t.ImportedServer)
+	im.Servers = append(im.Servers, t.ImportedServer)
 }
 
 func (n *node) spelled() string {

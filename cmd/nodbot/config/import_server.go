@@ -78,7 +78,7 @@ func (t *translation) local(f fields) {
 		t.ownEnv = append(t.ownEnv, e.key)
 	}
 	at := f["command"]
-	words := commandWords(strings.TrimSpace(at.literal()))
+	words := commandWords(strings.TrimSpace(strings.ReplaceAll(at.literal(), "\u00a0", " ")))
 	nodes := slices.Repeat([]*node{at}, len(words))
 	for _, item := range f["args"].list() {
 		words, nodes = append(words, item.literal()), append(nodes, item)
@@ -119,7 +119,7 @@ func (t *translation) local(f fields) {
 
 // commandWords splits a whole command line, which some clients take as the command.
 func commandWords(command string) []string {
-	if first, _, spaced := strings.Cut(command, " "); !spaced || strings.Contains(first, "/") && !strings.Contains(command, " -") {
+	if first, _, spaced := strings.Cut(command, " "); !spaced || strings.Contains(first, `\`) || strings.Contains(first, "/") && !strings.Contains(command, " -") {
 		return []string{command}
 	}
 	words, err := shell.Fields(strings.NewReplacer("$", "\uE000", "~", "\uE001", "{", "\uE002").Replace(command), func(string) string { return "" })
@@ -166,10 +166,12 @@ func (t *translation) remote(f fields, address *node) {
 	stated := cmp.Or(f["type"], f["transportType"], f["transport"])
 	if address == f["httpUrl"] {
 		t.line("type: http")
-	} else if !stated.absent() && stated.kind == scalar {
+	} else if given(stated) != nil {
 		kinds := map[string]string{"http": "http", "streamablehttp": "http", "sse": "sse", "ws": "ws", "websocket": "ws"}
 		if kind := kinds[strings.ToLower(separators.Replace(strings.TrimSpace(stated.raw)))]; kind != "" {
 			t.line("type: %s", kind)
+		} else {
+			t.note(stated, "its type is not http, sse or ws, and was left out; nodbot goes by the URL, and tries Streamable HTTP before SSE")
 		}
 	}
 	t.settings("headers", f["headers"])

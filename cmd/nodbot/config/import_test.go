@@ -159,6 +159,8 @@ func TestAnImportSaysWhatIsLeftToDo(t *testing.T) {
 		"a timeout":          {`{"command": "a", "timeout": 60}`, "write request_timeout, with a unit"},
 		"an editor's prompt": {`{"command": "a", "args": ["${input:db}"]}`, "give it as MCP_S_DB_SECRET in .env"},
 		"the bot's variable": {`{"command": "a", "env": {"T": "${SLACK_BOT_TOKEN}"}}`, "must not be handed the bot's own; give it as MCP_S_SLACK_BOT_TOKEN"},
+		"an unknown type":    {`{"url": "https://a.example", "type": "grpc"}`, "its type is not http, sse or ws"},
+		"a Windows program":  {`{"command": "C:\\Program Files\\a.exe"}`, "s was left out: command"},
 		"neither kind":       {`{}`, "s was left out: it needs exactly one of command and url"},
 		"a bad address":      {`{"url": "example.com"}`, "s was left out: url: this is not a usable URL"},
 		"a wrong shape":      {`{"command": "a", "env": ["A=1"]}`, "s was left out: env: this takes keys and values"},
@@ -176,7 +178,9 @@ func TestAnImportSaysWhatIsLeftToDo(t *testing.T) {
 func TestAFileThatCannotBeImportedSaysWhy(t *testing.T) {
 	for name, tt := range map[string]struct{ text, want string }{
 		"a missing comma": {"{\"mcpServers\": {\n\"a\": {} \"b\": {}}}", "x.json:2: not valid JSON"},
-		"empty":           {"", "x.json:2: not valid JSON"},
+		"empty":           {"", "x.json:1: the file is empty"},
+		"from a page":     {"```json\n{}\n```", "remove the lines of backticks"},
+		"a fragment":      {`"mcpServers": {}`, "put { before"},
 		"no servers":      {`{"theme": "dark"}`, "lists no MCP server"},
 		"only bad ones":   {`{"servers": {"a": {}}}`, "no server of x.json could be imported"},
 		"a name twice":    {`{"servers": {"a": {"command": "a"}, "a": {"command": "b"}}}`, "given twice"},

@@ -39,7 +39,15 @@ func (t *jsonTree) build(v hujson.Value, name string) *node {
 	return t.measured(n)
 }
 
-func (l *loader) badJSON(err error) *node {
+func (l *loader) badJSON(err error, text string) *node {
+	switch start := strings.TrimSpace(text); {
+	case start == "":
+		return l.giveUp(1, "the file is empty; check that it is the right one, and saved")
+	case strings.HasPrefix(start, "```"):
+		return l.giveUp(1, "not valid JSON; remove the lines of backticks that came along from a page")
+	case start[0] == '"':
+		return l.giveUp(1, "not valid JSON; put { before all of it, and } after")
+	}
 	line, column := 1, 1
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column) // the library gives the place only as text
 	if inner := errors.Unwrap(err); inner != nil {

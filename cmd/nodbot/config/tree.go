@@ -100,7 +100,7 @@ func (l *loader) tree(text string) *node {
 			return (&jsonTree{loader: l, text: text, line: 1}).build(value, "")
 		}
 		if strings.HasSuffix(strings.ToLower(l.file), ".json") {
-			return l.badJSON(err)
+			return l.badJSON(err, text)
 		}
 	}
 	tokens := lexer.Tokenize(text)
