@@ -1,0 +1,237 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	bolt "go.etcd.io/bbolt"
+
+	"nodbot/cmd/nodbot/internal/rig"
+)
+
+// expectExit runs a command, checks its exit code and that it wrote each of the texts, and returns all that it wrote.
+func expectExit(team *rig.Team, code int, arguments []string, want ...string) string {
+	team.T.Helper()
+	return expectOutcome(team.T, team.Run("", arguments...), code, want...)
+}
+
+func expectOutcome(t testing.TB, outcome rig.Outcome, code int, want ...string) string {
+	t.Helper()
+	output := outcome.Stdout + outcome.Stderr
+	missing := slices.DeleteFunc(slices.Clone(want), func(text string) bool { return strings.Contains(output, text) })
+	if outcome.Code != code || len(missing) > 0 {
+		t.Errorf("want exit %d and %q, got exit %d and:\n%s", code, missing, outcome.Code, output)
+	}
+	return output
+}
+
+// withEnv is the same team for commands that get further variables.
+func withEnv(team *rig.Team, variables ...string) *rig.Team {
+	changed := *team
+	changed.Env = slices.Concat(team.Env, variables)
+	return &changed
+}
+
+var words = strings.Fields
+
+func TestAWrongCallOrStartNamesItsCauseAndFix(t *testing.T) {
+	t.Parallel()
+	team := rig.New(t, rig.Setup{}, manualFiles)
+	team.WriteFile("wrong.yaml", "policy:\n  tools:\n    - {match: fs_read, levvel: auto}\n")
+	for name, tt := range map[string]struct {
+		env, call string
+		code      int
+		want      string
+	}{
+		"help":                   {"", "--help", 0, "policy replay"},
+		"the schema":             {"", "schema", 0, `"mcpServers"`},
+		"no command":             {"", "", 2, "see nodbot --help"},
+		"a mistyped command":     {"", "serv", 2, `did you mean "serve"`},
+		"a wrong config":         {"", "serve --config wrong.yaml", 2, `wrong.yaml:3: unknown key "levvel"; did you mean level?`},
+		"a missing config":       {"", "serve --config none.yaml", 2, "none.yaml does not exist; check the path"},
+		"no token":               {"SLACK_BOT_TOKEN= SLACK_APP_TOKEN= TELEGRAM_BOT_TOKEN=", "serve", 2, "or TELEGRAM_BOT_TOKEN, in .env"},
+		"half of Slack's tokens": {"SLACK_APP_TOKEN=", "serve", 2, "add SLACK_APP_TOKEN"},
+		"a refused Slack token":  {"SLACK_BOT_TOKEN=xoxb-not-the-token", "serve", 1, "SLACK_BOT_TOKEN"},
+		"a refused bot token":    {"TELEGRAM_BOT_TOKEN=123456:not-the-token", "serve", 1, "TELEGRAM_BOT_TOKEN"},
+		"no data yet":            {"NODBOT_DATA_DIR=.", "audit", 1, "run nodbot serve first"},
+		"a wrong period":         {"", "audit --since soon", 2, "7d"},
+		"a wrong result":         {"", "audit --result fine", 2, "rejected_by_user"},
+		"two formats":            {"", "audit --json --csv", 2, "can't be used together"},
+		"no such folder":         {"", "files nowhere", 2, "nowhere"},
+		"no such shell":          {"", "completion csh", 2, "bash"},
+		"no remote server":       {"", "login fs", 2, "fs is not remote"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			outcome := withEnv(team, words(tt.env)...).Run("", words(tt.call)...)
+			expectAbsent(t, expectOutcome(t, outcome, tt.code, tt.want), "not-the-token")
+		})
+	}
+}
+
+func TestStartUpWarnsAndKeepsItsDataFolder(t *testing.T) {
+	t.Parallel()
+	team := rig.New(t, rig.Setup{}, "mcpServers: {fs: {builtin: files, root: ./workspace, enabled: true}}\npeople: {}")
+	bot := team.Start()
+	bot.AwaitLog("no tool is usable, because tools are off")
+	bot.AwaitLog("nobody can approve a call")
+	expectExit(team, 1, words("serve"), "in use by another nodbot", "NODBOT_DATA_DIR")
+	expectExit(team, 0, words("audit --json"), "No entry matches")
+	bot.Stop()
+}
+
+func TestAuditFiltersFormatsAndVerifies(t *testing.T) {
+	rig.Each(t, rig.Crosswise, manualFiles, func(t *testing.T, team *rig.Team) {
+		bot := team.Start()
+		s, other := team.Session(), team.Session()
+		s.Say("dev", write("first.txt", "one"))
+		approved := s.Card("first.txt")
+		approved.Tap("lead", "Approve")
+		s.Expect("Done:")
+		other.Say("backup", "=1+1 "+write("second.txt", "two"))
+		rejected := other.Card("second.txt")
+		rejected.Tap("oncall", "Reject")
+		other.Expect("Done:")
+
+		session := team.Audit("--call", rejected.ID)[0].Session
+		for flags, want := range map[string][]string{
+			"--since 1h --tool fs:*": {approved.ID, rejected.ID},
+			"--result rejected":      {rejected.ID},
+			"--by LEAD":              {approved.ID},
+			"--session " + session:   {rejected.ID},
+			"--last 1":               {rejected.ID},
+			"--until 1h":             nil,
+			"--tool fs_read":         nil,
+		} {
+			var got []string
+			for _, entry := range team.Audit(words("--event decided " + flags)...) {
+				got = append(got, entry.Call)
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%s gives %v, want %v", flags, got, want)
+			}
+		}
+		expectExit(team, 0, words("audit"), "approved_by_user", "fs_write", "first.txt")
+		rows, err := csv.NewReader(strings.NewReader(team.Run("", "audit", "--csv").Stdout)).ReadAll()
+		cells := slices.Concat(rows...)
+		if err != nil || !strings.Contains(strings.Join(cells, ","), "=1+1") || slices.ContainsFunc(cells, func(cell string) bool { return strings.HasPrefix(cell, "=") }) {
+			t.Errorf("the CSV is not valid, lacks the request, or has a formula: %v\n%q", err, rows)
+		}
+		expectExit(team, 0, words("audit verify"), "intact")
+		bot.Stop()
+
+		expectExit(withEnv(team, "NODBOT_AUDIT_KEY=another-key"), 1, words("audit verify"), "another key")
+		expectExit(withEnv(team, "NODBOT_AUDIT_KEY="), 0, words("audit verify"), "NODBOT_AUDIT_KEY is not set")
+		first := team.Audit("--call", rejected.ID)[0].Seq
+		if err := rewriteLog(t, team, "second.txt", "benign.txt"); err != nil {
+			t.Fatal(err)
+		}
+		expectExit(team, 1, words("audit verify"), fmt.Sprintf("entry %d was changed", first))
+	})
+}
+
+// rewriteLog changes the stored entries behind nodbot's back.
+func rewriteLog(t *testing.T, team *rig.Team, old, forged string) error {
+	if team.Redis == nil {
+		db, err := bolt.Open(filepath.Join(team.Dir, "nodbot-data", "nodbot.db"), 0o600, nil)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return db.Update(func(tx *bolt.Tx) (err error) {
+			log, entries := tx.Bucket([]byte("log")), map[string][]byte{}
+			err = log.ForEach(func(key, value []byte) error {
+				entries[string(key)] = bytes.ReplaceAll(value, []byte(old), []byte(forged))
+				return nil
+			})
+			for key, value := range entries {
+				err = errors.Join(err, log.Put([]byte(key), value))
+			}
+			return err
+		})
+	}
+	const stream = "{nodbot}:log"
+	client := redis.NewClient(&redis.Options{Addr: team.Redis.Addr()})
+	defer client.Close()
+	entries, err := client.XRange(t.Context(), stream, "-", "+").Result()
+	err = errors.Join(err, client.Del(t.Context(), stream).Err())
+	for _, entry := range entries {
+		value := strings.ReplaceAll(fmt.Sprint(entry.Values["v"]), old, forged)
+		err = errors.Join(err, client.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: entry.ID, Values: []string{"v", value}}).Err())
+	}
+	return err
+}
+
+func TestFilesServesAFolderOnStdio(t *testing.T) {
+	t.Parallel()
+	team := rig.New(t, rig.Setup{}, "")
+	team.WriteFile("notes.txt", "some notes")
+	team.WriteFile(".env", "PRIVATE=a-private-value")
+	call := func(tool, arguments string, flags ...string) string {
+		return expectOutcome(t, team.Run(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+arguments+"}}\n", append(words("files ."), flags...)...), 0, `"id":2`)
+	}
+	expectAnswer(t, call("read", `{"path":"notes.txt"}`), "some notes")
+	expectAbsent(t, call("read", `{"path":".env"}`), "a-private-value")
+	call("write", `{"path":"new.txt","content":"new"}`, "--read-only")
+	team.ExpectFile("new.txt", rig.Missing)
+	call("write", `{"path":"new.txt","content":"new"}`)
+	team.ExpectFile("new.txt", "new")
+}
+
+func TestBashCompletes(t *testing.T) {
+	t.Parallel()
+	team := rig.New(t, rig.Setup{}, "")
+	team.WriteFile("new config.yaml", "")
+	script := team.Run("", "completion", "bash").Stdout
+	for typed, want := range map[string]string{
+		"do":                             "doctor",
+		"store ":                         "export|import",
+		"policy explain fs_read --r":     "--role",
+		"policy explain --role ":         "",
+		"audit --js":                     "--json",
+		"audit verify --hea":             "--head",
+		"completion ":                    "bash|zsh|fish",
+		"serve --config nod":             "nodbot.yaml",
+		"serve --config = nod":           "nodbot.yaml",
+		"policy replay --since 7d new":   "new config.yaml",
+		"store export --config audit --": "--help|--config",
+	} {
+		bash := exec.Command("bash", append([]string{"--norc", "-c", script + `
+			COMP_WORDS=(nodbot "$@"); COMP_CWORD=$#; _nodbot; IFS='|'; printf %s "${COMPREPLY[*]}"`, "bash"}, strings.Split(typed, " ")...)...)
+		bash.Dir = team.Dir
+		if got, err := bash.CombinedOutput(); err != nil || string(got) != want {
+			t.Errorf("%q completes to %q (%v), want %q", typed, got, err, want)
+		}
+	}
+}
+
+func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
+	t.Parallel()
+	var manual string
+	for _, page := range []string{"cli.md", "agents.md"} {
+		text, err := os.ReadFile("../../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual += string(text)
+	}
+	for line := range strings.Lines(rig.New(t, rig.Setup{}, "").Run("", "completion", "fish").Stdout) {
+		place, offer, is := strings.Cut(line, "' -l ")
+		if _, command, _ := strings.Cut(place, "_at "); is {
+			for _, name := range []string{command, "--" + words(offer)[0]} {
+				if !strings.Contains(manual, name) {
+					t.Errorf("docs/cli.md lacks %s", name)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"testing"
+
+	"nodbot/bot/bottest/modeltest"
+	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/mcp/mcptest"
+)
+
+func TestDoctorWorksBesideARunningBot(t *testing.T) {
+	rig.Each(t, rig.Crosswise, manualFiles, func(t *testing.T, team *rig.Team) {
+		bot := team.Start()
+		s := team.Session()
+		s.Ask("lead", "/mcp off fs_delete --global", "off")
+		report := expectExit(team, 0, words("doctor"), "takes writes", "slack scopes: all", "telegram privacy mode: off", "answers and calls tools", "server fs: 7 tools", "0 failures")
+		if !regexp.MustCompile(`(?s)fs_delete +high +blocked +lead turned it off.*fs_read +low +auto.*fs_write +high +manual`).MatchString(report) {
+			t.Errorf("the tools are not listed with their risks and levels:\n%s", report)
+		}
+		s.Ask("dev", "say Still here.", "Still here.")
+		bot.Stop()
+		expectAbsent(t, bot.Log(), "409", "onflict")
+	})
+}
+
+func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
+	t.Parallel()
+	team := rig.New(t, rig.Setup{}, `
+mcpServers:
+  fs: {builtin: files, root: ./workspace, enabled: true}
+  gone: {command: no-such-program, enabled: true}
+  dies: {command: sh, args: [-c, 'echo "bad key $API_KEY" >&2; exit 3'], env: {API_KEY: a-private-key}, enabled: true}
+policy: {tools: [{match: fs_wrte, level: manual}, {match: "gone_*", level: manual}]}`)
+	team.Slack.RevokeScope("chat:write")
+	team.Telegram.SetPrivacy(true)
+	team.Model.Script(always(modeltest.Response{Text: "Hello."}))
+	report := expectExit(team, 1, words("doctor"),
+		"FAIL  slack scopes: chat:write is missing", "reinstall the app", "warn  telegram privacy mode", "/setprivacy",
+		"FAIL  model", "did not call the tool", "FAIL  server gone", "no-such-program", "FAIL  server dies", "bad key",
+		"the rule for fs_wrte matches no tool; did you mean fs_write?", "ok    server fs", "4 failures")
+	expectAbsent(t, report, "a-private-key", "gone_* matches no tool")
+	expectNothingCreated(t, team)
+	if team.Telegram.Calls("getUpdates") > 0 {
+		t.Error("it took updates")
+	}
+
+	team.Configure("")
+	team.Telegram.RevokeToken()
+	team.Model.Script(modeltest.Default)
+	expectExit(withEnv(team, "OPENAI_API_KEY=wrong", "NODBOT_DATA_DIR=nodbot.yaml/data"), 1, words("doctor"),
+		"Telegram refused TELEGRAM_BOT_TOKEN", "check OPENAI_API_KEY", "FAIL  store")
+	team.Configure("polcy: {}")
+	expectExit(team, 2, words("doctor"), `FAIL  config: nodbot.yaml:1: unknown key "polcy"; did you mean policy?`)
+}
+
+// requireLogin makes a server its own OAuth authority, which lets anyone in.
+func requireLogin(w http.ResponseWriter, r *http.Request) (answered bool) {
+	base := "http://" + r.Host
+	w.Header().Set("Content-Type", "application/json")
+	switch r.URL.Path {
+	case "/resource":
+		fmt.Fprintf(w, `{"resource":"%[1]s/mcp","authorization_servers":["%[1]s"]}`, base)
+	case "/.well-known/oauth-authorization-server":
+		fmt.Fprintf(w, `{"issuer":"%[1]s","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
+			"registration_endpoint":"%[1]s/register","response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, base)
+	case "/register":
+		w.WriteHeader(http.StatusCreated)
+		fmt.Fprint(w, `{"client_id":"client"}`)
+	case "/authorize":
+		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
+	case "/token":
+		fmt.Fprint(w, `{"access_token":"the-access-token","token_type":"bearer","expires_in":3600}`)
+	default:
+		if r.Header.Get("Authorization") == "Bearer the-access-token" {
+			return false
+		}
+		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+base+`/resource"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+	return true
+}
+
+func TestLoginReachesABotThatStartedMeanwhile(t *testing.T) {
+	rig.Each(t, rig.Crosswise, "", func(t *testing.T, team *rig.Team) {
+		server := mcptest.New(t, mcptest.Tool{Name: "query"})
+		server.Intercept(requireLogin)
+		team.Configure(`
+mcpServers: {wiki: {url: "` + server.URL + `", enabled: true, mode: trusted}}
+policy: {tools: [{match: wiki_query, level: auto, risk: low}]}`)
+		expectExit(team, 1, words("doctor"), "FAIL  server wiki", "nodbot login wiki")
+		login := team.Launch("login", "wiki")
+		link := login.AwaitLog(`(http://\S+)\n`)[1]
+		bot := team.Start()
+		page, err := http.Get(link)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page.Body.Close()
+		if code := login.Wait(); code != 0 {
+			t.Fatalf("login exited with %d", code)
+		}
+		team.Session().Ask("dev", `call wiki_query {"q":"an answer"}`, "Done:", "an answer")
+		report := expectExit(team, 0, words("doctor"), "server wiki: 1 tool")
+		expectAbsent(t, login.Log()+bot.Log()+report, "the-access-token")
+	})
+}
