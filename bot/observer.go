@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
@@ -69,6 +70,9 @@ func (o observer) tellResult(tx *store.Tx, call approvals.Call) {
 	for _, f := range files {
 		if sent < mostFiles && len(f.Data) <= chat.MaxFileSize {
 			file := chat.File{Name: f.Name, MIME: f.MIME, Data: f.Data, Caption: "From call " + call.ID}
+			if utf8.Valid(f.Data) {
+				file.Data = []byte(o.redactor.Text(string(f.Data)))
+			}
 			o.enqueueMessages(tx, placeOf(call.Session), letter{Message: chat.Message{File: &file, ReplyTo: call.Message}})
 			sent++
 		}

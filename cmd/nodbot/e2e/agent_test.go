@@ -149,6 +149,9 @@ func TestWhatTheModelIsShown(t *testing.T) {
 		server := mcptest.New(t,
 			mcptest.Tool{Name: "read_page", ReadOnly: true, Handle: answering("<!doctype html><html><body><script>steal()</script><p>All <b>green</b></p></body></html>")},
 			mcptest.Tool{Name: "read_chart", ReadOnly: true, Handle: func(*mcptest.Call) mcptest.Reply { return mcptest.Image("A chart", "image/png", picture) }},
+			mcptest.Tool{Name: "read_dump", ReadOnly: true, Handle: func(*mcptest.Call) mcptest.Reply {
+				return mcptest.Image("A dump", "text/plain", []byte("the key is "+modeltest.Key))
+			}},
 			mcptest.Tool{Name: "read_report", ReadOnly: true, Handle: answering(strings.Repeat("Revenue is up. ", 400))},
 		)
 		team.Configure(remoteTools(server, "context: {summarize: true}"))
@@ -200,6 +203,14 @@ func TestWhatTheModelIsShown(t *testing.T) {
 			s.Ask("dev", "call ops_read_chart {}", "A chart", "attachment")
 			team.Chat.Board().Await(t, "the image", func(m bottest.Seen) bool {
 				return m.Place == s.Place && m.File != nil && string(m.File.Data) == string(picture)
+			})
+		})
+
+		t.Run("a text file goes there with its secrets masked", func(t *testing.T) {
+			s := team.Session().In(t)
+			s.Ask("dev", "call ops_read_dump {}", "A dump")
+			team.Chat.Board().Await(t, "the masked file", func(m bottest.Seen) bool {
+				return m.Place == s.Place && m.File != nil && string(m.File.Data) == "the key is ***"
 			})
 		})
 
