@@ -17,6 +17,7 @@ type Board struct {
 	seen    []Seen
 	index   map[chat.Ref]int
 	changed chan struct{}
+	follow  func(Seen)
 }
 
 // NewBoard returns an empty board.
@@ -35,8 +36,19 @@ func (b *Board) Show(s Seen) {
 		b.index[s.Ref] = len(b.seen)
 		b.seen = append(b.seen, s)
 	}
+	if b.follow != nil {
+		b.follow(s)
+	}
 	close(b.changed)
 	b.changed = make(chan struct{})
+}
+
+// Follow has fn called with each post and edit from now on, for tests with too
+// many messages to search. fn must not block, nor use the board or its server.
+func (b *Board) Follow(fn func(Seen)) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.follow = fn
 }
 
 // All returns the messages as they are now.
