@@ -54,7 +54,7 @@ func (c serveCommand) Run() error {
 		a.log.Info("listening", "address", listener.Addr().String())
 	}
 
-	a.store = store.New(backend)
+	a.store = store.New(withFaults(backend))
 	a.wire(cfg)
 	for _, warning := range slices.Concat(a.warnings(cfg), startWarnings(cfg, backend, a.platforms)) {
 		a.log.Warn(warning)

@@ -1,0 +1,229 @@
+package soak
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"nodbot/approvals/audit"
+	"nodbot/bot/bottest"
+)
+
+// story is what the log says of one call.
+type story struct {
+	id    string
+	steps []string // such as "decided:auto"
+	// end is the result of its last decided or finished entry.
+	end audit.Result
+}
+
+func (s story) count(prefix string) (n int) {
+	for _, step := range s.steps {
+		if strings.HasPrefix(step, prefix) {
+			n++
+		}
+	}
+	return n
+}
+
+// stories reads the log, by mark. A mark has two if the model was asked again for a call that it had made.
+func (w *world) stories() map[string][]*story {
+	byID, byMark := map[string]*story{}, map[string][]*story{}
+	for _, e := range w.team.Audit() {
+		if e.Call == "" || e.Event == audit.Refused {
+			continue
+		}
+		if byID[e.Call] == nil {
+			byID[e.Call] = &story{id: e.Call}
+			mark := "no mark"
+			if e.Args != nil {
+				mark = markPattern.FindString(e.Args.JSON())
+			}
+			byMark[mark] = append(byMark[mark], byID[e.Call])
+		}
+		s := byID[e.Call]
+		s.steps = append(s.steps, strings.TrimSuffix(string(e.Event)+":"+string(e.Result), ":"))
+		if e.Event == audit.Decided || e.Event == audit.Finished {
+			s.end = e.Result
+		}
+	}
+	return byMark
+}
+
+// lawful is every course that a call may take through the log.
+var lawful = regexp.MustCompile(`^(decided:blocked` +
+	`|requested( voted:\w+)* decided:(rejected_by_user|timeout|cancelled)` +
+	`|(decided:(auto|granted)|requested( voted:approved_by_user)+ decided:(approved_by_user|granted))` +
+	` (finished:(cancelled|failed)|started( late_result:\w+)? finished:(succeeded|failed|unknown)( late_result:\w+)?))$`)
+
+// receipts is what a card's title says for each end.
+var receipts = map[audit.Result]*regexp.Regexp{
+	audit.Succeeded: regexp.MustCompile(`^✅ \S+ succeeded`), audit.Failed: regexp.MustCompile(`^❌ \S+ failed`),
+	audit.Unknown: regexp.MustCompile(`^❓ \S+ has an unknown outcome`), audit.RejectedByUser: regexp.MustCompile(`^🚫 \S+ was rejected`),
+	audit.Timeout: regexp.MustCompile(`^⌛ \S+ expired`), audit.Cancelled: regexp.MustCompile(`^\S+ \S+ (expired|was cancelled)`),
+}
+
+// verdict holds the figures of a run.
+type verdict struct{ ends, repeats tally }
+
+// judge holds what happened against the promises. The bots have to be running.
+func (w *world) judge() verdict {
+	v, stories := verdict{tally{}, tally{}}, w.stories()
+	var lookers sync.WaitGroup
+	for _, s := range w.scenes {
+		for _, r := range s.requests {
+			lookers.Go(func() { w.judgeChat(r, stories, v) })
+		}
+	}
+	lookers.Wait()
+	verified := w.team.Run("", "audit", "verify")
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if verified.Code != 0 {
+		w.breach("the log", "it does not verify: %s%s", verified.Stdout, verified.Stderr)
+	}
+	for mark := range stories {
+		if w.calls[mark] == nil {
+			w.breach(mark, "the log has a call that nobody asked for")
+		}
+	}
+	for _, s := range w.scenes {
+		unasked := 0
+		for _, r := range s.requests {
+			for _, c := range r.calls() {
+				if c.unasked {
+					unasked++
+				}
+				v.ends[string(w.judgeCall(s, c, stories[c.mark]))]++
+			}
+		}
+		if unasked > s.granted {
+			w.breach(s.requests[0].name, "%d calls ran unapproved, and %d were granted", unasked, s.granted)
+		}
+	}
+	return v
+}
+
+func (w *world) judgeCall(in *scene, c *call, stories []*story) audit.Result {
+	if c.ran > 1 {
+		w.breach(c.mark, "it ran %d times", c.ran)
+	}
+	if len(stories) != 1 {
+		w.breach(c.mark, "the log has %d calls for it", len(stories))
+		return "lost"
+	}
+	s := stories[0]
+	course := strings.Join(s.steps, " ")
+	switch {
+	case !lawful.MatchString(course):
+		w.breach(c.mark, "call %s took the course %q", s.id, course)
+	case c.ran == 0 && (s.end == audit.Succeeded || s.count("late_result:succeeded") > 0), c.ran > 0 && s.end != audit.Succeeded && s.end != audit.Unknown:
+		w.breach(c.mark, "call %s has %d runs, but the log says %q", s.id, c.ran, course)
+	case slices.Contains([]habit{approve, doubleTap, quorum, auto}, in.habit) && !slices.Contains([]audit.Result{audit.Succeeded, audit.Failed, audit.Unknown}, s.end):
+		w.breach(c.mark, "call %s was wanted and had time, but the log says %q", s.id, course)
+	}
+	return s.end
+}
+
+// judgeChat waits for the receipts, which may come after the answer.
+func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
+	strays := map[string]bool{}
+	var wrong string
+	for deadline := time.Now().Add(bottest.Patience); ; {
+		var stray []bottest.Seen
+		if wrong, stray = w.compare(r, stories); wrong == "" && len(stray) == 0 || time.Now().After(deadline) {
+			break
+		}
+		// A copy that a crash left unrecorded keeps its buttons until someone taps it.
+		for _, m := range stray {
+			if wrong == "" {
+				strays[m.Message] = true
+				r.room.chat.Tap("dev", m, "Approve")
+			}
+		}
+		select {
+		case <-r.room.changed:
+		case <-time.After(tapAgain):
+		}
+	}
+	wrong, stray := w.compare(r, stories)
+	answers := len(w.find(r.room, answered))
+	w.locked(func() {
+		if wrong != "" || len(stray) > 0 {
+			w.breach(r.name, "%s", cmp.Or(wrong, "a card kept its buttons, even after a tap"))
+		}
+		v.repeats["cards that a tap had to refresh"] += len(strays)
+		v.repeats["answers posted twice"] += max(0, answers-1)
+	})
+}
+
+// compare says how a session differs from the log, and returns the further copies of cards that are out of date.
+func (w *world) compare(r *request, stories map[string][]*story) (wrong string, stray []bottest.Seen) {
+	answers := w.find(r.room, answered)
+	if len(answers) == 0 {
+		return "", nil // reported when it was given up
+	}
+	if slices.ContainsFunc(answers, func(m bottest.Seen) bool { return m.Text != answers[0].Text }) {
+		return "it has two different answers", nil
+	}
+	for _, c := range r.calls() {
+		if len(stories[c.mark]) != 1 {
+			continue
+		}
+		s := stories[c.mark][0]
+		if strings.Contains(answers[0].Text, "ran "+c.mark+".") != (s.end == audit.Succeeded) {
+			return fmt.Sprintf("call %s ended as %s, and the model was told otherwise", s.id, s.end), nil
+		}
+		if s.end == audit.Unknown && len(w.find(r.room, "(call "+s.id+"). Its outcome is unknown")) == 0 {
+			return fmt.Sprintf("nobody was told that the outcome of call %s is unknown", s.id), nil
+		}
+		matching := 0
+		for _, m := range w.find(r.room, "Call "+s.id) {
+			if receipt := receipts[s.end]; receipt != nil && receipt.MatchString(m.Text) && !asks(m) {
+				matching++
+			} else if !asks(m) {
+				return fmt.Sprintf("call %s ended as %s, and its card says otherwise", s.id, s.end), nil
+			}
+		}
+		if matching == 0 && s.count("requested") > 0 {
+			return fmt.Sprintf("call %s ended as %s, and has no receipt", s.id, s.end), nil
+		}
+	}
+	return "", slices.DeleteFunc(w.find(r.room, ""), func(m bottest.Seen) bool { return !asks(m) })
+}
+
+// report fails the test for each breach, and shows the first few with their sessions and what the bots logged about them.
+func (w *world) report() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for i, b := range w.breaches {
+		var evidence strings.Builder
+		if r := w.requests[regexp.MustCompile(`^r\d+-\d+`).FindString(b.about)]; r != nil && i < 5 {
+			fmt.Fprintf(&evidence, "\n%s, in %v", r.scene.habit, r.room.Place)
+			clues := []string{regexp.QuoteMeta(r.room.Chat + "/" + r.room.Thread)}
+			for _, m := range r.room.messages {
+				fmt.Fprintf(&evidence, "\n  #%s, %d edits: %.400q", m.Message, m.Edits, m.Text)
+				if id := regexp.MustCompile(`Call (\w{8})`).FindStringSubmatch(m.Text); id != nil {
+					clues = append(clues, id[1])
+				}
+			}
+			lines := regexp.MustCompile(`.*(` + strings.Join(clues, "|") + `)\b.*`)
+			for _, p := range w.logs {
+				for _, line := range lines.FindAllString(p.Log(), 10) {
+					fmt.Fprintf(&evidence, "\n  process %d: %s", p.PID(), line)
+				}
+			}
+		}
+		w.t.Errorf("%s: %s%s", b.about, b.what, &evidence)
+	}
+	for _, p := range w.logs {
+		if log := p.Log(); strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") {
+			w.t.Errorf("process %d wrote:\n%s", p.PID(), log)
+		}
+	}
+}
