@@ -32,6 +32,7 @@ func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, fo
 			}
 			calls.Delete(tx, id)
 			results.Delete(tx, id)
+			lateResults.Delete(tx, id)
 			forgetJoin(tx, call)
 			forgotten(tx, id)
 		}),
@@ -55,6 +56,7 @@ func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, fo
 				}
 			}
 		}),
+		g.forgetGranting(ctx),
 		windowShelf.Sweep(ctx, g.store, 0, func(tx *store.Tx, name string) {
 			if w, _ := windows.Get(tx, name); tx.Now().Before(w.Until) {
 				windowShelf.Put(tx, name, w.Until)
@@ -70,4 +72,26 @@ func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, fo
 			}
 		}),
 	)
+}
+
+// forgetGranting drops the notes of sessions that have no grant any more.
+func (g *Gate) forgetGranting(ctx context.Context) error {
+	page := store.Prefix("")
+	page.Limit = 100
+	for {
+		var rows []store.Row[Session]
+		err := g.store.Update(ctx, func(tx *store.Tx) error {
+			rows = granting.Scan(tx, page)
+			for _, row := range rows {
+				if chat, _ := chats.Get(tx, row.Value.Chat); len(loadSession(tx, row.Value).Grants)+len(liveGrants(chat.Grants, tx.Now())) == 0 {
+					granting.Delete(tx, row.ID)
+				}
+			}
+			return nil
+		})
+		if err != nil || len(rows) < page.Limit {
+			return err
+		}
+		page.From = rows[len(rows)-1].ID + "\x00"
+	}
 }

@@ -13,7 +13,8 @@ import (
 	"nodbot/store/work"
 )
 
-const lateResultTime = time.Minute
+// lateResults marks the calls whose late result is in the log.
+const lateResults store.Table[struct{}] = "late/"
 
 // run is the handler of a call's task. The task's lease is the call's.
 func (g *Gate) run(ctx context.Context, job *work.Job) error {
@@ -187,17 +188,17 @@ func (g *Gate) send(job *work.Job, slot Slot, tool Tool, call Call, progress fun
 		call = *stored
 	}))
 	if err != nil && callErr == nil {
-		g.recordLateResult(call.ID, state)
+		g.recordLateResult(job, state)
 	}
 	return call, result, err
 }
 
 // recordLateResult is all that a holder may still commit once its lease is gone.
-func (g *Gate) recordLateResult(id string, state State) {
-	ctx, cancel := context.WithTimeout(context.Background(), lateResultTime)
-	defer cancel()
-	err := g.store.Update(ctx, func(tx *store.Tx) error {
-		if call, _ := calls.Get(tx, id); call.State == Running || call.State == Unknown {
+func (g *Gate) recordLateResult(job *work.Job, state State) {
+	err := job.Admit(func(tx *store.Tx) error {
+		_, logged := lateResults.Get(tx, job.ID)
+		if call, _ := calls.Get(tx, job.ID); !logged && (call.State == Running || call.State == Unknown) {
+			lateResults.Put(tx, job.ID, struct{}{})
 			entry := call.entry(audit.LateResult)
 			entry.Result = outcomeOf[state]
 			g.audit.Append(tx, entry)
@@ -205,6 +206,6 @@ func (g *Gate) recordLateResult(id string, state State) {
 		return nil
 	})
 	if err != nil {
-		g.log.Error("a call's result could not be recorded, so it will end as unknown", "call", id, "result", state, "error", err)
+		g.log.Error("a call's result could not be recorded, so it will end as unknown", "call", job.ID, "result", state, "error", err)
 	}
 }

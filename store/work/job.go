@@ -22,6 +22,7 @@ const (
 	renewEvery   = leaseTime / 3
 	retryEvery   = 250 * time.Millisecond
 	maxRetryWait = time.Minute
+	admitTime    = time.Minute
 )
 
 // Handler does a task. Returning nil completes it. After an error it runs
@@ -88,6 +89,19 @@ func (j *Job) Insist(fn func(*store.Tx) error) error {
 	for deadline := time.Now().Add(leaseTime); ; time.Sleep(retryEvery) {
 		err := j.Finish(fn)
 		if err == nil || errors.Is(err, ErrLeaseLost) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// Admit commits with no lease, and tries for a minute through store faults. It is for
+// a holder that has lost its lease to say what it did outside the store, and for nothing
+// else. fn may be applied twice.
+func (j *Job) Admit(fn func(*store.Tx) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), admitTime)
+	defer cancel()
+	for ; ; time.Sleep(retryEvery) {
+		if err := j.worker.store.Update(ctx, fn); err == nil || ctx.Err() != nil {
 			return err
 		}
 	}

@@ -4,7 +4,7 @@
 //   - A task is saved in the commit that calls for it, and runs at least once after it.
 //   - A task has one holder at a time, by the store's clock. Enqueuing it again
 //     while it is held makes it run once more; otherwise requests coalesce.
-//   - A holder whose lease has lapsed can commit nothing through its Job.
+//   - A holder whose lease has lapsed can commit nothing under it.
 package work
 
 import (
