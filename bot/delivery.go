@@ -22,6 +22,8 @@ type cardRecord struct {
 	Batch string `json:"batch,omitempty"`
 	// Calls are set on that card: the calls that it stands for.
 	Calls []string `json:"calls,omitempty"`
+	// Overwritten counts the deliveries that went on past their lease, and so may have undone a later one.
+	Overwritten int `json:"overwritten,omitempty"`
 }
 
 type cardCopy struct {
@@ -121,13 +123,51 @@ func (b *Bot) deliverCard(ctx context.Context, job *work.Job) error {
 		return retry
 	}
 	save := func(tx *store.Tx) error {
-		b.saveCopies(tx, job.ID, s.record.Copies, copies)
+		b.saveCopies(tx, job.ID, s.record, copies)
 		return nil
 	}
 	if retry != nil {
-		return cmp.Or(job.Update(save), retry)
+		err = job.Update(save)
+	} else {
+		err = job.Insist(save)
 	}
-	return job.Insist(save)
+	if err != nil {
+		admit := func(tx *store.Tx) error {
+			b.admitCopies(tx, job.ID, s.record.Copies, copies)
+			return nil
+		}
+		if err := job.Admit(admit); err != nil {
+			b.log.Warn("a card may be out of date until it is tapped", "call", job.ID, "error", err)
+		}
+	}
+	return cmp.Or(err, retry)
+}
+
+// admitCopies follows a delivery that could not be recorded under its lease. What it sent may
+// have come after a later holder's, so the card is delivered again, to the copies that it posted too.
+func (b *Bot) admitCopies(tx *store.Tx, id string, before, copies []cardCopy) {
+	s, ready := b.loadCard(tx, id)
+	if !ready {
+		return
+	}
+	record := s.record
+	for i, c := range copies {
+		if c == before[i] || c.Ref.Message == "" {
+			continue
+		}
+		c.Shown = ""
+		if known := slices.IndexFunc(record.Copies, func(k cardCopy) bool { return refKey(k.Ref) == refKey(c.Ref) }); known >= 0 {
+			record.Copies[known].Shown = ""
+		} else if i < len(record.Copies) && record.Copies[i].To == c.To && record.Copies[i].Ref.Message == "" {
+			record.Copies[i] = c
+		} else {
+			record.Copies = append(record.Copies, c)
+		}
+		cardsAt.Put(tx, refKey(c.Ref), id)
+	}
+	record.Overwritten++
+	cardRecords.Put(tx, id, record)
+	b.worker.Enqueue(tx, cardTask, id)
 }
 
 func (b *Bot) deliverCopy(ctx context.Context, job *work.Job, s cardState, c *cardCopy) error {
@@ -147,6 +187,7 @@ func (b *Bot) deliverCopy(ctx context.Context, job *work.Job, s cardState, c *ca
 	var err error
 	if c.Ref.Message != "" {
 		err = b.transmit(ctx, job, c.Ref.Chat, s.call.Progress == "", func(ctx context.Context, platform chat.Platform) error {
+			c.Shown = "" // an edit that fails may have been made all the same
 			return platform.Edit(ctx, c.Ref, chat.Message{Card: &card})
 		})
 		if errors.Is(err, chat.ErrGone) && s.open {
@@ -189,14 +230,20 @@ func (b *Bot) postCopy(ctx context.Context, job *work.Job, call approvals.Call, 
 }
 
 // saveCopies records a delivery, and ends a call whose card reached nobody who can decide it.
-func (b *Bot) saveCopies(tx *store.Tx, id string, before, copies []cardCopy) {
+func (b *Bot) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []cardCopy) {
 	record, _ := cardRecords.Get(tx, id)
+	before := loaded.Copies
 	// A tap may have shown another copy meanwhile, which has to be kept up to date too.
 	merged := slices.Clone(copies)
 	for i, c := range record.Copies {
 		tapped := c.Ref.Message != "" && (i >= len(before) || c.Ref != before[i].Ref)
 		if tapped && !slices.ContainsFunc(merged, func(own cardCopy) bool { return refKey(own.Ref) == refKey(c.Ref) }) {
 			merged = append(merged, c)
+		}
+	}
+	if record.Overwritten != loaded.Overwritten {
+		for i := range merged {
+			merged[i].Shown = ""
 		}
 	}
 	record.Copies = merged
