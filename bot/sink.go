@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -53,11 +54,14 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 		return answer, nil
 	}
 	s.log.Error("an event could not be stored", "event", e.ID, "error", err)
-	if !redelivered(e) {
-		// Someone who is told that a tap did not count must not have it count later.
-		err = nil
+	if answer = s.Postpone(e); redelivered(e) {
+		return answer, err
 	}
-	return s.Postpone(e), err
+	if len(answer.Text) > 0 && errors.Is(err, store.ErrUnknown) {
+		answer.Text = chat.Sayf("I cannot write to my store, and that may or may not have counted. Try again in a moment, unless the card or /mcp shows that it did.")
+	}
+	// Someone who is told that a tap did not count must not have it count later.
+	return answer, nil
 }
 
 // redelivered reports whether the event is left with its platform if it cannot be stored.
