@@ -1,13 +1,18 @@
 LINT_VERSION := v2.15.0
 LINT := .tools/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test setup check lint
+.PHONY: build test soak setup check lint
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o nodbot ./cmd/nodbot
 
 test: setup
 	go test -race -parallel 8 -timeout 12m ./...
+
+SEED ?= 1
+
+soak: setup
+	go test ./cmd/nodbot/soak -v -run TestSoak -timeout 2h -soak.seed $(SEED) -soak.race=false -soak.calls 10200 -soak.faults 510 -soak.pace 20ms
 
 setup:
 	@.ci/setup

@@ -17,14 +17,15 @@ import (
 	"nodbot/store"
 )
 
-// faultyBackend names each commit in the log, and obeys two variables:
+// faultyBackend names each commit in the log, and obeys these variables:
 //
 //	NODBOT_FAULT_CRASH="after 2 card"  kill -9 before or after the second commit of that name
+//	NODBOT_FAULT_DOUBT=started         commits of that name are applied, and reported as unknown
 //	NODBOT_FAULT_AHEAD=48h             the store's clock is that far ahead
 type faultyBackend struct {
 	store.Backend
-	crash string
-	ahead time.Duration
+	crash, doubt string
+	ahead        time.Duration
 
 	mu      sync.Mutex
 	applied map[string]int // by name
@@ -32,7 +33,10 @@ type faultyBackend struct {
 
 func withFaults(backend store.Backend) store.Backend {
 	ahead, _ := time.ParseDuration(os.Getenv("NODBOT_FAULT_AHEAD")) // unset is zero
-	return &faultyBackend{Backend: backend, crash: os.Getenv("NODBOT_FAULT_CRASH"), ahead: ahead, applied: map[string]int{}}
+	return &faultyBackend{
+		Backend: backend, ahead: ahead, applied: map[string]int{},
+		crash: os.Getenv("NODBOT_FAULT_CRASH"), doubt: os.Getenv("NODBOT_FAULT_DOUBT"),
+	}
 }
 
 func (b *faultyBackend) Now() time.Time { return b.Backend.Now().Add(b.ahead) }
@@ -52,6 +56,9 @@ func (b *faultyBackend) Commit(ctx context.Context, c store.Commit) error {
 	b.applied[name]++
 	slog.Info("committed", "name", name)
 	b.crashAt("after", b.applied[name], name)
+	if name == b.doubt {
+		return store.ErrUnknown
+	}
 	return nil
 }
 

@@ -35,20 +35,25 @@ func (w *world) newReplica() *replica {
 			w.t.Fatal(err)
 		}
 		w.t.Cleanup(r.proxy.Stop)
-		r.team.Env = append(slices.Clip(r.team.Env), "REDIS_URL=redis://"+r.proxy.Listen)
+		r.team.Env = append(slices.Clip(r.team.Env), "REDIS_URL=redis://"+r.proxy.Listen+"?timeout=2s")
 	}
 	return r
 }
 
 // start tries until a process stays up, which it does not while Redis is out of reach.
 func (r *replica) start() {
-	rig.Eventually(r.world.t, "a replica to start", func() bool {
+	for deadline := time.Now().Add(patience); ; <-time.After(50 * time.Millisecond) {
 		if r.process == nil || exited(r.process) {
 			r.process = r.team.Launch("serve")
 			r.world.locked(func() { r.world.logs = append(r.world.logs, r.process) })
 		}
-		return strings.Contains(r.process.Log(), "msg=started")
-	})
+		if strings.Contains(r.process.Log(), "msg=started") {
+			return
+		} else if time.Now().After(deadline) {
+			r.world.locked(func() { r.world.breach("a replica", "it does not start:\n%s", r.process.Log()) })
+			return
+		}
+	}
 }
 
 func exited(p *rig.Process) bool {
@@ -81,17 +86,19 @@ func (r *replica) restart(signal syscall.Signal) {
 	r.start()
 }
 
-// killMidCall holds the next call at its tool until this replica is dead.
-func (r *replica) killMidCall(wait time.Duration) {
+// aim holds the next call at its tool. kill waits for that call, and lets it go once this replica is dead.
+func (r *replica) aim() (kill func(wait time.Duration)) {
 	arrived, dead := make(chan struct{}), make(chan struct{})
 	r.world.locked(func() { r.world.onRun = func() { close(arrived); <-dead } })
-	select {
-	case <-arrived:
-	case <-time.After(wait):
+	return func(wait time.Duration) {
+		select {
+		case <-arrived:
+		case <-time.After(wait):
+		}
+		r.end(syscall.SIGKILL)
+		close(dead)
+		r.start()
 	}
-	r.end(syscall.SIGKILL)
-	close(dead)
-	r.start()
 }
 
 func (r *replica) pause(d time.Duration) {
@@ -127,7 +134,7 @@ type fault struct {
 
 var faults = []fault{
 	{"kill -9", process, 16, func(r *replica, _ time.Duration) { r.restart(syscall.SIGKILL) }},
-	{"kill -9 during a call", process, 8, (*replica).killMidCall},
+	{"kill -9 during a call", process, 8, func(r *replica, d time.Duration) { r.aim()(d) }},
 	{"TERM", process, 14, func(r *replica, _ time.Duration) { r.restart(syscall.SIGTERM) }},
 	{"short pause", process, 12, (*replica).pause},
 	{"pause past the lease", process, 1, func(r *replica, d time.Duration) { r.pause(pastLease + d) }},

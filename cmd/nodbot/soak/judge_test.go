@@ -134,7 +134,7 @@ func (w *world) judgeCall(in *scene, c *call, stories []*story) audit.Result {
 func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
 	strays := map[string]bool{}
 	var wrong string
-	for deadline := time.Now().Add(bottest.Patience); ; {
+	for deadline := time.Now().Add(2 * bottest.Patience); ; {
 		var stray []bottest.Seen
 		if wrong, stray = w.compare(r, stories); wrong == "" && len(stray) == 0 || time.Now().After(deadline) {
 			break

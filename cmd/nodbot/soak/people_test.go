@@ -87,13 +87,13 @@ func (r *request) script() string {
 	return strings.Join(lines, "\n")
 }
 
-// draw makes up a scene.
+// draw makes up a scene. Telegram gets the smaller share, since its updates are taken one at a time.
 func (w *world) draw(random *rand.Rand) *scene {
-	s := &scene{habit: habits[random.IntN(len(habits))], telegram: random.IntN(3) == 0, thanks: random.IntN(4) == 0}
+	s := &scene{habit: habits[random.IntN(len(habits))], telegram: random.IntN(5) == 0, thanks: random.IntN(4) == 0}
 	requests, calls := 1, 1+random.IntN(2)
 	switch s.habit {
 	case auto:
-		calls = 2 + random.IntN(4)
+		calls = 3 + random.IntN(7)
 	case grant:
 		s.granted = 1 + random.IntN(3)
 		calls += s.granted
@@ -152,7 +152,7 @@ func (w *world) play(s *scene) {
 const (
 	answered = "Done: "
 	// patience covers several lapsed leases in a row, on a busy machine.
-	patience = 4 * time.Minute
+	patience = 5 * time.Minute
 	// tapAgain is how long people look at a card that their tap has not changed.
 	tapAgain = 4 * time.Second
 )

@@ -15,6 +15,7 @@ var (
 	seed       = flag.Uint64("soak.seed", 1, "chooses the requests and the faults")
 	wantCalls  = flag.Int("soak.calls", 150, "how many calls to make in each shape")
 	wantFaults = flag.Int("soak.faults", 14, "how many faults to deal in each shape")
+	limit      = flag.Duration("soak.limit", 0, "make no more calls after this long, and judge those that were made")
 	race       = flag.Bool("soak.race", true, "build nodbot with the race detector")
 	pace       = flag.Duration("soak.pace", 100*time.Millisecond, "the least time from one call to the next")
 )
@@ -46,7 +47,7 @@ func soak(t *testing.T, setup rig.Setup, processes int) {
 	random, storm := rand.New(rand.NewPCG(*seed, 1)), newStorm(rand.New(rand.NewPCG(*seed, 2)), replicas)
 	var players sync.WaitGroup
 	open, calls := make(chan struct{}, crowd), 0
-	for tenth := 1; calls < *wantCalls; {
+	for tenth := 1; calls < *wantCalls && (*limit == 0 || time.Since(began) < *limit); {
 		s := w.draw(random)
 		open <- struct{}{}
 		players.Go(func() { w.play(s); <-open })

@@ -16,6 +16,7 @@ import (
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
 	"nodbot/mcp/mcptest"
+	"nodbot/store/storetest"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -58,7 +59,14 @@ type quiet struct{ testing.TB }
 func (quiet) Logf(string, ...any) {}
 
 func newWorld(t *testing.T, setup rig.Setup) *world {
+	shared := setup.Redis
+	setup.Redis = false
 	w := &world{t: t, team: rig.New(quiet{t}, setup, ""), requests: map[string]*request{}, calls: map[string]*call{}, rooms: map[chat.Place]*room{}}
+	if shared {
+		// Early rewrites keep its restarts short, and put some of its kills in the middle of one.
+		w.team.Redis = storetest.StartRedis(t, "--auto-aof-rewrite-min-size", "2mb", "--auto-aof-rewrite-percentage", "50")
+		w.team.Env = append(w.team.Env, "REDIS_URL="+w.team.Redis.URL()+"?timeout=30s")
+	}
 	var tools []mcptest.Tool
 	for _, name := range []string{"read", "deploy", "migrate", "purge", "restart", "scale"} {
 		tools = append(tools, mcptest.Tool{Name: name, ReadOnly: name == "read", Handle: w.run})
