@@ -27,6 +27,10 @@ func noteGrant(tx *store.Tx, s Session) {
 
 // LiveGrants returns up to limit grants that hold in a chat or its sessions, or for "" in any chat.
 func (g *Gate) LiveGrants(tx *store.Tx, chat string, limit int) []PlacedGrant {
+	return g.liveGrants(tx, chat, limit, func(PlacedGrant) bool { return true })
+}
+
+func (g *Gate) liveGrants(tx *store.Tx, chat string, limit int, wanted func(PlacedGrant) bool) []PlacedGrant {
 	r := store.Prefix("")
 	if chat != "" {
 		r = store.Prefix(chat + "|")
@@ -34,7 +38,7 @@ func (g *Gate) LiveGrants(tx *store.Tx, chat string, limit int) []PlacedGrant {
 	var grants []PlacedGrant
 	for _, row := range granting.Scan(tx, r) {
 		for _, grant := range g.Status(tx, row.Value).Grants {
-			if !slices.ContainsFunc(grants, func(other PlacedGrant) bool { return other.ID == grant.ID }) {
+			if wanted(grant) && !slices.ContainsFunc(grants, func(other PlacedGrant) bool { return other.ID == grant.ID }) {
 				grants = append(grants, grant)
 			}
 		}

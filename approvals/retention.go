@@ -24,6 +24,7 @@ const (
 // forgotten is called with each call's id, in the commit that removes it.
 func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, forgotten func(*store.Tx, string)) error {
 	return errors.Join(
+		g.forgetPasses(ctx),
 		callShelf.Sweep(ctx, g.store, callAge, func(tx *store.Tx, id string) {
 			call, _ := calls.Get(tx, id)
 			if _, needed := turns.Get(tx, call.Turn); needed {

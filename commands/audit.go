@@ -37,7 +37,9 @@ func (in *invocation) findChat(typed string) (string, error) {
 func (in *invocation) logFilter(since string) (f audit.Filter, where string, err error) {
 	f.Chat, where = in.by.Session.Chat, "this chat"
 	if keyword(in.of) == "all" {
-		f.Chat, where = "", "all chats"
+		// The reply is for a whole chat to read, so nobody's direct messages go into it.
+		f.Chat, where = approvals.AllChats, "all group chats"
+		f.Only = func(e audit.Entry) bool { return in.Gate.IsGroup(e.Chat) }
 	} else if in.of != "" {
 		if f.Chat, err = in.findChat(in.of); err != nil {
 			return f, "", err
@@ -46,15 +48,21 @@ func (in *invocation) logFilter(since string) (f audit.Filter, where string, err
 	if f.Chat != "" && (in.to != "" || f.Chat != in.by.Session.Chat) {
 		where = f.Chat
 	}
-	if f.Since, err = audit.ParseSince(since, time.Now().In(in.zone()), in.zone()); err != nil {
+	now := time.Now().In(in.zone())
+	if f.Since, err = audit.ParseSince(since, now, in.zone()); err != nil {
 		return f, "", problem("--since: %v.", err)
+	} else if f.Since.After(now) {
+		return f, "", problem("--since: that is in the future. Try /mcp audit --since 7d.")
 	}
 	if in.tool != "" {
 		if _, err := policy.ParsePattern(in.tool); err != nil {
-			return f, "", problem("--tool: %v.", err)
+			return f, "", problem("--tool: %v. Try --tool fs_write, or --tool fs_*.", err)
 		}
 		if tool, err := in.findTool(in.tool); err == nil {
 			in.tool = tool.Name
+		} else if !strings.ContainsAny(in.tool, "*?[{") {
+			// The log may know a tool that is gone, or is a client's own.
+			in.unknownTool = err
 		}
 		f.Tool, where = in.tool, where+", "+in.tool
 	}
@@ -102,9 +110,20 @@ func (in *invocation) readAudit(ctx context.Context) error {
 		return problem("I could not read the log: %v. Try again in a moment.", err)
 	}
 
+	if summary.Entries == 0 && len(recent) == 0 && in.unknownTool != nil {
+		return problem("--tool: %v", in.unknownTool)
+	}
+
 	now := time.Now()
-	text := chat.Text{chat.Line(chat.Bold("Audit of "+where), chat.Plain(", since "+in.Gate.Clock(f.Since, now)))}
-	text = slices.Concat(text, in.describeSummary(summary, now), section("Latest calls", in.describeRecent(recent, now)))
+	text := chat.Text{chat.Line(chat.Bold("Audit of " + where)), chat.Line(chat.Italic("Since " + in.Gate.Clock(f.Since, now)))}
+	overview, latest := in.describeSummary(summary, now), in.describeRecent(recent, now)
+	if in.last > 0 && len(recent) > 0 {
+		// They asked for the calls, so those come first.
+		text = slices.Concat(text[:1], latest, chat.Text{chat.Title(text[1].Spans[0].Text)}, overview)
+	} else {
+		text = slices.Concat(text, overview, latest)
+	}
+	in.filter = f
 	if head.Seq > 0 {
 		in.footer = chat.Text{{Gap: true, Spans: []chat.Span{chat.Plain("Chain head: "), chat.Code(head.String())}}}
 	}
@@ -125,14 +144,36 @@ func (in *invocation) audit() (Reply, error) {
 	if err := in.permitLog(); err != nil {
 		return Reply{}, err
 	}
-	of := in.by.Session.Chat
-	if in.of != "" {
-		of, _ = in.findChat(in.of)
+	live := slices.DeleteFunc(in.Gate.LiveGrants(in.tx, in.filter.Chat, mostListed), func(g approvals.PlacedGrant) bool {
+		return !in.filter.Selects(audit.Entry{Chat: g.Session.Chat, Tool: g.Tool, By: g.By.Name, Requester: g.To})
+	})
+	var grants chat.Text
+	for _, g := range live[:min(len(live), mostRanked)] {
+		// A grant's own words are for where it holds, and this may be read elsewhere.
+		reach := strings.Replace(in.Gate.DescribeGrant(g.Grant, g.Where, in.tx.Now()), g.Where.Where(), in.whereGranted(g), 1)
+		grants = append(grants, chat.Bullet(chat.Code(g.Tool), chat.Plainf(": %s (grant %s by %s)", reach, g.ID, g.By)))
 	}
-	grants := in.describeGrants(in.Gate.LiveGrants(in.tx, of, mostNames))
+	grants = append(grants, andMore(len(live)-mostRanked)...)
 	reply := in.prepared
 	reply.Text = slices.Concat(reply.Text, section("Live grants", grants), in.footer)
 	return reply, nil
+}
+
+func (in *invocation) whereGranted(g approvals.PlacedGrant) string {
+	place := g.Session.Chat
+	if place == in.by.Session.Chat && in.to == "" {
+		if g.Where == policy.FromChat || g.Session.ID() == in.by.Session.ID() {
+			return g.Where.Where()
+		}
+		place = "this chat"
+	}
+	switch {
+	case g.Where == policy.FromChat:
+		return "in " + place
+	case g.Session.Client != "":
+		return "for the client " + g.Session.Client
+	}
+	return "in one session of " + place
 }
 
 func (in *invocation) readSuggestions(ctx context.Context) error {
@@ -151,12 +192,18 @@ func (in *invocation) readSuggestions(ctx context.Context) error {
 		}
 		tools = append(tools, audit.ToolState{Name: s.Tool.Name, Risk: s.Risk, Level: s.Level})
 	}
-	suggestions, err := in.Audit.Suggest(ctx, f, tools)
+	// Even what is left out would tell of other chats, so they count only for someone who may see them.
+	period, seesAll := f, in.Gate.Has(in.by.Actor, approvals.SeeOtherChats)
+	if seesAll {
+		period = audit.Filter{Since: f.Since}
+	}
+	suggestions, err := in.Audit.Suggest(ctx, f, period, tools)
 	if err != nil {
 		return problem("I could not read the log: %v. Try again in a moment.", err)
 	}
 	if len(suggestions) == 0 {
-		in.prepared.Text = chat.Sayf("The last week in %s supports no change to the policy.", where)
+		in.prepared.Text = chat.Sayf("The last week in %s supports no change to the policy. "+
+			"I suggest auto for a tool below high risk once it has %d approvals and no objection, and off for one that nobody uses.", where, audit.MinApprovals)
 		return nil
 	}
 
@@ -167,16 +214,29 @@ func (in *invocation) readSuggestions(ctx context.Context) error {
 			unused, unusedRules = append(unused, s.Tool), append(unusedRules, s.Config)
 			continue
 		}
-		advice := fmt.Sprintf("%s. It would have saved %s.", strings.TrimSuffix(s.Reason, "."), policy.Count(s.CardsSaved, "card"))
+		advice := fmt.Sprintf("It was %s. This rule would have saved %s.", s.Reason, policy.Count(s.CardsSaved, "card"))
 		if len(s.Free) > 0 {
 			advice += " It does not limit " + joinNames(s.Free) + "."
 		}
 		text = append(text, chat.Title("Auto for "+s.Tool), chat.Line(chat.Plain(advice+" Paste it into policy.tools, above "+cmp.Or(s.Above, "the tool's present rule")+":")), chat.Pre("yaml", s.Config))
 	}
 	if len(unused) > 0 {
-		text = append(text, chat.Title("Off for "+policy.Count(len(unused), "tool")+" that nobody used"),
-			chat.Line(chat.Plain("That saves no cards, but the model would no longer see them. Paste at the top of policy.tools:")),
+		them, here := "them", ""
+		if len(unused) == 1 {
+			them = "it"
+		}
+		if !seesAll {
+			here = " here"
+		}
+		text = append(text, chat.Title("Off for "+policy.Count(len(unused), "tool")+" that nobody used"+here),
+			chat.Line(chat.Plainf("That saves no cards, but the model would no longer see %s. Paste at the top of policy.tools:", them)),
 			chat.Pre("yaml", strings.Join(unusedRules[:min(len(unusedRules), mostListed)], "\n")))
+		text = append(text, andMore(len(unused)-mostListed)...)
+	}
+	if !seesAll {
+		text = append(text, chat.Block{Gap: true, Spans: []chat.Span{
+			chat.Plain("I read only this chat, and a rule holds in all of them. Before pasting, have an owner check with "), chat.Code("/mcp suggest --of all"),
+		}})
 	}
 	in.prepared.Text = text
 	return nil

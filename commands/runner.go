@@ -79,6 +79,9 @@ type invocation struct {
 	failure  error // of the preparation
 	prepared Reply
 	footer   chat.Text
+	// filter is what a summary covers, and unknownTool why its tool may be a mistake.
+	filter      audit.Filter
+	unknownTool error
 }
 
 // Ready reports whether the command can be carried out at once, with no Prepare.

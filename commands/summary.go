@@ -55,59 +55,107 @@ func Briefly(d time.Duration) string {
 	return fmt.Sprintf("%.1f h", d.Hours())
 }
 
+// mostExamples is how many refusals, and how many failures, a summary spells out.
+const mostExamples = 3
+
 func (in *invocation) describeSummary(s audit.Summary, now time.Time) chat.Text {
 	if s.Entries == 0 {
-		return chat.Sayf("Nothing happened in that period. For a longer one, add --since 7d.")
+		longer := "7d"
+		if days := int(now.Sub(s.Since).Hours() / 24); days >= 6 {
+			longer = fmt.Sprintf("%dd", min(max(30, 2*days), 3650))
+		}
+		return chat.Text{chat.Line(chat.Plain("Nothing happened in that period. To look further back, add "), chat.Code("--since "+longer))}
 	}
 	text := chat.Sayf("No call was decided.")
 	if s.Calls > 0 {
-		text = chat.Text{chat.Line(chat.Bold(policy.Count(s.Calls, "call")), chat.Plain(": "+tally(s.Decisions)))}
+		text = chat.Text{chat.Line(chat.Bold(policy.Count(s.Calls, "call")), chat.Plain(" decided: "+tally(s.Decisions)))}
 	}
 	if outcomes := tally(s.Outcomes); outcomes != "" {
-		text = append(text, chat.Line(chat.Plain("Of those allowed: "+outcomes)))
+		text = append(text, chat.Line(chat.Plain("Outcomes: "+outcomes)))
 	}
-	if cost := s.ModelCost + s.ToolCost; cost > 0 {
-		text = append(text, chat.Line(chat.Plainf("Spent: %d tokens, at a cost of %.2f (model %.2f, tools %.2f)", s.Tokens, cost, s.ModelCost, s.ToolCost)))
-	} else if s.Tokens > 0 {
-		text = append(text, chat.Line(chat.Plainf("Spent: %d tokens", s.Tokens)))
+	if spent := describeSpending(s); spent != "" {
+		text = append(text, chat.Line(chat.Plain("Spent: "+spent)))
 	}
 
 	var flags, tools, deciders, refusals, failures chat.Text
-	for _, flag := range s.Flags[:min(len(s.Flags), mostNames)] {
-		flags = append(flags, chat.Bullet(chat.Plain(describeFlag(flag))))
+	for _, flag := range s.Flags {
+		flags = append(flags, chat.Bullet(chat.Plain(DescribeFlag(flag))))
 	}
-	for _, tool := range s.Tools[:min(len(s.Tools), mostRanked)] {
-		tools = append(tools, chat.Bullet(chat.Code(tool.Tool), chat.Plain(" "+tally(tool.Decisions))))
+	// A call that was decided before the period can have ended in it.
+	used := slices.DeleteFunc(slices.Clone(s.Tools), func(tool audit.ToolUse) bool { return tool.Calls == 0 })
+	for _, tool := range used[:min(len(used), mostRanked)] {
+		tools = append(tools, chat.Bullet(chat.Code(oneLine(tool.Tool, 100)), chat.Plain(" "+tally(tool.Decisions))))
 	}
 	for _, d := range s.Deciders[:min(len(s.Deciders), mostRanked)] {
-		deciders = append(deciders, chat.Bullet(chat.Plainf("%s: %d approved, %d rejected, typically in %s", d.Person, d.Approved, d.Rejected, Briefly(d.Wait.Median))))
+		pace := "typically in"
+		if d.Wait.Count == 1 {
+			pace = "in"
+		}
+		decisions := tally(map[audit.Result]int{audit.ApprovedByUser: d.Approved, audit.RejectedByUser: d.Rejected})
+		deciders = append(deciders, chat.Bullet(chat.Plainf("%s: %s, %s %s", d.Person, decisions, pace, Briefly(d.Wait.Median))))
 	}
-	for _, e := range s.LastRefusals[:min(len(s.LastRefusals), 3)] {
-		refusals = append(refusals, chat.Bullet(chat.Plainf("%s %s: %s", in.Gate.Clock(e.Time, now), e.By, oneLine(e.Detail, 100))))
+	for _, e := range s.LastRefusals[:min(len(s.LastRefusals), mostExamples)] {
+		refusals = append(refusals, chat.Bullet(chat.Plainf("%s, %s: “%s”", e.By, in.Gate.Clock(e.Time, now), oneLine(e.Detail, 100))))
 	}
-	for _, e := range slices.Concat(s.LastUnknowns, s.LastFailures[:min(len(s.LastFailures), 3)]) {
-		failures = append(failures, chat.Bullet(chat.Code(e.Call), chat.Plain(" "), chat.Code(e.Tool), chat.Plainf(" %s: %s", e.Result, oneLine(e.Detail, 100))))
+	for _, e := range slices.Concat(s.LastUnknowns, s.LastFailures[:min(len(s.LastFailures), mostExamples)]) {
+		fate := map[audit.Result]string{audit.Failed: "failed", audit.Unknown: "may or may not have run"}[e.Result]
+		if e.Detail != "" {
+			fate += ": “" + oneLine(e.Detail, 100) + "”"
+		}
+		failures = append(failures, chat.Bullet(chat.Code(oneLine(e.Tool, 100)), chat.Plainf(" %s (%s)", fate, e.Call)))
 	}
-	return slices.Concat(text, section("⚠️ Worth a look", flags), section("Busiest tools", tools), section("Who decided", deciders),
-		section("Failures and unknowns", failures), section(fmt.Sprintf("Refused attempts: %d", s.Refusals), refusals))
+	return slices.Concat(text, section("⚠️ Worth a look", flags),
+		section("Failures and unknowns", failures), andMore(s.Outcomes[audit.Failed]+s.Outcomes[audit.Unknown]-len(failures)),
+		section("Busiest tools", tools), andMore(len(used)-len(tools)),
+		section("Who decided", deciders), andMore(len(s.Deciders)-len(deciders)),
+		section(policy.Count(s.Refusals, "refused attempt"), refusals), andMore(s.Refusals-len(refusals)))
 }
 
-func describeFlag(f audit.Flag) string {
+// andMore ends a list that was cut short.
+func andMore(left int) chat.Text {
+	if left <= 0 {
+		return nil
+	}
+	return chat.Text{chat.Line(chat.Italic(fmt.Sprintf("and %d more", left)))}
+}
+
+func describeSpending(s audit.Summary) string {
+	var parts []string
+	if s.Tokens > 0 {
+		parts = append(parts, policy.Count(int(s.Tokens), "token"))
+	}
+	for _, spent := range []struct {
+		cost float64
+		on   string
+	}{{s.ModelCost, "the model"}, {s.ToolCost, "tools"}} {
+		if spent.cost >= 0.005 {
+			parts = append(parts, fmt.Sprintf("%.2f on %s", spent.cost, spent.on))
+		} else if spent.cost > 0 {
+			parts = append(parts, "under 0.01 on "+spent.on)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// DescribeFlag puts a flag in a sentence.
+func DescribeFlag(f audit.Flag) string {
 	switch f.Kind {
 	case audit.FastApprovals:
-		return fmt.Sprintf("%s gave %s too fast to have read the card (%s).", f.Subject, policy.Count(f.Count, "approval"), f.Threshold)
+		return fmt.Sprintf("%s %s, too fast to have read the card: %s.", f.Subject, f.Threshold, policy.Count(f.Count, "call"))
 	case audit.RepeatedRejections:
-		return fmt.Sprintf("%s was rejected again and again: %s. Consider turning it off.", f.Subject, policy.Count(f.Count, "time"))
+		return fmt.Sprintf("%s was rejected %d times. Consider turning it off.", oneLine(f.Subject, 100), f.Count)
 	case audit.UnattendedBurst:
-		return fmt.Sprintf("A burst of %s ran unattended within a minute, in %s.", policy.Count(f.Count, "call"), f.Subject)
+		return fmt.Sprintf("%d calls ran with no card within one minute, in %s.", f.Count, f.Subject)
 	}
 	return f.Subject + ": " + f.Threshold
 }
 
-func (in *invocation) describeRecent(recent []audit.CallRecord, now time.Time) (items chat.Text) {
+// describeRecent gives each call two short lines, so that a phone breaks none in an odd place.
+func (in *invocation) describeRecent(recent []audit.CallRecord, now time.Time) chat.Text {
+	var items chat.Text
 	for _, r := range recent {
 		fate := cmp.Or(nameOf(r.Decision), "waiting")
-		if r.Decision == audit.ByGrant {
+		if r.Decision == audit.ByGrant && r.DecidedBy != "" {
 			fate += " of " + r.DecidedBy
 		} else if r.DecidedBy != "" {
 			fate += " by " + r.DecidedBy
@@ -116,10 +164,13 @@ func (in *invocation) describeRecent(recent []audit.CallRecord, now time.Time) (
 			fate += ", " + nameOf(r.Outcome)
 		}
 		target := in.Gate.Target(approvals.Call{Request: approvals.Request{Args: r.Args}})
-		items = append(items, chat.Bullet(chat.Plain(in.Gate.Clock(r.Time, now)+" "), chat.Code(oneLine(r.Tool+" "+target, 100)),
-			chat.Plainf(" for %s: %s (%s)", r.Requester, fate, r.Call)))
+		items = append(items, chat.Bullet(chat.Code(oneLine(r.Tool+" "+target, 100)), chat.Plain(" "+fate+"\n"),
+			chat.Italic(fmt.Sprintf("%s · for %s · %s", in.Gate.Clock(r.Time, now), r.Requester, r.Call))))
 	}
-	return items
+	if len(items) == 1 {
+		return section("Latest call", items)
+	}
+	return section(fmt.Sprintf("Latest %d calls", len(items)), items)
 }
 
 // oneLine keeps outside text from posing as further lines of a reply.

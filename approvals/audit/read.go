@@ -25,6 +25,8 @@ type Filter struct {
 	Event               Event
 	// Search is text to find in an entry's values, in any letter case.
 	Search string
+	// Only, if set, has to hold as well. It keeps a reader to what they may see.
+	Only func(Entry) bool
 	// After resumes past this position, in the direction of reading.
 	After       uint64
 	NewestFirst bool
@@ -135,8 +137,14 @@ func toolKey(name string) string {
 	return strings.ReplaceAll(strings.Replace(strings.ToLower(name), ":", "_", 1), "/", "∕")
 }
 
+// Selects reports whether f would select e, whatever its time and position.
+func (f Filter) Selects(e Entry) bool {
+	f, err := f.prepared()
+	return err == nil && f.matches(e)
+}
+
 func (f Filter) matches(e Entry) bool {
-	return f.matchesCall(e) &&
+	return f.matchesCall(e) && (f.Only == nil || f.Only(e)) &&
 		(f.Event == "" || f.Event == e.Event) &&
 		(f.Result == "" || f.Result == e.Result) &&
 		(f.Person == "" || slices.ContainsFunc(append(e.deciders(), e.Requester, e.By), func(p string) bool { return strings.EqualFold(p, f.Person) })) &&

@@ -11,8 +11,8 @@ import (
 	"nodbot/approvals/policy"
 )
 
-// minApprovals is how often a tool must have been approved for auto to be suggested.
-const minApprovals = 10
+// MinApprovals is how often a tool must have been approved for auto to be suggested.
+const MinApprovals = 10
 
 // ToolState is a tool as the config has it now.
 type ToolState struct {
@@ -47,8 +47,8 @@ type usage struct {
 }
 
 // Suggest proposes auto for manual tools that were always approved, most cards saved first, and then off
-// for tools never used. Approvals count where f selects them; a use or an objection counts anywhere in f's period.
-func (l *Log) Suggest(ctx context.Context, f Filter, tools []ToolState) ([]Suggestion, error) {
+// for tools never used. Approvals count where f selects them; a use or an objection counts wherever period does, which must take in all of f.
+func (l *Log) Suggest(ctx context.Context, f, period Filter, tools []ToolState) ([]Suggestion, error) {
 	f, err := f.prepared()
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func (l *Log) Suggest(ctx context.Context, f Filter, tools []ToolState) ([]Sugge
 	for _, tool := range tools {
 		uses[tool.Name] = &usage{rate: rates{window: policy.DefaultLimit.Per}, arguments: map[string]*argumentUse{}}
 	}
-	period, anyCall := Filter{Since: f.Since, Until: f.Until}, false
+	anyCall := false
 	var last uint64
 	err = each(l.Read(ctx, period), func(e Entry) error {
 		anyCall, last = anyCall || e.Event == Decided, e.Seq
@@ -70,7 +70,7 @@ func (l *Log) Suggest(ctx context.Context, f Filter, tools []ToolState) ([]Sugge
 		return nil, err
 	}
 	for _, tool := range tools {
-		if u := uses[tool.Name]; tool.Level == policy.Manual && tool.Risk != policy.High && !u.doubted && u.approved >= minApprovals {
+		if u := uses[tool.Name]; tool.Level == policy.Manual && tool.Risk != policy.High && !u.doubted && u.approved >= MinApprovals {
 			u.conditions = narrowest(u.arguments, u.approved)
 		}
 	}

@@ -69,7 +69,26 @@ func (l *Log) Summarize(ctx context.Context, f Filter) (Summary, error) {
 		Summary: Summary{Since: f.Since, Until: cmp.Or(f.Until, time.Now()), Decisions: map[Result]int{}, Outcomes: map[Result]int{}},
 		tools:   map[string]*ToolUse{}, people: map[string]*personTally{}, waits: waits{}, flagger: newFlagger(),
 	}
-	if err := each(l.Read(ctx, f), func(e Entry) error { t.add(e); return nil }); err != nil {
+	f, err := f.prepared()
+	if err != nil {
+		return Summary{}, err
+	}
+	// How a call ended does not name its deciders, and is theirs all the same.
+	anyone, theirs := f, map[string]bool{}
+	anyone.Person = ""
+	err = each(l.Read(ctx, anyone), func(e Entry) error {
+		if f.Person == "" || f.matches(e) || (theirs[e.Call] && (e.Event == Started || e.Event == Finished)) {
+			t.add(e)
+			if f.Person != "" && e.Event == Decided && (e.Result == ApprovedByUser || e.Result == ByGrant) {
+				theirs[e.Call] = true
+			}
+		}
+		if e.Event == Finished {
+			delete(theirs, e.Call)
+		}
+		return nil
+	})
+	if err != nil {
 		return Summary{}, err
 	}
 	return t.finish(), nil

@@ -2,6 +2,9 @@ package audit
 
 import (
 	"fmt"
+	"io"
+	"runtime"
+	"runtime/metrics"
 	"slices"
 	"testing"
 	"time"
@@ -125,8 +128,26 @@ func TestAWeek(t *testing.T) {
 			}
 		})
 
+		t.Run("a decider's calls keep their outcomes", func(t *testing.T) {
+			s := must(l.Summarize(t.Context(), Filter{Since: monday, Person: "oncall"}))
+			same(t, "outcomes", s.Outcomes, map[Result]int{Succeeded: 12})
+		})
+
+		t.Run("pages", func(t *testing.T) {
+			f := Filter{Limit: 20, Only: func(e Entry) bool { return e.Event == Decided }}
+			first, found := must(l.Page(t.Context(), f, 0)), 0
+			for page := first; ; page = must(l.Page(t.Context(), f, 0)) {
+				found += len(page.Entries)
+				if f.After = page.Next; page.Next == 0 {
+					break
+				}
+			}
+			same(t, "entries", found, 72)
+			same(t, "since the first page", must(l.Page(t.Context(), f, first.Newest)), Page{Newest: first.Newest})
+		})
+
 		t.Run("suggestions", func(t *testing.T) {
-			got := must(l.Suggest(t.Context(), all, []ToolState{
+			got := must(l.Suggest(t.Context(), all, all, []ToolState{
 				{"fs_read", policy.Low, policy.Manual}, {"fs_write", policy.High, policy.Manual}, {"web_get", policy.Medium, policy.Manual},
 				{"db_drop", policy.Medium, policy.Manual}, {"wiki_query", policy.Low, policy.Auto}, {"x_a*b", policy.Low, policy.Auto}, {"x_off", policy.Low, policy.Off},
 			}))
@@ -148,7 +169,8 @@ func TestAWeek(t *testing.T) {
 	})
 }
 
-// BenchmarkLongLog reports how much longer the common questions take of 1,000,000 entries than of 10,000, at 1,000 a day.
+// BenchmarkLongLog reports how much longer the common questions take of 1,000,000 entries than of 10,000, at 1,000 a day,
+// and the memory that an export and a check of each need.
 func BenchmarkLongLog(b *testing.B) {
 	const step, end = 24 * time.Hour / 1000, 1_000_000
 	sample := week()
@@ -176,4 +198,36 @@ func BenchmarkLongLog(b *testing.B) {
 	}
 	b.ReportMetric(float64(recent[1])/float64(recent[0]), "last20-ratio")
 	b.ReportMetric(float64(summary[1])/float64(summary[0]), "summary-ratio")
+
+	for i, size := range []string{"10k", "1M"} {
+		l := logs[i]
+		sealAll(b, l)
+		b.ReportMetric(peakHeap(func() { check(Write(io.Discard, JSONLines, l.Read(b.Context(), Filter{}), time.UTC)) }), "export-MB-"+size)
+		b.ReportMetric(peakHeap(func() {
+			if report := must(l.Verify(b.Context(), nil)); !report.OK() {
+				b.Error(report)
+			}
+		}), "verify-MB-"+size)
+	}
+}
+
+// peakHeap is the most memory, in MB, that a collection found alive while fn ran, beyond what was alive before.
+func peakHeap(fn func()) float64 {
+	live := func() int64 {
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		return int64(sample[0].Value.Uint64())
+	}
+	runtime.GC()
+	runtime.GC() // pools are emptied by the second
+	before, peak, done := live(), int64(0), make(chan struct{})
+	go func() { fn(); close(done) }()
+	for probe := time.Tick(time.Millisecond); ; {
+		select {
+		case <-probe:
+			peak = max(peak, live()-before)
+		case <-done:
+			return float64(peak) / 1e6
+		}
+	}
 }

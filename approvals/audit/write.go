@@ -119,6 +119,18 @@ func writeTable(w io.Writer, entries iter.Seq2[Entry, error], zone *time.Locatio
 const csvHeader = "seq,time,event,call,session,chat,requester,role,tool,server,args,altered,result,decided_by,waited_ms,rule," +
 	"request,reason,risk,level,level_from,fuse,by,detail,grant,successor,ran_ms,tokens,cost"
 
+// Fields yields the name and the text of each field that is not empty.
+func (e Entry) Fields(zone *time.Location) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		names := strings.Split(csvHeader, ",")
+		for i, cell := range e.cells(zone) {
+			if cell != "" && !yield(names[i], cell) {
+				return
+			}
+		}
+	}
+}
+
 // cells are in the order of csvHeader.
 func (e Entry) cells(zone *time.Location) []string {
 	var arguments, waited string

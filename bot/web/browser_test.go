@@ -7,6 +7,7 @@ import (
 	"flag"
 	"image"
 	"image/png"
+	"net/http"
 	"path/filepath"
 	"testing"
 
@@ -130,7 +131,9 @@ func TestFromRequestToReceipt(t *testing.T) {
 func TestWhatThePageShows(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><b>&amp;`
 	opts := options()
-	opts.StandIn, opts.Model, opts.ConsoleURL = false, markup, "/console"
+	opts.StandIn, opts.Model, opts.Console = false, markup, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = w.Write([]byte(`<!doctype html><h1>Console</h1>`))
+	})
 	b := start(t, opts)
 	page := browsertest.Open(t, b.url)
 

@@ -1,4 +1,4 @@
-// Package web serves nodbot's pages from the binary: the demo's group chat.
+// Package web serves nodbot's pages from the binary: the demo's group chat, and the files that it shares with the console.
 //
 // Invariants:
 //   - Text stays text. A page builds elements and never parses markup, and its
@@ -15,6 +15,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -37,8 +38,8 @@ type DemoOptions struct {
 	StandIn bool
 	// Folder is where the tools work.
 	Folder string
-	// ConsoleURL, if set, is shown in a frame beside the chat.
-	ConsoleURL string
+	// Console, if set, is served under /console/ and shown beside the chat. Its query's "as" names the persona.
+	Console http.Handler
 }
 
 // Persona is a person in the demo's group. Role is only a label.

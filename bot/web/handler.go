@@ -23,6 +23,9 @@ var static embed.FS
 //go:embed demo.html
 var demoPage string
 
+// Static serves, under /static/, the styles and the renderer that every page uses.
+func Static() http.Handler { return http.FileServerFS(static) }
+
 // Handler serves the page at "/", with what it needs under /static/ and /chat/.
 func (d *Demo) Handler() http.Handler {
 	page := template.Must(template.New("demo").Funcs(template.FuncMap{"unqualified": unqualified}).Parse(demoPage))
@@ -33,7 +36,11 @@ func (d *Demo) Handler() http.Handler {
 			slog.Debug("the demo's page was not sent", "error", err)
 		}
 	})
-	mux.Handle("GET /static/{name}", http.FileServerFS(static))
+	mux.Handle("GET /static/{name}", Static())
+	if d.opts.Console != nil {
+		mux.Handle("/console", d.opts.Console)
+		mux.Handle("/console/", d.opts.Console)
+	}
 	mux.HandleFunc("GET /chat/events", d.asPersona(d.stream))
 	mux.HandleFunc("POST /chat/events", d.asPersona(d.act))
 	mux.HandleFunc("GET /chat/files/{id}", d.asPersona(d.download))
@@ -42,14 +49,8 @@ func (d *Demo) Handler() http.Handler {
 
 // guard keeps other sites out, whether they ask directly or point their name at loopback.
 func (d *Demo) guard(next http.Handler) http.Handler {
-	frames := "'none'"
-	if console, err := url.Parse(d.opts.ConsoleURL); err == nil && console.Host != "" {
-		frames = console.Scheme + "://" + console.Host
-	} else if d.opts.ConsoleURL != "" {
-		frames = "'self'"
-	}
-	policy := "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; frame-src " + frames
+	const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; frame-src 'self'"
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)

@@ -2,7 +2,6 @@ package web_test
 
 import (
 	"context"
-	"net/http"
 	"net/http/httptest"
 	"sync"
 	"testing"
@@ -74,12 +73,7 @@ type pending struct {
 
 func start(t *testing.T, opts web.DemoOptions) *bot {
 	b := &bot{Demo: web.NewDemo(opts), t: t, events: make(chan pending)}
-	mux := http.NewServeMux()
-	mux.Handle("/", b.Handler())
-	mux.HandleFunc("/console", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = w.Write([]byte(`<!doctype html><link rel="stylesheet" href="/static/base.css"><h1>Console</h1>`))
-	})
-	server := httptest.NewServer(mux)
+	server := httptest.NewServer(b.Handler())
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	var running sync.WaitGroup
 	running.Go(func() { must(t, b.Run(ctx, b)) })

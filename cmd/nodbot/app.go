@@ -18,6 +18,7 @@ import (
 	"nodbot/bot"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
+	"nodbot/bot/web/console"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/cmd/nodbot/internal/metrics"
 	"nodbot/mcp"
@@ -45,6 +46,7 @@ type app struct {
 	gate    *approvals.Gate
 	bot     *bot.Bot
 	gateway *gateway.Gateway
+	console *console.Console
 
 	metrics *metrics.Metrics
 
@@ -77,6 +79,7 @@ func (a *app) wire(cfg *config.Config) {
 		Platforms: a.platforms, Settings: a.botSettings(cfg), Reload: a.reloadEverywhere, ConsoleLink: a.consoleLink,
 	})
 	a.gateway = a.newGateway(cfg.ClientTokens)
+	a.console = a.newConsole(a.consoleAddress, nil)
 }
 
 // fence holds a built-in server to the policy that is in force at each call.
@@ -95,10 +98,6 @@ func (a *app) botSettings(cfg *config.Config) bot.Settings {
 		settings.Schedules = append(settings.Schedules, bot.Schedule(s))
 	}
 	return settings
-}
-
-func (a *app) consoleLink(*store.Tx, approvals.Caller) (string, error) {
-	return "", errors.New("the console is off")
 }
 
 func (a *app) notify(news string, forOwners bool) {
@@ -138,6 +137,7 @@ func (a *app) run(ctx context.Context, listener net.Listener, handler http.Handl
 
 	<-ctx.Done()
 	a.stopping.Store(true)
+	a.console.Close()
 	a.log.Info("stopping once the running calls have ended")
 	parts.Wait()
 	if err := failure.Load(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 
@@ -22,13 +23,17 @@ import (
 //go:embed demo
 var demoFiles embed.FS
 
+// demoChat is the one chat in the demo's config.
+const demoChat = "web:demo"
+
 var demoPrompts = []web.Prompt{
 	{Label: "Write a file", Text: `Write "Checkout is back to normal." to notes.txt`, Hint: "Needs a card"},
 	{Label: "Change a setting", Text: "Replace \"replicas: 2\" with \"replicas: 4\" in service.yaml", Hint: "A card with a diff"},
 	{Label: "Read the runbook", Text: "Read docs/runbook.md", Hint: "Auto: no card"},
-	{Label: "Delete the logs", Text: "Delete the folder logs", Hint: "Needs two people"},
+	{Label: "Delete the logs", Text: "Delete the folder logs", Hint: "Two must approve: swap seats"},
 	{Label: "Read a secret", Text: "Read secrets/keys.txt", Hint: "Blocked by a rule"},
-	{Label: "Allow one write", Text: "/mcp allow fs_write --once", Hint: "The next write needs no card"},
+	{Label: "Allow one write", Text: "/mcp allow fs_write --once", Hint: "A yes, given in advance"},
+	{Label: "Write again", Text: `Write "All clear." to status.txt`, Hint: "Uses it up: no card"},
 	{Label: "See what happened", Text: "/mcp audit", Hint: "The log, in the chat"},
 }
 
@@ -74,8 +79,9 @@ func (c demoCommand) Run() error {
 	defer backend.Close()
 
 	options := web.DemoOptions{
-		Chat: cfg.Policy.Chats[0], Prompts: demoPrompts, Folder: filepath.Join(dir, "workspace"),
+		Chat: demoChat, Prompts: demoPrompts, Folder: filepath.Join(dir, "workspace"),
 		Model: own.Model.Name, StandIn: own.Model.Name == "",
+		Console: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { a.console.ServeHTTP(w, r) }),
 	}
 	for _, person := range cfg.Policy.People {
 		options.Personas = append(options.Personas, web.Persona{ID: person.IDs[0], Name: person.Name, Role: person.Role})
@@ -83,6 +89,7 @@ func (c demoCommand) Run() error {
 	page := web.NewDemo(options)
 	a.store, a.platforms = store.New(backend), []chat.Platform{page}
 	a.wire(cfg)
+	a.seatInConsole()
 
 	fmt.Printf("The demo is at http://%s\n", listener.Addr())
 	fmt.Printf("Its files and its nodbot.yaml are in %s, until you press Ctrl-C.\n", dir)

@@ -29,6 +29,8 @@ func (a *app) routes() *http.ServeMux {
 	mux.HandleFunc("GET /readyz", a.serveReadiness)
 	a.gateway.Register(mux)
 	mux.HandleFunc("GET /metrics", a.serveMetrics)
+	mux.Handle("/console", a.console)
+	mux.Handle("/console/", a.console)
 	for _, platform := range a.platforms {
 		switch platform := platform.(type) {
 		case *slack.Platform:

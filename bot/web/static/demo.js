@@ -30,8 +30,12 @@ function connect() {
     $("working").firstElementChild.hidden = !update.working;
     markUnread(update.private);
     setOnline(true);
+    // The console would hear of it by itself, but a second later.
+    $("console")?.contentWindow.dispatchEvent(new Event("changed"));
   };
 }
+
+const seatInConsole = () => $("console")?.contentWindow.location.replace(`console/?as=${encodeURIComponent(me.id)}`);
 
 function setOnline(online) {
   $("live").textContent = online ? "Live" : "Offline";
@@ -182,6 +186,7 @@ $("personas").addEventListener("change", ({ target }) => {
   remember("persona", me.id);
   clearToast();
   connect();
+  seatInConsole();
 });
 $("views")?.addEventListener("change", ({ target }) => { document.body.dataset.view = target.value; });
 $("replying").lastElementChild.addEventListener("click", () => setReply(""));
@@ -201,4 +206,5 @@ if (me) {
   me.input.checked = true;
   document.addEventListener("visibilitychange", connect);
   connect();
+  seatInConsole();
 }

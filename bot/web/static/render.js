@@ -79,9 +79,10 @@ export function renderText(blocks) {
 // Each button carries its Data in data-tap.
 export function renderCard(card) {
   const [title, ...details] = card.title.split(" · ");
+  const marked = /^\p{Extended_Pictographic}/u.test(title);
   const button = (b) => el("button", { type: "button", "data-tap": b.data, "data-tone": b.tone }, b.label);
   return el("div", { class: "card", role: "group", "aria-label": card.title, "data-tone": card.tone || "muted", "data-call": card.id },
-    el("header", {}, icon(card.tone), el("h3", {}, title, ...details.map((detail) => el("span", {}, ` · ${detail}`)))),
+    el("header", {}, !marked && icon(card.tone), el("h3", {}, title, ...details.map((detail) => el("span", {}, ` · ${detail}`)))),
     ...(card.sections ?? []).map((s) => el("section", {}, s.label && el("h4", { class: "label" }, s.label), renderText(s.body))),
     card.footer && el("footer", {}, renderText(card.footer)),
     card.buttons && el("div", { class: "buttons" }, ...card.buttons.map((row) => el("div", { class: "row" }, ...(row ?? []).map(button)))));
