@@ -175,10 +175,13 @@ func (c *Console) tool(by approvals.Caller, id string, s approvals.Switch, now t
 		t.Why = s.Setting.By + " set it to " + gate.DescribeSetting(s.Setting, s.From, now)
 	}
 	for _, n := range s.Narrower {
-		if id == approvals.AllChats {
-			t.Notes = append(t.Notes, fmt.Sprintf("In %s, %s set it to %s.", c.place(by, n.Chat).Name, n.By, gate.DescribeSetting(n.Setting, n.Where, now)))
-		} else if t.Set {
-			t.Notes = append(t.Notes, "Elsewhere it is "+gate.DescribeSetting(s.Setting, policy.FromChat, now)+".")
+		switch name := c.place(by, n.Chat).Name; {
+		case id == approvals.AllChats && n.Rejected:
+			t.Notes = append(t.Notes, fmt.Sprintf("In %s it is off for now, because %s rejected a call.", name, n.By))
+		case id == approvals.AllChats:
+			t.Notes = append(t.Notes, fmt.Sprintf("In %s, %s set it to %s.", name, n.By, gate.DescribeSetting(n.Setting, n.Where, now)))
+		case t.Set:
+			t.Notes = append(t.Notes, "Outside that session it is "+gate.DescribeSetting(s.Setting, policy.FromChat, now)+".")
 		}
 	}
 	if s.Level == policy.Auto && s.NeverAuto != "" {

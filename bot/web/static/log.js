@@ -40,7 +40,7 @@ function avatar(person) {
 
 function parts(entry, previous, me, people) {
   const person = people.get(entry.from);
-  const time = new Date(entry.time).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+  const time = new Date(entry.time).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
   const replied = (person || entry.reply_to !== previous) && find(entry.reply_to);
   return [
     avatar(person),

@@ -17,7 +17,9 @@ import (
 	"nodbot/cmd/nodbot/internal/rig"
 )
 
-func consoleAt(url string) string { return manualFiles + `console: {enabled: true, url: "` + url + `"}` }
+func consoleAt(url string) string {
+	return manualFiles + `console: {enabled: true, url: "` + url + `"}`
+}
 
 var consoleLinkPattern = regexp.MustCompile(`http\S+/console/#\w+`)
 
@@ -252,7 +254,9 @@ func TestConsoleGuards(t *testing.T) {
 	}
 
 	t.Log("a change counts only from the console's own page")
-	level := func(chat, level string) string { return `{"chat":"` + chat + `","tool":"fs_list","level":"` + level + `"}` }
+	level := func(chat, level string) string {
+		return `{"chat":"` + chat + `","tool":"fs_list","level":"` + level + `"}`
+	}
 	group, side := team.Chat.Group(0), team.Chat.Group(1)
 	for _, wrong := range []struct {
 		header, value string
@@ -315,7 +319,7 @@ func TestConsoleGuards(t *testing.T) {
 	dev.expect("api/state", "", http.StatusUnauthorized)
 	second.Stop()
 	unused := askForLink(team, s, "oncall")
-	reload(config + "\npeople:\n  lead: {role: owner, ids: [\"" + team.Chat.User("lead") + "\"]}")
+	reload(consoleAt(consoleOrigin+"/bot") + "\npeople:\n  lead: {role: owner, ids: [\"" + team.Chat.User("lead") + "\"]}")
 	oncall.expect("api/press", `{"data":"approve:`+here.ID+`"}`, http.StatusUnauthorized)
 	nobody.expect("api/sign-in", linkBody(unused), http.StatusGone)
 	reload(manualFiles)
