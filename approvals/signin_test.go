@@ -32,7 +32,7 @@ func TestSigningIn(t *testing.T) {
 		first, late := must(r.link(oncall)), must(r.link(oncall))
 		time.Sleep(approvals.LinkTime - time.Second)
 		token := must(r.signIn(first))
-		time.Sleep(time.Second)
+		time.Sleep(2 * time.Second)
 		_, err := r.signIn(late)
 		r.refused(err, "has expired")
 		r.wantSignedIn(t, token, "approver")

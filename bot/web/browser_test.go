@@ -132,6 +132,7 @@ func TestWhatThePageShows(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><b>&amp;`
 	opts := options()
 	opts.StandIn, opts.Model, opts.Console = false, markup, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Security-Policy", "frame-ancestors 'self'")
 		_, _ = w.Write([]byte(`<!doctype html><h1>Console</h1>`))
 	})
 	b := start(t, opts)

@@ -31,7 +31,7 @@ function connect() {
     markUnread(update.private);
     setOnline(true);
     // The console would hear of it by itself, but a second later.
-    $("console")?.contentWindow.dispatchEvent(new Event("changed"));
+    $("console")?.contentWindow.postMessage("changed", "*");
   };
 }
 

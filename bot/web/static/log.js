@@ -13,7 +13,13 @@ export const gist = (entry) => (entry.card?.title ?? entry.file?.name ?? plain(e
 
 export function follow() {
   following = latest.hidden = true;
-  if (shown.size) scroller.scrollTop = scroller.scrollHeight;
+  const last = log.lastElementChild;
+  if (last && last.offsetHeight > scroller.clientHeight && !last.querySelector(".card")) {
+    // A text that is taller than the window is read from its start.
+    scroller.scrollTop += Math.max(0, last.getBoundingClientRect().top - scroller.getBoundingClientRect().top);
+  } else if (last) {
+    scroller.scrollTop = scroller.scrollHeight;
+  }
   lastTop = scroller.scrollTop; // a card that shrank is not the reader scrolling up
 }
 

@@ -145,6 +145,7 @@ function listen() {
 }
 
 addEventListener("changed", refresh);
+addEventListener("message", ({ origin }) => origin === location.origin && refresh()); // from the demo's chat
 // A page that nobody looks at costs the bot nothing.
 document.addEventListener("visibilitychange", () => (document.hidden ? stream?.close() : refresh()));
 addEventListener("hashchange", () => linkInAddress() && offerSignIn(linkInAddress()));
