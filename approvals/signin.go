@@ -35,7 +35,7 @@ const (
 	links       store.Table[pass] = "link/"
 	signIns     store.Table[pass] = "signin/"
 	linkShelf   work.Shelf        = "links"
-	signInShelf work.Shelf        = "signins"
+	signInShelf work.Shelf        = "signin"
 )
 
 func hashToken(token string) string {

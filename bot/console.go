@@ -23,6 +23,8 @@ func (b *Bot) Press(tx *store.Tx, by approvals.Caller, data string, typed *strin
 	if !ok || action == card.ApproveAll || action == card.RejectAll || !b.gate.Sees(by, call) {
 		return commands.Refusal(errForeignButton), nil
 	}
+	// A refusal names the call, so it belongs in the log of the call's own chat.
+	by.Session = call.Session
 	in := arrival{Bot: b, tx: tx, event: chat.Event{Kind: chat.Tapped, Forms: true}, from: commands.Sender{Caller: by, Typed: tx.Now()}}
 	text := ""
 	if typed != nil {

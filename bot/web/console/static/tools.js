@@ -59,7 +59,7 @@ function consequence({ proposed: level, chat, limit }) {
     case "manual":
       return [bold(`Manual ${where}, until that is changed.`), " Each call needs a card or a grant."];
     case "auto":
-      return [bold(`Auto ${where}, for `), duration(), ` Calls run with no card${limit ? `, up to ${limit} in a session` : ""}. Then it goes back to the level before.`];
+      return [bold(`Auto ${where}, for `), duration(), el("br"), `Calls run with no card${limit ? `, up to ${limit} in a session` : ""}. Then it goes back to the level before.`];
     default:
       return [bold(`Remove the level that was set ${where}.`), chat.id ? " The level for everywhere holds again, or else the config's." : " The config's level holds again."];
   }

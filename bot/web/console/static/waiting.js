@@ -12,8 +12,9 @@ function draw({ card, where }) {
 }
 
 export function showWaiting({ waiting, more_waiting: more }) {
-  if (sync($("cards"), waiting, ({ card }) => card.id, draw)) {
-    // Another card may have slid under a finger that was on its way to the one that has gone.
+  const before = $("cards").children.length;
+  if (sync($("cards"), waiting, ({ card }) => card.id, draw) || $("cards").children.length > before) {
+    // A card may have slid under a finger that was on its way to something else.
     $("cards").classList.add("settling");
     clearTimeout(settled);
     settled = setTimeout(() => $("cards").classList.remove("settling"), SETTLE_MS);
