@@ -188,7 +188,7 @@ func TestScheduledSummaryIsPostedOnceByTwoReplicas(t *testing.T) {
 		team.Configure(manualFiles + fmt.Sprintf(`schedules: [{cron: "%d %d * * *", timezone: Asia/Kathmandu, chat: "$SIDE_GROUP", command: "mcp audit --since 7d"}]`, due.Minute(), due.Hour()))
 		s.Ask("lead", "/mcp reload", "Reloaded")
 	}
-	<-time.After(time.Until(due))
+	awaitNextMinute(t, team, "Audit of this chat")
 	side := team.At(chat.Place{Chat: team.Chat.Group(1)})
 	side.Expect("Audit of this chat")
 	s.Ask("lead", "/mcp audit --of all", "all group chats") // takes the same way, behind any repeat

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -79,8 +80,8 @@ policy:
 	expectAnswer(t, asClient(t, ciToken, http.MethodPost, bot.URL+"/v1/runs", `{"idempotency_key":"k","prompt":"Other."}`), "422", "use a new key")
 }
 
-// Cron's finest step is a minute. Two of them pass before t.Parallel returns and while other tests run.
-func TestScheduleFiresOnceAcrossReplicasAndDoesNotOverlap(t *testing.T) {
+// Cron's finest step is a minute, which passes before t.Parallel returns and while other tests run.
+func TestScheduleFiresOnceAcrossReplicas(t *testing.T) {
 	team := rig.New(t, rig.Setup{Redis: true}, manualFiles)
 	replicas := []*rig.Process{team.Start(), team.Start()}
 	team.Configure(manualFiles + `
@@ -92,18 +93,26 @@ schedules:
 		bot.Signal(syscall.SIGHUP)
 		bot.AwaitLog("reloaded the config")
 	}
-	twoMinutes := time.After(time.Until(time.Now().Truncate(time.Minute).Add(2 * time.Minute)))
 	t.Parallel()
 
-	<-twoMinutes
+	awaitNextMinute(t, team, "Run for schedule")
 	s := clientChat(team)
 	runThread(team, s.Expect("Run for schedule")).Card("fs_write")
-	s.Expect("skipped the schedule")
 	team.At(chat.Place{Chat: team.Chat.Group(1)}).Expect("fs")
 	expectMessages(t, s, 1, "Run for schedule")
 	for _, bot := range replicas {
 		if strings.Contains(bot.Log(), "level=ERROR") {
 			t.Error(bot.Log())
 		}
+	}
+}
+
+// awaitNextMinute waits for a schedule's message, which takes longer than any other.
+func awaitNextMinute(t *testing.T, team *rig.Team, text string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute+bottest.Patience)
+	defer cancel()
+	if _, found := team.Chat.Board().Find(ctx, func(m bottest.Seen) bool { return strings.Contains(m.Text, text) }); !found {
+		t.Fatalf("no schedule posted %q; the bot showed:\n%s", text, team.Chat.Board())
 	}
 }

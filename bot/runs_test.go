@@ -1,0 +1,83 @@
+package bot
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+const waitsForAPerson = `call ops_write {}`
+
+func (r *room) update(change func(*store.Tx)) {
+	r.t.Helper()
+	if err := r.bot.store.Update(r.t.Context(), func(tx *store.Tx) error { change(tx); return nil }); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// schedule puts one in force, as if it had been so since that long ago with the bot down.
+func (r *room) schedule(cron, prompt string, down time.Duration) {
+	s := Schedule{Cron: cron, Zone: time.UTC, Chat: "room:ops", Prompt: prompt}
+	settings := *r.bot.settings.Load()
+	settings.Schedules = []Schedule{s}
+	r.bot.Configure(settings)
+	r.update(func(tx *store.Tx) {
+		timetables.Put(tx, s.id(), timetable{Next: s.after(tx.Now().Add(-down))})
+		r.bot.planSchedule(tx, s)
+	})
+}
+
+func (r *room) expectTimes(text string, want int) {
+	r.t.Helper()
+	if posted := r.posted(); strings.Count(posted, text) != want {
+		r.t.Errorf("want %q %d times, got: %.1500s", text, want, posted)
+	}
+}
+
+func TestUnattendedRuns(t *testing.T) {
+	inRoom(t, "a schedule fires once for all the times that it missed", func(_ *testing.T, r *room) {
+		r.schedule("0 * * * *", "say All is well.", 9*time.Hour)
+		r.expectTimes("All is well.\n", 2) // the heading and the answer
+		time.Sleep(59 * time.Minute)
+		r.expectTimes("Run for schedule", 1)
+		time.Sleep(2 * time.Minute)
+		r.expectTimes("Run for schedule", 2)
+	})
+	inRoom(t, "a schedule is skipped until its last run has ended", func(_ *testing.T, r *room) {
+		r.schedule("*/6 * * * *", waitsForAPerson, 0)
+		time.Sleep(13 * time.Minute)
+		r.expectTimes("Run for schedule", 1)
+		r.expectTimes("I skipped the schedule", 1)
+		time.Sleep(6 * time.Minute) // its card has expired
+		r.expectTimes("Run for schedule", 2)
+		r.expectTimes("I skipped the schedule", 1)
+	})
+	inRoom(t, "a requester has only so many open runs", func(t *testing.T, r *room) {
+		start := func(client string, key int) (err error) {
+			r.update(func(tx *store.Tx) {
+				_, err = r.bot.StartRun(tx, RunRequest{Key: fmt.Sprint(key), Requester: policy.Actor{Name: client, Role: "member"}, Chat: "room:ops", Prompt: waitsForAPerson})
+			})
+			return err
+		}
+		for key := range maxOpenRuns {
+			if err := start("dev", key); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := start("dev", maxOpenRuns); !errors.Is(err, ErrTooManyRuns) {
+			t.Errorf("one more run gave %v", err)
+		}
+		if err := errors.Join(start("dev", 0), start("intern", 0)); err != nil {
+			t.Errorf("a repeat, or another's run, gave %v", err)
+		}
+		time.Sleep(policy.DefaultTimeout + time.Minute)
+		if err := start("dev", maxOpenRuns); err != nil {
+			t.Errorf("once the others had ended, a run gave %v", err)
+		}
+	})
+}
