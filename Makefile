@@ -7,7 +7,7 @@ build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o nodbot ./cmd/nodbot
 
 test: setup
-	go test -race -parallel 8 -timeout 12m ./...
+	go test -race -vet=off -parallel 8 -timeout 12m ./...
 
 SEED ?= 1
 

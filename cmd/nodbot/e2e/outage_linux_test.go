@@ -12,6 +12,7 @@ import (
 func TestFullDiskRefusesCallsUntilThereIsRoom(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, rig.Setup{}, "")
+	f.Slack.SetAckWindow(redeliverAfter)
 	bot := f.Start()
 	var usual unix.Rlimit
 	limit := func(to, was *unix.Rlimit) {

@@ -6,11 +6,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"nodbot/bot/bottest"
 	"nodbot/cmd/nodbot/internal/rig"
 	"nodbot/store/storetest"
 )
+
+// redeliverAfter is when Slack's socket repeats a message that the bot could not store.
+const redeliverAfter = 10 * time.Second
 
 // outlast checks a bot, on both platforms, through a time in which its store takes no writes.
 func (f fleet) outlast(bot *rig.Process, cause string, fail, during, mend func()) {
@@ -50,6 +54,7 @@ func TestWhileRedisIsDownNothingRunsAndPeopleAreTold(t *testing.T) {
 	t.Run("by socket and polling", func(t *testing.T) {
 		t.Parallel()
 		f := newFleet(t, rig.Setup{Redis: true}, "")
+		f.Slack.SetAckWindow(redeliverAfter)
 		f.outlast(f.Start(), f.Redis.Addr(), f.Redis.Kill, func() {}, f.Redis.Start)
 	})
 	t.Run("over HTTP, with 200 only once a message is stored", func(t *testing.T) {

@@ -160,7 +160,7 @@ policy:
 		}
 		home.In(t).Expect("broken")
 		sessions[0].Ask("dev", "/mcp servers", "no licence", "no-such-program", "disabled")
-		sessions[0].Ask("lead", "/mcp reconnect broken", "still not connected")
+		sessions[0].Ask("lead", "/mcp reconnect broken", "I could not reconnect", "no licence")
 		team.ExpectFile("dormant.txt", rig.Missing)
 		if starts, _ := os.ReadFile(filepath.Join(team.Dir, "starts.txt")); strings.Count(string(starts), "started") >= 10 {
 			t.Errorf("ten requests caused a storm of starts:\n%s", starts)

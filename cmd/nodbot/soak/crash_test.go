@@ -87,9 +87,13 @@ func TestCrashBeforeAndAfterEachCommitOfACall(t *testing.T) {
 			for _, name := range slices.Sorted(maps.Keys(commits)) {
 				for n := 1; n <= commits[name]; n++ {
 					for _, side := range []string{"before", "after"} {
+						point := fmt.Sprint(side, " ", n, " ", name)
 						// Edits of a card coalesce, so not every life has every commit.
-						if point := fmt.Sprint(side, " ", n, " ", name); c.live(setup.Telegram, point) || c.live(setup.Telegram, point) {
-							crashes = append(crashes, point)
+						for range 2 {
+							if c.live(setup.Telegram, point) {
+								crashes = append(crashes, point)
+								break
+							}
 						}
 					}
 				}

@@ -7,6 +7,7 @@
 package rig
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/exec"
@@ -35,11 +36,7 @@ func Main(m *testing.M) {
 func Binary(t testing.TB, flags ...string) string {
 	t.Helper()
 	build, _ := builds.LoadOrStore(strings.Join(flags, " "), sync.OnceValues(func() (string, error) {
-		dir, err := os.MkdirTemp(buildDir, "")
-		if err != nil {
-			return "", err
-		}
-		path := filepath.Join(dir, "nodbot")
+		path := filepath.Join(buildDir, rand.Text(), "nodbot")
 		arguments := append(append([]string{"build", "-o", path, "-ldflags=-w"}, flags...), "nodbot/cmd/nodbot")
 		if output, err := exec.Command("go", arguments...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w\n%s", err, output)
