@@ -63,7 +63,7 @@ func (c *cleaner) flatten(v args.Value, depth int) args.Value {
 		return args.Value{}
 	}
 	if ref, ok := v.Get("$ref"); ok {
-		return merge(v.Without("$ref"), c.flatten(c.inline(ref.Text), depth+1))
+		v = merge(v.Without("$ref"), c.flatten(c.inline(ref.Text), depth+1))
 	}
 	for _, keyword := range combinators {
 		branches := field(v, keyword).Items

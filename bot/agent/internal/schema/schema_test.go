@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -51,4 +52,22 @@ func TestReferencesDoNotMultiplyWithoutBound(t *testing.T) {
 	if got := Clean([]byte(`{"$ref":"#/$defs/d0","$defs":{`+strings.Join(definitions, ",")+`}}`), Gemini); len(got) > 2*maxInlinedBytes {
 		t.Errorf("%d bytes", len(got))
 	}
+}
+
+func FuzzClean(f *testing.F) {
+	f.Add(`{"$ref":"#/$defs/a","oneOf":[{"$ref":"#"}],"$defs":{"a":{"properties":{"x":{"allOf":[{"$ref":"#/$defs/a"},{"type":["array","null"]}]},"y":{"const":1}}}}}`)
+	f.Fuzz(func(t *testing.T, raw string) {
+		for _, dialect := range []Dialect{Common, Gemini} {
+			var root map[string]json.RawMessage
+			got := Clean([]byte(raw), dialect)
+			if err := json.Unmarshal(got, &root); err != nil || string(root["type"]) != `"object"` || root["properties"] == nil {
+				t.Fatalf("got %s, %v", got, err)
+			}
+			for _, keyword := range []string{"allOf", "anyOf", "oneOf", "enum", "not", "$ref"} {
+				if root[keyword] != nil {
+					t.Fatalf("the root keeps %s: %s", keyword, got)
+				}
+			}
+		}
+	})
 }
