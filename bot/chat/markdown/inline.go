@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"bytes"
 	"html"
 	"regexp"
 	"strings"
@@ -8,6 +9,8 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
 
 	"nodbot/bot/chat"
 )
@@ -101,4 +104,14 @@ func unescape(text string) string {
 		}
 		return html.UnescapeString(match)
 	})
+}
+
+// twoTildes leaves a single tilde alone, so that the ranges in "3~5 or 6~8" keep their meaning.
+type twoTildes struct{ parser.InlineParser }
+
+func (t twoTildes) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
+	if line, _ := reader.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
+		return nil
+	}
+	return t.InlineParser.Parse(parent, reader, pc)
 }

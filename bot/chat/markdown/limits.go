@@ -36,7 +36,7 @@ func newParser() parser.Parser {
 		parser.WithInlineParsers(
 			util.Prioritized(&meter{}, -1),
 			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
-			util.Prioritized(extension.NewStrikethroughParser(), 500),
+			util.Prioritized(twoTildes{extension.NewStrikethroughParser()}, 500),
 			util.Prioritized(extension.NewLinkifyParser(), 999)),
 		parser.WithParagraphTransformers(
 			util.Prioritized(modest{parser.LinkReferenceParagraphTransformer}, 100),

@@ -37,6 +37,7 @@ func TestParse(t *testing.T) {
 	tests := []struct{ name, source, want string }{
 		{"nothing", " \n", ""},
 		{"styles", "**a** *b* ~~c~~ `d\\*` ***e*** snake_case_name", "b{a} i{b} s{c} c{d\\*} i{b{e}} snake_case_name"},
+		{"ranges", "3~5 or 6~8, in ~/a", "3~5 or 6~8, in ~/a"},
 		{"line breaks, CRLF and a BOM", "\uFEFF# T\r\na\r\nb  \r\nc\r\n\r\nd", "heading:T\n\na\nb\nc\n\nd"},
 		{"escapes", `\*a\* &lt; &#65; \&amp; C:\dir R&D`, `*a* < A &amp; C:\dir R&D`},
 		{"lists", "3. a\n   - b\n     - c\n4. d", "3. a\n   • b\n      • c\n4. d"},
