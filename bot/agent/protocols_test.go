@@ -287,6 +287,7 @@ func TestResponsesFromAModelThatDoesNotReason(t *testing.T) {
 func TestUntidyCompletions(t *testing.T) {
 	tests := []struct{ name, choice, text, arguments string }{
 		{"arguments as an object, no id, and stop", `{"finish_reason":"stop","message":{"tool_calls":[{"function":{"name":"f","arguments":{"a":1.50}}}]}}`, "", `{"a":1.50}`},
+		{"reasoning that the prompt opened", `{"message":{"content":"Hm.\n</think>\n\nYes."}}`, "Yes.", ""},
 		{"reasoning in the content", `{"message":{"content":"<think>Hm.</think>\nYes."}}`, "Yes.", ""},
 		{"content in parts", `{"message":{"content":[{"type":"text","text":"Yes."}],"tool_calls":null}}`, "Yes.", ""},
 		{"a refusal", `{"message":{"content":null,"refusal":"No."}}`, "No.", ""},

@@ -148,6 +148,8 @@ func text(message wire.Object) string {
 	}
 	if strings.HasPrefix(strings.TrimSpace(content), "<think>") {
 		_, content, _ = strings.Cut(content, "</think>")
+	} else if thought, answer, found := strings.Cut(content, "\n</think>\n"); found && !strings.Contains(thought, "<think>") {
+		content = answer // some chat templates put the opening tag in the prompt
 	}
 	return content
 }
