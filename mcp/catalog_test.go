@@ -153,6 +153,17 @@ func TestRememberedCatalogStartsNothing(t *testing.T) {
 	equal(t, "tools of another place", names(newPoolWith(t, options).Known()), "")
 }
 
+func TestAnEmptyListIsNotRemembered(t *testing.T) {
+	t.Parallel()
+	server := mcptest.New(t)
+	options := Options{Servers: []Server{scripted("s", HTTP, server)}, Store: newStore(t)}
+	first := newPoolWith(t, options)
+	equal(t, "tools", first.names(), "")
+	first.Close()
+	server.SetTools(mcptest.Tool{Name: "a"})
+	equal(t, "tools after a restart", newPoolWith(t, options).names(), "s_a")
+}
+
 func TestCatalogWaitsOnceForASlowServer(t *testing.T) {
 	t.Parallel()
 	p := newTimed(Options{Servers: []Server{command("slow", "sh", "-c", "cat >/dev/null")}, Log: slog.New(slog.DiscardHandler)},

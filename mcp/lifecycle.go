@@ -19,12 +19,14 @@ const (
 
 // run keeps the server connected until it is idle, rests, or the epoch ends.
 func (m *member) run(epoch context.Context) {
-	for failures := 0; epoch.Err() == nil; {
+	// Only the first connection counts as use, or a server that keeps hanging up would never be idle.
+	for failures, grace := 0, m.server.IdleTimeout; epoch.Err() == nil; {
 		c, err := m.dial(epoch)
 		if err == nil {
-			if err = m.serve(epoch, c); err == nil {
+			if err = m.serve(epoch, c, grace); err == nil {
 				return
 			}
+			grace = 0
 		}
 		if failures++; c != nil && (c.served.Load() || time.Since(c.opened) > provenAfter) {
 			failures = 0
@@ -45,8 +47,8 @@ func pause(ctx context.Context, d time.Duration) {
 	}
 }
 
-// serve offers the connection to callers and closes it in the end. It returns nil if that was for idleness.
-func (m *member) serve(epoch context.Context, c *connection) error {
+// serve offers the connection to callers, for grace at least, and closes it in the end. It returns nil if that was for idleness.
+func (m *member) serve(epoch context.Context, c *connection, grace time.Duration) error {
 	defer c.close()
 	m.remember(c.life, c.listing.Load())
 
@@ -54,13 +56,14 @@ func (m *member) serve(epoch context.Context, c *connection) error {
 	if epoch.Err() == nil {
 		m.conn, m.state, m.transport, m.protocol = c, approvals.ServerConnected, c.transport, c.client.ProtocolVersion()
 		m.listing, m.refused, m.told = c.listing.Load(), false, Notice{}
-		m.postponeIdle(time.Now().Add(m.server.IdleTimeout))
+		m.postponeIdle(time.Now().Add(grace))
 		m.announce()
 	}
+	needed := time.Until(m.idleAfter)
 	m.mu.Unlock()
 	m.log.Info("MCP server connected", "transport", c.transport, "protocol", c.client.ProtocolVersion())
 
-	heartbeat, idle := time.NewTicker(m.server.HeartbeatInterval), time.NewTimer(m.server.IdleTimeout)
+	heartbeat, idle := time.NewTicker(m.server.HeartbeatInterval), time.NewTimer(needed)
 	defer heartbeat.Stop()
 	defer idle.Stop()
 	for {

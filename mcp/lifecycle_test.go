@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"errors"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,7 +19,7 @@ func TestStormStartsOneAtATimeThenRests(t *testing.T) {
 	t.Parallel()
 	log := filepath.Join(t.TempDir(), "starts")
 	starts := func() int { data, _ := os.ReadFile(log); return len(data) }
-	broken := command("broken", "sh", "-c", `echo >>"$0"; echo no licence >&2; exit 1`, log)
+	broken := command("broken", "sh", "-c", `echo >>"$0"; printf 'no \033[1;31mlic\0ence\033[0m' >&2; exit 1`, log)
 	broken.ReconnectMaxRetries = 3
 	p := newPool(t, broken, scripted("ok", HTTP, mcptest.New(t, mcptest.Tool{Name: "echo"})))
 	var chats sync.WaitGroup
@@ -86,6 +87,13 @@ func TestIdleAndKeepAlive(t *testing.T) {
 		p.call("fs_list", `{}`)
 		p.KeepAlive("fs", time.Now().Add(time.Hour))
 		after(59*time.Minute, approvals.ServerConnected)
+		after(time.Minute, approvals.ServerIdle)
+
+		slot, _ = p.reserve("fs_list")
+		slot.Release()
+		after(9*time.Minute, approvals.ServerConnected)
+		p.currentMembers()["fs"].conn.fail(errors.New("a proxy hung up"))
+		after(0, approvals.ServerConnected)
 		after(time.Minute, approvals.ServerIdle)
 	})
 }

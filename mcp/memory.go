@@ -65,7 +65,8 @@ func (m *member) rememberedDefinitions(ctx context.Context) ([]string, bool) {
 	if err != nil && m.pool.life.Err() == nil {
 		m.log.Warn("cannot read the remembered tool list", "error", err)
 	}
-	return row.Definitions, err == nil && row.Identity == m.identity
+	// With no tool to call, nothing would ever start the server to see whether that has been put right.
+	return row.Definitions, err == nil && row.Identity == m.identity && len(row.Definitions) > 0
 }
 
 // adopt makes a connection's new listing the one on offer.

@@ -87,9 +87,12 @@ func (s *secrets) brief(text string) string {
 	return string(letters)
 }
 
-// ending is the last characters of text, scrubbed.
+// forTerminal matches colours, cursor moves and other control characters, which a chat would spell out.
+var forTerminal = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`)
+
+// ending is the last characters of a command's output, plain and scrubbed.
 func (s *secrets) ending(text string, limit int) string {
-	letters := []rune(strings.TrimSpace(s.scrub(text)))
+	letters := []rune(strings.TrimSpace(s.scrub(forTerminal.ReplaceAllString(text, ""))))
 	return string(letters[max(len(letters)-limit, 0):])
 }
 
