@@ -136,3 +136,15 @@ func TestSystemPrompt(t *testing.T) {
 		})
 	}
 }
+
+func FuzzResult(f *testing.F) {
+	f.Add("<html><pre> İ界</pre><svg><svg></svg></svg><td><a href=http:x>b</a><img alt=c></html>", "i̇", uint8(3), uint16(150))
+	f.Fuzz(func(t *testing.T, text, query string, offset uint8, limit uint16) {
+		room := int(limit % 400)
+		for _, got := range []string{agent.Shorten("r1", text, room), agent.ReadResult(text, agent.Action{Query: query, Offset: int(offset)}, room)} {
+			if utf8.RuneCountInString(got) > room || utf8.ValidString(text) && !utf8.ValidString(got) {
+				t.Fatalf("for a limit of %d: %q", room, got)
+			}
+		}
+	})
+}

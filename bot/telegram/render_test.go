@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"nodbot/bot/chat"
+	"nodbot/bot/chat/markdown"
 	"nodbot/bot/telegram"
 )
 
@@ -161,4 +162,16 @@ func (g generator) card() chat.Card {
 	}
 	c.Buttons = slices.Collect(slices.Chunk(buttons, 1+g.IntN(3)))
 	return c
+}
+
+func FuzzAnswer(f *testing.F) {
+	f.Add("**@boss** /stop [a](https://a.io/?\"<) `<b>`\n> &lt; @x_y\n```go\n</pre>\n```")
+	f.Fuzz(func(t *testing.T, source string) {
+		r := newRig(t)
+		for _, part := range markdown.Parse(source).Split() {
+			if seen := r.post(r.topic, chat.Message{Text: part}); len(seen.Pinged) > 0 {
+				t.Errorf("it pinged %v", seen.Pinged)
+			}
+		}
+	})
 }

@@ -106,3 +106,12 @@ func TestTheAnswerComesFromTheResults(t *testing.T) {
 		})
 	}
 }
+
+func FuzzRequest(f *testing.F) {
+	f.Add("write “a, then b” to notes.txt, then move it to old/ and replace a with `b` in it")
+	f.Fuzz(func(t *testing.T, said string) {
+		if _, answer := play(t, said, everyTool, agent.Message{Text: said}); strings.TrimSpace(answer) == "" {
+			t.Error("no answer")
+		}
+	})
+}
