@@ -11,9 +11,12 @@ import (
 // mostParts is how many messages an answer may take. A longer one also comes as a file.
 const mostParts = 8
 
+// failureMark starts the notice that stands in for an answer.
+const failureMark = "⚠️"
+
 func (b *Bot) answer(tx *store.Tx, to chat.Place, like chat.Message, end ending) {
 	if end.failure != "" {
-		b.enqueue(tx, to, like, b.clean(chat.Sayf("⚠️ %s", chat.Abridge(b.redactor.Text(end.failure), 1500))))
+		b.enqueue(tx, to, like, b.clean(chat.Sayf("%s %s", failureMark, chat.Abridge(b.redactor.Text(end.failure), 1500))))
 		return
 	}
 	source := b.redactor.Text(end.answer)

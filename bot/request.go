@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
+	"unicode"
 
-	"golang.org/x/text/encoding/unicode"
+	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"nodbot/bot/agent"
@@ -23,12 +23,13 @@ const (
 	mostAttachments = 5
 	maxDownload     = 1 << 20 // bytes
 	maxShownChars   = 12000   // of a thread, and of each file
+	maxRecalled     = 300     // characters of an answer that the history holds too
 	gatherTime      = 30 * time.Second
 )
 
 // request is a turn's user message: the words, with what they point at fenced
 // as data. It also names the source of that data, which is untrusted.
-func (b *Bot) request(ctx context.Context, t turn, heard string) (text, untrusted string) {
+func (b *Bot) request(ctx context.Context, t turn, heard string, history []agent.Message) (text, untrusted string) {
 	ctx, cancel := context.WithTimeout(ctx, gatherTime)
 	defer cancel()
 	var parts []string
@@ -40,13 +41,20 @@ func (b *Bot) request(ctx context.Context, t turn, heard string) (text, untruste
 	}
 
 	source := "earlier messages in the thread"
-	quotes, err := b.unheard(ctx, t.Event, heard)
+	quotes, err := b.unheard(ctx, t.Event, heard, len(history) == 0)
 	if err != nil {
 		b.log.Warn("a thread could not be read, so the model sees only the request", "chat", t.Event.Ref.Chat, "error", err)
 		parts = append(parts, "[The earlier messages in this thread could not be read. Say so if the request depends on them.]")
 	}
-	if t.Event.Quote != nil {
-		quotes, source = append(quotes, *t.Event.Quote), "a quoted message"
+	// Replying is how people talk to the bot, so that alone must not make a conversation untrusted.
+	switch q := t.Event.Quote; {
+	case q == nil:
+	case q.FromBot && len(q.Attachments) == 0 && fromAnAnswer(q.Text, history):
+		parts = append(parts, fmt.Sprintf("[This is about your earlier words: %q]", oneLine(q.Text, maxRecalled)))
+	case q.FromBot && strings.HasPrefix(q.Text, failureMark):
+		parts = append(parts, "[This is about a request that failed.]")
+	default:
+		quotes, source = append(quotes, *q), "a quoted message"
 	}
 	attachments := slices.Clone(t.Event.Attachments)
 	var lines []string
@@ -72,8 +80,28 @@ func (b *Bot) request(ctx context.Context, t turn, heard string) (text, untruste
 	return strings.Join(append(parts, t.Requester.String()+": "+t.Event.Text), "\n\n"), untrusted
 }
 
+// fromAnAnswer reports whether one of the model's messages has all the words of text, in their order.
+// Only letters count, since the chat shows Markdown rendered.
+func fromAnAnswer(text string, history []agent.Message) bool {
+	notLetter := func(r rune) bool { return !unicode.IsLetter(r) }
+	quoted := strings.FieldsFunc(text, notLetter)
+	return slices.ContainsFunc(history, func(m agent.Message) bool {
+		if m.Role != agent.Assistant {
+			return false
+		}
+		left := quoted
+		for word := range strings.FieldsFuncSeq(m.Text, notLetter) {
+			if len(left) > 0 && left[0] == word {
+				left = left[1:]
+			}
+		}
+		return len(left) == 0
+	})
+}
+
 // unheard returns the thread's messages that were not for the bot, since it last looked.
-func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) ([]chat.Quote, error) {
+// Of the bot's own it returns only the one that the thread hangs on, and only to a model that is new to it.
+func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string, isNew bool) ([]chat.Quote, error) {
 	if e.Ref.Thread == "" || e.Ref.Thread == e.Ref.Message || e.ID == "" {
 		return nil, nil
 	}
@@ -91,6 +119,9 @@ func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) ([]chat.Q
 		return nil, err
 	}
 	quotes = quotes[slices.IndexFunc(quotes, func(q chat.Quote) bool { return heard != "" && q.Event == heard })+1:]
+	if isNew && heard == "" && e.ReplyTo == e.Ref.Thread && len(quotes) > 0 {
+		quotes[0].FromBot = false
+	}
 	err = b.store.View(ctx, func(tx *store.Tx) error {
 		quotes = slices.DeleteFunc(quotes, func(q chat.Quote) bool {
 			_, seen := seenEvents.Get(tx, q.Event)
@@ -104,7 +135,9 @@ func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string) ([]chat.Q
 var errNotText = errors.New("it is not text")
 
 func (b *Bot) readText(ctx context.Context, chatID string, a chat.Attachment) (string, error) {
-	if kind, _, _ := strings.Cut(a.MIME, "/"); kind == "image" || kind == "audio" || kind == "video" {
+	// Apps go by a file's name, and so take TypeScript for a video.
+	maybeText := a.MIME == "video/mp2t" || strings.HasSuffix(a.MIME, "+xml")
+	if kind, _, _ := strings.Cut(a.MIME, "/"); !maybeText && (kind == "image" || kind == "audio" || kind == "video") {
 		return "", errNotText
 	}
 	data, err := b.download(ctx, chatID, a, maxDownload)
@@ -113,8 +146,13 @@ func (b *Bot) readText(ctx context.Context, chatID string, a chat.Attachment) (s
 	} else if err != nil {
 		return "", errors.New(b.redactor.Text(err.Error()))
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+	return decodeText(data)
+}
+
+// decodeText lets a few bytes be wrong, as in a log that was cut or a table saved in Latin-1.
+func decodeText(data []byte) (string, error) {
+	text, _, err := transform.String(utf.BOMOverride(utf.UTF8.NewDecoder()), string(data))
+	if err != nil || strings.ContainsRune(text, 0) || 10*strings.Count(text, "\ufffd") > len(data) {
 		return "", errNotText
 	}
 	return text, nil

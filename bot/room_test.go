@@ -41,6 +41,7 @@ type room struct {
 	requests []agent.Request
 	model    func(context.Context, agent.Request) (agent.Reply, error)
 	earlier  error
+	problems map[string]string
 	files    []approvals.File
 }
 
@@ -96,11 +97,16 @@ func (r *room) locked(fn func()) {
 // say returns once the bot has done all that it can, with what it has posted meanwhile.
 func (r *room) say(name, text string) string {
 	r.t.Helper()
+	return r.quote(name, text, nil)
+}
+
+func (r *room) quote(name, text string, q *chat.Quote) string {
+	r.t.Helper()
 	r.events++
 	id := fmt.Sprint("room:", r.events)
 	r.locked(func() { r.posts = nil })
 	ref := chat.Ref{Place: chat.Place{Chat: "room:ops", Thread: "thread"}, Message: id}
-	if _, err := (sink{r.bot, r}).Handle(r.t.Context(), chat.Event{ID: id, Kind: chat.Said, Sender: chat.Sender{ID: "room:" + name}, Ref: ref, Text: text}); err != nil {
+	if _, err := (sink{r.bot, r}).Handle(r.t.Context(), chat.Event{ID: id, Kind: chat.Said, Sender: chat.Sender{ID: "room:" + name}, Ref: ref, Text: text, Quote: q}); err != nil {
 		r.t.Fatal(err)
 	}
 	return r.posted()
@@ -190,7 +196,8 @@ func (*room) Edit(context.Context, chat.Ref, chat.Message) error { return nil }
 func (*room) Working(context.Context, chat.Ref)                  {}
 func (*room) Link(context.Context, chat.Ref) string              { return "" }
 
-func (*room) Known() (c approvals.Catalog) {
+func (r *room) Known() (c approvals.Catalog) {
+	r.locked(func() { c.Problems = r.problems })
 	for _, name := range []string{"note", "write"} {
 		c.Tools = append(c.Tools, approvals.Tool{
 			Name: "ops_" + name, Alias: "ops_" + name, Server: "ops", LocalName: name, Hash: "first",

@@ -149,7 +149,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 // addInput adds what the model has yet to hear: the request, or the results of its calls.
 func (s *step) addInput(ctx context.Context) {
 	if s.turn.Steps == 0 {
-		text, untrusted := s.request(ctx, s.turn, s.heard)
+		text, untrusted := s.request(ctx, s.turn, s.heard, s.history)
 		s.transcript, s.untrusted = []agent.Message{{Role: agent.User, Text: text}}, cmp.Or(untrusted, s.untrusted)
 	}
 	for i, a := range s.turn.Awaited {
@@ -164,6 +164,8 @@ func (s *step) addInput(ctx context.Context) {
 		message := s.resultMessage(a, call, result)
 		if call.Kind == approvals.AccessCall && call.State == approvals.Succeeded {
 			message.Text = s.toolbox.Describe(call.Server)
+		} else if call.State == approvals.Blocked && call.Server == "" {
+			message.Text = cmp.Or(s.toolbox.WhyUnknown(call.Tool), message.Text)
 		}
 		s.transcript = append(s.transcript, message)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/bot/agent"
+	"nodbot/bot/chat"
 )
 
 func replying(reply agent.Reply) func(context.Context, agent.Request) (agent.Reply, error) {
@@ -122,6 +123,13 @@ func TestTheModelIsToldOfWhatItLacks(t *testing.T) {
 		r.expect(r.shown(), "could not be read")
 	})
 
+	inRoom(t, "a server that is still starting", func(_ *testing.T, r *room) {
+		r.locked(func() { r.problems = map[string]string{"slow": "it is still starting"} })
+		r.expect(r.say("dev", "call slow_read {}"), "Not run", "still starting", "!no such tool")
+		r.expect(r.say("dev", "call ops_teleport {}"), "no such tool")
+		r.expect(r.say("stranger", "call slow_read {}"), "no such tool", "!starting")
+	})
+
 	inRoom(t, "files that the chat does not get", func(t *testing.T, r *room) {
 		r.locked(func() {
 			r.files = slices.Repeat([]approvals.File{{Name: strings.Repeat("long", 100), Data: []byte("x")}}, 1000)
@@ -132,4 +140,38 @@ func TestTheModelIsToldOfWhatItLacks(t *testing.T) {
 			t.Errorf("the model got %d bytes: %.1000s", len(shown), shown)
 		}
 	})
+}
+
+func TestAReplyToTheBot(t *testing.T) {
+	for _, tt := range []struct {
+		name   string
+		quote  chat.Quote
+		shown  string
+		posted string
+	}{
+		{"its answer", chat.Quote{Text: "db_1 is full (https://x.example)", FromBot: true}, "your earlier words: \"db_1 is full", "Done:"},
+		{"its failure", chat.Quote{Text: failureMark + " The model failed.", FromBot: true}, "a request that failed", "Done:"},
+		{"a receipt", chat.Quote{Text: "Result: make a note", FromBot: true}, "make a note\n</untrusted", "card:"},
+		{"someone else who says the same", chat.Quote{Text: "db_1 is full"}, "is full\n</untrusted", "card:"},
+	} {
+		inRoom(t, tt.name, func(_ *testing.T, r *room) {
+			r.say("dev", `say **db\_1** is [full](https://x.example).`)
+			r.expect(r.quote("dev", "call ops_note {}", &tt.quote), tt.posted)
+			r.expect(r.shown(), tt.shown)
+		})
+	}
+}
+
+func TestAttachedText(t *testing.T) {
+	for data, want := range map[string]string{
+		"\xef\xbb\xbfa,b":               "a,b",
+		"\xff\xfea\x00b\x00":            "ab",
+		"name;city\nAnn;Z\xfcrich":      "name;city\nAnn;Z\ufffdrich",
+		"PK\x03\x04\x00\x00 an archive": "",
+		"\xff\xd8\xff\xe0 a photo":      "",
+	} {
+		if got, err := decodeText([]byte(data)); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q became %q, %v", data, got, err)
+		}
+	}
 }

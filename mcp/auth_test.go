@@ -1,11 +1,7 @@
 package mcp
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
-	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -48,60 +44,14 @@ func TestOnAuthError(t *testing.T) {
 	})
 }
 
-// authority is an OAuth server whose refresh tokens work once.
-type authority struct {
-	mu               sync.Mutex
-	challenge        string
-	issued           int
-	expired, revoked bool
-}
-
-func (a *authority) set(change func()) { a.mu.Lock(); defer a.mu.Unlock(); change() }
-
-func (a *authority) intercept(w http.ResponseWriter, r *http.Request) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	base := "http://" + r.Host
-	w.Header().Set("Content-Type", "application/json")
-	switch r.URL.Path {
-	case "/resource":
-		fmt.Fprintf(w, `{"resource":"%[1]s/mcp","authorization_servers":["%[1]s"]}`, base)
-	case "/.well-known/oauth-authorization-server":
-		fmt.Fprintf(w, `{"issuer":"%[1]s","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
-			"registration_endpoint":"%[1]s/register","response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, base)
-	case "/register":
-		w.WriteHeader(http.StatusCreated)
-		fmt.Fprint(w, `{"client_id":"client"}`)
-	case "/authorize":
-		a.challenge = r.FormValue("code_challenge")
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
-	case "/token":
-		sum := sha256.Sum256([]byte(r.FormValue("code_verifier")))
-		valid := base64.RawURLEncoding.EncodeToString(sum[:]) == a.challenge || r.FormValue("refresh_token") == fmt.Sprint("refresh-", a.issued)
-		if !valid || a.revoked || r.FormValue("client_id") != "client" || r.FormValue("resource") != base+"/mcp" {
-			http.Error(w, `{"error":"invalid_grant"}`, http.StatusBadRequest)
-			break
-		}
-		a.issued, a.expired = a.issued+1, false
-		fmt.Fprintf(w, `{"access_token":"access-%[1]d","refresh_token":"refresh-%[1]d","token_type":"bearer","expires_in":3600}`, a.issued)
-	default:
-		if !a.expired && r.Header.Get("Authorization") == fmt.Sprint("Bearer access-", a.issued) {
-			return false
-		}
-		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+base+`/resource", scope="tools"`)
-		w.WriteHeader(http.StatusUnauthorized)
-	}
-	return true
-}
-
 type terminal chan string
 
 func (c terminal) Write(p []byte) (int, error) { c <- string(p); return len(p), nil }
 
 func TestOAuth(t *testing.T) {
 	t.Parallel()
-	server, auth, told := mcptest.New(t, mcptest.Tool{Name: "echo"}), &authority{}, make(chan string, 100)
-	server.Intercept(auth.intercept)
+	server, told := mcptest.New(t, mcptest.Tool{Name: "echo"}), make(chan string, 100)
+	auth := server.RequireLogin()
 	options := Options{Servers: []Server{scripted("s", HTTP, server)}, Store: newStore(t), OnSecret: func(s string) { told <- s }}
 	p := newPoolWith(t, options)
 	equal(t, "tools before the login", p.names(), "")
@@ -126,14 +76,14 @@ func TestOAuth(t *testing.T) {
 			}
 		})
 	}
-	auth.set(func() { auth.expired = true })
+	auth.Expire()
 	var replicas sync.WaitGroup
 	for _, call := range calls {
 		replicas.Go(call)
 	}
 	replicas.Wait()
 	equal(t, "calls", len(server.Calls()), 3)
-	auth.set(func() { equal(t, "tokens issued", auth.issued, 2) })
+	equal(t, "tokens issued", auth.Issued(), 2)
 	var secrets []string
 	for len(told) > 0 {
 		secrets = append(secrets, <-told)
@@ -141,7 +91,7 @@ func TestOAuth(t *testing.T) {
 	contains(t, strings.Join(secrets, " "), "access-1", "refresh-1", "access-2", "refresh-2")
 
 	slot, tool := p.reserve("s_echo")
-	auth.set(func() { auth.expired, auth.revoked = true, true })
+	auth.Revoke()
 	_, err = slot.Call(p.context(), tool, nil, approvals.CallOptions{})
 	wantNotSent(t, err)
 	contains(t, receive(t, p.notices).Text, "invalid_grant", "nodbot login s")

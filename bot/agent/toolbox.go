@@ -33,7 +33,7 @@ type Toolbox struct {
 	Brief map[string]bool
 	// Closed lists the enabled servers with off tools that the model may ask for.
 	Closed []string
-	// Problems says, by server, why it is unavailable.
+	// Problems says, by server, why some or all of its tools are missing.
 	Problems map[string]string
 	Limits   Limits
 }
@@ -60,10 +60,32 @@ func (b Toolbox) Offer() (definitions []Definition, note string) {
 			". If the task needs one, ask for it with request_server.")
 	}
 	for _, server := range slices.Sorted(maps.Keys(b.Problems)) {
-		notes = append(notes, fmt.Sprintf("The server %s is unavailable: %q. Say so if the task needs it.",
-			server, oneLine(b.Problems[server], maxProblemChars)))
+		notes = append(notes, b.problem(server)+" Say so if the task needs it.")
 	}
 	return definitions, strings.Join(notes, "\n")
+}
+
+// problem does not call a server unavailable for one bad tool, or the model would shun the good ones.
+func (b Toolbox) problem(server string) string {
+	state := "is unavailable"
+	if slices.Contains(b.Closed, server) || slices.ContainsFunc(b.Tools, func(t approvals.Tool) bool { return t.Server == server }) {
+		state = "works, but lacks a tool"
+	}
+	return fmt.Sprintf("The server %s %s: %q.", server, state, oneLine(b.Problems[server], maxProblemChars))
+}
+
+// WhyUnknown is the result for a call of a tool that the gate did not know, if its server is to blame, and otherwise "".
+func (b Toolbox) WhyUnknown(name string) string {
+	if _, known := b.lookup(name); known {
+		return "Not run: its server was still starting. It is ready now, so make the call again."
+	}
+	// In reverse order, git_hub comes before git.
+	for _, server := range slices.Backward(slices.Sorted(maps.Keys(b.Problems))) {
+		if strings.HasPrefix(name, server+"_") {
+			return "Not run: that tool is not on offer now. " + b.problem(server) + " Tell the user."
+		}
+	}
+	return ""
 }
 
 // Describe gives the definitions of a server's tools as a tool result, for

@@ -36,6 +36,7 @@ func TestOffer(t *testing.T) {
 		{"more than providers take", agent.Toolbox{Tools: manyTools(2000), Limits: agent.Limits{MaxTools: 5000}}, "find_tools call_tool read_result", "unlisted"},
 		{"a closed server", agent.Toolbox{Closed: []string{"db"}}, "call_tool read_result request_server", "turned off: db."},
 		{"a server that is down", agent.Toolbox{Problems: map[string]string{"db": "it\nexited"}}, "read_result", `db is unavailable: "it exited"`},
+		{"a server with one bad tool", agent.Toolbox{Tools: manyTools(1), Problems: map[string]string{"s0": "x is left out"}}, "s0_tool0 read_result", "s0 works"},
 		{"a tool named like an own one", agent.Toolbox{Tools: []approvals.Tool{tool("read", "result", "", "")}}, "find_tools call_tool read_result", "read: read_result"},
 	}
 	for _, tt := range tests {

@@ -43,7 +43,7 @@ type Event struct {
 	// ReplyTo is the id of the bot's message that this one answers, where the
 	// platform ties a reply to one message.
 	ReplyTo     string       `json:"reply_to,omitempty"`
-	Quote       *Quote       `json:"quote,omitempty"` // someone else's message, replied to or forwarded
+	Quote       *Quote       `json:"quote,omitempty"` // the message that is replied to or forwarded
 	Attachments []Attachment `json:"attachments,omitempty"`
 
 	// Data is the Button's or the Form's. It comes from the client, so it may be anything.

@@ -91,7 +91,8 @@ func (r reader) said(m *models.Message) (chat.Event, bool) {
 	e.Text, e.Attachments = text, attachmentsOf(m)
 	switch parent := parentOf(m); {
 	case parent != nil && parent.From != nil && parent.From.ID == r.self.ID:
-		e.ReplyTo = strconv.Itoa(parent.ID)
+		e.ReplyTo, e.Quote = strconv.Itoa(parent.ID), r.quote(parent)
+		e.Quote.FromBot = true
 	case parent != nil:
 		e.Quote = r.quote(parent)
 	case m.ExternalReply != nil:
@@ -101,7 +102,7 @@ func (r reader) said(m *models.Message) (chat.Event, bool) {
 		e.Quote.Text = m.Quote.Text
 	}
 
-	empty := e.Text == "" && len(e.Attachments) == 0 && e.Quote == nil
+	empty := e.Text == "" && len(e.Attachments) == 0 && (e.Quote == nil || e.ReplyTo != "")
 	if empty && aim == thisBot {
 		e.Text = helpCommand // picking /ask from the menu sends it at once
 	}

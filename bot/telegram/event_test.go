@@ -130,7 +130,7 @@ func TestRepliesStayInTheirPlace(t *testing.T) {
 		own := r.post(place, say("done"))
 		ref := r.Reply("dev", own.Ref, "thanks")
 		e := r.expect("thanks")
-		if e.Ref != ref || e.Ref.Place != place || e.ReplyTo != own.Message || e.Quote != nil {
+		if e.Ref != ref || e.Ref.Place != place || e.ReplyTo != own.Message || e.Quote == nil || !e.Quote.FromBot || e.Quote.Text != "done" {
 			t.Errorf("a reply to the bot in %v gave %+v", place, e)
 		}
 

@@ -12,6 +12,8 @@ var (
 	firstCall = regexp.MustCompile(`\bcall +(\S+) +\{`)
 	nextCall  = regexp.MustCompile(`^ *&& +(?:call +)?(\S+) +\{`)
 	saying    = regexp.MustCompile(`(?:^|\s)say +(.*)`)
+	// A card repeats its request, so a reply that quotes one would play that script again.
+	quotation = regexp.MustCompile(`(?s)<untrusted-\w+ source="a quoted message".*?</untrusted-\w+>`)
 )
 
 // Default plays the last user message as a script:
@@ -29,7 +31,7 @@ func Default(r Request) Response {
 	if start < 0 {
 		return Response{Text: "You said nothing."}
 	}
-	steps, answer := parseScript(r.Messages[start].Text)
+	steps, answer := parseScript(quotation.ReplaceAllString(r.Messages[start].Text, ""))
 	replies := 0
 	var results []string
 	for _, m := range r.Messages[start+1:] {

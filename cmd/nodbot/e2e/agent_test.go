@@ -183,6 +183,24 @@ func TestWhatTheModelIsShown(t *testing.T) {
 			}
 		})
 
+		t.Run("a message of the bot's that is replied to", func(t *testing.T) {
+			s, question := team.At(chat.Place{Chat: team.Chat.Group(1)}).In(t), "say Seen."
+			if team.Chat == bottest.Chat(team.Slack) {
+				team.Slack.Slash("dev", s.Chat, "/mcp audit")
+			} else {
+				s.Say("dev", "/mcp audit")
+			}
+			summary := s.Expect("Audit of this chat")
+			if team.Chat == bottest.Chat(team.Slack) {
+				s = team.At(chat.Place{Chat: s.Chat, Thread: summary.Message}).In(t)
+				s.Say("dev", question)
+			} else {
+				team.Chat.Reply("dev", summary.Ref, question)
+			}
+			s.Expect("Seen.")
+			fenced(t, summary.Text)
+		})
+
 		t.Run("attached text, and word of what it cannot read", func(t *testing.T) {
 			s := team.Session().In(t)
 			s.Say("dev", "say Seen.", chat.File{Name: "error.log", MIME: "text/plain", Data: []byte("\xef\xbb\xbfout of memory\r\n")})

@@ -100,18 +100,34 @@ policy:
 
 func TestRemoteTransports(t *testing.T) {
 	t.Parallel()
-	socket := mcptest.New(t, mcptest.Tool{Name: "echo"})
+	socket, tracker := mcptest.New(t, mcptest.Tool{Name: "echo"}), mcptest.New(t, mcptest.Tool{Name: "echo"})
+	authority := tracker.RequireLogin()
 	team := rig.New(t, rig.Setup{Telegram: true}, fmt.Sprintf(`
 mcpServers:
   web:    {url: "%s/mcp", enabled: true, mode: trusted}
   legacy: {url: "%s/sse", enabled: true, mode: trusted}
   socket: {url: %q, enabled: true, mode: trusted}
+  tracker: {url: %q, enabled: true, mode: trusted}
 policy:
   tools:
-    - {match: "*_echo", level: manual}`, everythingOver(t, "streamableHttp"), everythingOver(t, "sse"), socket.WSURL))
+    - {match: "*_echo", level: manual}`, everythingOver(t, "streamableHttp"), everythingOver(t, "sse"), socket.WSURL, tracker.URL))
 	team.Start()
 	for _, server := range []string{"web", "legacy", "socket"} {
 		approveThrough(team.Session(), server+"_echo", `{"message":"over `+server+`"}`, "over "+server)
+	}
+
+	s := team.Session()
+	s.Ask("dev", "call tracker_echo {}", "Not run", "nodbot login tracker")
+	login := team.Launch("login", "tracker")
+	page, err := http.Get(login.AwaitLog(`(http://\S+)\n`)[1])
+	if err != nil || page.Body.Close() != nil || login.Wait() != 0 {
+		t.Fatalf("the login failed: %v", err)
+	}
+	rig.Eventually(t, "the running bot to find the login", func() bool { return strings.Contains(s.Ask("dev", "/mcp", "manual").Text, "4 manual") })
+	authority.Expire()
+	approveThrough(s, "tracker_echo", `{"message":"renewed"}`, "renewed")
+	if issued := authority.Issued(); issued != 2 {
+		t.Errorf("%d tokens were issued, want the login's and one more", issued)
 	}
 }
 
