@@ -71,7 +71,10 @@ func (b Toolbox) best(query string) []approvals.Tool {
 	for i, tool := range b.Tools {
 		var details strings.Builder
 		describeArguments(&details, schemaOf(tool))
-		documents[i] = rank.Document{Name: tool.Name, Description: clip(tool.Description, maxDescriptionChars), Details: details.String()}
+		documents[i] = rank.Document{
+			Name: tool.Name, Description: clip(tool.Description, maxDescriptionChars), Details: details.String(),
+			ReadOnly: tool.Hints.ReadOnly != nil && *tool.Hints.ReadOnly,
+		}
 	}
 	var tools []approvals.Tool
 	for _, i := range rank.Best(documents, query, maxFound) {

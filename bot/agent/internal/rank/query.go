@@ -63,3 +63,11 @@ func kindOf(word string) string {
 		return ""
 	}
 }
+
+// questionWords leaves out "can" and "would", which start a polite order.
+const questionWords = " what which where when who how why is are was were does did has have any anything "
+
+func isQuestion(query string) bool {
+	words := strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return !unicode.IsLetter(r) })
+	return len(words) > 0 && strings.Contains(questionWords, " "+words[0]+" ")
+}

@@ -6,10 +6,26 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Document is a tool's text, from its most to its least telling part.
-type Document struct{ Name, Description, Details string }
+type Document struct {
+	Name, Description, Details string
+	ReadOnly                   bool
+}
+
+// standing scales a document's score by what is known beyond its words.
+func (d Document) standing(question bool) float64 {
+	factor := 1.0
+	if question && d.ReadOnly {
+		factor *= 1.3 // whoever asks wants to know something, not to change it
+	}
+	if strings.Contains(d.Description, "DEPRECATED") || strings.HasPrefix(d.Description, "Deprecated") {
+		factor *= 0.5 // its successor matches the same words
+	}
+	return factor
+}
 
 // The parameters of BM25F.
 const (
@@ -36,8 +52,9 @@ func Best(documents []Document, query string, n int) []int {
 		}
 	}
 	var order []int
-	for i, score := range scores {
-		if score > 0 {
+	question := isQuestion(query)
+	for i, d := range documents {
+		if scores[i] *= d.standing(question); scores[i] > 0 {
 			order = append(order, i)
 		}
 	}
