@@ -79,7 +79,7 @@ func (c Call) subject(p *policy.Policy) policy.Call {
 	if c.Runner == ByCaller {
 		subject.Resolve = c.followLinks
 	} else if !server.Remote {
-		subject.Resolve = policy.OnDisk
+		subject.Resolve, subject.Links = policy.Snapshot(), policy.LinksOnDisk
 	}
 	return policy.Call{
 		Subject: subject, ServerName: c.Server, Definition: c.Definition,

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -53,6 +54,29 @@ func TestParseRefusesWhatCouldBeMisread(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{`{"z":9007199254740993,"a":[1.50,null,true,"<é>"],"m":{"k":1e2,"K":-0}}`, `{"a":"\ud83d\ude00\\ud800"}`, `{"a":1,"A":2}`, `{"a":1]`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		v, err := args.ParseValue([]byte(text))
+		if err != nil {
+			return
+		}
+		// Another reader must see the same value in what was given and in what is sent.
+		read := func(text string) (value any) {
+			decoder := json.NewDecoder(strings.NewReader(text))
+			if decoder.UseNumber(); !json.Valid([]byte(text)) || decoder.Decode(&value) != nil {
+				t.Fatalf("%q is not JSON", text)
+			}
+			return value
+		}
+		if again, err := args.ParseValue([]byte(v.JSON())); err != nil || !again.Equal(v) || !reflect.DeepEqual(read(text), read(v.JSON())) {
+			t.Errorf("%q became %q: %v", text, v.JSON(), err)
+		}
+	})
 }
 
 func TestValidate(t *testing.T) {

@@ -193,7 +193,7 @@ func standingFuse(c Call, s Situation, d Decision, now time.Time) (Fuse, string)
 		return DebugServer, "its server is in debug mode, so it is never auto"
 	case d.Quorum.Need > 1:
 		return NeedsQuorum, fmt.Sprintf("it needs %d approvals, so it is never auto", d.Quorum.Need)
-	case d.Quorum.restricted() && d.Rule.Level != Auto:
+	case d.Quorum.Restricted() && d.Rule.Level != Auto:
 		return NeedsQuorum, fmt.Sprintf("the rule at %s says who must approve it, so it is never auto", d.rules[0].Source)
 	case now.Before(s.IncidentUntil):
 		return HadIncident, "it had an incident, so it is not auto for another " + SpellDuration(max(s.IncidentUntil.Sub(now).Round(time.Hour), time.Hour))

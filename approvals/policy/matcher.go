@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -18,6 +19,8 @@ type Matcher struct {
 	key, operand string // as in the config
 	check        func(argument, args.Value) Truth
 	missing      Truth // the answer when the argument is not given
+	// clues may be nil, or return nil: then the matcher has to be tried on every value.
+	clues func(argument) []clue
 }
 
 // argument is where a value was found, which says how to read it.
@@ -64,7 +67,7 @@ func Any() Matcher {
 
 // Not matches what m surely does not.
 func Not(m Matcher) Matcher {
-	return Matcher{"not", m.String(), func(a argument, v args.Value) Truth { return Yes - m.test(a, v) }, Maybe}
+	return Matcher{key: "not", operand: m.String(), missing: Maybe, check: func(a argument, v args.Value) Truth { return Yes - m.test(a, v) }}
 }
 
 // AllOf matches what each of the matchers does.
@@ -75,6 +78,12 @@ func AllOf(first Matcher, others ...Matcher) Matcher {
 			operand: left.entries() + ", " + next.entries(),
 			check:   func(a argument, v args.Value) Truth { return min(left.test(a, v), next.test(a, v)) },
 			missing: min(left.missing, next.missing),
+			clues: func(a argument) []clue {
+				if clues := left.cluesAt(a); clues != nil {
+					return clues
+				}
+				return next.cluesAt(a)
+			},
 		}
 	}
 	return first
@@ -89,7 +98,10 @@ func AnyOf(first Matcher, others ...Matcher) Matcher {
 	for _, m := range others {
 		operands = append(operands, m.operand)
 	}
-	return Matcher{key: first.key, operand: "[" + strings.Join(operands, ", ") + "]", check: eachItem(func(a argument, v args.Value) Truth {
+	clues := func(a argument) []clue {
+		return allClues(append([]Matcher{first}, others...), func(m Matcher) []clue { return m.cluesAt(a) })
+	}
+	return Matcher{key: first.key, operand: "[" + strings.Join(operands, ", ") + "]", clues: clues, check: eachItem(func(a argument, v args.Value) Truth {
 		truth := first.test(a, v)
 		for _, m := range others {
 			truth = max(truth, m.test(a, v))
@@ -120,7 +132,15 @@ func OneOf(choices ...args.Value) Matcher {
 		}
 		return truth
 	})
-	return Matcher{key: "one_of", operand: "[" + strings.Join(spelled, ", ") + "]", check: func(a argument, v args.Value) Truth {
+	clues := func(a argument) []clue {
+		return allClues(choices, func(choice args.Value) []clue {
+			if choice.Kind != args.String {
+				return nil
+			}
+			return a.equalsClues(choice.Text)
+		})
+	}
+	return Matcher{key: "one_of", operand: "[" + strings.Join(spelled, ", ") + "]", clues: clues, check: func(a argument, v args.Value) Truth {
 		if v.Kind == args.Array && slices.ContainsFunc(choices, v.Equal) {
 			return Yes
 		}
@@ -166,6 +186,7 @@ func Glob(pattern string) (Matcher, error) {
 		return m, nil
 	}
 	matches := func(text string) bool { return globText(pattern, text) }
+	m.clues = func(a argument) []clue { return a.globClues(pattern) }
 	m.check = eachText(func(a argument, text string) Truth {
 		switch {
 		case a.is(commandWords):
@@ -211,7 +232,8 @@ func Regex(expression string) (Matcher, error) {
 	}
 	multiline := regexp.MustCompile(`(?s)^(?:` + expression + `)$`)
 	prefix, _ := bare.LiteralPrefix()
-	return Matcher{key: "regex", operand: args.Text(expression).JSON(), check: eachText(func(a argument, text string) Truth {
+	clues := func(a argument) []clue { return a.regexClues(prefix) }
+	return Matcher{key: "regex", operand: args.Text(expression).JSON(), clues: clues, check: eachText(func(a argument, text string) Truth {
 		switch {
 		case a.is(commandWords):
 			return commandTest{exact.MatchString, prefix}.line(text, 0)
@@ -245,7 +267,8 @@ func Under(folder string) (Matcher, error) {
 	if strings.TrimSpace(folder) == "" || strings.ContainsAny(folder, "*\x00") || isWebURL(folder) {
 		return Matcher{}, errors.New("under takes a folder, such as docs; for a pattern or a URL use glob")
 	}
-	return Matcher{key: "under", operand: args.Text(folder).JSON(), check: eachText(func(a argument, text string) Truth {
+	clues := func(argument) []clue { return pathClues(folder) }
+	return Matcher{key: "under", operand: args.Text(folder).JSON(), clues: clues, check: eachText(func(a argument, text string) Truth {
 		folders := a.pathForms(folder, a.pathBase())
 		return a.testPath(text, func(file string) Truth {
 			return bestOf(folders, func(folder string) Truth {
@@ -318,7 +341,13 @@ func (a argument) textReadings(text, pattern string) []string {
 
 // foldText drops the differences that many servers and file systems ignore.
 func foldText(text string) string {
-	return norm.NFC.String(strings.ToLower(strings.ToUpper(strings.TrimSpace(text))))
+	text = strings.TrimSpace(text)
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return norm.NFC.String(strings.ToLower(strings.ToUpper(text)))
+		}
+	}
+	return strings.ToLower(text)
 }
 
 // bestOf is the best answer for any of several names of one thing, or Maybe if there is no name.

@@ -2,61 +2,20 @@ package policy
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"net/url"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
 
 const (
 	maxPathLength = 4096
-	maxSymlinks   = 40
 	// unknownBase stands in for a server's folder that is not known. No argument can spell it.
 	unknownBase = "/\x00"
 )
-
-// OnDisk follows the symlinks in an absolute path as the kernel would: "link/.." is the
-// parent of the link's target, and a dangling link leads to where its target would be made.
-func OnDisk(file string) (string, error) {
-	resolved, rest := "/", file
-	for links := 0; rest != ""; {
-		var step string
-		step, rest, _ = strings.Cut(rest, "/")
-		next := path.Join(resolved, step)
-		if step == "" || step == "." || step == ".." {
-			resolved = next
-			continue
-		}
-		target, err := os.Readlink(next)
-		switch {
-		case errors.Is(err, syscall.EINVAL):
-			resolved = next
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG) && len(step) > 255:
-			if !climbs(rest) {
-				return path.Join(next, rest), nil
-			}
-			resolved = next
-		case err != nil:
-			return "", err
-		case links == maxSymlinks:
-			return "", &fs.PathError{Op: "resolve", Path: file, Err: syscall.ELOOP}
-		default:
-			links++
-			rest = target + "/" + rest
-			if path.IsAbs(target) {
-				resolved = "/"
-			}
-		}
-	}
-	return resolved, nil
-}
 
 func climbs(text string) bool { return strings.Contains("/"+text+"/", "/../") }
 
@@ -192,12 +151,18 @@ type pathGlob struct {
 	floats bool
 }
 
-func (s *Subject) pathGlob(pattern string, bases []string) pathGlob {
-	start, rest := pattern, ""
-	if prefix := globPrefix(pattern); prefix != pattern {
-		cut := strings.LastIndexByte(prefix, '/') + 1
-		start, rest = pattern[:cut], strings.TrimSuffix(pattern[cut:], "/")
+// splitPathGlob cuts a glob after the last folder that it names literally.
+func splitPathGlob(pattern string) (start, rest string) {
+	prefix := globPrefix(pattern)
+	if prefix == pattern {
+		return pattern, ""
 	}
+	cut := strings.LastIndexByte(prefix, '/') + 1
+	return pattern[:cut], strings.TrimSuffix(pattern[cut:], "/")
+}
+
+func (s *Subject) pathGlob(pattern string, bases []string) pathGlob {
+	start, rest := splitPathGlob(pattern)
 	g := pathGlob{rest: rest, floats: start == "" && (strings.HasPrefix(rest, "**/") || !strings.Contains(rest, "/"))}
 	for _, base := range bases {
 		g.starts = append(g.starts, s.pathForms(start, base)...)

@@ -107,7 +107,7 @@ func (p *Policy) Named(list []string) (people []Person, groups []string) {
 		}
 	}
 	for _, entry := range list {
-		if p.isGroup(entry) {
+		if IsUserGroup(entry) {
 			groups = append(groups, entry)
 		}
 	}
@@ -119,7 +119,7 @@ func (p *Policy) ApproverGroups() []string {
 	var groups []string
 	for _, rule := range p.Rules.All() {
 		for _, entry := range rule.Approvers {
-			if p.isGroup(entry) && !slices.Contains(groups, entry) {
+			if IsUserGroup(entry) && !slices.Contains(groups, entry) {
 				groups = append(groups, entry)
 			}
 		}
@@ -127,7 +127,22 @@ func (p *Policy) ApproverGroups() []string {
 	return groups
 }
 
-func (p *Policy) isGroup(entry string) bool { return strings.HasPrefix(entry, "slack:S") }
+// IsUserGroup reports whether an id is a user group's.
+func IsUserGroup(id string) bool { return strings.HasPrefix(id, "slack:S") }
+
+// Among returns those of the user groups that have one of the person's accounts as a member.
+func (person Person) Among(groups []string, members func(group string) []string) (in []string) {
+	for _, group := range groups {
+		platform, _, _ := strings.Cut(group, ":")
+		isMember := func(id string) bool {
+			return strings.HasPrefix(id, platform+":") && slices.Contains(members(group), id)
+		}
+		if slices.ContainsFunc(person.IDs, isMember) {
+			in = append(in, group)
+		}
+	}
+	return in
+}
 
 // lists reports whether a list of people, roles and groups takes in the actor.
 // A built-in role takes in the ranks above it.

@@ -25,8 +25,8 @@ type Vote struct {
 	BreakGlass string `json:"break_glass,omitempty"`
 }
 
-// restricted reports whether the quorum asks for more than any one approver.
-func (q Quorum) restricted() bool { return q.Need > 1 || q.NoSelf || q.Lists != nil }
+// Restricted reports whether the quorum asks for more than any one approver.
+func (q Quorum) Restricted() bool { return q.Need > 1 || q.NoSelf || q.Lists != nil }
 
 // MayDecide reports whether the voter has a say in calls under this quorum.
 func (p *Policy) MayDecide(q Quorum, voter Actor) bool {
@@ -75,7 +75,7 @@ func (p *Policy) Reached(q Quorum, votes []Vote, requesters []string) bool {
 // unreachable says why a rule's quorum cannot be met for these requesters, if so.
 func (p *Policy) unreachable(q Quorum, requesters []string) string {
 	people, groups := p.Voters(q, requesters)
-	if !q.restricted() || len(groups) > 0 || len(people) >= q.Need || (q.BreakGlass && len(p.AtLeast(Owner)) > 0) {
+	if !q.Restricted() || len(groups) > 0 || len(people) >= q.Need || (q.BreakGlass && len(p.AtLeast(Owner)) > 0) {
 		return ""
 	}
 	who := "nobody can give one"

@@ -31,7 +31,7 @@ func (p *Policy) Reach(s Subject, now time.Time) func(argument, file string) boo
 	}
 	ruled := slices.ContainsFunc(p.Rules.For(s.Tool), asksMore)
 	fenced := len(s.Server.Exclude) > 0 || !slices.Equal(s.Server.Roots, []string{s.Server.Base})
-	resolve := remembering(OnDisk)
+	resolve := Snapshot()
 
 	return func(argument, file string) bool {
 		entry := s

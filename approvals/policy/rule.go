@@ -53,6 +53,8 @@ type Subject struct {
 	// Resolve follows the symlinks in an absolute path, whose end need not exist.
 	// Nil leaves paths as they are spelled.
 	Resolve func(path string) (string, error)
+	// Links names the symlinks in a folder, as Resolve sees them. It only saves time, and may be nil.
+	Links func(folder string) (names []string, ok bool)
 }
 
 // Truth is the result of a test that cannot always be sure.

@@ -19,12 +19,12 @@ type Rules struct {
 	all []*Rule
 
 	mu     sync.RWMutex
-	byTool map[string][]*Rule
+	byTool map[string]*index
 }
 
 // NewRules keeps a copy of the list.
 func NewRules(list []Rule) *Rules {
-	rules := &Rules{byTool: map[string][]*Rule{}}
+	rules := &Rules{byTool: map[string]*index{}}
 	for _, rule := range list {
 		rules.all = append(rules.all, &rule)
 	}
@@ -40,9 +40,11 @@ func (r *Rules) All() []*Rule {
 }
 
 // For lists, in order, the rules whose Match names the tool. The result is shared: do not change it.
-func (r *Rules) For(tool string) []*Rule {
+func (r *Rules) For(tool string) []*Rule { return r.indexFor(tool).rules }
+
+func (r *Rules) indexFor(tool string) *index {
 	if len(r.All()) == 0 {
-		return nil
+		return &index{}
 	}
 	r.mu.RLock()
 	found, known := r.byTool[tool]
@@ -50,12 +52,13 @@ func (r *Rules) For(tool string) []*Rule {
 	if known {
 		return found
 	}
+	var rules []*Rule
 	for _, rule := range r.all {
 		if rule.Match.Matches(tool) {
-			found = append(found, rule)
+			rules = append(rules, rule)
 		}
 	}
-	found = slices.Clip(found)
+	found = newIndex(slices.Clip(rules))
 	if len(tool) <= maxRememberedName {
 		r.mu.Lock()
 		defer r.mu.Unlock()

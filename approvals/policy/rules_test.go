@@ -118,3 +118,28 @@ func BenchmarkRulesFor(b *testing.B) {
 		rules.For("s999_read")
 	}
 }
+
+func FuzzUnits(f *testing.F) {
+	for _, seed := range []string{"1h30m", "5/10m", "$0.02", "mon-fri 09:00-12:00, 13:00-18:00; sat,sun 22:00-06:00", "fs:{read,list}*"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if d, err := ParseDuration(text); err == nil {
+			if again, err := ParseDuration(SpellDuration(d)); d <= 0 || d > longestDuration || err != nil || again <= 0 {
+				t.Errorf("%q is %v, which is spelled %q: %v", text, d, SpellDuration(d), err)
+			}
+		}
+		if l, err := ParseLimit(text); err == nil && (l.Count < 0 || (l.Count > 0) != (l.Per > 0)) {
+			t.Errorf("%q is %+v", text, l)
+		}
+		if c, err := ParseCost(text); err == nil && built(ParseCost(c.String())) != c {
+			t.Errorf("%q is spelled %s", text, c)
+		}
+		if h, err := ParseHours(text, nil); err == nil && !h.covers(h) {
+			t.Errorf("%q does not cover itself", text)
+		}
+		if p, err := ParsePattern(text); err == nil && !p.covers(p) {
+			t.Errorf("%q does not cover itself", text)
+		}
+	})
+}

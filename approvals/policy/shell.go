@@ -32,16 +32,34 @@ type commandTest struct {
 
 // line is Yes if every command matches and the line does nothing else, and No if none can match.
 func (t commandTest) line(text string, depth int) Truth {
-	if len(text) > maxCommandLength || depth > maxCommandNesting || strings.Count(text, "(") > maxCommandGroups ||
-		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+	if depth > maxCommandNesting {
 		return Maybe
+	}
+	calls, plain, ok := parseCommands(text)
+	if !ok {
+		return Maybe
+	}
+	truth := No
+	if len(calls) > 0 {
+		truth = agreeOn(calls, func(call *syntax.CallExpr) Truth { return t.call(text, call, depth) })
+	}
+	if truth == Yes && !plain || truth == No && t.matches(strings.TrimSpace(text)) {
+		return Maybe
+	}
+	return truth
+}
+
+// parseCommands finds the commands in a shell line. plain means that the line does nothing else.
+func parseCommands(text string) (calls []*syntax.CallExpr, plain, ok bool) {
+	if len(text) > maxCommandLength || strings.Count(text, "(") > maxCommandGroups ||
+		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+		return nil, false, false
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		return Maybe
+		return nil, false, false
 	}
-	var calls []*syntax.CallExpr
-	plain := true
+	plain = true
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
@@ -57,14 +75,7 @@ func (t commandTest) line(text string, depth int) Truth {
 		}
 		return true
 	})
-	truth := No
-	if len(calls) > 0 {
-		truth = agreeOn(calls, func(call *syntax.CallExpr) Truth { return t.call(text, call, depth) })
-	}
-	if truth == Yes && !plain || truth == No && t.matches(strings.TrimSpace(text)) {
-		return Maybe
-	}
-	return truth
+	return calls, plain, true
 }
 
 // harmlessRedirect accepts 2>&1 and >/dev/null.

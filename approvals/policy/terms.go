@@ -18,10 +18,8 @@ func stricter(a, b Level) bool { return slices.Index(levelOrder, a) > slices.Ind
 // rulesFor returns the rules that may apply to the call, up to the first that surely does.
 func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
 	var rules []*Rule
-	if s = s.forRules(); s.Resolve != nil {
-		s.Resolve = remembering(s.Resolve)
-	}
-	for _, rule := range p.Rules.For(s.Tool) {
+	s = s.forRules()
+	for _, rule := range p.Rules.indexFor(s.Tool).candidates(&s) {
 		switch rule.Holds(s, now) {
 		case Yes:
 			return append(rules, rule)
@@ -31,21 +29,6 @@ func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
 		}
 	}
 	return append(rules, noRule)
-}
-
-// remembering looks each path up once, so that all rules judge the same file.
-func remembering(resolve func(string) (string, error)) func(string) (string, error) {
-	known := map[string]string{}
-	return func(path string) (string, error) {
-		if file, found := known[path]; found {
-			return file, nil
-		}
-		file, err := resolve(path)
-		if err == nil {
-			known[path] = file
-		}
-		return file, err
-	}
 }
 
 // termsOf starts a decision from the strictest of each of the rules' terms.

@@ -134,7 +134,10 @@ func Host(hosts ...string) (Matcher, error) {
 	if len(hosts) == 1 {
 		spelled = spelled.Items[0]
 	}
-	return Matcher{key: "host", operand: spelled.JSON(), check: eachText(func(_ argument, text string) Truth {
+	clues := func(argument) []clue {
+		return allClues(wanted, func(want webAddress) []clue { return hostClues(want.host) })
+	}
+	return Matcher{key: "host", operand: spelled.JSON(), clues: clues, check: eachText(func(_ argument, text string) Truth {
 		address, ok := parseAddress(text)
 		if !ok {
 			return Maybe

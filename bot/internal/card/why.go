@@ -79,7 +79,7 @@ func mixesAlphabets(s string) bool {
 // quorum says who has approved and who can still, unless any one approver will do.
 func (d *drawing) quorum() (text chat.Text) {
 	call, quorum := d.call, d.call.Terms.Quorum
-	if quorum.Need > 1 || quorum.NoSelf || quorum.Lists != nil {
+	if quorum.Restricted() {
 		people, groups := d.Policy.Voters(quorum, call.Requesters())
 		var voted []string
 		for _, vote := range call.Votes {
