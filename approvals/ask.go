@@ -27,8 +27,7 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *Call, rule *policy.Rule
 		if g.hasChanged(tx, p, tool) {
 			card.Change = describeChange(tx, tool)
 		}
-		_, previewed := server.Previews[call.LocalName]
-		card.Preparing = previewed && call.Runner != ByCaller && card.Preview.Hash == ""
+		card.Preparing = len(card.groups()) > 0 || (call.hasPreview(p) && card.Preview.Hash == "")
 	}
 	// These name arguments, and a secret may be a key.
 	call.Terms.Reason = g.brief(call.Terms.Reason, maxWords)
@@ -38,10 +37,8 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *Call, rule *policy.Rule
 	call.Card, call.State, call.Deadline = &card, Pending, tx.Now().Add(call.Terms.Timeout)
 
 	g.open(tx, call)
-	changeSession(tx, call.Session, func(s *sessionState) { s.Waiting++ })
-	for _, key := range call.waitingKeys() {
-		waitingCalls.Put(tx, key, call.ID)
-	}
+	changeSession(tx, call.Session, func(s *sessionState) { s.Waiting, s.Carded = s.Waiting+1, remember(s.Carded, call.ID, rememberedCards) })
+	call.fileAsWaiting(tx)
 	g.worker.Schedule(tx, expireTask, call.ID, call.Deadline)
 	if rule.RemindBefore > 0 && rule.RemindBefore < call.Terms.Timeout {
 		g.worker.Schedule(tx, remindTask, call.ID, call.Deadline.Add(-rule.RemindBefore))
@@ -56,37 +53,6 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *Call, rule *policy.Rule
 	entry.Detail = call.Terms.Reason
 	g.audit.Append(tx, entry)
 	g.save(tx, *call)
-}
-
-// audience is where a call's card goes to be decided.
-func audience(p *policy.Policy, call Call, route []string) []Destination {
-	own := Destination{Chat: call.Session.Chat, Thread: call.Session.Thread}
-	var to []Destination
-	for _, entry := range route {
-		switch entry {
-		case policy.RouteApprovers:
-			names, _ := p.Voters(call.Terms.Quorum, call.Requesters())
-			for _, name := range names {
-				person, _ := p.Person(name)
-				for _, id := range person.IDs {
-					to = append(to, Destination{User: id})
-				}
-			}
-		case own.Chat:
-			to = append(to, own)
-		default:
-			to = append(to, Destination{Chat: entry})
-		}
-	}
-	if len(to) > 0 {
-		return to
-	}
-	quorum := call.Terms.Quorum
-	alone := quorum.Need <= 1 && p.MayApprove(quorum, p.Current(call.Requester), call.Requesters())
-	if call.Session.Direct && !alone && p.ApprovalChat != "" {
-		return []Destination{{Chat: p.ApprovalChat}}
-	}
-	return []Destination{own}
 }
 
 func warnings(tx *store.Tx, call Call) []string {
@@ -110,6 +76,12 @@ func warnings(tx *store.Tx, call Call) []string {
 const ranBefore store.Table[struct{}] = "ran/"
 
 func (c Call) ranKey() string { return c.Session.Chat + "|" + c.Tool }
+
+func (c Call) fileAsWaiting(tx *store.Tx) {
+	for _, key := range c.waitingKeys() {
+		waitingCalls.Put(tx, key, c.ID)
+	}
+}
 
 // waitingKeys files a pending call under its own chat and wherever its card went.
 func (c Call) waitingKeys() []string {

@@ -78,7 +78,7 @@ func New(o Options) *Gate {
 	g.policy.Store(o.Policy)
 	// Calls that queue for one slow server must leave room for the others'.
 	o.Worker.Handle(runTask, 1024, g.run)
-	o.Worker.Handle(previewTask, 256, g.preparePreview)
+	o.Worker.Handle(previewTask, 256, g.prepareCard)
 	o.Worker.Handle(expireTask, 64, g.expire)
 	o.Worker.Handle(remindTask, 16, g.remind)
 	o.Worker.Handle(recheckTask, 2, g.recheckOpenCalls)

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,29 +47,43 @@ func (c Call) previewed() bool {
 	return c.Card != nil && c.Card.Preview.Hash != "" && c.Card.Preview.Hash != failedPreview
 }
 
-func (g *Gate) preparePreview(ctx context.Context, job *work.Job) error {
+func (c Call) hasPreview(p *policy.Policy) bool {
+	_, configured := p.Servers[c.Server].Previews[c.LocalName]
+	return configured && c.Runner != ByCaller
+}
+
+// prepareCard finds out what a card is held back for: its preview, and the members of the groups that it goes to.
+func (g *Gate) prepareCard(ctx context.Context, job *work.Job) error {
 	call, err := g.load(ctx, job.ID)
 	if err != nil || call.State != Pending {
 		return err
 	}
-	waiting, cancel := context.WithTimeout(ctx, previewWait)
-	defer cancel()
-	var preview Preview
-	if slot, reserveErr := g.tools.Reserve(waiting, call.Server, true, func() {}); reserveErr == nil {
-		preview, err = g.preview(ctx, job, slot, call)
-		slot.Release()
-	} else if waiting.Err() != nil {
-		preview, err = noPreview("its server was too busy or too slow"), context.Cause(ctx)
-	} else {
-		preview = noPreview(g.brief(reserveErr.Error(), 300))
+	onShift, preview := g.onShift(ctx, call), call.Card.Preview
+	if preview.Hash == "" && call.hasPreview(g.Policy()) {
+		preview, err = g.firstPreview(ctx, job, call)
 	}
-	if err != nil {
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}
 	return job.Finish(whileIn(call.ID, Pending, func(tx *store.Tx, call *Call) {
+		g.expandGroups(tx, call, onShift)
 		call.Card.Preparing, call.Card.Preview = false, preview
 		g.save(tx, *call)
 	}))
+}
+
+func (g *Gate) firstPreview(ctx context.Context, job *work.Job, call Call) (Preview, error) {
+	waiting, cancel := context.WithTimeout(ctx, previewWait)
+	defer cancel()
+	slot, err := g.tools.Reserve(waiting, call.Server, true, func() {})
+	switch {
+	case err != nil && waiting.Err() != nil:
+		return noPreview("its server was too busy or too slow"), nil
+	case err != nil:
+		return noPreview(g.brief(err.Error(), 300)), nil
+	}
+	defer slot.Release()
+	return g.preview(ctx, job, slot, call)
 }
 
 // preview makes the dry run or the reads that the config names.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
@@ -87,6 +88,16 @@ func (g *Gate) Waiting(tx *store.Tx, by Caller, limit int) []Call {
 // WaitingIn returns the calls of one session that wait for a decision.
 func (g *Gate) WaitingIn(tx *store.Tx, session Session) []Call {
 	return slices.DeleteFunc(openIn(tx, session), func(c Call) bool { return c.State != Pending })
+}
+
+// LatelyDecided returns those of the session's latest carded calls that stopped waiting after a time.
+func (g *Gate) LatelyDecided(tx *store.Tx, session Session, after time.Time) (decided []Call) {
+	for _, id := range loadSession(tx, session).Carded {
+		if call, _ := calls.Get(tx, id); call.Decided.After(after) {
+			decided = append(decided, call)
+		}
+	}
+	return decided
 }
 
 // Find returns a known tool or, in a client's session, one of the client's own.

@@ -55,8 +55,8 @@ func (g *Gate) recheckOpenCalls(ctx context.Context, job *work.Job) error {
 				switch {
 				case state.Paused && (call.State == Approved || call.State == Running):
 					g.cancel(tx, &call, "", "the bot was paused")
-				case !state.Paused && call.State == Pending:
-					g.recheck(tx, &call)
+				case !state.Paused && call.State == Pending && !g.expireIfDue(tx, &call) && g.recheck(tx, &call) && call.Terms.Quorum.Restricted():
+					g.observer.CallChanged(tx, call) // its card names who can approve, and they may have changed
 				}
 			}
 			return nil
@@ -67,6 +67,17 @@ func (g *Gate) recheckOpenCalls(ctx context.Context, job *work.Job) error {
 		r.From = rows[len(rows)-1].ID + "\x00"
 	}
 	return context.Cause(ctx)
+}
+
+// RecheckWaiting has waiting calls checked against the policy, which may not be the one that they were asked under.
+func (g *Gate) RecheckWaiting(ctx context.Context) error {
+	return g.store.Update(ctx, func(tx *store.Tx) error {
+		first := store.Prefix(everywhere + "|")
+		if first.Limit = 1; len(waitingCalls.Scan(tx, first)) > 0 {
+			g.recheckEverywhere(tx)
+		}
+		return nil
+	})
 }
 
 // Adopt puts a new policy in force on this replica, and has waiting calls checked against it.

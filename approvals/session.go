@@ -35,7 +35,8 @@ func (s Session) key() string { return s.ID() + "|" }
 const (
 	idleTime = time.Hour
 	// Activity is recorded this coarsely, so that calls do not contend for their session's key.
-	touchEvery = time.Minute
+	touchEvery      = time.Minute
+	rememberedCards = 5
 )
 
 type sessionState struct {
@@ -43,6 +44,8 @@ type sessionState struct {
 	Active time.Time `json:"active"`
 	// Waiting counts its pending calls. Since each new one changes it, it also guards scans of them.
 	Waiting int `json:"waiting,omitempty"`
+	// Carded holds the ids of its latest calls that got a card.
+	Carded []string `json:"carded,omitempty"`
 	// Declined lists the servers that the model asked for in vain.
 	Declined []string `json:"declined,omitempty"`
 	// Barred holds, for a client, the fingerprints of rejected calls.

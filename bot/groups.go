@@ -2,17 +2,18 @@ package bot
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals"
 )
 
 const (
 	// groupAge is how long after a hand-over the last shift may still decide.
-	groupAge  = 30 * time.Second
+	groupAge = 30 * time.Second
+	// groupWait holds up an event, which has to be acknowledged soon, and routeWait only a card.
 	groupWait = time.Second
+	routeWait = 10 * time.Second
 )
 
 // groupCache knows who is in the user groups that rules name as approvers.
@@ -35,11 +36,15 @@ func (c *groupCache) of(ctx context.Context, b *Bot, id string) []string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, groupWait)
 	defer cancel()
-	return slices.DeleteFunc(p.ApproverGroups(), func(group string) bool {
-		return !slices.ContainsFunc(person.IDs, func(id string) bool {
-			return chat.PlatformOf(id) == chat.PlatformOf(group) && slices.Contains(c.lookUp(ctx, b, group), id)
-		})
-	})
+	return person.Among(p.ApproverGroups(), func(group string) []string { return c.lookUp(ctx, b, group) })
+}
+
+var _ approvals.Directory = observer{}
+
+func (o observer) Members(ctx context.Context, group string) []string {
+	ctx, cancel := context.WithTimeout(ctx, routeWait)
+	defer cancel()
+	return o.groups.lookUp(ctx, o.Bot, group)
 }
 
 func (c *groupCache) lookUp(ctx context.Context, b *Bot, group string) []string {

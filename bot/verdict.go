@@ -14,8 +14,12 @@ import (
 	"nodbot/commands"
 )
 
-// clockSlack allows for a platform's clock, which counts in seconds, against the store's.
-const clockSlack = 2 * time.Second
+const (
+	// clockSlack allows for a platform's clock, which counts in seconds, against the store's.
+	clockSlack = 2 * time.Second
+	// typingTime is how long after a card was decided a bare yes may still have been meant for it.
+	typingTime = 15 * time.Second
+)
 
 // verdictOf reads a reply that is exactly a yes or a no.
 func verdictOf(text string) (a card.Action, is bool) {
@@ -38,14 +42,14 @@ func (in *arrival) answersCard() bool {
 	switch ids := in.cardsRepliedTo(); {
 	case len(ids) == 0:
 		return false
-	case in.isBatch(ids[0]):
-		in.reply(in.decideBatch(verdict == card.Approve, ids[0]))
-	case len(ids) > 1 || !in.unmistakable(ids[0]):
+	case len(ids) > 1 || !in.unmistakable(ids[0]) || (verdict == card.Approve && in.overtaken()):
 		which := ids[0]
-		if len(ids) > 1 {
+		if len(ids) > 1 || in.isBatch(which) {
 			which = "ID"
 		}
 		in.reply(commands.Refusal(fmt.Errorf("I cannot be sure what that answers, so nothing was decided. Use the card's buttons, or type: /mcp %s %s", verdict, which))) //nolint:staticcheck // a sentence for the chat
+	case in.isBatch(ids[0]):
+		in.reply(in.decideBatch(verdict == card.Approve, ids[0]))
 	default:
 		if reply := in.act(verdict, ids[0], "", false); reply.Problem {
 			in.reply(reply)
@@ -80,13 +84,26 @@ func (in *arrival) namedCard() (string, bool) {
 	return cardsAt.Get(in.tx, refKey(chat.Ref{Place: e.Ref.Place, Message: cmp.Or(e.ReplyTo, e.Ref.Thread)}))
 }
 
-// unmistakable reports whether a bare yes can only mean this call: it names the
-// card, or the card was there when it was typed and the bot has asked nothing since.
+// unmistakable reports whether a bare yes can only mean this card: it names the
+// card, or the card was there when it was typed and the bot has answered nothing since.
 func (in *arrival) unmistakable(id string) bool {
-	call, isCall := in.gate.Call(in.tx, id)
-	if _, named := in.namedCard(); named || call.State != approvals.Pending {
-		return isCall
+	e := in.event
+	if record, _ := cardRecords.Get(in.tx, id); len(record.Calls) > 0 {
+		id = record.Calls[0]
+	}
+	call, found := in.gate.Call(in.tx, id)
+	// Every reply in a card's own thread names that card, whatever it answers.
+	if !found || (e.ReplyTo != "" && e.ReplyTo != e.Ref.Thread) {
+		return found
 	}
 	conv, _ := conversations.Get(in.tx, in.from.Session.ID())
-	return conv.Answered.Before(call.Created) && (in.event.Time.IsZero() || call.Created.Before(in.event.Time.Add(clockSlack)))
+	return conv.Answered.Before(call.Created) && call.Created.Before(in.from.Typed.Add(clockSlack))
+}
+
+// overtaken reports whether a reply that names no card may have been typed for one that
+// has just gone: it expired, or someone else decided, edited or withdrew it.
+func (in *arrival) overtaken() bool {
+	byAnother := func(gone approvals.Call) bool { return !slices.Contains(gone.DecidedBy, in.from.Name) }
+	_, named := in.namedCard()
+	return !named && slices.ContainsFunc(in.gate.LatelyDecided(in.tx, in.from.Session, in.from.Typed.Add(-typingTime)), byAnother)
 }

@@ -49,6 +49,13 @@ func (a *app) reload(ctx context.Context, by string) ([]string, error) {
 	return warnings, nil
 }
 
+// recheckWaiting treats a start as a reload, since the config may have changed while the bot was down.
+func (a *app) recheckWaiting(ctx context.Context) {
+	if err := a.gate.RecheckWaiting(ctx); err != nil && ctx.Err() == nil {
+		a.log.Warn("waiting calls are checked against the config only when tapped", "error", err)
+	}
+}
+
 // connections is the part of the environment that is read only at the start.
 func connections(env config.Env) config.Env {
 	env.Model, env.OpenAIBaseURL, env.OpenAIKey, env.URL, env.Token = "", "", "", "", ""

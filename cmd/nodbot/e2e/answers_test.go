@@ -73,6 +73,15 @@ func TestAnswersToACard(t *testing.T) {
 				s.Expect("You said:")
 				awaitCardLink(t, s, card)
 			}},
+			{"a yes that was typed for a card does not approve what took its place", func(t *testing.T, s *rig.Session) {
+				s.Say("dev", write("read", "x"))
+				old := s.Card()
+				s.Say("dev", "/mcp edit "+old.ID+" path=unread")
+				awaitCardLink(t, s, s.Card("path: unread"))
+				team.Chat.Reply("lead", old.Ref, "yes")
+				s.Expect(map[bool]string{true: "nothing was decided", false: "use the newer card"}[team.Chat == team.Slack])
+				team.ExpectFile("workspace/unread", rig.Missing)
+			}},
 			{"an invalid edit leaves the card as it was", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", write("invalid", "x"))
 				card := s.Card()

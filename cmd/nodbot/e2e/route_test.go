@@ -25,6 +25,8 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 		team.Configure(cardRules(
 			`{match: fs_write, when: {path: {under: side}}, level: manual, route: ["$SIDE_GROUP"]}`,
 			`{match: fs_write, when: {path: {under: direct}}, level: manual, route: [approvers], approvers: [lead, oncall]}`,
+			`{match: fs_write, when: {path: {under: shift}}, level: manual, route: [approvers], approvers: ["`+rotation+`"]}`,
+			`{match: fs_write, when: {path: {under: idle}}, level: manual, route: [approvers], approvers: ["`+team.Slack.UserGroup("idle", "visitor")+`"]}`,
 			`{match: fs_write, when: {path: {under: loud}}, level: manual, notify: [oncall, "`+rotation+`"]}`,
 			`{match: fs_write, when: {path: {under: remind}}, level: manual, route: [approvers], approvers: [oncall], notify: [backup], timeout: 10m, remind: 9m55s, escalate: [lead]}`,
 			`{match: fs_write, when: {path: {under: brief}}, level: manual, timeout: 4s}`,
@@ -66,6 +68,30 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				if got := team.At(team.Chat.DirectChat("backup")).Messages("direct/a"); len(got) > 0 {
 					t.Error("backup, who cannot decide, got the card")
 				}
+			}},
+			{"a user group's members get it, and with none it stays in its session", func(t *testing.T, s *rig.Session) {
+				s.Say("dev", write("shift/a", "x"))
+				team.At(team.Other.DirectChat("backup")).In(t).Card("Approve fs_write?", "shift/a", "+x")
+				team.At(team.Chat.DirectChat("backup")).In(t).Card("Approve fs_write?", "shift/a").Tap("backup", "Approve")
+				s.Expect("fs_write succeeded", "Approved by backup")
+				if got := team.At(team.Chat.DirectChat("oncall")).Messages("shift/a"); len(got) > 0 {
+					t.Error("oncall, who is not in the group, got the card")
+				}
+				s.Say("dev", write("idle/a", "x"))
+				s.Card("Approve fs_write?", "idle/a")
+			}},
+			{"a yes in a routed card's own thread does not answer the card once the bot has spoken there", func(t *testing.T, s *rig.Session) {
+				if team.Chat != team.Slack {
+					return
+				}
+				s.Say("dev", write("side/b", "x"))
+				card := groupSession(team, team.Chat.Group(1)).In(t).Card("Approve fs_write?", "side/b")
+				awaitCardLink(t, s, card)
+				thread := team.At(chat.Place{Chat: card.Chat, Thread: card.Message}).In(t)
+				thread.Ask("lead", "What is this for?", "You said:")
+				team.Chat.Reply("lead", card.Ref, "yes")
+				thread.Expect("nothing was decided")
+				team.ExpectFile("workspace/side/b", rig.Missing)
 			}},
 			{"a member's direct request goes to the approval chat, and an approver's stays", func(t *testing.T, _ *rig.Session) {
 				own := team.At(team.Chat.DirectChat("dev")).In(t)

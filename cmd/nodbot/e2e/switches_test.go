@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -183,5 +184,24 @@ func TestEveryReplicaFollowsAReload(t *testing.T) {
 		for range 4 {
 			s.Ask("dev", "/mcp run fs_list", "makes it blocked")
 		}
+	})
+}
+
+func TestWaitingCardsFollowAConfigThatChangedWhileTheBotWasDown(t *testing.T) {
+	const quorum = `{match: fs_write, when: {path: {under: two}}, level: manual, approvals: 2}`
+	rig.Each(t, []rig.Setup{{}}, cardRules(quorum), func(t *testing.T, team *rig.Team) {
+		bot, s := team.Start(), team.Session()
+		s.Say("dev", "/mcp run fs_write path=barred/a content=x")
+		s.Say("dev", "/mcp run fs_write path=two/a content=x")
+		barred, spared := s.Card("barred/a"), s.Card("two/a", "Can still approve: lead, oncall or backup")
+		awaitCardLink(t, s, barred)
+		awaitCardLink(t, s, spared)
+		bot.Stop()
+		team.Configure(cardRules(quorum, `{match: fs_write, level: blocked}`) +
+			fmt.Sprintf("\npeople: {lead: {role: owner, ids: [%q]}, backup: {role: approver, ids: [%q]}, dev: {ids: [%q]}}",
+				team.Chat.User("lead"), team.Chat.User("backup"), team.Chat.User("dev")))
+		team.Start()
+		barred.Becomes("was cancelled", "makes it blocked")
+		spared.Becomes("Can still approve: lead or backup")
 	})
 }
