@@ -149,11 +149,18 @@ func (r *room) since(version uint64, persona string) (update, <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	u := update{Order: []string{}, Changed: []entry{}, Working: r.working > 0, Private: map[string]string{}, version: r.version}
+	// Direct messages stand among the group's here, so the group's copy of a card would bury the one to decide on.
+	direct := map[string]bool{}
+	for _, e := range r.entries {
+		if e.Card != nil && e.Direct && e.visibleTo(persona) {
+			direct[e.Card.ID] = true
+		}
+	}
 	for _, e := range r.entries {
 		if e.OnlyFor != "" {
 			u.Private[e.OnlyFor] = e.ID
 		}
-		if e.visibleTo(persona) {
+		if e.visibleTo(persona) && (e.Card == nil || e.Direct || !direct[e.Card.ID]) {
 			u.Order = append(u.Order, e.ID)
 			if e.Version > version {
 				u.Changed = append(u.Changed, e)

@@ -1,7 +1,6 @@
 package card
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,7 +59,11 @@ func (d *drawing) preview() chat.Text {
 	if crlf && !strings.Contains(text, "\r") {
 		summary += ", with CRLF" // which the diff does not show
 	}
-	label := chat.Line(chat.Bold(cmp.Or(strings.Join(covered, ", "), previewLabel)+": "), chat.Plain(summary))
+	name := previewLabel
+	if len(covered) == 1 {
+		name = covered[0]
+	}
+	label := chat.Line(chat.Bold(name+": "), chat.Plain(summary))
 	if d.waiting {
 		return chat.Text{label, chat.Pre("diff", d.block(d.trimContext(lines), 900, previewLines))}
 	}

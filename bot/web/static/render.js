@@ -76,13 +76,24 @@ export function renderText(blocks) {
   return text;
 }
 
+const riskTones = { "low risk": "good", "medium risk": "waiting", "high risk": "bad" };
+
+// A title is one line, for a chat's notification. Here an icon and a pill stand for its emoji, which not every browser can draw.
+function renderHeader({ title, tone }) {
+  const [name, ...details] = title.replace(/^\p{Extended_Pictographic}\uFE0F? /u, "").split(" · ");
+  const risk = Object.hasOwn(riskTones, details[0]) && details.shift();
+  return el("header", {},
+    !risk && icon(tone),
+    el("h3", {}, name),
+    risk && el("span", { class: "pill", "data-tone": riskTones[risk] }, risk),
+    details.length && el("p", {}, details.join(" · ")));
+}
+
 // Each button carries its Data in data-tap.
 export function renderCard(card) {
-  const [title, ...details] = card.title.split(" · ");
-  const marked = /^\p{Extended_Pictographic}/u.test(title);
   const button = (b) => el("button", { type: "button", "data-tap": b.data, "data-tone": b.tone }, b.label);
   return el("div", { class: "card", role: "group", "aria-label": card.title, "data-tone": card.tone || "muted", "data-call": card.id },
-    el("header", {}, !marked && icon(card.tone), el("h3", {}, title, ...details.map((detail) => el("span", {}, ` · ${detail}`)))),
+    renderHeader(card),
     ...(card.sections ?? []).map((s) => el("section", {}, s.label && el("h4", { class: "label" }, s.label), renderText(s.body))),
     card.footer && el("footer", {}, renderText(card.footer)),
     card.buttons && el("div", { class: "buttons" }, ...card.buttons.map((row) => el("div", { class: "row" }, ...(row ?? []).map(button)))));

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"flag"
+	"fmt"
 	"image"
 	"image/color"
 	"image/draw"
@@ -39,6 +40,14 @@ func (p cardPage) tap(persona, label string) {
 	p.t.Helper()
 	p.Click("#personas label", persona)
 	p.Click(".card button", label)
+}
+
+// reply answers the latest card that can be decided.
+func (p cardPage) reply(text string) {
+	p.t.Helper()
+	p.Click(".message:has(.card button[data-tone=good]) .reply", "Reply")
+	p.Type("#text", text+kb.Enter)
+	p.Miss("#replying", "")
 }
 
 // fill answers the dialog that a tap opened.
@@ -109,7 +118,8 @@ func TestCardsOnTheDemoPage(t *testing.T) {
 	t.Parallel()
 	team := rig.New(t, rig.Setup{}, "")
 	team.Env = slices.DeleteFunc(team.Env, func(setting string) bool { return strings.HasPrefix(setting, "NODBOT_MODEL=") })
-	page := cardPage{browsertest.Open(t, team.Launch("demo").AwaitLog(`(http://127\S+)\s`)[1]), t}
+	demo := team.Launch("demo")
+	page := cardPage{browsertest.Open(t, demo.AwaitLog(`(http://127\S+)\s`)[1]), t}
 	page.Resize(browsertest.Phone)
 
 	t.Log("a diff; an invalid edit, then a valid one")
@@ -156,4 +166,39 @@ func TestCardsOnTheDemoPage(t *testing.T) {
 	page.tap("lead", "Approve all 2")
 	page.See(".card", "2 calls, asked for together")
 	page.Miss(".card button", "Approve")
+
+	reloads := 0
+	configure := func(rule string) {
+		t.Helper()
+		path := filepath.Join(demo.AwaitLog(`are in (\S+), until`)[1], "nodbot.yaml")
+		config, err := os.ReadFile(path)
+		if err := cmp.Or(err, os.WriteFile(path, bytes.Replace(config, []byte("  tools:\n"), []byte("  tools:\n    - "+rule+"\n"), 1), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		page.say("lead", "/mcp reload")
+		reloads++
+		page.Wait(fmt.Sprint(`log.textContent.split("Reloaded the config").length > `, reloads))
+	}
+
+	t.Log("a routed card calls people, reminds them, expires and is asked for again")
+	const routed = `{match: fs_write, level: manual, route: [approvers], approvers: [oncall], notify: [oncall]`
+	configure(routed + `, timeout: 3s}`)
+	page.say("dev", "Write late to late.txt")
+	page.See(".card", "fs_write expired")
+	configure(routed + `, timeout: 10m, remind: 9m59s, escalate: [lead]}`)
+	page.tap("dev", "Ask again")
+	page.See(".card", "fs_write waits for approval")
+	page.See(".card .mention", "oncall")
+	page.Miss(".card button", "Approve")
+	page.See(".message .mention", "lead")
+	page.Click("#personas label", "oncall")
+	page.See(".private .card", "Approve fs_write?")
+	page.Miss(".card", "waits for approval")
+
+	t.Log("a yes and a no")
+	page.reply("Yes")
+	page.See(".private .card", "Approved by oncall")
+	page.say("oncall", "Read docs/runbook.md")
+	page.reply("no")
+	page.See(".card", "the tool is now off")
 }
