@@ -47,19 +47,20 @@ func newFlagger() *flagger {
 	return &flagger{map[string]Flag{}, map[string]Flag{}, map[string]Flag{}, rates{window: burstWindow}}
 }
 
-func (f *flagger) add(decided Entry) {
-	count := func(flags map[string]Flag, subject string) {
-		flags[subject] = Flag{Subject: subject, Count: flags[subject].Count + 1, At: decided.Time}
+func raise(flags map[string]Flag, subject string, at time.Time) {
+	flags[subject] = Flag{Subject: subject, Count: flags[subject].Count + 1, At: at}
+}
+
+func (f *flagger) approved(person string, tookMS *int64, at time.Time) {
+	if tookMS != nil && *tookMS < fastApproval.Milliseconds() {
+		raise(f.fast, person, at)
 	}
+}
+
+func (f *flagger) add(decided Entry) {
 	switch decided.Result {
-	case ApprovedByUser:
-		if decided.WaitedMS != nil && *decided.WaitedMS < fastApproval.Milliseconds() {
-			for _, person := range decided.deciders() {
-				count(f.fast, person)
-			}
-		}
 	case RejectedByUser:
-		count(f.rejected, decided.Tool)
+		raise(f.rejected, decided.Tool, decided.Time)
 	case Auto, ByGrant:
 		if n := f.unattended.add(decided.Session, decided.Time); n >= burstCalls && n > f.bursts[decided.Session].Count {
 			f.bursts[decided.Session] = Flag{Subject: decided.Session, Count: n, At: decided.Time}

@@ -5,18 +5,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"nodbot/approvals/policy"
 	"nodbot/store"
 )
 
 // Filter selects entries. Its zero value selects all, oldest first.
 type Filter struct {
 	Since, Until time.Time // [Since, Until)
-	// Tool is a glob of server_tool or server:tool.
+	// Tool is a pattern as a rule has it, in any letter case.
 	Tool string
 	// Person is the requester, one of the deciders, or whoever acted.
 	Person              string
@@ -31,6 +31,8 @@ type Filter struct {
 	After       uint64
 	NewestFirst bool
 	Limit       int // zero means all
+
+	pattern policy.Pattern // of Tool, once prepared
 }
 
 // Pages start small, for those who want only the last few entries.
@@ -117,7 +119,8 @@ func (l *Log) page(ctx context.Context, r store.LogRange) ([]store.LogEntry, err
 
 // prepared checks the filter and spells it as matches expects.
 func (f Filter) prepared() (Filter, error) {
-	if _, err := path.Match(f.Tool, ""); err != nil {
+	var err error
+	if f.pattern, err = policy.ParsePattern(strings.ToLower(f.Tool)); err != nil && f.Tool != "" {
 		return f, fmt.Errorf("%.60q is not a tool name or glob; write one such as fs_write or fs_*", f.Tool)
 	}
 	if !f.Until.IsZero() && f.Until.Before(f.Since) {
@@ -126,15 +129,9 @@ func (f Filter) prepared() (Filter, error) {
 	if f.Limit < 0 {
 		return f, fmt.Errorf("cannot show %d entries; give a number such as 20", f.Limit)
 	}
-	f.Tool = toolKey(strings.TrimSpace(f.Tool))
 	f.Person = strings.TrimPrefix(strings.TrimSpace(f.Person), "@")
 	f.Search = strings.ToLower(strings.TrimSpace(f.Search))
 	return f, nil
-}
-
-// toolKey makes server:tool and server_tool alike, and lets a glob's star cross a slash.
-func toolKey(name string) string {
-	return strings.ReplaceAll(strings.Replace(strings.ToLower(name), ":", "_", 1), "/", "∕")
 }
 
 // Selects reports whether f would select e, whatever its time and position.
@@ -157,11 +154,7 @@ func (f Filter) matchesCall(e Entry) bool {
 }
 
 func (f Filter) matchesTool(tool string) bool {
-	if f.Tool == "" {
-		return true
-	}
-	ok, _ := path.Match(f.Tool, toolKey(tool)) // prepared has checked the glob
-	return ok && tool != ""
+	return f.Tool == "" || tool != "" && f.pattern.Matches(strings.ToLower(tool))
 }
 
 func (e Entry) deciders() []string {

@@ -67,7 +67,7 @@ func (l *Log) Summarize(ctx context.Context, f Filter) (Summary, error) {
 	f.NewestFirst, f.Limit = false, 0
 	t := tally{
 		Summary: Summary{Since: f.Since, Until: cmp.Or(f.Until, time.Now()), Decisions: map[Result]int{}, Outcomes: map[Result]int{}},
-		tools:   map[string]*ToolUse{}, people: map[string]*personTally{}, waits: waits{}, flagger: newFlagger(),
+		tools:   map[string]*ToolUse{}, people: map[string]*personTally{}, votes: map[string][]Entry{}, waits: waits{}, flagger: newFlagger(),
 	}
 	f, err := f.prepared()
 	if err != nil {
@@ -98,6 +98,7 @@ type tally struct {
 	Summary
 	tools       map[string]*ToolUse
 	people      map[string]*personTally
+	votes       map[string][]Entry // by call, until it is decided
 	waits       waits
 	bucketWaits []waits
 	flagger     *flagger
@@ -114,8 +115,11 @@ func (t *tally) add(e Entry) {
 		t.layOutBuckets()
 	}
 	switch e.Event {
+	case Voted:
+		t.votes[e.Call] = append(t.votes[e.Call], e)
 	case Decided:
 		t.decided(e)
+		delete(t.votes, e.Call)
 	case Started:
 		t.ToolCost += e.Cost
 	case ModelUsed:
@@ -161,17 +165,34 @@ func (t *tally) decided(e Entry) {
 	t.waits.add(e.WaitedMS)
 	t.bucketWaits[bucket].add(e.WaitedMS)
 	for _, name := range e.deciders() {
+		took, voted := e.WaitedMS, t.lastVote(e.Call, name)
+		if voted != nil && voted.Grant != "" {
+			continue // given in advance
+		} else if voted != nil && took != nil {
+			// In a quorum, all but the last voter took less time than the call waited.
+			took = new(max(*took-e.Time.Sub(voted.Time).Milliseconds(), 0))
+		}
 		if t.people[name] == nil {
 			t.people[name] = &personTally{Decider{Person: name}, waits{}}
 		}
 		person := t.people[name]
-		person.waits.add(e.WaitedMS)
+		person.waits.add(took)
 		if e.Result == ApprovedByUser {
 			person.Approved++
+			t.flagger.approved(name, took, e.Time)
 		} else {
 			person.Rejected++
 		}
 	}
+}
+
+func (t *tally) lastVote(call, person string) *Entry {
+	for _, vote := range slices.Backward(t.votes[call]) {
+		if vote.By == person {
+			return &vote
+		}
+	}
+	return nil
 }
 
 func (t *tally) layOutBuckets() {

@@ -81,6 +81,20 @@ func (dropRuns) Outcome(e Entry) (Outcome, string) {
 	return Ask, "new.yaml:4"
 }
 
+func TestEachVoterOfAQuorumHasTheirOwnTime(t *testing.T) {
+	vote := func(by, grant string, after time.Duration) Entry {
+		return Entry{Time: monday.Add(after), Event: Voted, Call: "c", By: by, Grant: grant, Result: ApprovedByUser}
+	}
+	l := past(t, storetest.Bolt(t), testKey, slices.Values([]Entry{
+		vote("backup", "g1", 0), vote("oncall", "", time.Second), vote("lead", "", time.Minute),
+		{Time: monday.Add(time.Minute), Event: Decided, Call: "c", Result: ApprovedByUser, DecidedBy: "backup, oncall, lead", WaitedMS: new(int64(60_000))},
+	}))
+	s := must(l.Summarize(t.Context(), Filter{Until: hour(1)}))
+	once := func(d time.Duration) Wait { return Wait{1, d, d, d} }
+	same(t, "deciders", s.Deciders, []Decider{{"lead", 1, 0, once(time.Minute)}, {"oncall", 1, 0, once(time.Second)}})
+	same(t, "flags", s.Flags, []Flag{{FastApprovals, "oncall", 1, monday.Add(time.Minute), "approved in under 2 seconds"}})
+}
+
 func TestAWeek(t *testing.T) {
 	onBothStores(t, func(t *testing.T, open opener) {
 		l := logOn(readOnly{b: past(t, open(t), testKey, slices.Values(week())).store}, testKey)
@@ -121,7 +135,7 @@ func TestAWeek(t *testing.T) {
 
 		t.Run("filters", func(t *testing.T) {
 			for want, f := range map[int]Filter{
-				24: {Tool: "FS:*", Event: Decided}, 3: {Result: RejectedByUser}, 1: {Search: "may NOT"}, 0: {Chat: "slack:C0DEV"},
+				24: {Tool: "FS:*", Event: Decided}, 16: {Tool: "{fs_read,db_*}", Event: Decided}, 3: {Result: RejectedByUser}, 1: {Search: "may NOT"}, 0: {Chat: "slack:C0DEV"},
 				4: {Call: "c0"}, 48: {Until: hour(2)}, 9: {After: 10, NewestFirst: true}, 100: {Session: "s1", Limit: 100},
 			} {
 				same(t, fmt.Sprintf("%+v", f), len(collect(l.Read(t.Context(), f))), want)

@@ -117,7 +117,7 @@ func writeTable(w io.Writer, entries iter.Seq2[Entry, error], zone *time.Locatio
 }
 
 const csvHeader = "seq,time,event,call,session,chat,requester,role,tool,server,args,altered,result,decided_by,waited_ms,rule," +
-	"request,reason,risk,level,level_from,fuse,by,detail,grant,successor,ran_ms,tokens,cost"
+	"request,reason,risk,level,level_from,fuse,by,detail,grant,successor,ran_ms,tokens,cost,turn,predecessor"
 
 // Fields yields the name and the text of each field that is not empty.
 func (e Entry) Fields(zone *time.Location) iter.Seq2[string, string] {
@@ -151,7 +151,7 @@ func (e Entry) cells(zone *time.Location) []string {
 		strconv.FormatUint(e.Seq, 10), e.Time.In(zone).Format(time.RFC3339), string(e.Event), e.Call, e.Session, e.Chat, e.Requester, e.Role,
 		e.Tool, e.Server, arguments, strings.Join(e.Altered, " "), string(e.Result), e.DecidedBy, waited, e.Rule,
 		why.Request, why.Reason, string(e.Risk), string(e.Level), e.LevelFrom, e.Fuse, e.By, e.Detail, e.Grant, e.Successor,
-		number(float64(e.RanMS)), number(float64(e.Tokens)), number(e.Cost),
+		number(float64(e.RanMS)), number(float64(e.Tokens)), number(e.Cost), e.Turn, e.Predecessor,
 	}
 }
 

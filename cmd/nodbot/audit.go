@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"nodbot/approvals/audit"
@@ -81,8 +83,40 @@ func (c printAuditCommand) Run() error {
 		if count == 0 && format != audit.Table {
 			fmt.Fprintln(os.Stderr, "No entry matches.")
 		}
+		if count == 0 {
+			for _, doubt := range c.doubts(cfg.Policy) {
+				fmt.Fprintln(os.Stderr, doubt)
+			}
+		}
 		return nil
 	})
+}
+
+// doubts names the filters that look mistyped. They are no errors, since the log outlives the config's people and chats.
+func (c printAuditCommand) doubts(p *policy.Policy) (doubts []string) {
+	doubt := func(flag, value, what string, known []string) {
+		if value == "" || len(known) == 0 || slices.Contains(known, value) {
+			return
+		}
+		fix := "write one such as " + known[0]
+		if nearest := policy.Nearest(value, known); nearest != "" {
+			fix = "did you mean " + nearest + "?"
+		}
+		doubts = append(doubts, fmt.Sprintf("--%s: the config has no %s %.60q; %s", flag, what, value, fix))
+	}
+	var people []string
+	for _, person := range p.People {
+		people = append(people, person.Name)
+	}
+	name := strings.TrimPrefix(c.By, "@")
+	if _, listed := p.Person(name); !listed {
+		doubt("by", name, "person", people)
+	}
+	doubt("chat", c.Chat, "chat", p.Chats)
+	if c.Tool != "" && !strings.ContainsAny(c.Tool, "_:*?") {
+		doubts = append(doubts, fmt.Sprintf("--tool: a tool's name starts with its server's; write one such as fs_write, or '*%.60s*'", c.Tool))
+	}
+	return doubts
 }
 
 func counted(entries iter.Seq2[audit.Entry, error], count *int) iter.Seq2[audit.Entry, error] {
