@@ -6,7 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"nodbot/approvals/audit"
@@ -102,6 +104,19 @@ func (g *Gate) SignedIn(tx *store.Tx, token string) (Caller, bool) {
 func (g *Gate) SignOut(tx *store.Tx, token string) {
 	if _, found := signIns.Get(tx, hashToken(token)); found {
 		signIns.Delete(tx, hashToken(token))
+	}
+}
+
+// SignOutAll leaves the links and sign-ins out of a backup, since each may have been used or ended after it was made.
+func SignOutAll(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, error] {
+	return func(yield func(store.Item, error) bool) {
+		for item, err := range items {
+			r := item.Record
+			isPass := r != nil && (strings.HasPrefix(r.Key, string(links)) || strings.HasPrefix(r.Key, string(signIns)))
+			if !isPass && !yield(item, err) {
+				return
+			}
+		}
 	}
 }
 

@@ -35,6 +35,7 @@ type app struct {
 	store     *store.Store
 	platforms []chat.Platform
 	signals   <-chan os.Signal
+	listening *net.TCPAddr // nil if serve has no port
 	// load reads the config afresh, and model makes the model for its settings.
 	load  func() (*config.Config, error)
 	model func(agent.Settings) agent.Model

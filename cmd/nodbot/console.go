@@ -26,10 +26,12 @@ func (a *app) consoleAddress() (string, error) {
 		return "", sentenceError(`The console is off. An owner can add console: {enabled: true, url: "https://bot.example.com"} to the config, and type /mcp reload.`)
 	case cfg.Env.HTTPAddr == "":
 		return "", sentenceError("The console has no port. Set NODBOT_HTTP_ADDR, such as 127.0.0.1:8080, and restart nodbot.")
-	case cfg.Console.URL == "":
-		return "", sentenceError(`The console has no address. An owner can set console.url to where browsers reach the bot, such as "https://bot.example.com", and type /mcp reload.`)
-	default:
+	case cfg.Console.URL != "":
 		return cfg.Console.URL, nil
+	case a.listening != nil && a.listening.IP.IsLoopback():
+		return "http://" + a.listening.String(), nil
+	default:
+		return "", sentenceError(`The console has no address. An owner can set console.url to where browsers reach the bot, such as "https://bot.example.com", and type /mcp reload.`)
 	}
 }
 

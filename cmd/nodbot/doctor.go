@@ -27,8 +27,12 @@ import (
 	"nodbot/store"
 )
 
-// modelPatience bounds the model's check, retries included.
-const modelPatience = time.Minute
+const (
+	// modelPatience bounds the model's check, retries included.
+	modelPatience = time.Minute
+	// mostStderrLines keeps one server's output from pushing the other findings off the screen.
+	mostStderrLines = 20
+)
 
 type doctorCommand struct{ ConfigFlag }
 
@@ -220,7 +224,8 @@ func checkServer(ctx context.Context, pool *mcp.Pool, server mcp.Server) []findi
 	}
 	text := err.Error()
 	if stderr := strings.TrimSpace(status.Stderr); stderr != "" && !strings.Contains(text, stderr) {
-		text += "\nIt wrote:\n" + stderr
+		lines := strings.Split(stderr, "\n")
+		text += "\nThe last that it wrote:\n" + strings.Join(lines[max(0, len(lines)-mostStderrLines):], "\n")
 	}
 	return []finding{{failed, part, text + "\nMend its entry under mcpServers, or give it enabled: false."}}
 }
@@ -232,7 +237,7 @@ func (d doctor) listTools(ctx context.Context, in inspection) {
 			d.print(finding{warned, "server " + status.Name, problem})
 		}
 	}
-	d.print(warningsOf("rules", d.cfg.Unmatched(catalog))...)
+	d.print(warningsOf("rules", d.cfg.Unmatched(catalog, clientTools(d.cfg.Policy)))...)
 	var standings []approvals.Standing
 	err := in.store.View(ctx, func(tx *store.Tx) error {
 		standings = in.gate.Survey(tx, approvals.Session{}, anyoneWith(policy.Member.String()), "")

@@ -7,10 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
-
-	"nodbot/cmd/nodbot/config"
 )
 
 // healthCommand is the probe for an image that has no shell and no curl.
@@ -18,13 +15,9 @@ type healthCommand struct{ ConfigFlag }
 
 // Run leaves the config itself unread: a bot goes on working while a bad edit lies in that file.
 func (c healthCommand) Run() error {
-	dir := filepath.Dir(c.Config)
-	if err := config.LoadEnv(dir); err != nil {
-		return misuseError{err}
-	}
-	env, err := config.ReadEnv(dir, os.LookupEnv)
+	env, err := c.env()
 	if err != nil {
-		return misuseError{err}
+		return err
 	}
 	host, port, err := net.SplitHostPort(env.HTTPAddr)
 	if err != nil {

@@ -77,11 +77,7 @@ func (a *app) unmatched(cfg *config.Config) []string {
 		return nil
 	}
 	a.matched.Store(cfg)
-	var names []string
-	for _, tool := range catalog.Tools {
-		names = append(names, tool.Name)
-	}
-	return cfg.Policy.Rules.Unmatched(append(names, clientTools(cfg.Policy)...))
+	return cfg.Unmatched(catalog, clientTools(cfg.Policy))
 }
 
 // followCatalog gives the warnings that had to wait for a server's first listing.

@@ -51,7 +51,8 @@ func (c serveCommand) Run() error {
 		if listener, err = net.Listen("tcp", cfg.Env.HTTPAddr); err != nil {
 			return fmt.Errorf("NODBOT_HTTP_ADDR cannot be used; free that port or choose another: %w", err)
 		}
-		a.log.Info("listening", "address", listener.Addr().String())
+		a.listening = listener.Addr().(*net.TCPAddr)
+		a.log.Info("listening", "address", a.listening.String())
 	}
 
 	a.store = store.New(withFaults(backend))

@@ -9,6 +9,7 @@ import (
 	"mime"
 	"net/http"
 	"slices"
+	"time"
 
 	"nodbot/approvals"
 	"nodbot/store"
@@ -16,6 +17,7 @@ import (
 
 const (
 	maxBody    = 64 << 10
+	bodyTime   = 30 * time.Second
 	csrfHeader = "X-Nodbot-Csrf"
 
 	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -130,6 +132,7 @@ func (r request) csrf() string {
 }
 
 func (r request) read(body any) error {
+	_ = http.NewResponseController(r.w).SetReadDeadline(time.Now().Add(bodyTime)) // not every writer has one
 	if json.NewDecoder(http.MaxBytesReader(r.w, r.Body, maxBody)).Decode(body) != nil {
 		return problem{http.StatusBadRequest, "Send one JSON object, of at most 64 KiB."}
 	}

@@ -15,6 +15,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,9 +106,10 @@ func LoadIn(path, dir string) (*Config, error) {
 }
 
 // Unmatched warns of each rule that names no tool. It passes over those that may be
-// for tools which the catalog cannot have: a client's own, or a disabled or failing server's.
-func (c *Config) Unmatched(catalog approvals.Catalog) []string {
-	var names, unseen []string
+// for tools which the catalog cannot have: the others named, a client's own, or a disabled or failing server's.
+func (c *Config) Unmatched(catalog approvals.Catalog, others []string) []string {
+	names := slices.Clone(others)
+	var unseen []string
 	for _, tool := range catalog.Tools {
 		names = append(names, tool.Name)
 	}
@@ -180,8 +182,12 @@ func (l *loader) read(root *node) {
 
 	console := top["console"].fields("enabled", "url")
 	l.Console = Console{console["enabled"].flag(false), strings.TrimRight(console["url"].url("http", "https"), "/")}
-	if l.Env.HTTPAddr == "" && l.Console.Enabled {
+	switch host, _, _ := net.SplitHostPort(l.Env.HTTPAddr); {
+	case !l.Console.Enabled:
+	case l.Env.HTTPAddr == "":
 		console["enabled"].warn("the console has no port; set NODBOT_HTTP_ADDR, such as 127.0.0.1:8080")
+	case l.Console.URL == "" && host != "localhost" && !net.ParseIP(host).IsLoopback():
+		console["enabled"].warn(`the console has no address; add where browsers reach the bot, such as url: "https://bot.example.com"`)
 	}
 	l.warnIfIdle(top)
 }

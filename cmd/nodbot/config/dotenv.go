@@ -63,7 +63,8 @@ var (
 	envComment  = regexp.MustCompile(`[\t\pZ]#.*`)
 )
 
-// parseEnv takes values literally. The dotenv libraries expand $ inside tokens, and quote values in their errors.
+// parseEnv takes values literally. godotenv cannot: it cuts $NAME out of a password without a word,
+// and its errors name no line and quote the rest of the file, secrets included.
 func parseEnv(text string) (map[string]string, error) {
 	values := map[string]string{}
 	unescape := strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`, `\$`, `$`)

@@ -108,6 +108,7 @@ func TestAllFaultsComeAtOnce(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"guests\": \"a\" \"b\"}":          "a.json:2: not valid JSON",
 		"{\n\n\"gests\": 1}":                   "a.json:3: unknown key",
+		"```json\n{}\n```":                     "a.json:1: not valid JSON; remove the lines of backticks",
 		strings.Repeat(" ", 1<<20+1):           "1 MiB",
 		"{\"a\":" + strings.Repeat("[", 1<<19): "32 levels",
 	} {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Masking anything shorter would blank out parts of ordinary words.
+// Anything shorter is part of ordinary words. An import moves secrets from this length; the redactor has its own floor.
 const minSecretLength = 4
 
 var (

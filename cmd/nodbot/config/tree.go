@@ -90,8 +90,8 @@ func (l *loader) measured(n *node) *node {
 }
 
 func (l *loader) tree(text string) *node {
-	start := strings.TrimSpace(text)
-	if start != "" && strings.ContainsRune("{/", rune(start[0])) {
+	start, namedJSON := strings.TrimSpace(text), strings.HasSuffix(strings.ToLower(l.file), ".json")
+	if start != "" && (namedJSON || strings.ContainsRune("{/", rune(start[0]))) {
 		if strings.Count(text, "[")+strings.Count(text, "{") > maxFileSize/8 {
 			return l.tooDeep(1)
 		}
@@ -99,7 +99,7 @@ func (l *loader) tree(text string) *node {
 		if err == nil {
 			return (&jsonTree{loader: l, text: text, line: 1}).build(value, "")
 		}
-		if strings.HasSuffix(strings.ToLower(l.file), ".json") {
+		if namedJSON {
 			return l.badJSON(err, text)
 		}
 	}

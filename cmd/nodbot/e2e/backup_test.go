@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,8 @@ func TestAStoreMovesWithAllThatWaits(t *testing.T) {
 		server := mcptest.New(t, mcptest.Tool{Name: "deploy"}, mcptest.Tool{Name: "slow"}, mcptest.Tool{Name: "banned"})
 		team.Configure(`
 mcpServers: {ops: {url: "` + server.URL + `", enabled: true, mode: trusted, concurrent_calls: 1}}
-policy: {tools: [{match: "ops_*", level: manual}]}`)
+policy: {tools: [{match: "ops_*", level: manual}]}
+console: {enabled: true, url: "` + consoleOrigin + `"}`)
 		bot := team.Start()
 		waiting, granted, busy := team.Session(), team.Session(), team.Session()
 		waiting.Ask("dev", "say The colour is teal.", "teal")
@@ -60,6 +62,7 @@ policy: {tools: [{match: "ops_*", level: manual}]}`)
 		}
 		allowed[1].Becomes("Queued")
 
+		link := askForLink(team, granted, "lead")
 		before := team.Audit()
 		export := exportToFile(t, team)
 		expectOutcome(t, team.Run(export, "store", "import"), 1, "nothing was imported")
@@ -85,6 +88,7 @@ policy: {tools: [{match: "ops_*", level: manual}]}`)
 		expectExit(team, 0, words("policy explain ops_banned"), "lead turned it off everywhere")
 
 		bot = team.Start()
+		newConsoleUser(t, bot).expect("api/sign-in", linkBody(link), http.StatusGone)
 		card.Tap("lead", "Approve")
 		card.Becomes("succeeded")
 		waiting.Expect("Done:")

@@ -79,8 +79,13 @@ func TestAWrongCallOrStartNamesItsCauseAndFix(t *testing.T) {
 
 func TestStartUpWarnsAndKeepsItsDataFolder(t *testing.T) {
 	t.Parallel()
-	team := rig.New(t, rig.Setup{}, "mcpServers: {fs: {builtin: files, root: ./workspace, enabled: true}}\npeople: {}")
+	team := rig.New(t, rig.Setup{}, `
+mcpServers: {fs: {builtin: files, root: ./workspace, enabled: true}, later: {command: later}}
+policy: {tools: [{match: "later_*", level: manual}, {match: fs_wrte, level: blocked}]}
+people: {}`)
 	bot := team.Start()
+	bot.AwaitLog("the rule for fs_wrte matches no tool")
+	expectAbsent(t, bot.Log(), "later_*")
 	bot.AwaitLog("no tool is usable, because tools are off")
 	bot.AwaitLog("nobody can approve a call")
 	expectExit(team, 1, words("serve"), "in use by another nodbot", "NODBOT_DATA_DIR")
@@ -120,6 +125,7 @@ func TestAuditFiltersFormatsAndVerifies(t *testing.T) {
 			}
 		}
 		expectExit(team, 0, words("audit"), "approved_by_user", "fs_write", "first.txt")
+		expectExit(team, 0, words("audit --by oncal --chat general --tool write"), "No audit entries", "did you mean oncall?", "such as "+team.Chat.Group(0), "'*write*'")
 		rows, err := csv.NewReader(strings.NewReader(team.Run("", "audit", "--csv").Stdout)).ReadAll()
 		cells := slices.Concat(rows...)
 		if err != nil || !strings.Contains(strings.Join(cells, ","), "=1+1") || slices.ContainsFunc(cells, func(cell string) bool { return strings.HasPrefix(cell, "=") }) {

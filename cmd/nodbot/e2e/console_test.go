@@ -96,6 +96,7 @@ func TestConsoleInTheBrowser(t *testing.T) {
 
 		t.Log("on a phone: auto, a grant, a note, and the log")
 		page.Resize(browsertest.Phone)
+		page.Wait(`((nav) => nav.scrollWidth <= nav.clientWidth)(document.querySelector("nav"))`)
 		page.Click("[data-tool=fs_list] .switch label", "auto")
 		page.Click(".proposal button", "Set to auto")
 		page.See("[data-tool=fs_list]", "lead set it to auto everywhere until")
@@ -224,7 +225,9 @@ func TestConsoleGuards(t *testing.T) {
 	nobody.expect("", "", http.StatusNotFound, "The console is off")
 	s.Ask("lead", "/mcp console", "The console is off", "enabled: true")
 	reload(manualFiles + "console: {enabled: true}")
-	s.Ask("lead", "/mcp console", "The console has no address", "console.url")
+	if link := askForLink(team, s, "lead"); !strings.HasPrefix(link, first.URL+"/console/#") {
+		t.Errorf("with no url, the link is %s", link)
+	}
 	config := strings.Replace(consoleAt("https://Bot.example.com:443/bot/"), "  tools:\n", "  tools:\n    - {match: fs_move, level: manual, approvers: [oncall]}\n", 1)
 	reload(config)
 	s.Ask("stranger", "/mcp console", "Only a listed person")

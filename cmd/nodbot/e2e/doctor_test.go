@@ -33,16 +33,16 @@ func TestDoctorNamesEachFaultWithItsFix(t *testing.T) {
 mcpServers:
   fs: {builtin: files, root: ./workspace, enabled: true}
   gone: {command: no-such-program, enabled: true}
-  dies: {command: sh, args: [-c, 'echo "bad key $API_KEY" >&2; exit 3'], env: {API_KEY: a-private-key}, enabled: true}
+  dies: {command: sh, args: [-c, 'seq -f line%g 100 >&2; echo "bad key $API_KEY" >&2; exit 3'], env: {API_KEY: a-private-key}, enabled: true}
 policy: {tools: [{match: fs_wrte, level: manual}, {match: "gone_*", level: manual}]}`)
 	team.Slack.RevokeScope("chat:write")
 	team.Telegram.SetPrivacy(true)
 	team.Model.Script(always(modeltest.Response{Text: "Hello."}))
 	report := expectExit(team, 1, words("doctor"),
 		"FAIL  slack scopes: chat:write is missing", "reinstall the app", "warn  telegram privacy mode", "/setprivacy",
-		"FAIL  model", "did not call the tool", "FAIL  server gone", "no-such-program", "FAIL  server dies", "bad key",
+		"FAIL  model", "did not call the tool", "FAIL  server gone", "no-such-program", "FAIL  server dies", "line82\n", "bad key",
 		"the rule for fs_wrte matches no tool; did you mean fs_write?", "ok    server fs", "4 failures")
-	expectAbsent(t, report, "a-private-key", "gone_* matches no tool")
+	expectAbsent(t, report, "a-private-key", "line81\n", "gone_* matches no tool")
 	expectNothingCreated(t, team)
 	if team.Telegram.Calls("getUpdates") > 0 {
 		t.Error("it took updates")

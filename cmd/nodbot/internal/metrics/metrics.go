@@ -1,5 +1,8 @@
 // Package metrics counts what one process does, and writes it for Prometheus.
 //
+// It uses VictoriaMetrics' library, since client_golang would take 4.5 MB more
+// of the 25 MB that an idle bot may have.
+//
 // Invariants:
 //   - Labels come from fixed lists and the config, never from a person, a model or a tool.
 //   - Only what was committed is counted, so a retried transaction counts once.
