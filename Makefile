@@ -1,7 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := .tools/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test soak setup check lint
+.PHONY: build test soak setup check lint linter
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o nodbot ./cmd/nodbot
@@ -18,7 +18,7 @@ setup:
 	@.ci/setup
 
 check:
-	CGO_ENABLED=0 go build ./...
+	go build ./...
 	go vet ./...
 
 .PHONY: bench steady dist check-dist check-deploy
@@ -34,7 +34,9 @@ steady:
 dist check-dist check-deploy:
 	@.ci/$@
 
-lint: $(LINT)
+linter: $(LINT)
+
+lint: linter
 	$(LINT) run --allow-parallel-runners ./...
 
 $(LINT):
