@@ -9,6 +9,7 @@ import (
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
 	"nodbot/store"
+	"nodbot/store/work"
 )
 
 // State is where a call stands. Values are stored: never change one.
@@ -183,10 +184,10 @@ func (c Call) shownTo(by Caller) bool {
 }
 
 const (
-	calls   store.Table[Call]   = "call/"
-	results store.Table[Result] = "result/"
+	calls   store.Table[Call]   = "call/*/record"
+	results store.Table[Result] = "call/*/result"
 	// openCalls is by session and call id, waitingCalls by chat or user, time and call id.
-	openCalls    store.Table[string] = "open/"
+	openCalls    store.Table[string] = work.Keys + "open/"
 	waitingCalls store.Table[string] = "waiting/"
 )
 

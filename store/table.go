@@ -9,7 +9,14 @@ import (
 )
 
 // Table is a key prefix under which values of one type are stored as JSON.
+// A * in it stands for the id. Such tables keep the values of one id side by side,
+// where one page of bbolt's can take them all, and cannot be scanned.
 type Table[T any] string
+
+func (t Table[T]) key(id string) string {
+	before, after, _ := strings.Cut(string(t), "*")
+	return before + id + after
+}
 
 // Row is a value with its id in the table.
 type Row[T any] struct {
@@ -20,7 +27,7 @@ type Row[T any] struct {
 // Get returns the value, or the zero value and false. Either way, the
 // transaction commits only if that is still so.
 func (t Table[T]) Get(tx *Tx, id string) (T, bool) {
-	data := tx.get(string(t) + id)
+	data := tx.get(t.key(id))
 	if data == nil {
 		var zero T
 		return zero, false
@@ -34,14 +41,14 @@ func (t Table[T]) Put(tx *Tx, id string, value T) {
 	encoder := json.NewEncoder(&data)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
-		tx.Fail(fmt.Errorf("encode %s%s: %w", string(t), id, err))
+		tx.Fail(fmt.Errorf("encode %s: %w", t.key(id), err))
 		return
 	}
-	tx.writes[string(t)+id] = bytes.TrimSpace(data.Bytes())
+	tx.writes[t.key(id)] = bytes.TrimSpace(data.Bytes())
 }
 
 // Delete removes a value, if there is one.
-func (t Table[T]) Delete(tx *Tx, id string) { tx.writes[string(t)+id] = nil }
+func (t Table[T]) Delete(tx *Tx, id string) { tx.writes[t.key(id)] = nil }
 
 // Scan returns the rows whose ids lie in r. The commit does not check a scan:
 // a decision that rests on one must first Get a key that every insert changes.
@@ -58,7 +65,7 @@ func (t Table[T]) Scan(tx *Tx, r Range) []Row[T] {
 func (t Table[T]) decode(tx *Tx, id string, data []byte) T {
 	var value T
 	if err := json.Unmarshal(data, &value); err != nil {
-		tx.Fail(fmt.Errorf("stored value %s%s is damaged: %w", string(t), id, err))
+		tx.Fail(fmt.Errorf("stored value %s is damaged: %w", t.key(id), err))
 	}
 	return value
 }

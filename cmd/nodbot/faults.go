@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"nodbot/store"
+	"nodbot/store/work"
 )
 
 // faultyBackend names each commit in the log, and obeys these variables:
@@ -78,7 +79,7 @@ func nameOf(c store.Commit) string {
 		events = append(events, entry.Event)
 	}
 	for _, w := range c.Writes {
-		switch table, rest, _ := strings.Cut(w.Key, "/"); table {
+		switch table, rest, _ := strings.Cut(strings.TrimPrefix(w.Key, work.Keys), "/"); table {
 		case "due", "aged":
 		case "task":
 			kind, _, _ := strings.Cut(rest, "/")

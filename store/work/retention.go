@@ -12,7 +12,7 @@ import (
 // Its name must not contain a slash.
 type Shelf string
 
-const shelved store.Table[struct{}] = "aged/" // by shelf, time and id
+const shelved store.Table[struct{}] = Keys + "aged/" // by shelf, time and id
 
 const sweepBatch = 100
 

@@ -31,9 +31,13 @@ type task struct {
 	Interrupted bool      `json:"interrupted,omitempty"`
 }
 
+// Keys is how the keys start that nearly every commit adds or removes. Side by side they
+// tend to share one page of bbolt's, and each further page makes a commit slower.
+const Keys = "work/"
+
 const (
-	tasks store.Table[task]     = "task/" // by kind and id
-	due   store.Table[struct{}] = "due/"  // by kind, time and id
+	tasks store.Table[task]     = Keys + "task/" // by kind and id
+	due   store.Table[struct{}] = Keys + "due/"  // by kind, time and id
 )
 
 type key struct {

@@ -13,7 +13,7 @@ import (
 )
 
 // lasting matches the keys whose number the config bounds: by chat, server, tool or recurring task.
-var lasting = regexp.MustCompile(`^(audit/(checkpoint|guard)|chat/|global$|mcp/|pins?/|ran/|seat/|(task|due)/(sweep|seal)/)`)
+var lasting = regexp.MustCompile(`^(audit/(checkpoint|guard)|chat/|global$|mcp/|pins?/|ran/|seat/|work/(task|due)/(sweep|seal)/)`)
 
 // growing lists the running bot's keys that use adds to.
 func (f fleet) growing(backend store.Backend) (keys []string) {
@@ -81,14 +81,14 @@ func TestRetentionLeavesNothingThatGrows(t *testing.T) {
 			}
 			expectKept := func(left []string, prefixes ...string) {
 				for _, prefix := range prefixes {
-					if !slices.ContainsFunc(left, func(key string) bool { return strings.HasPrefix(key, prefix) }) {
+					if !slices.ContainsFunc(left, regexp.MustCompile("^"+prefix).MatchString) {
 						t.Errorf("%s went before its time", prefix)
 					}
 				}
 			}
-			expectKept(awaitGone("open/", "waiting/", "turn/", "outbox/", "task/", "granting/"), "call/", "result/", "card/")
+			expectKept(awaitGone("work/open/", "waiting/", "turn/", "outbox/", "work/task/", "granting/"), "call/.*/record", "call/.*/result", "card/")
 			backend = restartAfter("26h")
-			expectKept(awaitGone("call/", "result/", "card/", "card-at/"), "seen/", "history/", "session/")
+			expectKept(awaitGone("call/", "card/", "card-at/"), "seen/", "history/", "session/")
 			backend = restartAfter("49h")
 			expectKept(awaitGone("seen/", "question/"), "history/", "session/")
 			if len(f.Audit()) == 0 {
