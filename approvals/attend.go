@@ -136,7 +136,7 @@ func (g *Gate) reserveAhead(ctx context.Context, v Visit, tool Tool, found bool)
 		return nil
 	}
 	var outlook policy.Outlook
-	err := g.store.View(ctx, func(tx *store.Tx) error {
+	err := g.store.Glance(ctx, func(tx *store.Tx) error {
 		outlook = g.Explain(tx, Caller{Actor: v.Requester, Session: v.Session}, tool, nil)
 		return nil
 	})

@@ -208,6 +208,7 @@ func (g *Gate) newCall(tx *store.Tx, r Request) Call {
 	r.Words, r.Reason = g.brief(r.Words, maxWords), g.brief(r.Reason, maxWords)
 	for {
 		id := NewID()
+		tx.ExpectNew(id)
 		if _, taken := calls.Get(tx, id); !taken {
 			return Call{ID: id, Request: r, Created: tx.Now()}
 		}

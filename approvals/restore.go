@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"strings"
 
 	"nodbot/approvals/policy"
 	"nodbot/store"
@@ -30,15 +29,15 @@ func Distrust(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, error] {
 
 func distrust(r store.Record) ([]byte, error) {
 	switch {
-	case strings.HasPrefix(r.Key, string(calls)):
+	case calls.Holds(r.Key):
 		return rewrite(r, func(call *Call) {
 			if call.State == Approved || call.State == Running {
 				call.State, call.Detail = Running, "the store was restored from a backup that was made before it had ended"
 			}
 		})
-	case strings.HasPrefix(r.Key, string(sessions)):
+	case sessions.Holds(r.Key):
 		return rewrite(r, func(s *sessionState) { dropCounted(&s.Scope) })
-	case strings.HasPrefix(r.Key, string(chats)):
+	case chats.Holds(r.Key):
 		return rewrite(r, dropCounted)
 	case r.Key == string(global):
 		return rewrite(r, func(s *globalState) { dropCounted(&s.Scope) })

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"nodbot/approvals/audit"
@@ -112,7 +111,7 @@ func SignOutAll(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, error]
 	return func(yield func(store.Item, error) bool) {
 		for item, err := range items {
 			r := item.Record
-			isPass := r != nil && (strings.HasPrefix(r.Key, string(links)) || strings.HasPrefix(r.Key, string(signIns)))
+			isPass := r != nil && (links.Holds(r.Key) || signIns.Holds(r.Key))
 			if !isPass && !yield(item, err) {
 				return
 			}

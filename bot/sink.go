@@ -39,6 +39,7 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 	var answer chat.Answer
 	err := s.store.Update(ctx, func(tx *store.Tx) error {
 		answer = chat.Answer{}
+		tx.ExpectNew(e.ID)
 		if _, seen := seenEvents.Get(tx, e.ID); seen {
 			return nil
 		}

@@ -66,6 +66,8 @@ type Commit struct {
 	// Replicated makes the commit wait for the store's own replicas, if it has any.
 	// If they do not confirm, it returns ErrUnknown.
 	Replicated bool
+	// Written, if set, may be given the revision of the writes when the commit returns nil.
+	Written *Revision `json:"-"`
 }
 
 // LogEntry is one entry of the log. Positions start at 1 and are never reused.

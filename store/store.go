@@ -14,6 +14,7 @@ import (
 type Store struct {
 	Backend
 
+	recent  recent
 	lastNow atomic.Int64
 	seed    maphash.Seed
 	// queues make updates that collided on a key take turns within the process.
@@ -33,6 +34,9 @@ func New(b Backend) *Store {
 // changed; otherwise it runs fn again. So fn must have no side effects, and
 // what it leaves in outer variables counts only if Update returns nil.
 // If fn returns an error, nothing is written.
+//
+// The first attempt does not read again what this process has lately seen.
+// That is safe for the same reason, and spares Redis most of its round trips.
 func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 	var queue chan struct{}
 	leaveQueue := func() {
@@ -45,14 +49,17 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 
 	for attempt := 0; ; attempt++ {
 		tx := s.begin(ctx)
+		tx.mayGuess = attempt == 0
 		refusal := fn(tx)
-		if tx.err != nil {
+		if tx.failedOnGuess {
+			continue
+		} else if tx.err != nil {
 			return tx.err
 		}
 		err := tx.finish(refusal == nil)
 		conflict, conflicted := errors.AsType[*ConflictError](err)
 		// A deadline that had passed when the attempt began would fail every other attempt too.
-		overran := errors.Is(err, ErrTooLate) && tx.now.Before(tx.commit.Before)
+		overran := errors.Is(err, ErrTooLate) && (tx.guessed || tx.now.Before(tx.commit.Before))
 		if !conflicted && !overran {
 			leaveQueue()
 			if err == nil && refusal == nil {
@@ -81,12 +88,14 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 // View runs fn once, for reading only. Its reads are not checked against each
 // other, so a decision belongs in Update.
 func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
+	return s.begin(ctx).view(fn)
+}
+
+// Glance is a View whose reads may be long out of date. It is for choosing between ways that are all correct.
+func (s *Store) Glance(ctx context.Context, fn func(*Tx) error) error {
 	tx := s.begin(ctx)
-	err := fn(tx)
-	if tx.err != nil {
-		return tx.err
-	}
-	return err
+	tx.mayGuess = true
+	return tx.view(fn)
 }
 
 func (s *Store) queueOf(key string) chan struct{} {

@@ -18,6 +18,12 @@ func (t Table[T]) key(id string) string {
 	return before + id + after
 }
 
+// Holds reports whether a raw key, such as one in a backup, belongs to the table.
+func (t Table[T]) Holds(key string) bool {
+	before, after, _ := strings.Cut(string(t), "*")
+	return strings.HasPrefix(key, before) && strings.HasSuffix(key, after)
+}
+
 // Row is a value with its id in the table.
 type Row[T any] struct {
 	ID    string
@@ -53,6 +59,9 @@ func (t Table[T]) Delete(tx *Tx, id string) { tx.writes[t.key(id)] = nil }
 // Scan returns the rows whose ids lie in r. The commit does not check a scan:
 // a decision that rests on one must first Get a key that every insert changes.
 func (t Table[T]) Scan(tx *Tx, r Range) []Row[T] {
+	if strings.Contains(string(t), "*") {
+		tx.Fail(fmt.Errorf("the table %s cannot be scanned", string(t)))
+	}
 	r.From, r.To = string(t)+r.From, string(t)+r.To
 	var rows []Row[T]
 	for _, record := range tx.scan(r) {

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +24,10 @@ type Tx struct {
 	after  []func()
 	// scanned is set once the attempt has read something that the commit cannot check.
 	scanned bool
+
+	// A guess is a read that did not ask the backend.
+	mayGuess, guessed, failedOnGuess bool
+	newIDs                           []string
 }
 
 func (s *Store) begin(ctx context.Context) *Tx {
@@ -37,9 +43,13 @@ func (tx *Tx) Now() time.Time { return tx.now }
 // Fail makes the transaction end with err, unless it has failed already.
 func (tx *Tx) Fail(err error) {
 	if tx.err == nil {
-		tx.err = err
+		tx.err, tx.failedOnGuess = err, tx.guessed
 	}
 }
+
+// ExpectNew says that no key is likely to hold this id yet, which spares reading those that do.
+// Should one exist, the function runs again and sees it.
+func (tx *Tx) ExpectNew(id string) { tx.newIDs = append(tx.newIDs, id) }
 
 // Append adds an entry to the log.
 func (tx *Tx) Append(entry []byte) { tx.commit.Log = append(tx.commit.Log, entry) }
@@ -75,10 +85,28 @@ func (tx *Tx) get(key string) []byte {
 	}
 	record, read := tx.reads[key]
 	if !read && tx.err == nil {
-		record, tx.err = tx.store.Get(tx.ctx, key)
+		if record, read = tx.guess(key); read {
+			tx.guessed = true
+		} else if record, tx.err = tx.store.Get(tx.ctx, key); tx.err == nil {
+			record.Key = key
+			tx.store.recent.put(record)
+		}
 		tx.reads[key] = record
 	}
 	return record.Value
+}
+
+func (tx *Tx) guess(key string) (Record, bool) {
+	if !tx.mayGuess {
+		return Record{}, false
+	}
+	record, seen := tx.store.recent.get(key)
+	return record, seen || slices.ContainsFunc(tx.newIDs, func(id string) bool { return strings.Contains(key, id) })
+}
+
+func (tx *Tx) view(fn func(*Tx) error) error {
+	err := fn(tx)
+	return cmp.Or(tx.err, err)
 }
 
 // scan shows the attempt's own reads and writes, so that it agrees with get.
@@ -128,15 +156,20 @@ func (tx *Tx) finish(accepted bool) error {
 		}
 	}
 	idle := len(commit.Writes)+len(commit.Log)+len(commit.Notify) == 0 && commit.TrimLog == 0 && commit.Before.IsZero()
-	// One read alone is consistent, unless it guards a scan.
-	if idle && (len(tx.reads) == 0 || len(tx.reads) == 1 && !tx.scanned) {
+	// One read alone is consistent, unless it guards a scan or was a guess.
+	if idle && (len(tx.reads) == 0 || len(tx.reads) == 1 && !tx.scanned && !tx.guessed) {
 		return nil
 	}
 	// In order, so that updates which collide on several keys name the same one and share its queue.
 	for _, key := range slices.Sorted(maps.Keys(tx.reads)) {
 		commit.Checks = append(commit.Checks, Check{Key: key, Revision: tx.reads[key].Revision})
 	}
-	return tx.store.Commit(tx.ctx, commit)
+	commit.Written = new(Revision)
+	err := tx.store.Commit(tx.ctx, commit)
+	if _, conflicted := errors.AsType[*ConflictError](err); !conflicted {
+		tx.store.recent.wrote(commit.Writes, *commit.Written)
+	}
+	return err
 }
 
 func (tx *Tx) committed() {

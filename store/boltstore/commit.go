@@ -20,9 +20,10 @@ const (
 )
 
 type request struct {
-	commit store.Commit
-	result error
-	done   chan struct{}
+	commit   store.Commit
+	revision store.Revision
+	result   error
+	done     chan struct{}
 }
 
 // Commit implements store.Backend. Once the writer has taken a commit, it
@@ -51,7 +52,9 @@ func (b *Backend) enqueue(ctx context.Context, c store.Commit) error {
 	r := &request{commit: c, done: make(chan struct{})}
 	select {
 	case b.queue <- r:
-		<-r.done
+		if <-r.done; r.result == nil && c.Written != nil {
+			*c.Written = r.revision
+		}
 		return r.result
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -140,16 +143,19 @@ func (b *Backend) update(fn func(*bolt.Tx) (changed bool, err error)) error {
 }
 
 func applyGroup(tx *bolt.Tx, group []*request, now time.Time) (changed bool, err error) {
+	revision := counter(tx, revisionKey)
 	for _, r := range group {
 		if r.result = admit(tx, r.commit, now); r.result != nil {
 			continue
 		}
-		if err := errors.Join(applyWrites(tx, r.commit.Writes), appendLog(tx, r.commit.Log, now), trimLog(tx, r.commit.TrimLog)); err != nil {
+		revision++
+		r.revision = store.Revision(revision)
+		if err := errors.Join(applyWrites(tx, r.commit.Writes, revision), appendLog(tx, r.commit.Log, now), trimLog(tx, r.commit.TrimLog)); err != nil {
 			return false, err
 		}
 		changed = true
 	}
-	return changed, nil
+	return changed, setCounter(tx, revisionKey, revision)
 }
 
 func admit(tx *bolt.Tx, c store.Commit, now time.Time) error {
@@ -165,8 +171,8 @@ func admit(tx *bolt.Tx, c store.Commit, now time.Time) error {
 	return nil
 }
 
-func applyWrites(tx *bolt.Tx, writes []store.Write) error {
-	records, revision := tx.Bucket(recordsBucket), counter(tx, revisionKey)+1
+func applyWrites(tx *bolt.Tx, writes []store.Write, revision uint64) error {
+	records := tx.Bucket(recordsBucket)
 	for _, w := range writes {
 		var err error
 		if w.Value == nil {
@@ -178,7 +184,7 @@ func applyWrites(tx *bolt.Tx, writes []store.Write) error {
 			return err
 		}
 	}
-	return setCounter(tx, revisionKey, revision)
+	return nil
 }
 
 func appendLog(tx *bolt.Tx, entries [][]byte, now time.Time) error {

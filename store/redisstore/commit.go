@@ -52,6 +52,8 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 		id     = tracer{text: rand.Text()}
 		open   bool // whether an earlier send may have been applied
 		result error
+		// revision stays zero if only a resend was answered.
+		revision int64
 	)
 	err := b.retry(ctx, patience, func(ctx context.Context) error {
 		if !open {
@@ -71,6 +73,7 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 			return err
 		}
 		status, n := r.text(), r.number()
+		revision = r.number()
 		switch {
 		case status == "stale":
 			// The reply has set the clock right, so a first send can go again.
@@ -85,6 +88,9 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 	})
 	switch {
 	case err == nil:
+		if result == nil && c.Written != nil {
+			*c.Written = store.Revision(revision)
+		}
 		return result
 	case open:
 		return fmt.Errorf("%w: %w", store.ErrUnknown, err)

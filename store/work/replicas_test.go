@@ -77,11 +77,11 @@ func TestAPausedHolderIsTakenOverAndFenced(t *testing.T) {
 	if old, taken := next(t, outcome), next(t, outcome); !errors.Is(old, work.ErrLeaseLost) || taken != nil {
 		t.Errorf("the old holder got %v, and the new one %v", old, taken)
 	}
-	paused.update(func(tx *store.Tx) {
-		if by, _ := marks.Get(tx, "a"); by != "new" {
-			t.Errorf("the task was finished by %q", by)
-		}
-	})
+	var by string
+	paused.update(func(tx *store.Tx) { by, _ = marks.Get(tx, "a") })
+	if by != "new" {
+		t.Errorf("the task was finished by %q", by)
+	}
 }
 
 func TestInterruptReachesAnotherReplica(t *testing.T) {

@@ -25,7 +25,7 @@ func (p process) each(pattern string) (contents []string) {
 
 // number finds the value in a line such as "VmRSS: 12 kB" or "go_goroutines 12".
 func number(text, name string) float64 {
-	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + `:?\s+(\S+)`).FindStringSubmatch(text)
+	match := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(name) + `[:\s]+(\S+)`).FindStringSubmatch(text)
 	if match == nil {
 		panic("no " + name + " in " + text)
 	}

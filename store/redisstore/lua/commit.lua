@@ -30,6 +30,7 @@ local function save(key, open)
   end
 end
 
+-- Returns the revision of what it wrote.
 local function write(count)
   local revision, open = next_revision(), call('ZRANGE', snapshots, 0, -1)
   for _ = 1, count do
@@ -41,6 +42,7 @@ local function write(count)
       call('ZREM', index, key)
     end
   end
+  return tonumber(revision)
 end
 
 local function append(count)
@@ -83,7 +85,7 @@ function ops.commit()
   remember(id, expires)
   if present then remember_replicas(grace) end
   local writes = number()
-  if writes > 0 then write(writes) end
+  local revision = writes > 0 and write(writes) or 0
   local entries = number()
   if entries > 0 then append(entries) end
   local trim = number()
@@ -93,5 +95,5 @@ function ops.commit()
   end
   local channel = arg()
   for _ = 1, number() do redis.pcall('PUBLISH', channel, arg()) end
-  return {'ok', confirmations}
+  return {'ok', confirmations, revision}
 end
