@@ -126,7 +126,8 @@ func (a *app) run(ctx context.Context, listener net.Listener, handler http.Handl
 			}
 		})
 	}
-	start(func() error { a.worker.Run(ctx); return nil })
+	drained := make(chan struct{})
+	start(func() error { a.worker.Run(ctx); close(drained); return nil })
 	start(func() error { return a.bot.Run(ctx) })
 	start(func() error { a.gateway.Run(ctx); return nil })
 	start(func() error { a.recheckWaiting(ctx); return nil })
@@ -134,7 +135,7 @@ func (a *app) run(ctx context.Context, listener net.Listener, handler http.Handl
 	start(func() error { a.followCatalog(ctx); return nil })
 	start(func() error { a.followSignals(ctx); return nil })
 	if listener != nil {
-		start(func() error { return serveHTTP(ctx, listener, handler, a.log) })
+		start(func() error { return serveHTTP(ctx, drained, listener, handler, a.log) })
 	}
 
 	<-ctx.Done()

@@ -18,7 +18,7 @@ import (
 
 const (
 	storeCheckTime = 2 * time.Second
-	// shutdownTime is how long a request may go on after a stop. Calls drain in the worker, not here.
+	// shutdownTime is how long a request may go on once the last call has ended.
 	shutdownTime = 30 * time.Second
 )
 
@@ -63,8 +63,9 @@ func (a *app) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	http.Error(w, strings.Join(lines, "\n"), http.StatusServiceUnavailable)
 }
 
-// serveHTTP serves until ctx ends, and then lets the requests under way finish.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+// serveHTTP serves until ctx ends, and then lets the requests under way finish. Those that wait
+// for a running call have until drained is closed, and shutdownTime more.
+func serveHTTP(ctx context.Context, drained <-chan struct{}, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
@@ -76,7 +77,11 @@ func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler,
 		return err
 	case <-ctx.Done():
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTime)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
+	go func() {
+		<-drained
+		time.AfterFunc(shutdownTime, cancel)
+	}()
 	return errors.Join(server.Shutdown(ctx), server.Close())
 }
