@@ -4,8 +4,6 @@ import (
 	"embed"
 	"encoding/json"
 	"fmt"
-	"html/template"
-	"log/slog"
 	"mime"
 	"net/http"
 	"net/netip"
@@ -21,21 +19,19 @@ const writeTimeout = 30 * time.Second
 var static embed.FS
 
 //go:embed demo.html
-var demoPage string
+var demoPage []byte
 
 // Static serves, under /static/, the styles and the renderer that every page uses.
 func Static() http.Handler { return http.FileServerFS(static) }
 
 // Handler serves the page at "/", with what it needs under /static/ and /chat/.
 func (d *Demo) Handler() http.Handler {
-	page := template.Must(template.New("demo").Funcs(template.FuncMap{"unqualified": unqualified}).Parse(demoPage))
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		if err := page.Execute(w, d.opts); err != nil {
-			slog.Debug("the demo's page was not sent", "error", err)
-		}
+		_, _ = w.Write(demoPage)
 	})
+	mux.HandleFunc("GET /options.js", d.sendOptions)
 	mux.Handle("GET /static/{name}", Static())
 	if d.opts.Console != nil {
 		mux.Handle("/console", d.opts.Console)
@@ -45,6 +41,20 @@ func (d *Demo) Handler() http.Handler {
 	mux.HandleFunc("POST /chat/events", d.asPersona(d.act))
 	mux.HandleFunc("GET /chat/files/{id}", d.asPersona(d.download))
 	return d.guard(mux)
+}
+
+// sendOptions gives the page what it shows, as a module. A template would do too,
+// but html/template makes the linker keep every method, which is a third of the binary.
+func (d *Demo) sendOptions(w http.ResponseWriter, _ *http.Request) {
+	o := d.opts
+	w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+	fmt.Fprint(w, "export default ")
+	_ = json.NewEncoder(w).Encode(struct {
+		Chat, Model, Folder string
+		Personas            []Persona `json:",omitempty"`
+		Prompts             []Prompt  `json:",omitempty"`
+		StandIn, Console    bool
+	}{unqualified(o.Chat), o.Model, o.Folder, o.Personas, o.Prompts, o.StandIn, o.Console != nil})
 }
 
 // guard keeps other sites out, whether they ask directly or point their name at loopback.

@@ -1,13 +1,12 @@
 // The demo's controls: who the visitor is, what they send, and the bot's answers.
 import { find, follow, gist, show } from "./log.js";
+import { people } from "./page.js";
 import { el, renderText } from "./render.js";
 
 const $ = (id) => document.getElementById(id);
 const recall = (name) => JSON.parse(sessionStorage.getItem(name));
 const remember = (name, value) => sessionStorage.setItem(name, JSON.stringify(value));
 
-const people = new Map([...$("personas").querySelectorAll("input")].map((input, i) =>
-  [input.value, { id: input.value, name: input.dataset.name, role: input.dataset.role, hue: (50 + i * 145) % 360, input }]));
 let me = people.get(recall("persona")) ?? [...people.values()][0];
 let stream;
 let replyTo = "";
