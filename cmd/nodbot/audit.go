@@ -17,11 +17,6 @@ import (
 	"nodbot/store"
 )
 
-type auditCommand struct {
-	Print  printAuditCommand  `cmd:"" default:"withargs" help:"Print the log, oldest first (the default)."`
-	Verify verifyAuditCommand `cmd:"" help:"Check that nothing in the log was changed, removed or reordered."`
-}
-
 // withLog runs fn on the audit log, whether or not the bot is running.
 func withLog(cfg *config.Config, fn func(context.Context, *audit.Log) error) error {
 	ctx, stop := untilStopped()
@@ -35,22 +30,25 @@ func withLog(cfg *config.Config, fn func(context.Context, *audit.Log) error) err
 }
 
 type printAuditCommand struct {
-	ConfigFlag
-	JSON    bool   `xor:"format" help:"One JSON object a line."`
-	CSV     bool   `xor:"format" help:"CSV, in which no cell can become a formula."`
-	Since   string `placeholder:"D" help:"From this long ago (90m, 7d) or from this date."`
-	Until   string `placeholder:"D" help:"Up to this long ago, or up to this date."`
-	Tool    string `placeholder:"GLOB" help:"Only this tool."`
-	By      string `placeholder:"PERSON" help:"Only what this person asked for, decided or did."`
-	Session string `placeholder:"ID" help:"Only this session."`
-	Chat    string `placeholder:"ID" help:"Only this chat."`
-	Call    string `placeholder:"ID" help:"Only this call."`
-	Result  string `help:"Only this result, such as rejected or unknown."`
-	Event   string `help:"Only this event, such as decided or refused."`
-	Last    uint   `placeholder:"N" help:"Only the last N of these entries."`
+	configFlag
+	JSON    bool
+	CSV     bool
+	Since   string
+	Until   string
+	Tool    string
+	By      string
+	Session string
+	Chat    string
+	Call    string
+	Result  string
+	Event   string
+	Last    uint
 }
 
 func (c printAuditCommand) Run() error {
+	if c.JSON && c.CSV {
+		return misuseError{errors.New("--json and --csv cannot be used together; choose one")}
+	}
 	cfg, err := c.load()
 	if err != nil {
 		return err
@@ -159,8 +157,8 @@ func parseFlag[T any](name, text string, value *T, parse func(string) (T, error)
 }
 
 type verifyAuditCommand struct {
-	ConfigFlag
-	Head string `help:"A chain head from a posted summary. The log must still reach it."`
+	configFlag
+	Head string
 }
 
 func (c verifyAuditCommand) Run() error {

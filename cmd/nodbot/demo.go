@@ -38,8 +38,8 @@ var demoPrompts = []web.Prompt{
 }
 
 type demoCommand struct {
-	ConfigFlag
-	Port uint16 `help:"The port on 127.0.0.1 (default: any free one)."`
+	configFlag
+	Port uint16
 }
 
 // Run takes only the model from the user's config. All else lives in a scratch folder.

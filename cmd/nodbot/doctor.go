@@ -34,7 +34,7 @@ const (
 	mostStderrLines = 20
 )
 
-type doctorCommand struct{ ConfigFlag }
+type doctorCommand struct{ configFlag }
 
 type grade string
 

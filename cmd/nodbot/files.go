@@ -8,8 +8,8 @@ import (
 )
 
 type filesCommand struct {
-	Dir      string `arg:"" type:"existingdir" help:"The folder to serve."`
-	ReadOnly bool   `help:"Offer only read, list and search."`
+	Dir      string
+	ReadOnly bool
 }
 
 func (c filesCommand) Run() error {

@@ -11,7 +11,7 @@ import (
 )
 
 // healthCommand is the probe for an image that has no shell and no curl.
-type healthCommand struct{ ConfigFlag }
+type healthCommand struct{ configFlag }
 
 // Run leaves the config itself unread: a bot goes on working while a bad edit lies in that file.
 func (c healthCommand) Run() error {

@@ -13,9 +13,9 @@ import (
 )
 
 type hookCommand struct {
-	PrintSettings bool          `help:"Print the lines for Claude Code's settings.json."`
-	Wait          time.Duration `default:"9m" help:"How long people have to decide. Keep it under the hook's timeout."`
-	Gateway       string        `placeholder:"NAME" help:"The MCP server in Claude Code that is nodbot itself, whose calls the gateway decides."`
+	PrintSettings bool
+	Wait          time.Duration
+	Gateway       string
 }
 
 // Run makes every failure a misuse, since exit code 2 is the one that blocks the call. A panic exits with 2 too.

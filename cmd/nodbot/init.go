@@ -14,8 +14,8 @@ import (
 )
 
 type initCommand struct {
-	Config string `placeholder:"FILE" default:"nodbot.yaml" help:"The config to write (default: nodbot.yaml). The .env goes beside it."`
-	From   string `placeholder:"FILE" help:"Take over the MCP servers in the config of Claude Desktop, Claude Code, Cursor, VS Code, Cline, Roo, Windsurf or Gemini CLI."`
+	Config string
+	From   string
 }
 
 // starterConfig has no chats or people, so that the lines from /mcp whoami can be pasted whole.
@@ -128,7 +128,7 @@ func (c initCommand) importServers(dir string) (config.Imported, error) {
 	home, _ := os.UserHomeDir()
 	options := config.ImportOptions{Dir: dir, Home: home, Taken: []string{"fs"}}
 	// Files that do not load are left alone all the same.
-	if cfg, err := (ConfigFlag{c.Config}).load(); err == nil {
+	if cfg, err := (configFlag{c.Config}).load(); err == nil {
 		for _, server := range cfg.Servers {
 			options.Taken = append(options.Taken, server.Name)
 		}
@@ -180,7 +180,7 @@ func (c initCommand) reportEnv(wrote bool, path string, variables []config.Varia
 	}
 	fmt.Printf("%s exists, and is left as it is.\n", path)
 	var lines []string
-	if env, err := (ConfigFlag{c.Config}).env(); err == nil && env.AuditKey == "" {
+	if env, err := (configFlag{c.Config}).env(); err == nil && env.AuditKey == "" {
 		lines = append(lines, "NODBOT_AUDIT_KEY=  # make one with: openssl rand -hex 32")
 	}
 	for _, v := range variables {

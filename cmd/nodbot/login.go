@@ -15,8 +15,8 @@ import (
 )
 
 type loginCommand struct {
-	ConfigFlag
-	Server string `arg:"" help:"A remote server's name under mcpServers."`
+	configFlag
+	Server string
 }
 
 func (c loginCommand) Run() error {

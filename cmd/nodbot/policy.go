@@ -21,16 +21,11 @@ import (
 	"nodbot/store"
 )
 
-type policyCommand struct {
-	Explain explainCommand `cmd:"" help:"Say what would happen to a call, and which rule decides."`
-	Replay  replayCommand  `cmd:"" help:"List the logged calls that a proposed config would decide differently."`
-}
-
 type explainCommand struct {
-	ConfigFlag
-	Tool      string `arg:"" help:"The tool, as server_tool or server:tool."`
-	Arguments string `arg:"" optional:"" name:"json" help:"The call's arguments. Without them, the tool in general."`
-	Role      string `placeholder:"R" help:"The requester's role (default: member, or a client's own)."`
+	configFlag
+	Tool      string
+	Arguments string
+	Role      string
 }
 
 func (c explainCommand) Run() error {

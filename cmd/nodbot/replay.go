@@ -23,10 +23,10 @@ import (
 const shownPerKind = 5
 
 type replayCommand struct {
-	ConfigFlag
-	File  string `arg:"" placeholder:"FILE" help:"The proposed config. It is read as if it stood in the present one's place."`
-	Since string `placeholder:"D" help:"Only calls from this long ago (90m, 7d) or from this date."`
-	JSON  bool   `help:"One JSON object a line, for every change."`
+	configFlag
+	File  string
+	Since string
+	JSON  bool
 }
 
 func (c replayCommand) Run() error {

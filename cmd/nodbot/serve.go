@@ -14,7 +14,7 @@ import (
 	"nodbot/store/redisstore"
 )
 
-type serveCommand struct{ ConfigFlag }
+type serveCommand struct{ configFlag }
 
 func (c serveCommand) Run() error {
 	ctx, stop := untilStopped()

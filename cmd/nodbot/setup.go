@@ -34,15 +34,15 @@ const (
 	storePatience = 10 * time.Second
 )
 
-// ConfigFlag is shared by every command that needs the config.
-type ConfigFlag struct {
-	Config string `placeholder:"FILE" help:"The config, in YAML or JSON (default: nodbot.yaml). The .env beside it is read too."`
+// configFlag is shared by every command that needs the config.
+type configFlag struct {
+	Config string
 }
 
 // dir is the config's folder, where .env lies and relative paths start.
-func (f ConfigFlag) dir() string { return filepath.Dir(cmp.Or(f.Config, defaultConfig)) }
+func (f configFlag) dir() string { return filepath.Dir(cmp.Or(f.Config, defaultConfig)) }
 
-func (f ConfigFlag) load() (*config.Config, error) {
+func (f configFlag) load() (*config.Config, error) {
 	if err := config.LoadEnv(f.dir()); err != nil {
 		return nil, misuseError{err}
 	}
@@ -54,7 +54,7 @@ func (f ConfigFlag) load() (*config.Config, error) {
 }
 
 // env is for commands that need only the variables, and so work while the config is broken.
-func (f ConfigFlag) env() (config.Env, error) {
+func (f configFlag) env() (config.Env, error) {
 	path, err := filepath.Abs(cmp.Or(f.Config, defaultConfig))
 	if err == nil && f.Config != "" {
 		_, err = os.Stat(path)

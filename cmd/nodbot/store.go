@@ -15,14 +15,9 @@ import (
 	"nodbot/store/boltstore"
 )
 
-type storeCommand struct {
-	Export exportCommand `cmd:"" help:"Write the whole store to standard output, even while the bot runs."`
-	Import importCommand `cmd:"" help:"Fill an empty store from an export on standard input."`
-}
-
 const oneStoreOnly = "Run only one of the two stores from here on: a call that waits in both could be approved, and run, once in each."
 
-type exportCommand struct{ ConfigFlag }
+type exportCommand struct{ configFlag }
 
 func (c exportCommand) Run() error {
 	env, err := c.env()
@@ -61,8 +56,8 @@ func (c exportCommand) Run() error {
 }
 
 type importCommand struct {
-	ConfigFlag
-	AnyKey bool `help:"Go on even if the export's audit log was signed with another NODBOT_AUDIT_KEY."`
+	configFlag
+	AnyKey bool
 }
 
 func (c importCommand) Run() error {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,10 +51,15 @@ func TestAWrongCallOrStartNamesItsCauseAndFix(t *testing.T) {
 		code      int
 		want      string
 	}{
-		"help":                   {"", "--help", 0, "policy replay"},
+		"help":                   {"", "--help", 0, "Try the whole product"},
 		"the schema":             {"", "schema", 0, `"mcpServers"`},
 		"no command":             {"", "", 2, "see nodbot --help"},
-		"a mistyped command":     {"", "serv", 2, `did you mean "serve"`},
+		"a mistyped command":     {"", "serv", 2, "did you mean serve?"},
+		"a mistyped subcommand":  {"", "audit verfy", 2, "did you mean verify?"},
+		"a mistyped flag":        {"", "audit --snce 7d", 2, "did you mean --since?"},
+		"half a command":         {"", "store", 2, "export, import; see nodbot store --help"},
+		"a missing argument":     {"", "policy explain", 2, "TOOL is missing"},
+		"an argument too many":   {"", "hook now", 2, `unexpected "now"`},
 		"a wrong config":         {"", "serve --config wrong.yaml", 2, `wrong.yaml:3: unknown key "levvel"; did you mean level?`},
 		"a missing config":       {"", "serve --config none.yaml", 2, "none.yaml does not exist; check the path"},
 		"no token":               {"SLACK_BOT_TOKEN= SLACK_APP_TOKEN= TELEGRAM_BOT_TOKEN=", "serve", 2, "or TELEGRAM_BOT_TOKEN, in .env"},
@@ -65,7 +69,7 @@ func TestAWrongCallOrStartNamesItsCauseAndFix(t *testing.T) {
 		"no data yet":            {"NODBOT_DATA_DIR=.", "audit", 1, "run nodbot serve first"},
 		"a wrong period":         {"", "audit --since soon", 2, "7d"},
 		"a wrong result":         {"", "audit --result fine", 2, "rejected_by_user"},
-		"two formats":            {"", "audit --json --csv", 2, "can't be used together"},
+		"two formats":            {"", "audit --json --csv", 2, "cannot be used together"},
 		"no such folder":         {"", "files nowhere", 2, "nowhere"},
 		"no such shell":          {"", "completion csh", 2, "bash"},
 		"no remote server":       {"", "login fs", 2, "fs is not remote"},
@@ -193,30 +197,36 @@ func TestFilesServesAFolderOnStdio(t *testing.T) {
 	team.ExpectFile("new.txt", "new")
 }
 
-func TestBashCompletes(t *testing.T) {
+// complete asks the binary as its completion scripts do. It returns the offers, and whether files are among them.
+func complete(team *rig.Team, typed ...string) (offers []string, files bool) {
+	lines := strings.Split(strings.TrimSpace(team.Run("", append([]string{"__completeNoDesc"}, typed...)...).Stdout), "\n")
+	return lines[:len(lines)-1], lines[len(lines)-1] == ":0"
+}
+
+func TestCompletion(t *testing.T) {
 	t.Parallel()
 	team := rig.New(t, rig.Setup{}, "")
-	team.WriteFile("new config.yaml", "")
-	script := team.Run("", "completion", "bash").Stdout
 	for typed, want := range map[string]string{
-		"do":                             "doctor",
-		"store ":                         "export|import",
-		"policy explain fs_read --r":     "--role",
-		"policy explain --role ":         "",
-		"audit --js":                     "--json",
-		"audit verify --hea":             "--head",
-		"completion ":                    "bash|zsh|fish",
-		"serve --config nod":             "nodbot.yaml",
-		"serve --config = nod":           "nodbot.yaml",
-		"policy replay --since 7d new":   "new config.yaml",
-		"store export --config audit --": "--help|--config",
+		"do":                         "doctor",
+		"store ":                     "export import",
+		"policy explain fs_read --r": "--role",
+		"policy explain --role ":     "",
+		"audit --js":                 "--json",
+		"audit verify --hea":         "--head",
+		"completion ":                "bash zsh fish",
+		"serve --config nod":         "files",
+		"policy replay --since 7d n": "files",
 	} {
-		bash := exec.Command("bash", append([]string{"--norc", "-c", script + `
-			COMP_WORDS=(nodbot "$@"); COMP_CWORD=$#; _nodbot; IFS='|'; printf %s "${COMPREPLY[*]}"`, "bash"}, strings.Split(typed, " ")...)...)
-		bash.Dir = team.Dir
-		if got, err := bash.CombinedOutput(); err != nil || string(got) != want {
-			t.Errorf("%q completes to %q (%v), want %q", typed, got, err, want)
+		offers, files := complete(team, strings.Split(typed, " ")...)
+		if files {
+			offers = append(offers, "files")
 		}
+		if got := strings.Join(offers, " "); got != want {
+			t.Errorf("%q completes to %q, want %q", typed, got, want)
+		}
+	}
+	for _, shell := range []string{"bash", "zsh", "fish"} {
+		expectExit(team, 0, []string{"completion", shell}, shell+" completion for nodbot", "__complete")
 	}
 }
 
@@ -230,14 +240,28 @@ func TestTheManualNamesEveryCommandAndFlag(t *testing.T) {
 		}
 		manual += string(text)
 	}
-	for line := range strings.Lines(rig.New(t, rig.Setup{}, "").Run("", "completion", "fish").Stdout) {
-		place, offer, is := strings.Cut(line, "' -l ")
-		if _, command, _ := strings.Cut(place, "_at "); is {
-			for _, name := range []string{command, "--" + words(offer)[0]} {
-				if !strings.Contains(manual, name) {
-					t.Errorf("docs/cli.md lacks %s", name)
-				}
+	team := rig.New(t, rig.Setup{}, "")
+	named := map[string]bool{}
+	var visit func(path []string)
+	visit = func(path []string) {
+		flags, _ := complete(team, append(path, "--")...)
+		for _, name := range append(flags, strings.Join(path, " ")) {
+			named[name] = strings.Contains(manual, name)
+		}
+		commands, _ := complete(team, append(path, "")...)
+		for _, name := range commands {
+			if name != "help" && !slices.Contains(path, "completion") {
+				visit(slices.Concat(path, []string{name}))
 			}
 		}
+	}
+	visit(nil)
+	for name, found := range named {
+		if !found {
+			t.Errorf("docs/cli.md lacks %s", name)
+		}
+	}
+	if !named["--any-key"] {
+		t.Error("the walk did not reach store import")
 	}
 }
