@@ -27,13 +27,14 @@ func commandLine() *cobra.Command {
 		command(versionCommand{}, "version", "Print the version."),
 	)
 	root.AddCommand(completionLine(root))
+	root.Version = version()
 	return root
 }
 
 func demoLine() *cobra.Command {
 	c := &demoCommand{}
 	cmd := command(c, "demo", "Try the whole product in the browser, with no account or key.")
-	cmd.Flags().Uint16Var(&c.Port, "port", 0, "The `PORT` on 127.0.0.1 (default: any free one).")
+	cmd.Flags().Uint16Var(&c.Port, "port", 0, "The `PORT` on 127.0.0.1, up to 65535 (default: any free one).")
 	return cmd
 }
 
@@ -76,7 +77,7 @@ func hookLine() *cobra.Command {
 	c := &hookCommand{}
 	cmd := command(c, "hook", "Ask the chat about a tool call, as a PreToolUse hook of Claude Code.")
 	cmd.Flags().BoolVar(&c.PrintSettings, "print-settings", false, "Print the lines for Claude Code's settings.json.")
-	cmd.Flags().DurationVar(&c.Wait, "wait", 9*time.Minute, "The `TIME` that people have to decide. Keep it under the hook's timeout.")
+	cmd.Flags().DurationVar(&c.Wait, "wait", 9*time.Minute, "The `TIME` that people have to decide, such as 90s. Keep it under the hook's timeout.")
 	cmd.Flags().StringVar(&c.Gateway, "gateway", "", "The `NAME` in Claude Code of the MCP server that is nodbot itself, whose calls the gateway decides.")
 	return cmd
 }

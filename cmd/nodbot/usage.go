@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,11 +13,23 @@ import (
 	"nodbot/approvals/policy"
 )
 
+// longDash is what phones and word processors make of a flag's two hyphens.
+var longDash = regexp.MustCompile(`^[—–]-?([A-Za-z])`)
+
 // execute runs the command that the process's arguments name.
 func execute(root *cobra.Command) error {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	root.SetFlagErrorFunc(wrongFlag)
+	cobra.EnableCaseInsensitive = true
+	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ToLower(name))
+	})
+	arguments := []string{}
+	for _, argument := range os.Args[1:] {
+		arguments = append(arguments, longDash.ReplaceAllString(argument, "--$1"))
+	}
+	root.SetArgs(arguments)
 	return root.Execute()
 }
 
@@ -90,6 +103,10 @@ func wrongFlag(cmd *cobra.Command, err error) error {
 		if nearest := policy.Nearest(unknown.GetSpecifiedName(), names); nearest != "" {
 			return misuseError{fmt.Errorf("%w; did you mean --%s?", err, nearest)}
 		}
+	}
+	if invalid, is := errors.AsType[*pflag.InvalidValueError](err); is {
+		_, usage := pflag.UnquoteUsage(invalid.GetFlag())
+		return misuseError{fmt.Errorf("--%s cannot be %.60q. %s", invalid.GetFlag().Name, invalid.GetValue(), usage)}
 	}
 	return wrongCall(cmd, err.Error())
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/csv"
 	"errors"
@@ -57,6 +58,8 @@ func TestAWrongCallOrStartNamesItsCauseAndFix(t *testing.T) {
 		"a mistyped command":     {"", "serv", 2, "did you mean serve?"},
 		"a mistyped subcommand":  {"", "audit verfy", 2, "did you mean verify?"},
 		"a mistyped flag":        {"", "audit --snce 7d", 2, "did you mean --since?"},
+		"a phone's typing":       {"", "Audit —JSON –csv", 2, "cannot be used together"},
+		"a flag's wrong value":   {"", "hook --wait 5", 2, "such as 90s"},
 		"half a command":         {"", "store", 2, "export, import; see nodbot store --help"},
 		"a missing argument":     {"", "policy explain", 2, "TOOL is missing"},
 		"an argument too many":   {"", "hook now", 2, `unexpected "now"`},
@@ -186,8 +189,27 @@ func TestFilesServesAFolderOnStdio(t *testing.T) {
 	team.WriteFile("notes.txt", "some notes")
 	team.WriteFile(".env", "PRIVATE=a-private-value")
 	call := func(tool, arguments string, flags ...string) string {
-		return expectOutcome(t, team.Run(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+arguments+"}}\n", append(words("files ."), flags...)...), 0, `"id":2`)
+		server := team.Command(append(words("files ."), flags...)...)
+		in, inErr := server.StdinPipe()
+		out, outErr := server.StdoutPipe()
+		if err := errors.Join(inErr, outErr, server.Start()); err != nil {
+			t.Fatal(err)
+		}
+		// The end of its input cancels what is under way, so that comes after the answer.
+		defer func() {
+			if err := errors.Join(in.Close(), server.Wait()); err != nil {
+				t.Error(err)
+			}
+		}()
+		fmt.Fprintln(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+arguments+"}}")
+		for lines := bufio.NewScanner(out); lines.Scan(); {
+			if strings.Contains(lines.Text(), `"id":2`) {
+				return lines.Text()
+			}
+		}
+		t.Fatalf("%s got no answer", tool)
+		return ""
 	}
 	expectAnswer(t, call("read", `{"path":"notes.txt"}`), "some notes")
 	expectAbsent(t, call("read", `{"path":".env"}`), "a-private-value")
@@ -226,7 +248,7 @@ func TestCompletion(t *testing.T) {
 		}
 	}
 	for _, shell := range []string{"bash", "zsh", "fish"} {
-		expectExit(team, 0, []string{"completion", shell}, shell+" completion for nodbot", "__complete")
+		expectExit(team, 0, []string{"completion", shell}, "# "+shell+" completion", "__complete")
 	}
 }
 

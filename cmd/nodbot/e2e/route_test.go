@@ -84,7 +84,8 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				if team.Chat != team.Slack {
 					return
 				}
-				s.Say("dev", write("side/b", "x"))
+				// The test model would follow a script that it read on the card.
+				s.Say("dev", `/mcp run fs_write {"path":"side/b","content":"x"}`)
 				card := groupSession(team, team.Chat.Group(1)).In(t).Card("Approve fs_write?", "side/b")
 				awaitCardLink(t, s, card)
 				thread := team.At(chat.Place{Chat: card.Chat, Thread: card.Message}).In(t)
