@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -13,6 +14,10 @@ type filesCommand struct {
 }
 
 func (c filesCommand) Run() error {
+	// The server would make a missing folder, and so hide a typo.
+	if _, err := os.Stat(c.Dir); err != nil {
+		return misuseError{fmt.Errorf("cannot find the folder; check the path: %w", err)}
+	}
 	ctx, stop := untilStopped()
 	defer stop()
 	var hidden []string
