@@ -98,14 +98,16 @@ func (c Call) AskedFor() []string {
 }
 
 func (g *Gate) turnOn(tx *store.Tx, call *Call) {
-	p := g.Policy()
-	by := Caller{Actor: call.Votes[len(call.Votes)-1].By, Session: call.Session}
+	p, asked := g.Policy(), call.AskedFor()
+	var tools []string
 	for _, s := range g.Survey(tx, call.Session, call.Requester, "") {
 		// A tool that someone turned off while the card waited stays off.
-		if s.closed(p) && slices.Contains(call.AskedFor(), s.Tool.Name) {
-			g.putLevel(tx, by, s.Tool.Name, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name})
+		if s.closed(p) && slices.Contains(asked, s.Tool.Name) {
+			tools = append(tools, s.Tool.Name)
 		}
 	}
+	by := Caller{Actor: call.Votes[len(call.Votes)-1].By, Session: call.Session}
+	g.putLevels(tx, by, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name}, tools...)
 	g.end(tx, call, Succeeded, "")
 }
 

@@ -72,7 +72,7 @@ func (g *Gate) Switches(tx *store.Tx, by Caller, chat string) []Switch {
 		s.OffEverywhere = s.Hard && !p.Survey(call.subject(p), situation, tx.Now()).Hard
 
 		for _, level := range []policy.Level{policy.Manual, policy.Auto} {
-			if why := g.barsLevel(tx, by, name, LevelChange{Level: level, Where: where}); why != "" {
+			if why := g.barsLevel(tx, by, around, name, LevelChange{Level: level, Where: where}); why != "" {
 				s.Barred[level] = why
 			}
 		}

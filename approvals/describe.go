@@ -59,9 +59,17 @@ func (g *Gate) DescribeSetting(s policy.Setting, where policy.Origin, now time.T
 	case s.Counted:
 		return fmt.Sprintf("%s for %s, until %s at the latest", text, policy.Count(s.Uses, "call"), g.Clock(s.Until, now))
 	case s.Level == policy.Auto:
-		return text + " until " + g.Clock(s.Until, now)
+		return text + " " + g.DescribeEnd(s.Until, where, now)
 	case where == policy.FromSession:
 		return text + ", until that is changed or it has been idle for an hour"
 	}
 	return text + ", until that is changed"
+}
+
+// DescribeEnd states when a timed level ends, which in a session an idle hour may bring forward.
+func (g *Gate) DescribeEnd(until time.Time, where policy.Origin, now time.Time) string {
+	if where == policy.FromSession && until.Sub(now) > idleTime {
+		return "until " + g.Clock(until, now) + ", or until it has been idle for an hour"
+	}
+	return "until " + g.Clock(until, now)
 }

@@ -141,6 +141,10 @@ func (g *Gate) vetGrant(tx *store.Tx, p *policy.Policy, by Caller, a Allowance, 
 	call.bind(p, tool)
 	around := loadSurroundings(tx, by.Session, "")
 	outlook := p.Survey(call.subject(p), around.situation(tx, tool.Name), tx.Now())
+	held := around.session.Grants
+	if by.ChatWide {
+		held = around.chat.Grants
+	}
 
 	switch {
 	case outlook.Hard:
@@ -151,7 +155,7 @@ func (g *Gate) vetGrant(tx *store.Tx, p *policy.Policy, by Caller, a Allowance, 
 		return "", g.Refuse(tx, by, call, "A grant is your vote, and the rule at %s does not list you among the approvers of %s.", outlook.RuleAt(), tool.Name)
 	case p.Servers[tool.Server].Debug && (p.Rank(by.Actor) < policy.Owner || by.ChatWide):
 		return "", g.Refuse(tx, by, call, "%s is on a server in debug mode, so only an owner can turn it on, and only in one session.", tool.Name)
-	case len(around.session.Grants) >= maxGrants || len(around.chat.Grants) >= maxGrants:
+	case len(held) >= maxGrants:
 		return "", refusal("There are %d grants here already, which is the limit. End some with /mcp revoke.", maxGrants)
 	}
 	if fixed := cmp.Or(a.Exact, a.like); fixed != nil && len(fixed.JSON()) > maxGrantArgs {
@@ -188,8 +192,7 @@ func useGrant(tx *store.Tx, s Session, id string) {
 	isIt := func(g policy.Grant) bool { return g.ID == id }
 	where, grants := policy.FromSession, loadSession(tx, s).Grants
 	if !slices.ContainsFunc(grants, isIt) {
-		chat, _ := chats.Get(tx, s.Chat)
-		where, grants = policy.FromChat, chat.Grants
+		where, grants = policy.FromChat, loadChat(tx, s.Chat).Grants
 	}
 	if grants[slices.IndexFunc(grants, isIt)].Uses == 0 {
 		return

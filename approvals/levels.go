@@ -51,14 +51,15 @@ func (g *Gate) SetLevel(tx *store.Tx, by Caller, c LevelChange) (LevelsSet, erro
 		done.Setting.Until = tx.Now().Add(cmp.Or(c.For, DefaultPermissionTime))
 		done.Setting.Counted, done.Setting.Uses = c.Uses > 0, c.Uses
 	}
+	around := loadSurroundings(tx, by.Session, "")
 	for _, name := range c.Tools {
-		if why := g.barsLevel(tx, by, name, c); why != "" {
+		if why := g.barsLevel(tx, by, around, name, c); why != "" {
 			done.Skipped = append(done.Skipped, g.Refuse(tx, by, Call{Request: Request{Tool: name}}, "%s cannot be %s: %s.", name, c.Level, why).Error())
-			continue
+		} else {
+			done.Set = append(done.Set, name)
 		}
-		g.putLevel(tx, by, name, c.Where, done.Setting)
-		done.Set = append(done.Set, name)
 	}
+	g.putLevels(tx, by, c.Where, done.Setting, done.Set...)
 
 	for _, call := range openIn(tx, by.Session) {
 		if c.Level == policy.Off && call.State != Running && slices.Contains(done.Set, call.Tool) {
@@ -73,7 +74,7 @@ func (g *Gate) SetLevel(tx *store.Tx, by Caller, c LevelChange) (LevelsSet, erro
 }
 
 // barsLevel says why a tool cannot be made freer, or "".
-func (g *Gate) barsLevel(tx *store.Tx, by Caller, name string, c LevelChange) string {
+func (g *Gate) barsLevel(tx *store.Tx, by Caller, around surroundings, name string, c LevelChange) string {
 	if c.Level == "" || c.Level == policy.Off {
 		return ""
 	}
@@ -84,7 +85,7 @@ func (g *Gate) barsLevel(tx *store.Tx, by Caller, name string, c LevelChange) st
 	p := g.Policy()
 	call := Call{Request: requestOf(by, tool)}
 	call.bind(p, tool)
-	s := loadSurroundings(tx, by.Session, "").situation(tx, name)
+	s := around.situation(tx, name)
 	s.Paused = false
 	if c.Where == policy.FromGlobal {
 		s.Global = policy.Scope{}
@@ -100,35 +101,49 @@ func (g *Gate) barsLevel(tx *store.Tx, by Caller, name string, c LevelChange) st
 	return ""
 }
 
-// putLevel stores and logs a setting; one with no level removes what is there.
-func (g *Gate) putLevel(tx *store.Tx, by Caller, tool string, where policy.Origin, setting policy.Setting) {
+// putLevels stores and logs a setting for each tool. One with no level removes what is there.
+func (g *Gate) putLevels(tx *store.Tx, by Caller, where policy.Origin, setting policy.Setting, tools ...string) {
+	if len(tools) == 0 {
+		return
+	}
 	changeScope(tx, by.Session, where, func(scope *policy.Scope) {
-		before, found := scope.Levels[tool]
-		switch {
-		case setting.Level == "":
-			delete(scope.Levels, tool)
-			return
-		case setting.Level == policy.Off:
-			stopGrants(scope, tool, tx.Now())
-			scope.Stops[tool] = policy.Stop{Grants: tx.Now(), Calls: tx.Now()}
-		case setting.Level == policy.Auto && found && before.Level == policy.Auto:
-			setting.Before = before.Before
-		case setting.Level == policy.Auto && found:
-			before.Before = nil
-			setting.Before = &before
+		for _, tool := range tools {
+			putLevel(scope, tool, setting, tx.Now())
 		}
-		scope.Levels[tool] = setting
 	})
 	// A narrower setting where the caller stands would hide what they just asked for.
 	// An auto ends, though, and the level before it must still be there then.
 	if where != policy.FromSession && setting.Level != policy.Auto && !by.Console {
-		changeScope(tx, by.Session, policy.FromSession, func(scope *policy.Scope) { delete(scope.Levels, tool) })
+		changeScope(tx, by.Session, policy.FromSession, func(scope *policy.Scope) {
+			for _, tool := range tools {
+				delete(scope.Levels, tool)
+			}
+		})
 	}
 
 	entry := by.entry(audit.LevelSet)
-	entry.Tool, entry.Level, entry.LevelFrom = tool, setting.Level, string(where)
-	entry.Detail = g.DescribeSetting(setting, where, tx.Now())
-	g.audit.Append(tx, entry)
+	entry.Level, entry.LevelFrom, entry.Detail = setting.Level, string(where), g.DescribeSetting(setting, where, tx.Now())
+	for _, entry.Tool = range tools {
+		g.audit.Append(tx, entry)
+	}
+}
+
+func putLevel(scope *policy.Scope, tool string, setting policy.Setting, now time.Time) {
+	before, found := scope.Levels[tool]
+	switch {
+	case setting.Level == "":
+		delete(scope.Levels, tool)
+		return
+	case setting.Level == policy.Off:
+		stopGrants(scope, tool, now)
+		scope.Stops[tool] = policy.Stop{Grants: now, Calls: now}
+	case setting.Level == policy.Auto && found && before.Level == policy.Auto:
+		setting.Before = before.Before
+	case setting.Level == policy.Auto && found:
+		before.Before = nil
+		setting.Before = &before
+	}
+	scope.Levels[tool] = setting
 }
 
 // Triage lets low-risk tools that are not off run freely where the caller is, and says until when.
@@ -137,7 +152,7 @@ func (g *Gate) Triage(tx *store.Tx, by Caller, duration time.Duration) (time.Tim
 		return time.Time{}, err
 	}
 	until := tx.Now().Add(cmp.Or(duration, DefaultPermissionTime))
-	g.putTriage(tx, by, until, "low-risk tools are auto with no limit %s until "+g.Clock(until, tx.Now()))
+	g.putTriage(tx, by, until, "low-risk tools are auto with no limit %s "+g.DescribeEnd(until, by.Scope(), tx.Now()))
 	return until, nil
 }
 
@@ -148,7 +163,7 @@ func (g *Gate) EndTriage(tx *store.Tx, by Caller) error {
 	}
 	const detail = "low-risk tools are back at their levels %s"
 	g.putTriage(tx, by, time.Time{}, detail)
-	if chat, _ := chats.Get(tx, by.Session.Chat); tx.Now().Before(chat.TriageUntil) {
+	if tx.Now().Before(loadChat(tx, by.Session.Chat).TriageUntil) {
 		by.ChatWide = true
 		g.putTriage(tx, by, time.Time{}, detail)
 	}

@@ -18,11 +18,15 @@ func noteGrant(tx *store.Tx, s Session) {
 	oldest := store.Prefix(s.Chat + "|")
 	oldest.Limit = 4
 	for _, row := range granting.Scan(tx, oldest) {
-		if chat, _ := chats.Get(tx, s.Chat); len(loadSession(tx, row.Value).Grants)+len(liveGrants(chat.Grants, tx.Now())) == 0 {
-			granting.Delete(tx, row.ID)
-		}
+		dropStaleNote(tx, row)
 	}
 	granting.Put(tx, s.grantingKey(), s)
+}
+
+func dropStaleNote(tx *store.Tx, note store.Row[Session]) {
+	if len(loadSession(tx, note.Value).Grants)+len(loadChat(tx, note.Value.Chat).Grants) == 0 {
+		granting.Delete(tx, note.ID)
+	}
 }
 
 // LiveGrants returns up to limit grants that hold in a chat or its sessions, or for "" in any chat.

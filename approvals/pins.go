@@ -86,11 +86,13 @@ func (g *Gate) acceptDefinitions(tx *store.Tx, call Call, names, definitions []s
 			continue
 		}
 		pin(tx, hashes, tool)
-		pinHashes.Put(tx, call.Server, hashes)
 		entry := call.entry(audit.Accepted)
 		entry.Tool, entry.By = name, strings.Join(call.DecidedBy, ", ")
 		g.audit.Append(tx, entry)
 		accepted++
+	}
+	if accepted > 0 {
+		pinHashes.Put(tx, call.Server, hashes)
 	}
 	return accepted
 }

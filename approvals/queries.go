@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -76,19 +77,18 @@ func (g *Gate) Waiting(tx *store.Tx, by Caller, limit int) []Call {
 			}
 		}
 	}
-	waiting := slices.SortedFunc(maps.Values(found), func(a, b Call) int {
-		if order := a.Created.Compare(b.Created); order != 0 {
-			return order
-		}
-		return strings.Compare(a.ID, b.ID)
-	})
+	waiting := slices.SortedFunc(maps.Values(found), oldestFirst)
 	return waiting[:min(limit, len(waiting))]
 }
 
-// WaitingIn returns the calls of one session that wait for a decision.
+// WaitingIn returns the calls of one session that wait for a decision, oldest first.
 func (g *Gate) WaitingIn(tx *store.Tx, session Session) []Call {
-	return slices.DeleteFunc(openIn(tx, session), func(c Call) bool { return c.State != Pending })
+	waiting := slices.DeleteFunc(openIn(tx, session), func(c Call) bool { return c.State != Pending })
+	slices.SortFunc(waiting, oldestFirst)
+	return waiting
 }
+
+func oldestFirst(a, b Call) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) }
 
 // LatelyDecided returns those of the session's latest carded calls that stopped waiting after a time.
 func (g *Gate) LatelyDecided(tx *store.Tx, session Session, after time.Time) (decided []Call) {

@@ -100,7 +100,7 @@ func (g *Gate) LetAskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
 		changeSession(tx, call.Session, func(s *sessionState) { s.Barred = without(s.Barred, fingerprint(call.Tool, call.Args)) })
 		g.record(tx, by, audit.LevelSet, call.Tool, "call "+id+" may be asked for again")
 	} else if setting, found := loadSession(tx, call.Session).Levels[call.Tool]; found && setting.Rejected {
-		g.putLevel(tx, by, call.Tool, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name})
+		g.putLevels(tx, by, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name}, call.Tool)
 	} else {
 		return call, refusal("The level of %s has been changed since, so I left it. /mcp list shows it.", call.Tool)
 	}

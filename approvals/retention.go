@@ -84,9 +84,7 @@ func (g *Gate) forgetGranting(ctx context.Context) error {
 		err := g.store.Update(ctx, func(tx *store.Tx) error {
 			rows = granting.Scan(tx, page)
 			for _, row := range rows {
-				if chat, _ := chats.Get(tx, row.Value.Chat); len(loadSession(tx, row.Value).Grants)+len(liveGrants(chat.Grants, tx.Now())) == 0 {
-					granting.Delete(tx, row.ID)
-				}
+				dropStaleNote(tx, row)
 			}
 			return nil
 		})

@@ -160,7 +160,12 @@ func (s *server) Reserve(ctx context.Context, _ string, _ bool, _ func()) (appro
 	return s, nil
 }
 
-func (s *server) Call(ctx context.Context, tool approvals.Tool, arguments json.RawMessage, _ approvals.CallOptions) (approvals.Result, error) {
+func (s *server) Call(ctx context.Context, tool approvals.Tool, arguments json.RawMessage, opts approvals.CallOptions) (approvals.Result, error) {
+	if opts.Timeout > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, opts.Timeout)
+		defer cancel()
+	}
 	s.mu.Lock()
 	s.sent = append(s.sent, tool.Name+" "+string(arguments))
 	answer := s.answer

@@ -100,6 +100,13 @@ func touchSession(tx *store.Tx, s Session) {
 	}
 }
 
+// loadChat returns what is set for a chat, less the grants that have run out.
+func loadChat(tx *store.Tx, chat string) policy.Scope {
+	scope, _ := chats.Get(tx, chat)
+	scope.Grants = liveGrants(scope.Grants, tx.Now())
+	return scope
+}
+
 func changeGlobal(tx *store.Tx, change func(*globalState)) {
 	state, _ := global.Get(tx, "")
 	change(&state)
@@ -115,14 +122,13 @@ func changeScope(tx *store.Tx, s Session, where policy.Origin, change func(*poli
 		if scope.Stops == nil {
 			scope.Stops = map[string]policy.Stop{}
 		}
-		scope.Grants = liveGrants(scope.Grants, tx.Now())
 		change(scope)
 	}
 	switch where {
 	case policy.FromGlobal:
 		changeGlobal(tx, func(state *globalState) { prepared(&state.Scope) })
 	case policy.FromChat:
-		scope, _ := chats.Get(tx, s.Chat)
+		scope := loadChat(tx, s.Chat)
 		prepared(&scope)
 		chats.Put(tx, s.Chat, scope)
 	default:

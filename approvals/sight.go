@@ -1,7 +1,6 @@
 package approvals
 
 import (
-	"cmp"
 	"slices"
 
 	"nodbot/approvals/audit"
@@ -87,7 +86,7 @@ func (g *Gate) WaitingFor(tx *store.Tx, by Caller, limit int) []Call {
 	waiting := slices.DeleteFunc(slices.Concat(g.Waiting(tx, by, limit), g.Waiting(tx, atHome, limit)), func(call Call) bool {
 		return !g.Sees(by, call) || call.Card.Preparing
 	})
-	slices.SortFunc(waiting, func(a, b Call) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(waiting, oldestFirst)
 	waiting = slices.CompactFunc(waiting, func(a, b Call) bool { return a.ID == b.ID })
 	return waiting[:min(limit, len(waiting))]
 }

@@ -18,8 +18,7 @@ type surroundings struct {
 }
 
 func loadSurroundings(tx *store.Tx, s Session, turn string) surroundings {
-	around := surroundings{session: loadSession(tx, s), turn: loadTurn(tx, turn)}
-	around.chat, _ = chats.Get(tx, s.Chat)
+	around := surroundings{session: loadSession(tx, s), chat: loadChat(tx, s.Chat), turn: loadTurn(tx, turn)}
 	around.global, _ = global.Get(tx, "")
 	return around
 }

@@ -76,18 +76,15 @@ func (in *invocation) logFilter(since string) (f audit.Filter, where string, err
 	return f, where, err
 }
 
-// crossesChats reports whether the command reads or posts beyond the chat where it was typed.
+// crossesChats reports whether the command reads or posts a log beyond the chat where it was typed.
 func (in *invocation) crossesChats() bool {
-	return slices.ContainsFunc([]string{in.of, in.to}, func(typed string) bool {
+	return slices.Contains(in.verb.flags, "of") && slices.ContainsFunc([]string{in.of, in.to}, func(typed string) bool {
 		id, _ := in.findChat(typed)
 		return typed != "" && id != in.by.Session.Chat
 	})
 }
 
 func (in *invocation) readAudit(ctx context.Context) error {
-	if in.crossesChats() && !in.Gate.Has(in.by.Actor, approvals.SeeOtherChats) {
-		return nil
-	}
 	if in.last > mostLast {
 		return problem("--last takes at most %d. For more, run nodbot audit where the bot runs.", mostLast)
 	}
@@ -131,19 +128,7 @@ func (in *invocation) readAudit(ctx context.Context) error {
 	return nil
 }
 
-func (in *invocation) permitLog() error {
-	if in.crossesChats() {
-		if err := in.Gate.May(in.tx, in.by, approvals.SeeOtherChats); err != nil {
-			return err
-		}
-	}
-	return in.failure
-}
-
 func (in *invocation) audit() (Reply, error) {
-	if err := in.permitLog(); err != nil {
-		return Reply{}, err
-	}
 	live := slices.DeleteFunc(in.Gate.LiveGrants(in.tx, in.filter.Chat, mostListed), func(g approvals.PlacedGrant) bool {
 		return !in.filter.Selects(audit.Entry{Chat: g.Session.Chat, Tool: g.Tool, By: g.By.Name, Requester: g.To})
 	})
@@ -177,9 +162,6 @@ func (in *invocation) whereGranted(g approvals.PlacedGrant) string {
 }
 
 func (in *invocation) readSuggestions(ctx context.Context) error {
-	if in.crossesChats() && !in.Gate.Has(in.by.Actor, approvals.SeeOtherChats) {
-		return nil
-	}
 	f, where, err := in.logFilter("7d")
 	if err != nil {
 		return err
@@ -241,5 +223,3 @@ func (in *invocation) readSuggestions(ctx context.Context) error {
 	in.prepared.Text = text
 	return nil
 }
-
-func (in *invocation) suggest() (Reply, error) { return in.prepared, in.permitLog() }

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -87,7 +88,9 @@ func (in *invocation) call() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	if err := in.Gate.Admit(in.tx, in.by); err != nil {
+	if err := in.Gate.Admit(in.tx, in.by); errors.Is(err, approvals.ErrTooFast) {
+		return Reply{}, nil // they have been told
+	} else if err != nil {
 		return Reply{}, err
 	}
 	call := in.Gate.Submit(in.tx, approvals.Request{
@@ -162,7 +165,7 @@ func (in *invocation) pending() (Reply, error) {
 		text = append(text, chat.Bullet(spans...))
 	}
 	if len(waiting) > mostPending {
-		text = append(text, chat.Line(chat.Plainf("These are the first %d; more are waiting.", mostPending)))
+		text = append(text, chat.Line(chat.Plainf("These are the first %d. Decide some of them to see the rest.", mostPending)))
 	}
 	return Reply{Text: text, Quiet: true}, nil
 }

@@ -48,6 +48,9 @@ type room struct {
 	dir    string
 	store  *store.Store
 	runner commands.Runner
+	// delay is how long ago each command was typed, and meanwhile runs between its two parts.
+	delay     time.Duration
+	meanwhile func()
 
 	mu sync.Mutex
 	// news is what the gate has announced, and latest the id of the last call that got a card.
@@ -55,21 +58,25 @@ type room struct {
 	latest string
 }
 
-func (r *room) CallChanged(_ *store.Tx, call approvals.Call) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if call.State == approvals.Pending && call.ID != r.latest {
-		r.latest, r.news = call.ID, append(r.news, "(card: "+call.Terms.Reason+")")
-	}
+func (r *room) CallChanged(tx *store.Tx, call approvals.Call) {
+	tx.AfterCommit(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if call.State == approvals.Pending && call.ID != r.latest {
+			r.latest, r.news = call.ID, append(r.news, "(card: "+call.Terms.Reason+")")
+		}
+	})
 }
 func (*room) TurnSettled(*store.Tx, approvals.Session, string) {}
 func (*room) Remind(*store.Tx, approvals.Call)                 {}
-func (r *room) Announce(_ *store.Tx, s approvals.Session, text string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s.Chat == "slack:C0OPS" {
-		r.news = append(r.news, text)
-	}
+func (r *room) Announce(tx *store.Tx, s approvals.Session, text string) {
+	tx.AfterCommit(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if s.Chat == "slack:C0OPS" {
+			r.news = append(r.news, text)
+		}
+	})
 }
 
 func must(t *testing.T, err error) {
@@ -116,7 +123,7 @@ var grantID = regexp.MustCompile(`(revoke |grant |\()g[0-9a-z]{5}\b`)
 // say returns the reply and then the news, with CALL and GRANT for ids. "name/" types a slash command.
 func (r *room) say(name, text string) string {
 	name, slash := strings.CutSuffix(name, "/")
-	from := commands.Sender{Typed: time.Now(), Caller: approvals.Caller{
+	from := commands.Sender{Typed: time.Now().Add(-r.delay), Caller: approvals.Caller{
 		Actor: r.runner.Gate.Policy().Identify("slack:U0"+strings.ToUpper(name), name), Session: approvals.Session{Chat: "slack:C0OPS", Thread: "1"},
 	}}
 	if slash {
@@ -126,6 +133,9 @@ func (r *room) say(name, text string) string {
 	reply := commands.Refusal(err)
 	if err == nil {
 		finish := r.runner.Prepare(r.t.Context(), from, command)
+		if r.meanwhile != nil {
+			r.meanwhile()
+		}
 		must(r.t, r.store.Update(r.t.Context(), func(tx *store.Tx) error {
 			reply = finish(tx)
 			return nil

@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"nodbot/approvals/policy"
@@ -36,6 +37,9 @@ func (in *invocation) helpOn() (Reply, error) {
 		return Reply{}, problem("There is no command %.30q. %s", in.target, didYouMean(in.target, verbNames(), "/mcp help lists them."))
 	}
 	text := chat.Text{chat.Line(chat.Code(v.fullUsage())), chat.Line(chat.Plain(strings.ToUpper(v.summary[:1]) + v.summary[1:] + "."))}
+	if slices.Contains(v.flags, "client") {
+		text = append(text, chat.Line(chat.Plain("With "), chat.Code("--client NAME"), chat.Plain(" it is about that gateway client.")))
+	}
 	return Reply{Text: text, Quiet: true}, nil
 }
 

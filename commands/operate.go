@@ -31,20 +31,16 @@ func (in *invocation) reload(ctx context.Context) error {
 	return nil
 }
 
-func (in *invocation) reloaded() (Reply, error) { return in.prepared, nil }
-
-func (in *invocation) reconnect(ctx context.Context) (err error) {
-	if in.target, err = in.findServer(); err != nil {
+func (in *invocation) reconnect(ctx context.Context) error {
+	server, err := in.findServer()
+	if err != nil {
 		return err
 	}
-	if err := in.Gate.Reconnect(ctx, in.target); err != nil {
+	if err := in.Gate.Reconnect(ctx, server); err != nil {
 		return problem("I could not reconnect: %v", err)
 	}
+	in.prepared.Text = chat.Text{chat.Line(chat.Code(server), chat.Plain(" is connected."))}
 	return nil
-}
-
-func (in *invocation) reconnected() (Reply, error) {
-	return Reply{Text: chat.Text{chat.Line(chat.Code(in.target), chat.Plain(" is connected."))}}, in.failure
 }
 
 func (in *invocation) accept() (Reply, error) {

@@ -14,7 +14,7 @@ import (
 
 func (in *invocation) allow() (Reply, error) {
 	tool, err := in.findTool(in.target)
-	if err := cmp.Or(in.failure, err); err != nil {
+	if err != nil {
 		return Reply{}, err
 	}
 	allowance := approvals.Allowance{Tool: tool.Name, Uses: in.uses, For: in.duration, Exact: in.arguments}
@@ -200,7 +200,7 @@ func (in *invocation) triage(on bool) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return say(chat.Plainf("Low-risk tools that are not off run with no card and no limit %s, until %s. To end that sooner: ", in.here(), in.Gate.Clock(until, in.tx.Now())),
+	return say(chat.Plainf("Low-risk tools that are not off run with no card and no limit %s, %s. To end that sooner: ", in.here(), in.Gate.DescribeEnd(until, in.by.Scope(), in.tx.Now())),
 		chat.Code("/mcp reset --risk low"+in.clientFlag()))
 }
 
@@ -228,6 +228,10 @@ func (in *invocation) clearIncident() (Reply, error) {
 	typed, err := s.next()
 	if err != nil || typed.text == "" || !s.ended() {
 		return Reply{}, problem("It needs one tool.\nUsage: /mcp incident clear TOOL")
+	}
+	// Unlike the report of an incident, this permits something.
+	if err := in.timely(); err != nil {
+		return Reply{}, err
 	}
 	name := fullName(plainName(typed.text))
 	if tool, err := in.findTool(name); err == nil {

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -99,7 +100,9 @@ func (r *Runner) Run(tx *store.Tx, from Sender, c Command) Reply {
 // Prepare does a command's slow part, and returns the rest, to be run in a transaction.
 func (r *Runner) Prepare(ctx context.Context, from Sender, c Command) func(*store.Tx) Reply {
 	in := invocation{Runner: r, Command: c, sender: from, by: from.Caller}
-	if !r.Gate.Has(from.Actor, c.verb.ability) {
+	if !r.Gate.Has(from.Actor, c.verb.ability) || (in.crossesChats() && !r.Gate.Has(from.Actor, approvals.SeeOtherChats)) {
+		// Should a reload give them the right meanwhile, the rest must not run without its slow part.
+		in.failure = problem("Your role has just changed, and nothing was done. Type the command again.")
 		return in.finish
 	}
 	if c.verb.needsCatalog {
@@ -118,12 +121,15 @@ func (in invocation) finish(tx *store.Tx) Reply {
 	in.tx, in.by = tx, in.sender.Caller
 	err := in.Gate.May(tx, in.by, in.verb.ability)
 	if err == nil && in.verb.permits {
-		err = in.Gate.Timely(tx, in.by, tx.Now().Sub(in.sender.Typed))
+		err = in.timely()
+	}
+	if err == nil && in.crossesChats() {
+		err = in.Gate.May(tx, in.by, approvals.SeeOtherChats)
 	}
 	if err == nil && in.client != "" {
 		err = in.enterClient()
 	}
-	if err != nil {
+	if err := cmp.Or(err, in.failure); err != nil {
 		return Refusal(err)
 	}
 	reply, err := in.verb.run(&in)
@@ -131,6 +137,10 @@ func (in invocation) finish(tx *store.Tx) Reply {
 		return Refusal(err)
 	}
 	return reply
+}
+
+func (in *invocation) timely() error {
+	return in.Gate.Timely(in.tx, in.by, in.tx.Now().Sub(in.sender.Typed))
 }
 
 // enterClient points the command at a client's session, in which nobody can type.
@@ -167,5 +177,8 @@ func (in *invocation) placed(words string) string {
 	}
 	return words
 }
+
+// asPrepared is the rest of a command whose preparation did it all.
+func (in *invocation) asPrepared() (Reply, error) { return in.prepared, nil }
 
 func say(spans ...chat.Span) (Reply, error) { return Reply{Text: chat.Text{chat.Line(spans...)}}, nil }

@@ -99,7 +99,7 @@ func (in *invocation) list() (Reply, error) {
 		text = append(text, chat.Block{Gap: true, Spans: []chat.Span{chat.Plain("† Some arguments fall under other rules: see "), chat.Code("/mcp why TOOL JSON")}})
 	}
 	if more := len(standings) - listed; more > 0 {
-		text = append(text, chat.Line(chat.Plainf("%d more are not shown. Name a server: ", more), chat.Code("/mcp list SERVER")))
+		text = append(text, chat.Line(chat.Plainf("%d more are not shown. To see them, give /mcp list a server or a glob, such as ", more), chat.Code("fs_get*")))
 	}
 	problems := in.Gate.Known().Problems
 	var unavailable chat.Text

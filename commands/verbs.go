@@ -54,7 +54,7 @@ func verbs() []*verb {
 		{name: "why", aliases: []string{"explain"}, target: "TOOL", tail: callArguments, flags: []string{"client"}, usage: "[JSON]", summary: "what would happen here, and which rule decides", rank: member, ability: use, needsCatalog: true, run: (*invocation).why},
 		{name: "show", target: "ID", summary: "a call's whole arguments and result, privately", rank: member, ability: use, run: (*invocation).show},
 		{name: "audit", aliases: []string{"log"}, flags: []string{"since", "tool", "by", "last", "to", "of"}, usage: "[--since D] [--tool T] [--by PERSON] [--last N] [--to CHAT] [--of CHAT|all]", summary: "post what happened in this chat", rank: member, ability: use, prepare: (*invocation).readAudit, run: (*invocation).audit},
-		{name: "suggest", flags: []string{"of"}, usage: "[--of CHAT|all]", summary: "policy changes that the last week supports", rank: member, ability: use, needsCatalog: true, prepare: (*invocation).readSuggestions, run: (*invocation).suggest},
+		{name: "suggest", flags: []string{"of"}, usage: "[--of CHAT|all]", summary: "policy changes that the last week supports", rank: member, ability: use, needsCatalog: true, prepare: (*invocation).readSuggestions, run: (*invocation).asPrepared},
 		{name: "console", summary: "get a link that signs you in to the console", rank: member, ability: use, run: (*invocation).console},
 		{name: "edit", target: "ID", tail: callArguments, usage: "KEY=VALUE…", summary: "change a waiting call's arguments", rank: member, ability: use, permits: true, run: (*invocation).edit},
 		{name: "withdraw", target: "ID", summary: "take back a call of yours", rank: guest, ability: talk, run: (*invocation).withdraw},
@@ -72,10 +72,10 @@ func verbs() []*verb {
 		{name: "reset", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"risk"}), usage: "[--risk low] [--chat | --global]", summary: "go back to the config's level", rank: approver, ability: approvals.SetLevels, permits: true, needsCatalog: true, run: setLevel("")},
 		{name: "incident", target: "TOOL", tail: freeText, usage: "[note]", summary: "no auto for 30 days; an owner lifts that with incident clear TOOL", rank: approver, ability: use, needsCatalog: true, run: (*invocation).incident},
 		{name: "pause", summary: "stop every tool call everywhere", rank: approver, ability: use, run: (*invocation).pause},
-		{name: "reconnect", target: "SERVER", summary: "try a server again", rank: approver, ability: approvals.Reconnect, prepare: (*invocation).reconnect, run: (*invocation).reconnected},
+		{name: "reconnect", target: "SERVER", summary: "try a server again", rank: approver, ability: approvals.Reconnect, prepare: (*invocation).reconnect, run: (*invocation).asPrepared},
 
 		{name: "resume", aliases: []string{"unpause"}, summary: "end a pause", rank: owner, ability: use, permits: true, run: (*invocation).resume},
-		{name: "reload", summary: "read the config again", rank: owner, ability: approvals.Reload, prepare: (*invocation).reload, run: (*invocation).reloaded},
+		{name: "reload", summary: "read the config again", rank: owner, ability: approvals.Reload, prepare: (*invocation).reload, run: (*invocation).asPrepared},
 		{name: "accept", target: "SERVER", summary: "review a server's changed tools on one card", rank: owner, ability: use, needsCatalog: true, run: (*invocation).accept},
 		{name: "break-glass", aliases: []string{"break_glass", "breakglass"}, target: "ID", tail: freeText, usage: "REASON", summary: "pass a quorum alone, where the rule allows it", rank: owner, ability: use, permits: true, run: (*invocation).breakGlass},
 

@@ -44,14 +44,32 @@ func TestParseRefusesWhatCouldBeMisread(t *testing.T) {
 		"Unicode":         {`{"a":"\ud800"}`, "{\"a\":\"\xff\"}"},
 		"one JSON object": {`[]`, `null`},
 		"not valid JSON":  {`{"a":`, `{}{}`, `{a:1}`, `{"a":1,}`},
-		"levels deep":     {strings.Repeat(`{"a":`, 33)},
 		"exponent":        {`{"a":1e999999999999999999999}`},
-		"the limit is":    {`{"a":"` + strings.Repeat("x", args.MaxSize) + `"}`},
 	} {
 		for _, text := range texts {
 			if _, err := args.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%.40s: got %v, want %q", text, err, want)
 			}
+		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	parsing := func(text string) error { _, err := args.Parse([]byte(text)); return err }
+	for _, tt := range []struct {
+		name  string
+		limit int
+		try   func(n int) error
+		says  string
+	}{
+		{"bytes", 1 << 20, func(n int) error { return parsing(`{"a":"` + strings.Repeat("x", n-8) + `"}`) }, "the limit is"},
+		{"levels", 32, func(n int) error { return parsing(strings.Repeat(`{"a":`, n) + "1" + strings.Repeat("}", n)) }, "levels deep"},
+		{"digits", 400, func(n int) error { return parsing(`{"a":` + strings.Repeat("9", n) + "}") }, "400 digits"},
+		{"exponent", 400, func(n int) error { return parsing(fmt.Sprintf(`{"a":1e-%d}`, n)) }, "±400"},
+		{"schema", 1 << 20, func(n int) error { return args.Validate([]byte("{"+strings.Repeat(" ", n-2)+"}"), args.Value{}) }, "schema is unusable"},
+	} {
+		if at, past := tt.try(tt.limit), tt.try(tt.limit+1); at != nil || past == nil || !strings.Contains(past.Error(), tt.says) {
+			t.Errorf("%s: at the limit got %v, and past it %v", tt.name, at, past)
 		}
 	}
 }

@@ -52,6 +52,21 @@ func TestAppendMasksAndCuts(t *testing.T) {
 	})
 }
 
+func TestTextIsCutJustPastItsLimit(t *testing.T) {
+	l := NewLog(nil, nil, nil)
+	for limit, logged := range map[int]func(string) string{
+		256:  func(s string) string { return l.clean(Entry{Tool: s}).Tool },
+		2000: func(s string) string { return l.clean(Entry{Detail: s}).Detail },
+		1000: func(s string) string {
+			return l.clean(Entry{Args: new(args.Value{}.With("a", args.Text(s)))}).Args.Fields[0].Value.Text
+		},
+	} {
+		whole := strings.Repeat("x", limit)
+		same(t, "at the limit", logged(whole), whole)
+		same(t, "past it", logged(whole+"x"), whole+"…[1 more bytes]")
+	}
+}
+
 func TestParsing(t *testing.T) {
 	zone := time.FixedZone("east", 8*3600)
 	for text, want := range map[string]time.Time{

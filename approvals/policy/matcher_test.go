@@ -106,6 +106,24 @@ func TestMatchersOnText(t *testing.T) {
 	}
 }
 
+func TestAValuePastItsLimitIsInDoubt(t *testing.T) {
+	for _, tt := range []struct {
+		argument, start string
+		matcher         Matcher
+		limit           int
+	}{
+		{"command", "git log ", built(Glob("git *")), 32 << 10},
+		{"path", "docs/", built(Under("docs")), 4096},
+	} {
+		for size, want := range map[int]Truth{tt.limit: Yes, tt.limit + 1: Maybe} {
+			value := args.Text(tt.start + strings.Repeat("a", size-len(tt.start)))
+			if got := (Conditions{tt.argument: tt.matcher}).Hold(Subject{Args: args.Value{}.With(tt.argument, value)}); got != want {
+				t.Errorf("a %s of %d bytes: got %d, want %d", tt.argument, size, got, want)
+			}
+		}
+	}
+}
+
 func TestConditionsOnStructure(t *testing.T) {
 	x, big := Equals(args.Text("x")), built(args.ParseValue([]byte("9007199254740992")))
 	tests := []struct {

@@ -1,0 +1,155 @@
+package approvals_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"nodbot/approvals"
+	"nodbot/approvals/args"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+const week = 7 * 24 * time.Hour
+
+func slash(by approvals.Caller) approvals.Caller {
+	by.Session.Thread, by.ChatWide = "", true
+	return by
+}
+
+func TestLimitsOnPermissions(t *testing.T) {
+	ofSize := func(bytes int) *args.Value {
+		return new(parse(`{"path":"` + strings.Repeat("a", bytes-len(`{"path":""}`)) + `"}`))
+	}
+	for _, tt := range []struct {
+		name     string
+		at, past approvals.Allowance
+		says     string
+	}{
+		{"calls", approvals.Allowance{Tool: "fs_note", Uses: 1000}, approvals.Allowance{Tool: "fs_note", Uses: 1001}, "at most 1000 calls"},
+		{"time", approvals.Allowance{Tool: "fs_note", For: week}, approvals.Allowance{Tool: "fs_note", For: week + time.Second}, "at most 1000 calls and 7"},
+		{"high risk", approvals.Allowance{Tool: "fs_write", Uses: 10}, approvals.Allowance{Tool: "fs_write", Uses: 11}, "10 calls at most"},
+		{"arguments", approvals.Allowance{Tool: "fs_note", Exact: ofSize(64 << 10)}, approvals.Allowance{Tool: "fs_note", Exact: ofSize(64<<10 + 1)}, "at most 65536 bytes"},
+	} {
+		bubble(t, tt.name, team(), func(_ *testing.T, r *rig) {
+			_, err := r.allow(lead, tt.at)
+			r.ok(err)
+			_, err = r.allow(lead, tt.past)
+			r.refused(err, tt.says)
+		})
+	}
+
+	bubble(t, "auto", team(), func(_ *testing.T, r *rig) {
+		r.set(lead, "fs_note", approvals.LevelChange{Level: policy.Auto, Uses: 1000, For: week})
+		for _, past := range []approvals.LevelChange{{Uses: 1001}, {For: week + time.Second}} {
+			past.Tools, past.Level = []string{"fs_note"}, policy.Auto
+			_, err := try(r, func(tx *store.Tx) (approvals.LevelsSet, error) { return r.SetLevel(tx, lead, past) })
+			r.refused(err, "at most 1000 calls")
+		}
+		_, err := try(r, func(tx *store.Tx) (time.Time, error) { return r.Triage(tx, lead, week+time.Second) })
+		r.refused(err, "at most 1000 calls")
+	})
+
+	for name, tt := range map[string]struct{ full, other approvals.Caller }{"session": {lead, slash(lead)}, "chat": {slash(lead), lead}} {
+		bubble(t, "only a "+name+"'s own live grants fill it", team(), func(_ *testing.T, r *rig) {
+			allow := func(by approvals.Caller) error {
+				_, err := r.allow(by, approvals.Allowance{Tool: "fs_note"})
+				return err
+			}
+			for range 100 {
+				r.ok(allow(tt.full))
+			}
+			r.refused(allow(tt.full), "100 grants here already")
+			r.ok(allow(tt.other))
+			time.Sleep(approvals.DefaultPermissionTime + time.Second)
+			r.ok(allow(tt.full))
+		})
+	}
+}
+
+func TestLimitOnWaitingCards(t *testing.T) {
+	bubble(t, "a session", team(), func(_ *testing.T, r *rig) {
+		var last approvals.Call
+		r.update(func(tx *store.Tx) {
+			for range 200 {
+				last = r.Submit(tx, approvals.Request{Session: thread, Requester: dev.Actor, Tool: "fs_note"})
+			}
+		})
+		r.want(r.ask(dev, "fs_note", `{}`), approvals.Blocked, "200 calls already wait")
+		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.want(r.ask(in(otherThread, dev), "fs_note", `{}`), approvals.Pending, "")
+		r.ok(r.approve(lead, last))
+		r.want(r.ask(dev, "fs_note", `{}`), approvals.Pending, "")
+	})
+}
+
+func TestALevelIsSetForAWholeToolList(t *testing.T) {
+	bubble(t, "in one pass", team(), func(t *testing.T, r *rig) {
+		var tools []approvals.Tool
+		var names []string
+		for i := range 2000 {
+			local := fmt.Sprintf("note%04d", i)
+			tools, names = append(tools, approvals.Tool{Name: "fs_" + local, Server: "fs", LocalName: local, Hash: "first"}), append(names, "fs_"+local)
+		}
+		r.server.change(func() { r.server.tools = tools })
+		for _, level := range []policy.Level{policy.Auto, policy.Off} {
+			done, err := try(r, func(tx *store.Tx) (approvals.LevelsSet, error) {
+				return r.SetLevel(tx, lead, approvals.LevelChange{Tools: names, Level: level, Where: policy.FromGlobal})
+			})
+			if r.ok(err); len(done.Set) != len(names) {
+				t.Errorf("%d tools are %s, want %d", len(done.Set), level, len(names))
+			}
+		}
+		r.want(r.ask(dev, "fs_note1999", `{}`), approvals.Blocked, "off everywhere")
+	})
+}
+
+func TestLimitsOnPreviews(t *testing.T) {
+	previewing := func(how policy.Preview) *policy.Policy {
+		p := team()
+		p.Servers["fs"] = policy.Server{Enabled: true, Previews: map[string]policy.Preview{"write": how}}
+		return p
+	}
+	read, dryRun := policy.Preview{Read: "read", Content: "content"}, policy.Preview{DryRun: "dryRun"}
+	const half = 128 << 10
+	lines := strings.Repeat("1234567\n", half/8)
+	for _, tt := range []struct {
+		name            string
+		how             policy.Preview
+		answer, content string
+		ends            string
+	}{
+		{"256 KiB are diffed", read, lines, lines[:half-8] + "changed\n", "-1234567\n+changed"},
+		{"one byte more is not", read, lines, lines + "!", "Replaces 131072 bytes with 131073 bytes."},
+		{"65,536 characters are kept", dryRun, strings.Repeat("é", 65535) + "!", "", "é!"},
+		{"one more is cut", dryRun, strings.Repeat("é", 65535) + "\n!", "", "é…\n(The preview is cut here: it has 2 lines in all.)"},
+	} {
+		bubble(t, tt.name, previewing(tt.how), func(t *testing.T, r *rig) {
+			r.server.answers(func(context.Context, string, string) (approvals.Result, error) { return text(tt.answer), nil })
+			call := r.ask(dev, "fs_write", args.Value{}.With("content", args.Text(tt.content)).JSON())
+			if got := r.want(call, approvals.Pending, "").Card.Preview.Text; !strings.HasSuffix(got, tt.ends) {
+				t.Errorf("the preview ends in %q, want %q", got[max(0, len(got)-80):], tt.ends)
+			}
+		})
+	}
+
+	silent := func(ctx context.Context, _, _ string) (approvals.Result, error) {
+		<-ctx.Done()
+		return approvals.Result{}, ctx.Err()
+	}
+	for name, stall := range map[string]func(*server){"for the server": func(s *server) { s.occupy() }, "for its answer": func(s *server) { s.answers(silent) }} {
+		bubble(t, "a card waits 20 s "+name, previewing(dryRun), func(t *testing.T, r *rig) {
+			stall(r.server)
+			call := r.ask(dev, "fs_write", `{}`)
+			time.Sleep(19 * time.Second)
+			r.refused(r.approve(lead, call), "being prepared")
+			time.Sleep(2 * time.Second)
+			if card := r.want(call, approvals.Pending, "").Card; card.Preparing || card.Preview.Problem == "" {
+				t.Errorf("the card is %+v, want one that says why it has no preview", card)
+			}
+		})
+	}
+}
