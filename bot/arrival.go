@@ -25,7 +25,7 @@ func (s sink) arrival(tx *store.Tx, e chat.Event, groups []string) *arrival {
 	p := s.gate.Policy()
 	actor := p.Identify(e.Sender.ID, oneLine(e.Sender.Name, 40))
 	actor.Groups = groups
-	session := approvals.Session{Chat: listedID(tx, p, e.Ref.Chat), Thread: e.Ref.Thread, Direct: e.Direct}
+	session := approvals.Session{Chat: listedID(tx, p, e.Ref.Chat), Thread: threadOf(tx, e), Direct: e.Direct}
 	_, known := p.Person(e.Sender.ID)
 
 	from := commands.Sender{
@@ -128,7 +128,7 @@ func (in *arrival) reply(r commands.Reply) {
 	immediate := in.event.Kind != chat.Said || in.event.Slash
 	if text := in.clean(r.Text); immediate && r.Quiet && r.File == nil && text.Fits() {
 		if in.event.Kind != chat.Said {
-			text = chat.Sayf("%s", cut(text.String(), maxToast))
+			text = chat.Sayf("%s", chat.Cut(text.String(), maxToast))
 		}
 		in.answer = chat.Answer{Text: text, Problem: r.Problem}
 		return

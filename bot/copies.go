@@ -81,6 +81,7 @@ func (b *Bot) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []ca
 	for _, c := range record.Copies {
 		if c.Ref.Message != "" {
 			cardsAt.Put(tx, refKey(c.Ref), id)
+			addToChain(tx, c.To.Thread, c.Ref)
 		}
 		if !c.Onlooker {
 			cause, reachable = cmp.Or(cause, c.Refused), reachable || c.Refused == ""

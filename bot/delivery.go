@@ -145,7 +145,7 @@ func (b *Bot) postCopy(ctx context.Context, job *work.Job, call approvals.Call, 
 				return err
 			}
 		}
-		ref, err := platform.Post(ctx, place, message)
+		ref, err := platform.Post(ctx, onPlatform(place), message)
 		if err == nil {
 			c.Ref, c.Link = ref, platform.Link(ctx, ref)
 		}

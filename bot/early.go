@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"nodbot/approvals"
 	"nodbot/bot/chat"
 	"nodbot/store"
 )
@@ -40,21 +41,30 @@ func (in *arrival) mayBeEarly() bool {
 	if _, isPrompt := questions.Get(in.tx, answered); isCard || isPrompt {
 		return false
 	}
-	const nearest = 10
-	unsent := store.Prefix(placeKey(placeOf(in.from.Session)) + "|")
-	unsent.Limit = nearest
-	for _, row := range outbox.Scan(in.tx, unsent) {
-		if slices.ContainsFunc(row.Value.Letters, func(l letter) bool { return l.Question != nil && l.Question.User == in.from.ID }) {
-			return true
-		}
+	// With no thread, it may be for a chain that the message has yet to join.
+	session := in.from.Session
+	loose := session.Thread == "" && !session.Direct
+	if here := placeKey(placeOf(session)); in.promptUnsent(here+"|") || (loose && in.promptUnsent(here+chainPrefix)) {
+		return true
 	}
 	if _, isVerdict := verdictOf(in.event.Text); !isVerdict {
 		return false
 	}
-	for _, call := range in.gate.WaitingIn(in.tx, in.from.Session) {
-		if record, _ := cardRecords.Get(in.tx, call.ID); len(record.Copies) == 0 {
-			return true
-		}
+	waiting := in.gate.WaitingIn(in.tx, session)
+	if loose {
+		waiting = in.gate.Waiting(in.tx, in.from.Caller, approvals.MaxWaiting)
 	}
-	return false
+	return slices.ContainsFunc(waiting, func(call approvals.Call) bool {
+		record, _ := cardRecords.Get(in.tx, call.ID)
+		return len(record.Copies) == 0
+	})
+}
+
+// promptUnsent reports whether a prompt for the sender is among the next parcels under a prefix of the outbox.
+func (in *arrival) promptUnsent(prefix string) bool {
+	next := store.Prefix(prefix)
+	next.Limit = 10
+	return slices.ContainsFunc(outbox.Scan(in.tx, next), func(row store.Row[parcel]) bool {
+		return slices.ContainsFunc(row.Value.Letters, func(l letter) bool { return l.Question != nil && l.Question.User == in.from.ID })
+	})
 }

@@ -96,7 +96,7 @@ func (o observer) Remind(tx *store.Tx, call approvals.Call) {
 	}
 	var told []chat.Place
 	for _, c := range record.Copies {
-		if c.Ref.Message == "" && c.Refused == "" {
+		if (c.Ref.Message == "" || isChain(c.To.Thread)) && c.Refused == "" {
 			c.Ref.Place = chat.Place{Chat: c.To.Chat, Thread: c.To.Thread}
 		}
 		if (!c.Onlooker || card.OnlyDirect(call)) && c.Ref.Chat != "" && !slices.Contains(told, c.Ref.Place) {

@@ -91,7 +91,7 @@ func (b *Bot) send(ctx context.Context, job *work.Job) error {
 
 	var ref chat.Ref
 	err = b.transmit(ctx, job, to.Chat, first.Prompt, func(ctx context.Context, platform chat.Platform) (err error) {
-		ref, err = platform.Post(ctx, to, first.Message)
+		ref, err = platform.Post(ctx, onPlatform(to), first.Message)
 		return err
 	})
 	refused, isRefused := errors.AsType[*chat.RefusedError](err)
@@ -107,6 +107,9 @@ func (b *Bot) send(ctx context.Context, job *work.Job) error {
 			outbox.Put(tx, id, rest)
 		} else {
 			outbox.Delete(tx, id)
+		}
+		if first.OnlyFor == "" {
+			addToChain(tx, to.Thread, ref)
 		}
 		switch {
 		case isRefused && first.OnlyFor != "":

@@ -34,10 +34,14 @@ type room struct {
 	approvals.Tools
 	t   *testing.T
 	bot *Bot
+	// thread is where people speak.
+	thread string
 
 	mu       sync.Mutex
 	events   int
 	posts    []chat.Message
+	refs     []chat.Ref // of the posts
+	postErr  error
 	requests []agent.Request
 	model    func(context.Context, agent.Request) (agent.Reply, error)
 	earlier  error
@@ -66,7 +70,7 @@ func inRoom(t *testing.T, name string, test func(*testing.T, *room)) {
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
 		synctest.Test(t, func(t *testing.T) {
-			r, quiet, redactor, st := &room{t: t}, slog.New(slog.DiscardHandler), redact.New(roomSecret), store.New(storetest.Bolt(t))
+			r, quiet, redactor, st := &room{t: t, thread: "thread"}, slog.New(slog.DiscardHandler), redact.New(roomSecret), store.New(storetest.Bolt(t))
 			worker, log := work.New(st, quiet), audit.NewLog(st, []byte("key"), redactor)
 			gate := approvals.New(approvals.Options{Store: st, Worker: worker, Tools: r, Policy: roomPolicy("member"), Audit: log, Redactor: redactor, Log: quiet})
 			r.bot = New(Options{
@@ -102,11 +106,16 @@ func (r *room) say(name, text string) string {
 
 func (r *room) quote(name, text string, q *chat.Quote) string {
 	r.t.Helper()
+	return r.send(name, chat.Event{Text: text, Quote: q})
+}
+
+func (r *room) send(name string, e chat.Event) string {
+	r.t.Helper()
 	r.events++
-	id := fmt.Sprint("room:", r.events)
-	r.locked(func() { r.posts = nil })
-	ref := chat.Ref{Place: chat.Place{Chat: "room:ops", Thread: "thread"}, Message: id}
-	if _, err := (sink{r.bot, r}).Handle(r.t.Context(), chat.Event{ID: id, Kind: chat.Said, Sender: chat.Sender{ID: "room:" + name}, Ref: ref, Text: text, Quote: q}); err != nil {
+	e.ID, e.Kind, e.Sender.ID = fmt.Sprint("room:", r.events), chat.Said, "room:"+name
+	e.Ref = chat.Ref{Place: chat.Place{Chat: "room:ops", Thread: r.thread}, Message: e.ID}
+	r.locked(func() { r.posts, r.refs = nil, nil })
+	if _, err := (sink{r.bot, r}).Handle(r.t.Context(), e); err != nil {
 		r.t.Fatal(err)
 	}
 	return r.posted()
@@ -181,9 +190,25 @@ func scripted(_ context.Context, r agent.Request) (agent.Reply, error) {
 	return agent.Reply{Message: agent.Message{Role: agent.Assistant, Text: response.Text, Calls: response.Calls}}, nil
 }
 
-func (r *room) Post(_ context.Context, to chat.Place, m chat.Message) (chat.Ref, error) {
-	r.locked(func() { r.posts = append(r.posts, m) })
-	return chat.Ref{Place: to, Message: approvals.NewID()}, nil
+func (r *room) Post(_ context.Context, to chat.Place, m chat.Message) (ref chat.Ref, err error) {
+	if to.Thread != "" && to.Thread != "thread" {
+		r.t.Errorf("the platform has no thread %q", to.Thread)
+	}
+	r.locked(func() {
+		if err = r.postErr; err == nil {
+			ref = chat.Ref{Place: to, Message: approvals.NewID()}
+			r.posts, r.refs = append(r.posts, m), append(r.refs, ref)
+		}
+	})
+	return ref, err
+}
+
+// Download gives a file of the attachment's size, which starts with its name.
+func (*room) Download(_ context.Context, a chat.Attachment, limit int64) ([]byte, error) {
+	if a.Size > limit {
+		return nil, chat.ErrTooLarge
+	}
+	return []byte(a.Name + strings.Repeat("x", int(a.Size)-len(a.Name))), nil
 }
 
 func (r *room) Earlier(context.Context, chat.Ref, int) (_ []chat.Quote, err error) {

@@ -34,8 +34,11 @@ type RunRequest struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-// maxOpenRuns is how many runs one requester may have that have not ended.
-const maxOpenRuns = 20
+const (
+	// maxOpenRuns is how many runs one requester may have that have not ended.
+	maxOpenRuns = 20
+	maxHeading  = 300
+)
 
 // Refusals of StartRun.
 var (
@@ -94,6 +97,7 @@ func (b *Bot) StartRun(tx *store.Tx, r RunRequest) (Run, error) {
 		return Run{}, ErrTooManyRuns
 	}
 	openRuns.Put(tx, r.Requester.Name, open+1)
+	r.Title = oneLine(b.redactor.Text(r.Title), maxHeading)
 	run := Run{ID: id, RunRequest: r, State: RunQueued, Created: tx.Now()}
 	runs.Put(tx, id, run)
 	runShelf.Put(tx, id, tx.Now())
@@ -139,14 +143,14 @@ func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
 	}
 	heading := b.clean(chat.Text{
 		chat.Line(chat.Bold("Run for "+run.Requester.String()), chat.Plain(", with the role "+run.Requester.Role)),
-		{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain(oneLine(b.redactor.Text(cmp.Or(run.Title, run.Prompt)), 300))}},
+		{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain(oneLine(b.redactor.Text(cmp.Or(run.Title, run.Prompt)), maxHeading))}},
 	})
 	var ref chat.Ref
+	var thread string
 	err = b.transmit(ctx, job, to.Chat, true, func(ctx context.Context, platform chat.Platform) (err error) {
 		if ref, err = platform.Post(ctx, to, chat.Message{Text: heading}); err == nil {
-			if threads, ok := platform.(chat.Threader); ok {
-				ref.Place = threads.ThreadUnder(ref)
-			}
+			thread = threadFor(platform, run.ID, ref)
+			ref.Place = onPlatform(chat.Place{Chat: ref.Chat, Thread: thread})
 		}
 		return err
 	})
@@ -156,7 +160,8 @@ func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
 
 	return job.Insist(func(tx *store.Tx) error {
 		started, failure := run, err
-		started.State, started.Session = RunWorking, approvals.Session{Chat: run.Chat, Thread: ref.Thread}
+		started.State, started.Session = RunWorking, approvals.Session{Chat: run.Chat, Thread: thread}
+		addToChain(tx, thread, ref)
 		runs.Put(tx, run.ID, started)
 		if failure == nil {
 			failure = b.startTurn(tx, turn{

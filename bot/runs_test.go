@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"nodbot/approvals/policy"
+	"nodbot/bot/chat"
 	"nodbot/store"
 )
 
@@ -79,5 +80,75 @@ func TestUnattendedRuns(t *testing.T) {
 		if err := start("dev", maxOpenRuns); err != nil {
 			t.Errorf("once the others had ended, a run gave %v", err)
 		}
+	})
+}
+
+// run starts one, and returns what the bot then posts.
+func (r *room) run(request RunRequest) string {
+	r.t.Helper()
+	r.locked(func() { r.posts, r.refs = nil, nil })
+	request.Key, request.Chat, request.Requester = request.Prompt, "room:ops", policy.Actor{Name: "intern", Role: "member"}
+	r.update(func(tx *store.Tx) {
+		if _, err := r.bot.StartRun(tx, request); err != nil {
+			r.t.Error(err)
+		}
+	})
+	return r.posted()
+}
+
+// replyToLast answers the bot's latest message.
+func (r *room) replyToLast(name, text string) string {
+	r.t.Helper()
+	var last chat.Ref
+	r.locked(func() { last = r.refs[len(r.refs)-1] })
+	return r.send(name, chat.Event{Text: text, ReplyTo: last.Message})
+}
+
+// The room cannot start threads, as Telegram cannot.
+func TestUnattendedWorkStaysOutOfThePeoplesSession(t *testing.T) {
+	inChat := func(name string, test func(*room)) {
+		inRoom(t, name, func(_ *testing.T, r *room) {
+			r.thread = ""
+			test(r)
+		})
+	}
+	inChat("a run does not spend their grant", func(r *room) {
+		r.say("lead", "/mcp allow ops_write --to anyone")
+		r.expect(r.run(RunRequest{Prompt: waitsForAPerson}), "card:", "!Done:")
+		r.expect(r.say("dev", waitsForAPerson), "Done:", "!card:")
+	})
+	inChat("nor does a scheduled command", func(r *room) {
+		r.say("lead", "/mcp allow ops_write --to anyone")
+		r.update(func(tx *store.Tx) {
+			r.bot.fire(tx, Schedule{Zone: time.UTC, Chat: "room:ops", Command: "mcp run ops_write"}, timetable{})
+		})
+		r.expect(r.posted(), "card:", "!succeeded")
+		r.expect(r.say("dev", waitsForAPerson), "Done:", "!card:")
+	})
+	inChat("it neither reads nor taints their history", func(r *room) {
+		r.say("dev", "say The plan.")
+		r.run(RunRequest{Prompt: "say Looked.", Input: "an alert"})
+		r.expect(r.shown(), "an alert", "!The plan.")
+		r.expect(r.say("dev", "call ops_note {}"), "Done:", "!card:")
+		r.expect(r.shown(), "The plan.", "!an alert")
+	})
+	inChat("a no to its card leaves their tool on", func(r *room) {
+		r.run(RunRequest{Prompt: waitsForAPerson})
+		r.expect(r.replyToLast("lead", "no"), "rejected it")
+		r.expect(r.say("dev", waitsForAPerson), "card:")
+	})
+	inChat("a level for the whole chat holds for it", func(r *room) {
+		r.say("lead", "/mcp off ops_write --chat")
+		r.expect(r.run(RunRequest{Prompt: waitsForAPerson}), "Not run", "!card:")
+	})
+	inChat("a reply to its card is in its session", func(r *room) {
+		r.run(RunRequest{Prompt: waitsForAPerson})
+		r.expect(r.replyToLast("lead", "/mcp stop"), "Stopped 1 request and 1 call")
+	})
+	inChat("and so is a reply to its answer, and to the answer to that", func(r *room) {
+		r.run(RunRequest{Prompt: "say Looked.", Input: "an alert"})
+		r.replyToLast("dev", "say More.")
+		r.expect(r.replyToLast("dev", "call ops_note {}"), "card:", "untrusted")
+		r.expect(r.shown(), "an alert", "More.")
 	})
 }

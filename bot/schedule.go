@@ -105,6 +105,7 @@ func (b *Bot) fire(tx *store.Tx, s Schedule, table timetable) string {
 	actor := policy.Actor{Name: policy.SchedulePrefix + s.id(), Role: cmp.Or(s.Role, policy.Member.String())}
 	session := approvals.Session{Chat: s.Chat}
 	if s.Command != "" {
+		session.Thread = schedulePrefix + s.id()
 		b.deferCommand(tx, slowCommand{Text: s.Command, From: commands.Sender{Caller: approvals.Caller{Actor: actor, Session: session, ChatWide: true}, Typed: tx.Now()}})
 		return ""
 	}

@@ -12,10 +12,9 @@ func (b *Bot) clean(text chat.Text) chat.Text {
 }
 
 // oneLine keeps outside text from posing as further lines of a message.
-func oneLine(s string, limit int) string { return cut(strings.Join(strings.Fields(s), " "), limit) }
-
-// cut keeps the start of s, within limit as the platforms count.
-func cut(s string, limit int) string { return chat.Cut(s, limit) }
+func oneLine(s string, limit int) string {
+	return chat.Cut(strings.Join(strings.Fields(s), " "), limit)
+}
 
 // sentence gives a clause its capital and its full stop.
 func sentence(clause string) string {

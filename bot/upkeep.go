@@ -109,6 +109,7 @@ func (b *Bot) sweep(ctx context.Context, job *work.Job) error {
 		b.gate.Forget(ctx, keep.Calls, keep.Sessions, forgetCard),
 		eventShelf.Sweep(ctx, b.store, keep.Events, seenEvents.Delete),
 		questionShelf.Sweep(ctx, b.store, keep.Events, questions.Delete),
+		chainShelf.Sweep(ctx, b.store, keep.Sessions, chains.Delete),
 		runShelf.Sweep(ctx, b.store, keep.Events, forgetRun),
 		conversationShelf.Sweep(ctx, b.store, keep.Sessions, func(tx *store.Tx, id string) { forgetConversation(tx, id, keep.Sessions) }),
 	)
