@@ -191,10 +191,10 @@ func scripted(_ context.Context, r agent.Request) (agent.Reply, error) {
 }
 
 func (r *room) Post(_ context.Context, to chat.Place, m chat.Message) (ref chat.Ref, err error) {
-	if to.Thread != "" && to.Thread != "thread" {
-		r.t.Errorf("the platform has no thread %q", to.Thread)
-	}
 	r.locked(func() {
+		if to.Thread != "" && to.Thread != r.thread {
+			r.t.Errorf("the platform has no thread %q", to.Thread)
+		}
 		if err = r.postErr; err == nil {
 			ref = chat.Ref{Place: to, Message: approvals.NewID()}
 			r.posts, r.refs = append(r.posts, m), append(r.refs, ref)

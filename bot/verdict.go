@@ -42,7 +42,7 @@ func (in *arrival) answersCard() bool {
 	switch ids := in.cardsRepliedTo(); {
 	case len(ids) == 0:
 		return false
-	case len(ids) > 1 || !in.unmistakable(ids[0]) || (verdict == card.Approve && in.overtaken()):
+	case len(ids) > 1 || !in.unmistakable(ids[0]) || (verdict == card.Approve && in.overtaken(ids[0])):
 		which := ids[0]
 		if len(ids) > 1 || in.isBatch(which) {
 			which = "ID"
@@ -58,52 +58,45 @@ func (in *arrival) answersCard() bool {
 	return true
 }
 
-// cardsRepliedTo returns the card that the event replies to or, where the
-// platform does not say, the cards that wait in its thread.
-func (in *arrival) cardsRepliedTo() []string {
+// pointsAtOne reports whether the event says which message it answers. One in a thread names only the thread's first.
+func pointsAtOne(e chat.Event) bool { return e.ReplyTo != "" && e.ReplyTo != e.Ref.Thread }
+
+// cardsRepliedTo returns the card that the event replies to or, where the platform
+// does not say, the card that its thread hangs on and those that wait in it.
+func (in *arrival) cardsRepliedTo() (ids []string) {
 	e := in.event
-	if id, isCard := in.namedCard(); isCard {
-		return []string{id}
+	if id, isCard := cardsAt.Get(in.tx, refKey(chat.Ref{Place: e.Ref.Place, Message: cmp.Or(e.ReplyTo, e.Ref.Thread)})); isCard {
+		ids = append(ids, id)
 	}
-	if e.ReplyTo != "" {
-		return nil
+	if pointsAtOne(e) {
+		return ids
 	}
-	var ids []string
 	for _, call := range in.gate.WaitingIn(in.tx, in.from.Session) {
 		record, _ := cardRecords.Get(in.tx, call.ID)
-		if slices.ContainsFunc(record.Copies, func(c cardCopy) bool { return c.Ref.Place == e.Ref.Place }) {
+		if !slices.Contains(ids, call.ID) && slices.ContainsFunc(record.Copies, func(c cardCopy) bool { return c.Ref.Place == e.Ref.Place }) {
 			ids = append(ids, call.ID)
 		}
 	}
 	return ids
 }
 
-// namedCard is the card that the event replies to, or whose own thread it is in.
-func (in *arrival) namedCard() (string, bool) {
-	e := in.event
-	return cardsAt.Get(in.tx, refKey(chat.Ref{Place: e.Ref.Place, Message: cmp.Or(e.ReplyTo, e.Ref.Thread)}))
-}
-
 // unmistakable reports whether a bare yes can only mean this card: it names the
 // card, or the card was there when it was typed and the bot has answered nothing since.
 func (in *arrival) unmistakable(id string) bool {
-	e := in.event
 	if record, _ := cardRecords.Get(in.tx, id); len(record.Calls) > 0 {
 		id = record.Calls[0]
 	}
 	call, found := in.gate.Call(in.tx, id)
-	// Every reply in a card's own thread names that card, whatever it answers.
-	if !found || (e.ReplyTo != "" && e.ReplyTo != e.Ref.Thread) {
+	if !found || pointsAtOne(in.event) {
 		return found
 	}
 	conv, _ := conversations.Get(in.tx, in.from.Session.ID())
 	return conv.Answered.Before(call.Created) && call.Created.Before(in.from.Typed.Add(clockSlack))
 }
 
-// overtaken reports whether a reply that names no card may have been typed for one that
+// overtaken reports whether a reply that names no card may have been typed for another that
 // has just gone: it expired, or someone else decided, edited or withdrew it.
-func (in *arrival) overtaken() bool {
-	byAnother := func(gone approvals.Call) bool { return !slices.Contains(gone.DecidedBy, in.from.Name) }
-	_, named := in.namedCard()
-	return !named && slices.ContainsFunc(in.gate.LatelyDecided(in.tx, in.from.Session, in.from.Typed.Add(-typingTime)), byAnother)
+func (in *arrival) overtaken(id string) bool {
+	byAnother := func(gone approvals.Call) bool { return gone.ID != id && !slices.Contains(gone.DecidedBy, in.from.Name) }
+	return !pointsAtOne(in.event) && slices.ContainsFunc(in.gate.LatelyDecided(in.tx, in.from.Session, in.from.Typed.Add(-typingTime)), byAnother)
 }
