@@ -113,6 +113,7 @@ func TestBridgeAnswersEveryRequest(t *testing.T) {
 		{"a BOM and CRLF", ciToken, "\ufeff" + rpc("ping", "{}") + "\r\n\r\n", `"id":1,"result":{}`},
 		{"junk", ciToken, "hello\n", "-32700"},
 		{"a wrong token", "wrong", rpc("initialize", "{}") + "\n", `"id":1,"error":{"code":-32603,"message":"` + r.URL + ` answered 401`},
+		{"a batch with a wrong token", "wrong", `[{"jsonrpc":"2.0","method":"x"},` + rpc("ping", "{}") + "]\n", `[{"jsonrpc":"2.0","id":1,"error"`},
 		{"oversize, with its id first", ciToken, `{"jsonrpc":"2.0","id":7,"params":{"a":"` + huge + `"}}` + "\n", `"id":7,"error"`},
 		{"oversize, with its id last", ciToken, `{"params":{"id":1,"a":"` + huge + `"},"jsonrpc":"2.0","id":"z"}` + "\n", `"id":"z","error"`},
 	} {

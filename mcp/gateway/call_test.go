@@ -74,6 +74,18 @@ func TestWhatDoesNotSucceedIsAnErrorResult(t *testing.T) {
 	r.expect(0, 4)
 }
 
+func TestAToolOfAServerThatIsDownSaysWhy(t *testing.T) {
+	t.Parallel()
+	tm := newTeam(t, usualRules)
+	tm.server.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.WriteHeader(http.StatusBadGateway)
+		return true
+	})
+	r := tm.start(0)
+	holds(t, r.call(ciToken, "db_read", `{}`).answer(), isError, "Server db", "502", "!no such tool")
+	holds(t, r.call(ciToken, "dbx_read", `{}`).answer(), isError, "no such tool")
+}
+
 func TestReason(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, `[{match: "db_*", level: manual}]`,

@@ -38,6 +38,9 @@ func (g *Gateway) explain(r *request, call approvals.Call, err error) string {
 		}
 		return fmt.Sprintf("%s was approved, and nodbot is still waiting for its result. %s", what, comeBack)
 	case approvals.Blocked:
+		if server, problem := g.serverAtFault(r, call); problem != "" {
+			return fmt.Sprintf("%s did not run, because it is not on offer now. Server %s: %s.", what, server, g.redactor.Text(problem))
+		}
 		return fmt.Sprintf("%s was refused by nodbot's policy: %s.", what, cause)
 	case approvals.Rejected:
 		if cause == "" {
@@ -60,6 +63,19 @@ func (g *Gateway) explain(r *request, call approvals.Call, err error) string {
 	default:
 		return fmt.Sprintf("%s failed: %s.", what, cause)
 	}
+}
+
+// serverAtFault says why a tool that the gate did not know may be missing. A guest is not told of the team's systems.
+func (g *Gateway) serverAtFault(r *request, call approvals.Call) (server, problem string) {
+	if call.Server != "" || !g.gate.Has(r.caller.Actor, approvals.UseCommands) {
+		return "", ""
+	}
+	for name, why := range g.gate.Known().Problems {
+		if strings.HasPrefix(call.Tool, name+"_") && len(name) > len(server) {
+			server, problem = name, strings.TrimSuffix(why, ".")
+		}
+	}
+	return server, problem
 }
 
 func isRefusal(err error) bool {

@@ -195,15 +195,31 @@ func (b *Bridge) write(message []byte) {
 	}
 }
 
-// fail answers a request that the bot did not. A tool call's model is to read why.
+// fail answers a request, or a batch of them, that the bot did not.
 func (b *Bridge) fail(e *envelope, cause error) {
 	b.log.Warn("a message got no answer from the bot", "method", e.Method, "error", cause)
-	text, _ := json.Marshal(cause.Error())
-	switch {
-	case e.ID == nil:
-	case e.Method == mcp.MethodToolsCall:
-		b.write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{"resultType":"complete","content":[{"type":"text","text":%s}],"isError":true}}`, e.ID, text))
-	default:
-		b.write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, e.ID, mcp.INTERNAL_ERROR, text))
+	if e.ID != nil {
+		b.write(e.failure(cause))
+		return
 	}
+	var batch []json.RawMessage
+	_ = json.Unmarshal(e.raw, &batch) // anything else is a notification
+	var answers [][]byte
+	for _, message := range batch {
+		if request := parse(message); request.ID != nil {
+			answers = append(answers, request.failure(cause))
+		}
+	}
+	if len(answers) > 0 {
+		b.write(fmt.Appendf(nil, "[%s]", bytes.Join(answers, []byte(","))))
+	}
+}
+
+// failure is a result for a tool call, whose model is to read why, and otherwise an error.
+func (e *envelope) failure(cause error) []byte {
+	text, _ := json.Marshal(cause.Error())
+	if e.Method == mcp.MethodToolsCall {
+		return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{"resultType":"complete","content":[{"type":"text","text":%s}],"isError":true}}`, e.ID, text)
+	}
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, e.ID, mcp.INTERNAL_ERROR, text)
 }
