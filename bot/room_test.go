@@ -42,6 +42,7 @@ type room struct {
 	posts    []chat.Message
 	refs     []chat.Ref // of the posts
 	postErr  error
+	linked   chan struct{} // if set, a card that is posted goes on record once it is closed
 	requests []agent.Request
 	model    func(context.Context, agent.Request) (agent.Reply, error)
 	earlier  error
@@ -219,7 +220,14 @@ func (r *room) Earlier(context.Context, chat.Ref, int) (_ []chat.Quote, err erro
 func (*room) Name() string                                       { return "room" }
 func (*room) Edit(context.Context, chat.Ref, chat.Message) error { return nil }
 func (*room) Working(context.Context, chat.Ref)                  {}
-func (*room) Link(context.Context, chat.Ref) string              { return "" }
+
+func (r *room) Link(context.Context, chat.Ref) string {
+	var linked chan struct{}
+	if r.locked(func() { linked = r.linked }); linked != nil {
+		<-linked
+	}
+	return ""
+}
 
 func (r *room) Known() (c approvals.Catalog) {
 	r.locked(func() { c.Problems = r.problems })

@@ -145,10 +145,17 @@ func TestUnattendedWorkStaysOutOfThePeoplesSession(t *testing.T) {
 		r.run(RunRequest{Prompt: waitsForAPerson})
 		r.expect(r.replyToLast("lead", "/mcp stop"), "Stopped 1 request and 1 call")
 	})
-	inChat("and so is a reply to its answer, and to the answer to that", func(r *room) {
+	inChat("so is a reply to its answer, and to the answer to that", func(r *room) {
 		r.run(RunRequest{Prompt: "say Looked.", Input: "an alert"})
 		r.replyToLast("dev", "say More.")
 		r.expect(r.replyToLast("dev", "call ops_note {}"), "card:", "untrusted")
 		r.expect(r.shown(), "an alert", "More.")
+	})
+	inChat("a yes that overtakes the record of its card waits for that", func(r *room) {
+		recorded := make(chan struct{})
+		r.locked(func() { r.linked = recorded })
+		r.run(RunRequest{Prompt: waitsForAPerson})
+		time.AfterFunc(time.Second, func() { close(recorded) })
+		r.expect(r.replyToLast("lead", "yes"), "Done: tool output")
 	})
 }
