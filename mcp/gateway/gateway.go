@@ -23,8 +23,8 @@ import (
 	"nodbot/store"
 )
 
-// DefaultPatience leaves room under the minute that most clients and load balancers wait.
-const DefaultPatience = 45 * time.Second
+// defaultPatience leaves room under the minute that most clients and load balancers wait.
+const defaultPatience = 45 * time.Second
 
 // Options are what a Gateway is made of.
 type Options struct {
@@ -36,7 +36,7 @@ type Options struct {
 	Runs Runs
 	// Version is nodbot's, as clients are told it.
 	Version string
-	// Patience is how long one request waits for people. Zero means DefaultPatience.
+	// Patience is how long one request waits for people. Zero means 45 seconds.
 	Patience time.Duration
 }
 
@@ -62,7 +62,7 @@ type Gateway struct {
 func New(o Options) *Gateway {
 	g := &Gateway{
 		gate: o.Gate, store: o.Store, redactor: o.Redactor, log: o.Log, runs: o.Runs,
-		version: cmp.Or(o.Version, "dev"), patience: cmp.Or(o.Patience, DefaultPatience),
+		version: cmp.Or(o.Version, "dev"), patience: cmp.Or(o.Patience, defaultPatience),
 		started: o.Store.Now(), draining: make(chan struct{}),
 	}
 	g.credentials.Store(new([]*credential))

@@ -67,17 +67,6 @@ func (s *Server) SetTools(tools ...Tool) {
 	})
 }
 
-// RemoveTool removes a tool, and tells connected clients.
-func (s *Server) RemoveTool(name string) {
-	s.changeTools(func() {
-		s.tools = slices.DeleteFunc(s.tools, func(t Tool) bool { return t.Name == name })
-		clear(s.byName)
-		for i, tool := range s.tools {
-			s.byName[tool.Name] = i
-		}
-	})
-}
-
 func (s *Server) changeTools(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
