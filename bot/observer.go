@@ -13,11 +13,8 @@ import (
 	"nodbot/store"
 )
 
-const (
-	mostFiles = 5
-	// shownResult is how much of a result goes to the chat when no model is there to tell of it.
-	shownResult = 1500
-)
+// shownResult is how much of a result goes to the chat when no model is there to tell of it.
+const shownResult = 1500
 
 // observer turns the gate's changes into what people and turns need to hear.
 type observer struct{ *Bot }
@@ -66,18 +63,15 @@ func (o observer) tellResult(tx *store.Tx, call approvals.Call) {
 	}
 
 	files := slices.DeleteFunc(slices.Clone(result.Files), func(f approvals.File) bool { return len(f.Data) == 0 })
-	sent := 0
-	for _, f := range files {
-		if sent < mostFiles && len(f.Data) <= chat.MaxFileSize {
-			file := chat.File{Name: f.Name, MIME: f.MIME, Data: f.Data, Caption: "From call " + call.ID}
-			if utf8.Valid(f.Data) {
-				file.Data = []byte(o.redactor.Text(string(f.Data)))
-			}
-			o.enqueueMessages(tx, placeOf(call.Session), letter{Message: chat.Message{File: &file, ReplyTo: call.Message}})
-			sent++
+	attached := attachable(files)
+	for _, f := range attached {
+		file := chat.File{Name: f.Name, MIME: f.MIME, Data: f.Data, Caption: "From call " + call.ID}
+		if utf8.Valid(f.Data) {
+			file.Data = []byte(o.redactor.Text(string(f.Data)))
 		}
+		o.enqueueMessages(tx, placeOf(call.Session), letter{Message: chat.Message{File: &file, ReplyTo: call.Message}})
 	}
-	if left := len(files) - sent; left > 0 {
+	if left := len(files) - len(attached); left > 0 {
 		o.tell(tx, call, chat.Sayf("I left out %s of call %s: I attach at most %d, of up to %d MiB each.", policy.Count(left, "file"), call.ID, mostFiles, chat.MaxFileSize>>20))
 	}
 }

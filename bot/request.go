@@ -12,6 +12,7 @@ import (
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"nodbot/approvals/policy"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
 	"nodbot/store"
@@ -68,7 +69,7 @@ func (b *Bot) request(ctx context.Context, t turn, heard string, history []agent
 	for i, a := range attachments {
 		name := oneLine(a.Name, 80)
 		if i == mostAttachments {
-			parts = append(parts, fmt.Sprintf("[%d more files are attached, and were not read. Say so.]", len(attachments)-i))
+			parts = append(parts, fmt.Sprintf("[Attached, but not read: %s. Say so.]", policy.Count(len(attachments)-i, "more file")))
 			break
 		}
 		if content, err := b.readText(ctx, t.Session.Chat, a); err != nil {

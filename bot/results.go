@@ -56,17 +56,22 @@ func (b *Bot) outcome(call approvals.Call, result approvals.Result) string {
 	}
 }
 
+const mostFiles = 5
+
+// attachable returns those of a result's files that the chat gets.
+func attachable(files []approvals.File) []approvals.File {
+	files = slices.DeleteFunc(slices.Clone(files), func(f approvals.File) bool { return len(f.Data) == 0 || len(f.Data) > chat.MaxFileSize })
+	return files[:min(len(files), mostFiles)]
+}
+
 // describeFiles names the files that the chat gets, and only counts the others.
 func describeFiles(files []approvals.File) string {
 	var notes strings.Builder
-	attached := 0
-	for _, f := range files {
-		if attached < mostFiles && len(f.Data) > 0 && len(f.Data) <= chat.MaxFileSize {
-			fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", oneLine(f.Name, 80), oneLine(f.MIME, 60), len(f.Data))
-			attached++
-		}
+	attached := attachable(files)
+	for _, f := range attached {
+		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", oneLine(f.Name, 80), oneLine(f.MIME, 60), len(f.Data))
 	}
-	if left := len(files) - attached; left > 0 {
+	if left := len(files) - len(attached); left > 0 {
 		fmt.Fprintf(&notes, "\n[Not attached, as empty, too large or too many: %s.]", policy.Count(left, "file"))
 	}
 	return notes.String()

@@ -61,6 +61,7 @@ func TestBadDefinitionCostsOnlyItself(t *testing.T) {
 	for _, tt := range []struct{ name, definition, problem string }{
 		{"remote ref", `{"name":"bad","inputSchema":{"properties":{"a":{"$ref":"` + schemas.URL + `"}}}}`, "never fetched"},
 		{"no name", `{"description":"x"}`, "needs a name"},
+		{"a name past the limit", `{"name":"` + strings.Repeat("n", 257) + `"}`, "1 to 256 bytes"},
 		{"not an object", `7`, "needs a name"},
 		{"schema is a list", `{"name":"bad","inputSchema":[]}`, "not an object"},
 		{"mistyped hint", `{"name":"bad","annotations":{"destructiveHint":"yes"}}`, "destructiveHint has the wrong type"},

@@ -153,3 +153,19 @@ func TestManyToolsThatAreTurnedOnStayOutOfTheContext(t *testing.T) {
 		t.Errorf("following that advice gives %+v", found)
 	}
 }
+
+func TestLongTextIsCut(t *testing.T) {
+	box := agent.Toolbox{Tools: []approvals.Tool{tool("db", "ban", strings.Repeat("d", 4001), "")}}
+	definitions, _ := box.Offer()
+	reason := interpret(box, "db_ban", `{"_reason":"`+strings.Repeat("r", 1001)+`"}`).Reason
+	for limit, got := range map[int]string{4000: definitions[0].Description, 1000: reason} {
+		if length := len([]rune(got)); length > limit || length < limit-1 {
+			t.Errorf("%d characters, with a limit of %d", length, limit)
+		}
+	}
+	for filler, want := range map[int]string{490: "matches: 1", 500: "matches: 0"} {
+		if got := interpret(box, "find_tools", `{"query":"`+strings.Repeat("q", filler)+` ban"}`).Text; !strings.Contains(got, want) {
+			t.Errorf("a word after %d characters of a query gave %.100s", filler, got)
+		}
+	}
+}

@@ -1,6 +1,9 @@
 package slack
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestALongThreadIsReadFromWhereItWasLeft(t *testing.T) {
 	w := newWorld(t)
@@ -18,5 +21,17 @@ func TestALongThreadIsReadFromWhereItWasLeft(t *testing.T) {
 	}
 	if got := must(w.p.EarlierSince(t.Context(), ref, "an event that is no message", 10)); len(got) != 10 {
 		t.Errorf("with no place to go on from, %d messages were read", len(got))
+	}
+}
+
+func TestAThreadPastTheLimitIsNotRead(t *testing.T) {
+	w := newWorld(t)
+	thread := w.NewSession(w.Group(0))
+	for range 5001 {
+		w.Chatter("dev", thread, "old")
+	}
+	_, err := w.p.Earlier(t.Context(), w.Say("dev", thread, "request"), 30)
+	if err == nil || !strings.Contains(err.Error(), "over 5000 messages") {
+		t.Errorf("got %v", err)
 	}
 }

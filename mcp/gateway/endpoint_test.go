@@ -124,6 +124,7 @@ func TestMessages(t *testing.T) {
 		{"a newer handshake", rpc("initialize", `{"protocolVersion":"2031-01-01"}`), nil, 200, `"protocolVersion":"2025-11-25"`},
 		{"an unknown revision", rpc("ping", `{}`), []string{"Mcp-Protocol-Version", "1999-01-01"}, 400, `"supported":["2026-07-28"`},
 		{"a batch", `[` + rpc("ping", `{}`) + `,{"jsonrpc":"2.0","method":"x"},7]`, nil, 200, `[{"jsonrpc":"2.0","id":1,"result":{}},{"jsonrpc":"2.0","id":null`},
+		{"a batch past the limit", "[" + strings.Repeat("7,", 32) + "7]", nil, 400, "1 to 32"},
 		{"an empty batch", `[]`, nil, 400, "1 to 32"},
 		{"a modern call", modernCall, modern("tools/call", "Mcp-Name", "db_read"), 200, `"result":{"resultType":"complete",`},
 		{"a modern list", rpc("tools/list", `{`+modernMeta+`}`), modern("tools/list"), 200, `"ttlMs":0,"cacheScope":"private"`},

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -62,6 +63,33 @@ func TestWrongTokensAreLimited(t *testing.T) {
 		t.Fatalf("%d wrong tokens got 401 before the limit", refused)
 	}
 	equal(t, r.post(ciToken, rpc("ping", "{}")).status(), http.StatusOK)
+}
+
+// unfinished is a body that tells when it is read, and ends when the test does.
+type unfinished struct {
+	t    *testing.T
+	read chan struct{}
+}
+
+func (u unfinished) Read([]byte) (int, error) {
+	u.read <- struct{}{}
+	<-u.t.Context().Done()
+	return 0, io.ErrUnexpectedEOF
+}
+
+func TestOpenRequestsAreLimitedByClient(t *testing.T) {
+	t.Parallel()
+	r, body := newTeam(t, usualRules).start(0), unfinished{t, make(chan struct{})}
+	var open sync.WaitGroup
+	t.Cleanup(open.Wait)
+	for range 512 {
+		request := httptest.NewRequest(http.MethodPost, "/mcp", body)
+		request.Header.Set("Authorization", "Bearer "+ciToken)
+		open.Go(func() { r.handler.ServeHTTP(httptest.NewRecorder(), request) })
+		receive(t, body.read)
+	}
+	equal(t, r.post(ciToken, rpc("ping", "{}")).status(), http.StatusTooManyRequests)
+	equal(t, r.post(otherToken, rpc("ping", "{}")).status(), http.StatusOK)
 }
 
 func TestTokensAsPeopleSendThem(t *testing.T) {

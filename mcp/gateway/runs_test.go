@@ -94,7 +94,8 @@ func TestRunRequests(t *testing.T) {
 		{"broken JSON", "", `{"prompt":`, 400, []string{"the body is not valid JSON"}},
 		{"not text", "", "\xff\xfe", 400, []string{"not UTF-8"}},
 		{"a higher role", "", `{"prompt":"Check.","role":"owner"}`, 400, []string{"which is member"}},
-		{"too long", "", strings.Repeat("x", 40_000), 413, []string{"32 KiB"}},
+		{"as long as may be", "", strings.Repeat("x", 32<<10), 202, []string{"x||"}},
+		{"too long", "", strings.Repeat("x", 32<<10+1), 413, []string{"32 KiB"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			e := r.startRun(tt.query, tt.body, "Idempotency-Key", tt.name)
@@ -114,6 +115,7 @@ func TestARunsKeyAndItsReader(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, usualRules).start(0)
 	holds(t, r.startRun("", `{"prompt":"Check."}`).next(), "needs an Idempotency-Key")
+	holds(t, r.startRun("", `{"prompt":"Check."}`, "Idempotency-Key", strings.Repeat("k", 257)).next(), "up to 256 bytes")
 	equal(t, r.startRun("", `{"prompt":"Check.","idempotency_key":"k"}`).status(), http.StatusAccepted)
 	run := receive(t, r.runs.started)
 	holds(t, r.startRun("", `{"prompt":"Check."}`, "Idempotency-Key", `"k"`).next(), run.ID, `"repeat":true`)

@@ -116,6 +116,16 @@ func TestPathologicalSourceStaysSmallAndWhole(t *testing.T) {
 	}
 }
 
+func TestSourcePastTheLimitsIsPlainText(t *testing.T) {
+	const start = "**a** "
+	for name, fill := range map[string]string{"size": strings.Repeat("x", 512<<10-len(start)), "lines": strings.Repeat("\n", 20_000)} {
+		at, past := markdown.Parse(start+fill).String(), markdown.Parse(start+fill+fill[:1]).String()
+		if !strings.HasPrefix(at, "a") || !strings.HasPrefix(past, start) {
+			t.Errorf("%s: got %.10q at the limit, and %.10q past it", name, at, past)
+		}
+	}
+}
+
 func BenchmarkParse(b *testing.B) {
 	for name, source := range pathological(250_000) {
 		b.Run(name, func(b *testing.B) {

@@ -114,6 +114,8 @@ func TestArgumentsCannotBeMisread(t *testing.T) {
 		{"masks", `{"command":"` + secret + ` and ` + secret + `"}`, "command: *** and ***\n2 secrets masked.", true},
 		{"masks of both kinds", `{"command":"` + secret + ` ***"}`, "1 secret masked; any other *** is really there.", true},
 		{"a long value", `{"note":"start` + strings.Repeat("x", 1000) + `end"}`, "x⟨… 768 more characters …⟩x", true},
+		{"a long value that decides", `{"path":"` + strings.Repeat("x", 731) + `"}`, "x⟨… 31 more characters …⟩x", true},
+		{"many lines that decide", `{"command":"` + strings.Repeat(`x\n`, 13) + `end"}`, "x\n⟨… 2 more lines …⟩\nx", true},
 		{"many lines", `{"note":"` + strings.Repeat(`x\n`, 99) + `end"}`, "x\n⟨… 94 more lines …⟩\nx\nend\n", true},
 		{"filler before what decides", `{` + filler.String() + `"force":true,"path":"p"}`, "\npath: p\nforce: true\na0: 1\n", true},
 		{"filler is counted", `{` + filler.String() + `"path":"p"}`, "21 more arguments not shown.", true},
@@ -126,6 +128,27 @@ func TestArgumentsCannotBeMisread(t *testing.T) {
 				t.Errorf("want %q, and Show all: %t; got\n%s\n%s", tt.want, tt.showAll, text, labels(drawn))
 			}
 		})
+	}
+}
+
+func TestWhatIsPastALimitIsCounted(t *testing.T) {
+	receipt := waiting(t, `{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1}`)
+	receipt.State = approvals.Succeeded
+	previewed := waiting(t, `{"note":"`+strings.Repeat("x", 121)+`"}`)
+	previewed.Card.Preview = approvals.Preview{Text: strings.Repeat("+line\n", 16), Diff: true}
+	var crowd []policy.Person
+	for n := range 18 { // and the three who are always there
+		crowd = append(crowd, policy.Person{Name: fmt.Sprint("member", n), Role: "member"})
+	}
+	for want, got := range map[string]chat.Text{
+		"1 more argument not shown": setting().Draw(receipt, false).Text(),
+		"31 more characters":        setting().Draw(previewed, false).Text(),
+		"2 more lines":              setting().Draw(previewed, false).Text(),
+		"(and not 1 more)":          {chat.Line(card.Mentions(setting(crowd...).Policy, []string{"member"})...)},
+	} {
+		if !strings.Contains(got.String(), want) {
+			t.Errorf("want %q, got\n%s", want, got)
+		}
 	}
 }
 

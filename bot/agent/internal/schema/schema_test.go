@@ -54,6 +54,15 @@ func TestReferencesDoNotMultiplyWithoutBound(t *testing.T) {
 	}
 }
 
+func TestDeepPartsKeepOnlyTheirType(t *testing.T) {
+	for levels, kept := range map[int]bool{24: true, 25: false} {
+		raw := `{"properties":{"a":` + strings.Repeat(`{"type":"array","items":`, levels-1) + `{"type":"string","description":"deep"}` + strings.Repeat("}", levels+1)
+		if got := string(Clean([]byte(raw), Common)); strings.Contains(got, "deep") != kept || !strings.Contains(got, `"string"`) {
+			t.Errorf("at %d levels: %s", levels, got)
+		}
+	}
+}
+
 func FuzzClean(f *testing.F) {
 	f.Add(`{"$ref":"#/$defs/a","oneOf":[{"$ref":"#"}],"$defs":{"a":{"properties":{"x":{"allOf":[{"$ref":"#/$defs/a"},{"type":["array","null"]}]},"y":{"const":1}}}}}`)
 	f.Fuzz(func(t *testing.T, raw string) {
