@@ -27,26 +27,32 @@ func NewReplay(log *audit.Log, proposed *policy.Policy) *Replay {
 	return &Replay{log: log, policy: proposed}
 }
 
-// Changes yields the calls since f.Since that would be decided differently, or may. Earlier calls
+// Changes yields the calls since a time that would be decided differently, or may. Earlier calls
 // still count against limits. An error is the last thing it yields.
-func (r *Replay) Changes(ctx context.Context, f audit.Filter) iter.Seq2[audit.Change, error] {
+func (r *Replay) Changes(ctx context.Context, since time.Time) iter.Seq2[audit.Change, error] {
 	return func(yield func(audit.Change, error) bool) {
-		next, stop := iter.Pull2(r.log.Read(ctx, audit.Filter{}))
-		defer stop()
 		sim := &simulation{
-			policy: r.policy, next: next, since: f.Since,
-			open: map[string]verdict{}, autoRuns: map[string][]time.Time{}, turns: map[string]turnState{},
+			policy: r.policy, open: map[string]verdict{}, autoRuns: map[string][]time.Time{}, turns: map[string]turnState{},
 			spent: map[string]policy.Spend{}, levels: map[string]policy.Setting{}, incidents: map[string]time.Time{},
 		}
-		defer func() { r.Calls = sim.calls }()
-		for change, err := range r.log.Replay(ctx, audit.Filter{Since: f.Since}, sim) {
-			sim.advance(change.Entry.Seq)
-			if err = cmp.Or(err, sim.err); !yield(change, err) || err != nil {
+		r.Calls = 0
+		for e, err := range r.log.Read(ctx, audit.Filter{}) {
+			if err != nil {
+				yield(audit.Change{}, err)
 				return
 			}
-		}
-		if sim.err != nil {
-			yield(audit.Change{}, sim.err)
+			v := sim.follow(e)
+			if e.Event != audit.Decided || e.Time.Before(since) {
+				continue
+			}
+			r.Calls++
+			change := audit.Change{
+				Entry: e, Was: e.Outcome(), Now: v.outcome, Reason: v.reason,
+				RejectedWouldRun: e.Result == audit.RejectedByUser && v.outcome == audit.Run,
+			}
+			if change.Now != change.Was && !yield(change, nil) {
+				return
+			}
 		}
 	}
 }
@@ -60,17 +66,10 @@ type verdict struct {
 	turn      string
 }
 
-// simulation is the audit.Replayer. It follows the whole log in step with the decisions that
-// it is asked about, since a call is decided when it is made and its entry may come much later.
+// simulation follows the whole log, since a call is put to the policy when it is made and its Decided entry may come much later.
 type simulation struct {
 	policy *policy.Policy
-	next   func() (audit.Entry, error, bool)
-	since  time.Time
-
-	seq    uint64
-	err    error
-	calls  int
-	latest verdict // of the last Decided entry
+	begun  bool
 	// trimmedAt is where the log starts, if retention has removed what came before.
 	trimmedAt time.Time
 
@@ -82,28 +81,15 @@ type simulation struct {
 	incidents map[string]time.Time      // until when, by tool
 }
 
-// Outcome implements audit.Replayer.
-func (s *simulation) Outcome(e audit.Entry) (audit.Outcome, string) {
-	s.advance(e.Seq)
-	return s.latest.outcome, s.latest.reason
-}
-
-func (s *simulation) advance(to uint64) {
-	for s.seq < to && s.err == nil {
-		e, err, more := s.next()
-		if s.err = err; err != nil || !more {
-			return
-		}
-		if s.seq == 0 && e.Seq > 1 {
-			s.trimmedAt = e.Time
-		}
-		s.seq = e.Seq
-		s.follow(e)
+// follow takes in the next entry. For a Decided one, it returns the call's verdict.
+func (s *simulation) follow(e audit.Entry) verdict {
+	if !s.begun && e.Seq > 1 {
+		s.trimmedAt = e.Time
 	}
-}
+	s.begun = true
 
-func (s *simulation) follow(e audit.Entry) {
-	switch v, open := s.open[e.Call]; e.Event {
+	v, open := s.open[e.Call]
+	switch e.Event {
 	case audit.Requested:
 		s.open[e.Call] = s.decide(e, e.Time)
 	case audit.Decided:
@@ -137,13 +123,11 @@ func (s *simulation) follow(e audit.Entry) {
 		delete(s.incidents, e.Tool)
 	default:
 	}
+	return v
 }
 
 // settle follows a call's decision. A card that it would newly need is taken to be approved.
 func (s *simulation) settle(e audit.Entry, v verdict) {
-	if s.latest = v; !e.Time.Before(s.since) {
-		s.calls++
-	}
 	if e.Result == audit.ApprovedByUser && v.outcome != audit.Run && v.outcome != audit.Refuse || e.Result == audit.Auto && v.outcome == audit.Ask {
 		s.changeTurn(e.Turn, func(turn *turnState) { turn.Unattended = 0 })
 	}

@@ -21,8 +21,8 @@ const (
 	saysOverspent   = ", which would pass "
 )
 
-// Needs implements audit.Replayer.
-func (s *simulation) Needs(tool string) []string {
+// needs lists the top-level arguments that the tool's rules look at.
+func (s *simulation) needs(tool string) []string {
 	var names []string
 	for _, rule := range s.policy.Rules.For(tool) {
 		for _, conditions := range []policy.Conditions{rule.When, rule.Args} {
@@ -156,7 +156,7 @@ func (s *simulation) situation(e audit.Entry, now time.Time) policy.Situation {
 
 // hiddenArgument says which argument the decision needs and the log cannot give, if any.
 func (s *simulation) hiddenArgument(e audit.Entry, call Call, subject policy.Subject) string {
-	needs := s.Needs(e.Tool)
+	needs := s.needs(e.Tool)
 	fenced := len(subject.Server.Roots)+len(subject.Server.Exclude) > 0
 	for _, name := range needs {
 		if e.Hides(name) {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"nodbot/approvals"
-	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
@@ -19,7 +18,7 @@ import (
 // replayed words each change as "tool was>now", with "!" for a rejected call that would run.
 func (r *rig) replayed(p *policy.Policy, since time.Time) (changes []string, reasons string) {
 	synctest.Wait()
-	for c, err := range approvals.NewReplay(r.log, p).Changes(context.Background(), audit.Filter{Since: since}) {
+	for c, err := range approvals.NewReplay(r.log, p).Changes(context.Background(), since) {
 		r.ok(err)
 		changes = append(changes, fmt.Sprintf("%s %s>%s%s", c.Entry.Tool, c.Was, c.Now, map[bool]string{true: "!"}[c.RejectedWouldRun]))
 		reasons += fmt.Sprintf("%s, logged as %s %s from %s, fuse %q: %s\n", c.Reason, c.Entry.Result, c.Entry.Level, c.Entry.LevelFrom, c.Entry.Fuse, c.Entry.Detail)

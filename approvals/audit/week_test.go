@@ -69,18 +69,6 @@ func same[T any](t *testing.T, what string, got, want T) {
 	}
 }
 
-// dropRuns lets db_drop run, keeps the rest, and has rules that look at paths.
-type dropRuns struct{}
-
-func (dropRuns) Needs(string) []string { return []string{"path"} }
-
-func (dropRuns) Outcome(e Entry) (Outcome, string) {
-	if e.Tool == "db_drop" || e.Tool == "wiki_query" {
-		return Run, "new.yaml:3"
-	}
-	return Ask, "new.yaml:4"
-}
-
 func TestEachVoterOfAQuorumHasTheirOwnTime(t *testing.T) {
 	vote := func(by, grant string, after time.Duration) Entry {
 		return Entry{Time: monday.Add(after), Event: Voted, Call: "c", By: by, Grant: grant, Result: ApprovedByUser}
@@ -171,14 +159,6 @@ func TestAWeek(t *testing.T) {
 				{"fs_read", policy.Auto, reason, `- {match: fs_read, level: auto, limit: 10/10m, args: {mode: {equals: "text"}, path: {under: "docs/ops"}}}`, "nodbot.yaml:7", 11, nil},
 				{"x_a*b", policy.Off, "never used in this period", `- {match: "x_a\\*b", level: "off"}`, "", 0, nil},
 			})
-		})
-
-		t.Run("replay", func(t *testing.T) {
-			got := map[string]int{}
-			for _, c := range collect(l.Replay(t.Context(), all, dropRuns{})) {
-				got[fmt.Sprint(c.Entry.Tool, " ", c.Was, ">", c.Now, " ", c.RejectedWouldRun)]++
-			}
-			same(t, "changes", got, map[string]int{"db_drop ask>run true": 3, "db_drop ask>run false": 1, "fs_read ask>cannot tell false": 1})
 		})
 	})
 }

@@ -38,8 +38,8 @@ func (c replayCommand) Run() error {
 		return misuseError{err}
 	}
 	zone := proposed.Policy.Location
-	var filter audit.Filter
-	if err := parseFlag("since", c.Since, &filter.Since, func(text string) (time.Time, error) { return audit.ParseSince(text, time.Now(), zone) }); err != nil {
+	var since time.Time
+	if err := parseFlag("since", c.Since, &since, func(text string) (time.Time, error) { return audit.ParseSince(text, time.Now(), zone) }); err != nil {
 		return misuseError{err}
 	}
 	for _, warning := range proposed.Warnings {
@@ -49,10 +49,10 @@ func (c replayCommand) Run() error {
 		replay := approvals.NewReplay(log, proposed.Policy)
 		out := bufio.NewWriter(os.Stdout)
 		if c.JSON {
-			return cmp.Or(writeChanges(out, func() iter.Seq2[audit.Change, error] { return replay.Changes(ctx, filter) }), out.Flush())
+			return cmp.Or(writeChanges(out, func() iter.Seq2[audit.Change, error] { return replay.Changes(ctx, since) }), out.Flush())
 		}
 		var report replayReport
-		for change, err := range replay.Changes(ctx, filter) {
+		for change, err := range replay.Changes(ctx, since) {
 			if err != nil {
 				return err
 			}
