@@ -28,7 +28,7 @@ var (
 
 // May refuses, and logs, unless the caller has the ability.
 func (g *Gate) May(tx *store.Tx, by Caller, a Ability) error {
-	return g.Permit(tx, by, a.rank, a.action)
+	return g.permit(tx, by, a.rank, a.action)
 }
 
 // Has reports whether the actor has the ability.
@@ -40,4 +40,18 @@ func (g *Gate) Timely(tx *store.Tx, by Caller, age time.Duration) error {
 		return nil
 	}
 	return g.Refuse(tx, by, Call{}, "That command reached me %s late, so I did not act on it. If you still mean it, type it again.", policy.SpellDuration(age.Round(time.Minute)))
+}
+
+// permit refuses, and logs, unless the caller has the rank. action completes "may …".
+func (g *Gate) permit(tx *store.Tx, by Caller, rank policy.Rank, action string) error {
+	p := g.Policy()
+	if p.Rank(by.Actor) >= rank {
+		return nil
+	}
+	advice := "Nobody has that role yet: add someone under people in the config."
+	if names := p.AtLeast(rank); len(names) > 0 {
+		advice = "Ask " + policy.Either(names) + "."
+	}
+	who := map[policy.Rank]string{policy.Member: "a listed person", policy.Approver: "an approver or an owner", policy.Owner: "an owner"}
+	return g.Refuse(tx, by, Call{}, "Only %s may %s, and your role is %s. %s", who[rank], action, by.Role, advice)
 }

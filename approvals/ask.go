@@ -76,22 +76,3 @@ func warnings(tx *store.Tx, call Call) []string {
 const ranBefore store.Table[struct{}] = "ran/"
 
 func (c Call) ranKey() string { return c.Session.Chat + "|" + c.Tool }
-
-func (c Call) fileAsWaiting(tx *store.Tx) {
-	for _, key := range c.waitingKeys() {
-		waitingCalls.Put(tx, key, c.ID)
-	}
-}
-
-// waitingKeys files a pending call under its own chat and wherever its card went.
-func (c Call) waitingKeys() []string {
-	suffix := "|" + store.SortableTime(c.Created) + "|" + c.ID
-	keys := []string{c.Session.Chat + suffix, everywhere + suffix}
-	for _, d := range c.Card.Audience {
-		keys = append(keys, d.Chat+d.User+suffix)
-	}
-	return keys
-}
-
-// everywhere files every pending call, for the console.
-const everywhere = "*"

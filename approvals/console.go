@@ -41,7 +41,7 @@ func (g *Gate) within(by Caller, chat string) (Caller, policy.Origin) {
 
 // MaySetLevels reports whether the caller may move the switches of a chat, or of AllChats.
 func (g *Gate) MaySetLevels(by Caller, chat string) bool {
-	return slices.Contains(g.ChatsOf(by), chat) && g.Policy().Rank(by.Actor) >= policy.Approver
+	return slices.Contains(g.ChatsOf(by), chat) && g.Has(by.Actor, SetLevels)
 }
 
 // Switches describes each known tool in one of the caller's chats. A pause is left out of account.
@@ -63,8 +63,7 @@ func (g *Gate) Switches(tx *store.Tx, by Caller, chat string) []Switch {
 	var switches []Switch
 	for _, standing := range g.Survey(tx, by.Session, by.Actor, "") {
 		name := standing.Tool.Name
-		call := Call{Request: requestOf(by, standing.Tool)}
-		call.bind(p, standing.Tool)
+		call := supposedCall(p, by, standing.Tool)
 		situation := around.situation(tx, name)
 		standing.Outlook = p.Survey(call.subject(p), situation, tx.Now())
 		s := Switch{Standing: standing, Barred: map[policy.Level]string{}}
@@ -92,7 +91,7 @@ func (g *Gate) Switches(tx *store.Tx, by Caller, chat string) []Switch {
 // it holds in. An empty level goes back to the config's. It returns what they were told.
 func (g *Gate) Flip(tx *store.Tx, by Caller, chat, tool string, level policy.Level, duration time.Duration) (string, error) {
 	if !slices.Contains(g.ChatsOf(by), chat) {
-		if err := g.Permit(tx, by, policy.Owner, "set a level outside the chat that they signed in from"); err != nil {
+		if err := g.permit(tx, by, policy.Owner, "set a level outside the chat that they signed in from"); err != nil {
 			return "", err
 		}
 		return "", refusal("The config has no chat %s. Reload the page.", clip(chat, 60))
@@ -125,7 +124,7 @@ func (g *Gate) Flip(tx *store.Tx, by Caller, chat, tool string, level policy.Lev
 
 // EndGrant revokes a grant from the console, and tells the session that had it. It returns what that was told.
 func (g *Gate) EndGrant(tx *store.Tx, by Caller, id string) (string, error) {
-	if err := g.Permit(tx, by, policy.Approver, "revoke a grant"); err != nil {
+	if err := g.May(tx, by, RevokeGrants); err != nil {
 		return "", err
 	}
 	found := g.liveGrants(tx, g.ChatsOf(by)[0], 1, func(grant PlacedGrant) bool {

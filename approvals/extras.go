@@ -3,6 +3,7 @@ package approvals
 import (
 	"slices"
 
+	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
@@ -75,3 +76,5 @@ func (g *Gate) ApproveWith(tx *store.Tx, by Caller, id string, extra Extra) (Cal
 	g.observer.Announce(tx, call.Session, news)
 	return call, g.vote(tx, by, &call, vote)
 }
+
+func isDeciding(f args.Field) bool { return policy.Deciding(f.Name) }

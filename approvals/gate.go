@@ -116,20 +116,6 @@ type Caller struct {
 	Console bool
 }
 
-// Permit refuses, and logs, unless the caller has the rank. action completes "may …".
-func (g *Gate) Permit(tx *store.Tx, by Caller, rank policy.Rank, action string) error {
-	p := g.Policy()
-	if p.Rank(by.Actor) >= rank {
-		return nil
-	}
-	advice := "Nobody has that role yet: add someone under people in the config."
-	if names := p.AtLeast(rank); len(names) > 0 {
-		advice = "Ask " + policy.Either(names) + "."
-	}
-	who := map[policy.Rank]string{policy.Member: "a listed person", policy.Approver: "an approver or an owner", policy.Owner: "an owner"}
-	return g.Refuse(tx, by, Call{}, "Only %s may %s, and your role is %s. %s", who[rank], action, by.Role, advice)
-}
-
 // Refuse logs that the caller was refused something, about a call if it has an id.
 func (g *Gate) Refuse(tx *store.Tx, by Caller, call Call, format string, args ...any) error {
 	err := errors.New(g.redactor.Text(fmt.Sprintf(format, args...)))

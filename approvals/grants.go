@@ -16,8 +16,8 @@ import (
 // Limits on what people hand out in the chat.
 const (
 	DefaultPermissionTime = 10 * time.Minute
-	MaxPermissionTime     = 7 * 24 * time.Hour
-	MaxUses               = 1000
+	maxPermissionTime     = 7 * 24 * time.Hour
+	maxUses               = 1000
 	maxGrants             = 100 // in one session, or one chat
 	maxGrantArgs          = 64 << 10
 )
@@ -126,19 +126,18 @@ func checkExtent(uses int, duration time.Duration) error {
 	if uses < 0 || duration < 0 {
 		return refusal("A permission needs a count and a time above zero, such as --times 3 or --for 10m.")
 	}
-	if uses > MaxUses || duration > MaxPermissionTime {
-		return refusal("A permission from the chat covers at most %d calls and %s. For more, write a rule in the config.", MaxUses, policy.SpellDuration(MaxPermissionTime))
+	if uses > maxUses || duration > maxPermissionTime {
+		return refusal("A permission from the chat covers at most %d calls and %s. For more, write a rule in the config.", maxUses, policy.SpellDuration(maxPermissionTime))
 	}
 	return nil
 }
 
 // vetGrant refuses a grant that could never be used, and words what will still force a card.
 func (g *Gate) vetGrant(tx *store.Tx, p *policy.Policy, by Caller, a Allowance, tool Tool) (caveat string, err error) {
-	call := Call{Request: requestOf(by, tool)}
+	call := supposedCall(p, by, tool)
 	if person, listed := p.Person(a.To); listed {
 		call.Requester = policy.Actor{Name: person.Name, Role: person.Role}
 	}
-	call.bind(p, tool)
 	around := loadSurroundings(tx, by.Session, "")
 	outlook := p.Survey(call.subject(p), around.situation(tx, tool.Name), tx.Now())
 	held := around.session.Grants

@@ -83,8 +83,7 @@ func (g *Gate) barsLevel(tx *store.Tx, by Caller, around surroundings, name stri
 		return "it is not available now"
 	}
 	p := g.Policy()
-	call := Call{Request: requestOf(by, tool)}
-	call.bind(p, tool)
+	call := supposedCall(p, by, tool)
 	s := around.situation(tx, name)
 	s.Paused = false
 	if c.Where == policy.FromGlobal {

@@ -211,12 +211,16 @@ func TestDistrust(t *testing.T) {
 		r.ok(r.approve(lead, kept))
 		must(r.allow(lead, approvals.Allowance{Tool: "fs_ship", Uses: 3}))
 		r.set(lead, "fs_note", approvals.LevelChange{Level: policy.Auto, Uses: 3})
+		link, token := must(r.link(lead)), must(r.signIn(must(r.link(lead))))
 		synctest.Wait()
 
 		restored := storetest.Bolt(t)
 		r.ok(restored.Restore(t.Context(), approvals.Distrust(r.store.Snapshot(t.Context()))))
 		r = newRig(t, restored, team(), newServer())
 		r.want(approved, approvals.Unknown, "backup")
+		_, err := r.signIn(link)
+		r.refused(err, "has been used")
+		r.wantSignedIn(t, token, "")
 		r.want(r.ask(dev, "fs_ship", `{}`), approvals.Pending, "")
 		r.want(r.ask(dev, "fs_note", `{}`), approvals.Pending, "")
 		r.ok(r.approve(lead, waiting))
@@ -228,7 +232,7 @@ func TestDistrust(t *testing.T) {
 
 func TestForget(t *testing.T) {
 	forget := func(r *rig) (ids []string) {
-		r.ok(r.Forget(context.Background(), time.Hour, time.Hour, func(_ *store.Tx, id string) { ids = append(ids, id) }))
+		r.ok(r.Forget(context.Background(), time.Hour, time.Hour, func(tx *store.Tx, id string) { tx.AfterCommit(func() { ids = append(ids, id) }) }))
 		return ids
 	}
 	p := team(rule("fs_read", policy.Auto, func(r *policy.Rule) { r.Cost = 1 }), rule("*", policy.Manual))

@@ -99,7 +99,7 @@ func (g *Gate) acceptDefinitions(tx *store.Tx, call Call, names, definitions []s
 
 // RequestAccept puts all of a server's changed definitions on one card, for an owner.
 func (g *Gate) RequestAccept(tx *store.Tx, by Caller, server string) (Call, error) {
-	if err := g.Permit(tx, by, policy.Owner, "accept changed tools"); err != nil {
+	if err := g.permit(tx, by, policy.Owner, "accept changed tools"); err != nil {
 		return Call{}, err
 	}
 	p := g.Policy()

@@ -15,10 +15,8 @@ import (
 	"nodbot/store/work"
 )
 
-const (
-	// previewWait is the longest that a card is held back for a slot, and then for an answer.
-	previewWait = 20 * time.Second
-)
+// previewWait is the longest that a card is held back for a slot, and then for an answer.
+const previewWait = 20 * time.Second
 
 // Preview is what a call would do, with secrets masked.
 type Preview struct {

@@ -1,13 +1,8 @@
 package approvals
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"strings"
-	"time"
 
-	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
 	"nodbot/store"
@@ -49,7 +44,7 @@ func (g *Gate) Show(tx *store.Tx, by Caller, id string) (Call, error) {
 	p := g.Policy()
 	own := call.Requester.Name == by.Name && p.Rank(by.Actor) > policy.Guest
 	if !own && (call.Card == nil || !p.MayDecide(call.Terms.Quorum, by.Actor)) {
-		if err := g.Permit(tx, by, policy.Approver, "see someone else's call"); err != nil {
+		if err := g.permit(tx, by, policy.Approver, "see someone else's call"); err != nil {
 			return Call{}, err
 		}
 	}
@@ -57,47 +52,6 @@ func (g *Gate) Show(tx *store.Tx, by Caller, id string) (Call, error) {
 	entry.By = by.Name
 	g.audit.Append(tx, entry)
 	return call, nil
-}
-
-// Waiting returns the oldest calls that were asked for in the caller's chat or sent there to be decided.
-func (g *Gate) Waiting(tx *store.Tx, by Caller, limit int) []Call {
-	places := []string{by.Session.Chat}
-	if by.Console {
-		places = []string{everywhere}
-	} else if by.Session.Direct {
-		places = append(places, by.ID)
-	}
-	found := map[string]Call{}
-	for _, place := range places {
-		r := store.Prefix(place + "|")
-		r.Limit = limit
-		for _, row := range waitingCalls.Scan(tx, r) {
-			if call, _ := calls.Get(tx, row.Value); call.State == Pending {
-				found[call.ID] = call
-			}
-		}
-	}
-	waiting := slices.SortedFunc(maps.Values(found), oldestFirst)
-	return waiting[:min(limit, len(waiting))]
-}
-
-// WaitingIn returns the calls of one session that wait for a decision, oldest first.
-func (g *Gate) WaitingIn(tx *store.Tx, session Session) []Call {
-	waiting := slices.DeleteFunc(openIn(tx, session), func(c Call) bool { return c.State != Pending })
-	slices.SortFunc(waiting, oldestFirst)
-	return waiting
-}
-
-func oldestFirst(a, b Call) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) }
-
-// LatelyDecided returns those of the session's latest carded calls that stopped waiting after a time.
-func (g *Gate) LatelyDecided(tx *store.Tx, session Session, after time.Time) (decided []Call) {
-	for _, id := range loadSession(tx, session).Carded {
-		if call, _ := calls.Get(tx, id); call.Decided.After(after) {
-			decided = append(decided, call)
-		}
-	}
-	return decided
 }
 
 // Find returns a known tool or, in a client's session, one of the client's own.
@@ -111,30 +65,3 @@ func (g *Gate) Find(session Session, name string) (Tool, bool) {
 	}
 	return tool, found
 }
-
-// requestOf is a request for the tool by whoever asks in the caller's session.
-func requestOf(by Caller, tool Tool) Request {
-	r := Request{Session: by.Session, Requester: by.Actor}
-	if client := by.Session.Client; client != "" {
-		r.Requester = policy.Actor{Name: policy.ClientPrefix + client}
-		if tool.Server == client {
-			r.Runner = ByCaller
-		}
-	}
-	return r
-}
-
-// Explain says what would happen to the caller's call of a tool. With no
-// arguments, it has no Outcome and tells of the tool in general. It spends nothing.
-func (g *Gate) Explain(tx *store.Tx, by Caller, tool Tool, arguments *args.Value) policy.Outlook {
-	p := g.Policy()
-	call := Call{Request: requestOf(by, tool)}
-	call.bind(p, tool)
-	if arguments == nil {
-		return p.Survey(call.subject(p), loadSurroundings(tx, by.Session, "").situation(tx, tool.Name), tx.Now())
-	}
-	call.Args = *arguments
-	return policy.Outlook{Decision: g.decide(tx, p, call, tool)}
-}
-
-func isDeciding(f args.Field) bool { return policy.Deciding(f.Name) }

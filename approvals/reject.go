@@ -86,7 +86,7 @@ func (g *Gate) LetAskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
 	if err != nil {
 		return call, err
 	}
-	if err := g.Permit(tx, by, policy.Approver, "let a tool ask again"); err != nil {
+	if err := g.permit(tx, by, policy.Approver, "let a tool ask again"); err != nil {
 		return call, err
 	}
 	if !call.TurnedOff {

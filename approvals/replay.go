@@ -118,7 +118,7 @@ func (s *simulation) follow(e audit.Entry) verdict {
 	case audit.LevelSet:
 		s.levels[levelKey(e, policy.Origin(e.LevelFrom))] = policy.Setting{Level: e.Level, By: e.By}
 	case audit.Incident:
-		s.incidents[e.Tool] = e.Time.Add(IncidentTime)
+		s.incidents[e.Tool] = e.Time.Add(incidentTime)
 	case audit.Cleared:
 		delete(s.incidents, e.Tool)
 	default:

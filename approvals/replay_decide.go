@@ -111,7 +111,7 @@ func (s *simulation) situation(e audit.Entry, now time.Time) policy.Situation {
 		at.LastUnknown = true
 	case policy.AfterRejection:
 		at.Rejected = "another call"
-	case policy.AfterForeign:
+	case policy.AfterUntrusted:
 		at.Untrusted = cmp.Or(at.Untrusted, "earlier on")
 	case policy.HadIncident:
 		if !now.Before(at.IncidentUntil) {

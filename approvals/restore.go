@@ -9,14 +9,17 @@ import (
 	"nodbot/store"
 )
 
-// Distrust adapts a backup for import. It may be older than what has happened
-// since, so grants and counted autos are dropped, and a call that was allowed
-// is marked as claimed: it then ends as unknown, and is never sent.
+// Distrust adapts a backup for import. It may be older than what has happened since,
+// so grants, counted autos and the console's links and sign-ins are dropped, and a call
+// that was allowed is marked as claimed: it then ends as unknown, and is never sent.
 func Distrust(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, error] {
 	return func(yield func(store.Item, error) bool) {
 		for item, err := range items {
 			if err == nil && item.Record != nil {
 				record := *item.Record
+				if links.Holds(record.Key) || signIns.Holds(record.Key) {
+					continue
+				}
 				record.Value, err = distrust(record)
 				item.Record = &record
 			}

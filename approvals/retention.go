@@ -74,23 +74,3 @@ func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, fo
 		}),
 	)
 }
-
-// forgetGranting drops the notes of sessions that have no grant any more.
-func (g *Gate) forgetGranting(ctx context.Context) error {
-	page := store.Prefix("")
-	page.Limit = 100
-	for {
-		var rows []store.Row[Session]
-		err := g.store.Update(ctx, func(tx *store.Tx) error {
-			rows = granting.Scan(tx, page)
-			for _, row := range rows {
-				dropStaleNote(tx, row)
-			}
-			return nil
-		})
-		if err != nil || len(rows) < page.Limit {
-			return err
-		}
-		page.From = rows[len(rows)-1].ID + "\x00"
-	}
-}

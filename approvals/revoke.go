@@ -26,7 +26,7 @@ func (g *Gate) Revoke(tx *store.Tx, by Caller, idOrTool string) ([]policy.Grant,
 
 // Renew ends the session's grants, for a fresh start. Rejections and used-up limits stay.
 func (g *Gate) Renew(tx *store.Tx, by Caller) ([]policy.Grant, error) {
-	if err := g.Permit(tx, by, policy.Member, "start afresh"); err != nil {
+	if err := g.permit(tx, by, policy.Member, "start afresh"); err != nil {
 		return nil, err
 	}
 	return g.endGrants(tx, by, policy.FromSession, func(policy.Grant) bool { return true }), nil

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"iter"
 	"slices"
 	"time"
 
@@ -18,7 +17,7 @@ import (
 
 // How long a link to the console works, and how long the sign-in that it gives lasts.
 const (
-	LinkTime   = 5 * time.Minute
+	linkTime   = 5 * time.Minute
 	SignInTime = 12 * time.Hour
 )
 
@@ -64,11 +63,11 @@ func (g *Gate) holder(tx *store.Tx, held pass) (Caller, bool) {
 
 // IssueLink returns a token that signs the caller in to the console, once.
 func (g *Gate) IssueLink(tx *store.Tx, by Caller) (string, error) {
-	p := pass{Name: by.Name, Account: by.ID, Home: Session{Chat: by.Session.Chat, Direct: by.Session.Direct}, Until: tx.Now().Add(LinkTime)}
+	p := pass{Name: by.Name, Account: by.ID, Home: Session{Chat: by.Session.Chat, Direct: by.Session.Direct}, Until: tx.Now().Add(linkTime)}
 	if _, isPerson := g.holder(tx, p); !isPerson {
 		return "", g.Refuse(tx, by, Call{}, "Only a listed person can sign in to the console, by typing /mcp console themselves.")
 	}
-	return issue(tx, links, linkShelf, p, LinkTime), nil
+	return issue(tx, links, linkShelf, p, linkTime), nil
 }
 
 // LinkFor says whom a link would sign in, and does not use it up.
@@ -103,19 +102,6 @@ func (g *Gate) SignedIn(tx *store.Tx, token string) (Caller, bool) {
 func (g *Gate) SignOut(tx *store.Tx, token string) {
 	if _, found := signIns.Get(tx, hashToken(token)); found {
 		signIns.Delete(tx, hashToken(token))
-	}
-}
-
-// SignOutAll leaves the links and sign-ins out of a backup, since each may have been used or ended after it was made.
-func SignOutAll(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, error] {
-	return func(yield func(store.Item, error) bool) {
-		for item, err := range items {
-			r := item.Record
-			isPass := r != nil && (links.Holds(r.Key) || signIns.Holds(r.Key))
-			if !isPass && !yield(item, err) {
-				return
-			}
-		}
 	}
 }
 

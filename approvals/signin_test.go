@@ -30,7 +30,7 @@ func (r *rig) wantSignedIn(t *testing.T, token, role string) {
 func TestSigningIn(t *testing.T) {
 	bubble(t, "a link and a sign-in end, and leave nothing behind", team(), func(t *testing.T, r *rig) {
 		first, late := must(r.link(oncall)), must(r.link(oncall))
-		time.Sleep(approvals.LinkTime - time.Second)
+		time.Sleep(5*time.Minute - time.Second)
 		token := must(r.signIn(first))
 		time.Sleep(2 * time.Second)
 		_, err := r.signIn(late)

@@ -13,16 +13,16 @@ import (
 
 // How long an incident bars auto, and how long a boost lasts.
 const (
-	IncidentTime = 30 * 24 * time.Hour
-	BoostTime    = 10 * time.Minute
+	incidentTime = 30 * 24 * time.Hour
+	boostTime    = 10 * time.Minute
 )
 
 // Incident bars a tool from auto everywhere, and says until when.
 func (g *Gate) Incident(tx *store.Tx, by Caller, tool, note string) (time.Time, error) {
-	if err := g.Permit(tx, by, policy.Approver, "report an incident"); err != nil {
+	if err := g.permit(tx, by, policy.Approver, "report an incident"); err != nil {
 		return time.Time{}, err
 	}
-	until := tx.Now().Add(IncidentTime)
+	until := tx.Now().Add(incidentTime)
 	changeGlobal(tx, func(state *globalState) {
 		incidents := map[string]time.Time{}
 		maps.Copy(incidents, state.Incidents)
@@ -36,7 +36,7 @@ func (g *Gate) Incident(tx *store.Tx, by Caller, tool, note string) (time.Time, 
 
 // ClearIncident lets a tool be auto again.
 func (g *Gate) ClearIncident(tx *store.Tx, by Caller, tool string) error {
-	if err := g.Permit(tx, by, policy.Owner, "clear an incident"); err != nil {
+	if err := g.permit(tx, by, policy.Owner, "clear an incident"); err != nil {
 		return err
 	}
 	if state, _ := global.Get(tx, ""); !tx.Now().Before(state.Incidents[tool]) {
@@ -49,7 +49,7 @@ func (g *Gate) ClearIncident(tx *store.Tx, by Caller, tool string) error {
 
 // Pause stops every tool call everywhere. Waiting cards stay, and cannot be approved meanwhile.
 func (g *Gate) Pause(tx *store.Tx, by Caller) error {
-	if err := g.Permit(tx, by, policy.Approver, "pause the bot"); err != nil {
+	if err := g.permit(tx, by, policy.Approver, "pause the bot"); err != nil {
 		return err
 	}
 	return g.setPaused(tx, by, true, audit.Paused, "⏸ "+by.String()+" paused the bot: no tool runs anywhere until an owner types /mcp resume.")
@@ -57,7 +57,7 @@ func (g *Gate) Pause(tx *store.Tx, by Caller) error {
 
 // Resume ends a pause.
 func (g *Gate) Resume(tx *store.Tx, by Caller) error {
-	if err := g.Permit(tx, by, policy.Owner, "resume the bot"); err != nil {
+	if err := g.permit(tx, by, policy.Owner, "resume the bot"); err != nil {
 		return err
 	}
 	return g.setPaused(tx, by, false, audit.Resumed, "▶️ "+by.String()+" resumed the bot: tools run again as the policy allows.")
@@ -77,10 +77,10 @@ func (g *Gate) setPaused(tx *store.Tx, by Caller, paused bool, event audit.Event
 	return nil
 }
 
-// Boost turns manual tools auto for BoostTime. Off stays off, and fuses apply.
+// Boost turns manual tools auto for ten minutes. Off stays off, and fuses apply.
 func (g *Gate) Boost(ctx context.Context) error {
 	return g.store.Update(ctx, func(tx *store.Tx) error {
-		until := tx.Now().Add(BoostTime)
+		until := tx.Now().Add(boostTime)
 		changeGlobal(tx, func(state *globalState) { state.BoostUntil = until })
 		news := "manual tools are auto until " + g.Clock(until, tx.Now())
 		g.audit.Append(tx, audit.Entry{Event: audit.LevelSet, By: "SIGUSR1", Level: policy.Auto, LevelFrom: string(policy.FromBoost), Detail: news})

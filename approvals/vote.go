@@ -140,7 +140,7 @@ func (g *Gate) MayBreakGlass(tx *store.Tx, by Caller, id string) (Call, error) {
 	if !call.Terms.Quorum.BreakGlass {
 		return call, g.Refuse(tx, by, call, "The rule for this call does not allow break_glass.")
 	}
-	return call, g.Permit(tx, by, policy.Owner, "break the glass")
+	return call, g.permit(tx, by, policy.Owner, "break the glass")
 }
 
 // BreakGlass lets an owner pass a quorum alone, for a reason that everyone is told.

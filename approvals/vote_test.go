@@ -148,7 +148,7 @@ func TestPermissions(t *testing.T) {
 	bubble(t, "a boost ends, and says so", team(), func(t *testing.T, r *rig) {
 		r.ok(r.Boost(t.Context()))
 		r.want(r.ask(dev, "fs_note", `{}`), approvals.Succeeded, "")
-		time.Sleep(approvals.BoostTime + time.Second)
+		time.Sleep(10*time.Minute + time.Second)
 		r.want(r.ask(dev, "fs_note", `{}`), approvals.Pending, "")
 		if n := r.timesHeard("are over"); n != 2 {
 			t.Errorf("%d of 2 chats were told", n)

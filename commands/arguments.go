@@ -94,7 +94,7 @@ func (in *invocation) readArgsFile(ctx context.Context) error {
 		return problem("--args-file %.80s: %v.", in.argsFile, err)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	arguments, parseErr := ParseArguments(string(text))
+	arguments, parseErr := parseArguments(string(text))
 	if len(bytes.TrimSpace(text)) == 0 {
 		parseErr = errors.New("it is empty; write {} for a call with no arguments")
 	}

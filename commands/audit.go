@@ -3,7 +3,6 @@ package commands
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -159,67 +158,4 @@ func (in *invocation) whereGranted(g approvals.PlacedGrant) string {
 		return "for the client " + g.Session.Client
 	}
 	return "in one session of " + place
-}
-
-func (in *invocation) readSuggestions(ctx context.Context) error {
-	f, where, err := in.logFilter("7d")
-	if err != nil {
-		return err
-	}
-	var tools []audit.ToolState
-	for _, s := range in.Gate.Configured() {
-		// A rule cannot help a tool that needs a card even when it is auto.
-		if s.NeverAuto != "" {
-			s.Risk = policy.High
-		}
-		tools = append(tools, audit.ToolState{Name: s.Tool.Name, Risk: s.Risk, Level: s.Level})
-	}
-	// Even what is left out would tell of other chats, so they count only for someone who may see them.
-	period, seesAll := f, in.Gate.Has(in.by.Actor, approvals.SeeOtherChats)
-	if seesAll {
-		period = audit.Filter{Since: f.Since}
-	}
-	suggestions, err := in.Audit.Suggest(ctx, f, period, tools)
-	if err != nil {
-		return problem("I could not read the log: %v. Try again in a moment.", err)
-	}
-	if len(suggestions) == 0 {
-		in.prepared.Text = chat.Sayf("The last week in %s supports no change to the policy. "+
-			"I suggest auto for a tool below high risk once it has %d approvals and no objection, and off for one that nobody uses.", where, audit.MinApprovals)
-		return nil
-	}
-
-	text := chat.Text{chat.Line(chat.Bold("Suggestions from the last week in " + where))}
-	var unused, unusedRules []string
-	for _, s := range suggestions {
-		if s.Level == policy.Off {
-			unused, unusedRules = append(unused, s.Tool), append(unusedRules, s.Config)
-			continue
-		}
-		advice := fmt.Sprintf("It was %s. This rule would have saved %s.", s.Reason, policy.Count(s.CardsSaved, "card"))
-		if len(s.Free) > 0 {
-			advice += " It does not limit " + joinNames(s.Free) + "."
-		}
-		text = append(text, chat.Title("Auto for "+s.Tool), chat.Line(chat.Plain(advice+" Paste it into policy.tools, above "+cmp.Or(s.Above, "the tool's present rule")+":")), chat.Pre("yaml", s.Config))
-	}
-	if len(unused) > 0 {
-		them, here := "them", ""
-		if len(unused) == 1 {
-			them = "it"
-		}
-		if !seesAll {
-			here = " here"
-		}
-		text = append(text, chat.Title("Off for "+policy.Count(len(unused), "tool")+" that nobody used"+here),
-			chat.Line(chat.Plainf("That saves no cards, but the model would no longer see %s. Paste at the top of policy.tools:", them)),
-			chat.Pre("yaml", strings.Join(unusedRules[:min(len(unusedRules), mostListed)], "\n")))
-		text = append(text, andMore(len(unused)-mostListed)...)
-	}
-	if !seesAll {
-		text = append(text, chat.Block{Gap: true, Spans: []chat.Span{
-			chat.Plain("I read only this chat, and a rule holds in all of them. Before pasting, have an owner check with "), chat.Code("/mcp suggest --of all"),
-		}})
-	}
-	in.prepared.Text = text
-	return nil
 }

@@ -101,7 +101,7 @@ func (c *Command) setFlag(name, value string) (err error) {
 	case "args-file":
 		c.argsFile = cmp.Or(strings.TrimRight(value, stops), value)
 	case "args":
-		arguments, err := ParseArguments(value)
+		arguments, err := parseArguments(value)
 		if err != nil {
 			return problem("--args: %v.", err)
 		}

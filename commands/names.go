@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -108,3 +109,16 @@ func (in *invocation) findPerson(typed string) (string, error) {
 
 // callID is the target as ids are stored.
 func (in *invocation) callID() string { return strings.TrimPrefix(keyword(in.target), "#") }
+
+// mostNames is how many names a reply spells out.
+const mostNames = 15
+
+func joinNames(names []string) string {
+	if more := len(names) - mostNames; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNames], ", "), more)
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}

@@ -127,7 +127,7 @@ func (c *Command) parsePositional(w word) error {
 		}
 		return c.misuse("I did not expect %.40q.", w.text)
 	case strings.HasPrefix(width.Fold.String(w.text), "{") && c.arguments == nil && c.pairs == nil:
-		arguments, err := ParseArguments(w.text)
+		arguments, err := parseArguments(w.text)
 		if err != nil {
 			return problem("Nothing was done: %v.", err)
 		}

@@ -178,6 +178,14 @@ func (in *invocation) placed(words string) string {
 	return words
 }
 
+// clientFlag points a command that a reply offers at the same session.
+func (in *invocation) clientFlag() string {
+	if client := in.by.Session.Client; client != "" {
+		return " --client " + client
+	}
+	return ""
+}
+
 // asPrepared is the rest of a command whose preparation did it all.
 func (in *invocation) asPrepared() (Reply, error) { return in.prepared, nil }
 

@@ -176,9 +176,9 @@ func (s *scanner) bracketed() string {
 	return piece
 }
 
-// ParseArguments reads a JSON object as a person types or pastes it: perhaps in
+// parseArguments reads a JSON object as a person types or pastes it: perhaps in
 // a code block, or with a phone's curly quotes and hard spaces.
-func ParseArguments(text string) (args.Value, error) {
+func parseArguments(text string) (args.Value, error) {
 	s := scanner{text}
 	s.unwrap()
 	return typedJSON(strings.TrimFunc(s.rest, blank), args.Parse)

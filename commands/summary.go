@@ -42,8 +42,8 @@ func tally(counts map[audit.Result]int) string {
 	return strings.Join(parts, ", ")
 }
 
-// Briefly spells a short span of time: "0.4 s", "12 s", "3 min".
-func Briefly(d time.Duration) string {
+// briefly spells a short span of time: "0.4 s", "12 s", "3 min".
+func briefly(d time.Duration) string {
 	switch {
 	case d < 10*time.Second:
 		return fmt.Sprintf("%.1f s", d.Seconds())
@@ -92,7 +92,7 @@ func (in *invocation) describeSummary(s audit.Summary, now time.Time) chat.Text 
 			pace = "in"
 		}
 		decisions := tally(map[audit.Result]int{audit.ApprovedByUser: d.Approved, audit.RejectedByUser: d.Rejected})
-		deciders = append(deciders, chat.Bullet(chat.Plainf("%s: %s, %s %s", d.Person, decisions, pace, Briefly(d.Wait.Median))))
+		deciders = append(deciders, chat.Bullet(chat.Plainf("%s: %s, %s %s", d.Person, decisions, pace, briefly(d.Wait.Median))))
 	}
 	for _, e := range s.LastRefusals[:min(len(s.LastRefusals), mostExamples)] {
 		refusals = append(refusals, chat.Bullet(chat.Plainf("%s, %s: “%s”", e.By, in.Gate.Clock(e.Time, now), oneLine(e.Detail, 100))))

@@ -15,7 +15,7 @@ import (
 // Limits on one call's arguments.
 const (
 	MaxSize  = 1 << 20 // bytes
-	MaxDepth = 32
+	maxDepth = 32
 
 	maxNumberLength = 400
 	maxExponent     = 400
@@ -106,8 +106,8 @@ func (p parser) value(depth int) (Value, error) {
 	case json.Number:
 		return number(token.String())
 	case json.Delim:
-		if p.strict && depth > MaxDepth {
-			return Value{}, fmt.Errorf("the arguments are nested more than %d levels deep; flatten them", MaxDepth)
+		if p.strict && depth > maxDepth {
+			return Value{}, fmt.Errorf("the arguments are nested more than %d levels deep; flatten them", maxDepth)
 		}
 		if token == '[' {
 			return p.array(depth)

@@ -96,7 +96,7 @@ type Entry struct {
 	Level policy.Level  `json:"level,omitempty"`
 	Fuse  string        `json:"fuse,omitempty"` // the alarm or fuse that forced a card
 	Hints *policy.Hints `json:"hints,omitempty"`
-	// LevelFrom is "session", "chat", "global", "role", "rule" or "default".
+	// LevelFrom is a policy.Origin.
 	LevelFrom string `json:"level_from,omitempty"`
 
 	// By is who acted, in entries that are not a call's decision.

@@ -44,6 +44,10 @@ func NewLog(s *store.Store, key []byte, r *redact.Redactor) *Log {
 // OnAppend sets a function to call after each commit that appended, once per entry. It must not block.
 func (l *Log) OnAppend(fn func()) { l.onAppend.Store(&fn) }
 
+// Observe has fn called with each entry that this process is known to have committed.
+// The entry is not masked, and fn must not block. Call it before the log is used.
+func (l *Log) Observe(fn func(Entry)) { l.observer = fn }
+
 // Append adds e to the transaction: timed, masked, cut to size and signed. It reads no key.
 func (l *Log) Append(tx *store.Tx, e Entry) {
 	e.Seq, e.Time = 0, tx.Now()
@@ -53,7 +57,9 @@ func (l *Log) Append(tx *store.Tx, e Entry) {
 		return
 	}
 	tx.Append(data)
-	l.observe(tx, e)
+	if l.observer != nil {
+		tx.AfterCommit(func() { l.observer(e) })
+	}
 	if fn := l.onAppend.Load(); fn != nil && *fn != nil {
 		tx.AfterCommit(*fn)
 	}

@@ -2,8 +2,8 @@ package policy
 
 import "fmt"
 
-// Overspent says which budget has no room for a tool call of that cost, or "".
-func (p *Policy) Overspent(spent Ledger, cost Cost) string {
+// overspent says which budget has no room for a tool call of that cost, or "".
+func (p *Policy) overspent(spent Ledger, cost Cost) string {
 	return p.firstBudget(spent, func(limit, used Spend) string {
 		if cost > 0 && limit.Cost > 0 && used.Cost+cost > limit.Cost {
 			return limit.Cost.String()

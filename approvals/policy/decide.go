@@ -33,15 +33,15 @@ const ChangedReason = "its definition has changed since it was first seen"
 
 // Fuses turn auto into a card.
 const (
-	HighRisk     Fuse = "high_risk"
-	NeedsQuorum  Fuse = "quorum"
-	OutsideArgs  Fuse = "args"
-	LimitUsed    Fuse = "limit"
-	HadIncident  Fuse = "incident"
-	LongChain    Fuse = "max_unattended"
-	AfterForeign Fuse = "untrusted_output"
-	DebugServer  Fuse = "debug_server"
-	AutoEnded    Fuse = "auto_ended"
+	HighRisk       Fuse = "high_risk"
+	NeedsQuorum    Fuse = "quorum"
+	OutsideArgs    Fuse = "args"
+	LimitUsed      Fuse = "limit"
+	HadIncident    Fuse = "incident"
+	LongChain      Fuse = "max_unattended"
+	AfterUntrusted Fuse = "untrusted_output"
+	DebugServer    Fuse = "debug_server"
+	AutoEnded      Fuse = "auto_ended"
 )
 
 // Decision is an outcome with everything that it rests on.
@@ -164,7 +164,7 @@ func (p *Policy) callLimit(c Call, s Situation, d Decision) string {
 	if reason := c.OutsideRoots(); reason != "" {
 		return reason
 	}
-	if budget := p.Overspent(s.Spent, d.Cost); budget != "" {
+	if budget := p.overspent(s.Spent, d.Cost); budget != "" {
 		return fmt.Sprintf("it costs %s, which would pass %s", d.Cost, budget)
 	}
 	return ""
@@ -222,19 +222,19 @@ func (p *Policy) fuseFor(c Call, s Situation, d Decision, now time.Time) (Fuse, 
 	}
 	switch {
 	case s.Untrusted != "" && d.Risk != Low:
-		return AfterForeign, "the conversation holds untrusted text, from " + s.Untrusted
+		return AfterUntrusted, "the conversation holds untrusted text, from " + s.Untrusted
 	case d.From != FromTriage && p.MaxUnattended > 0 && s.Unattended >= p.MaxUnattended:
 		return LongChain, Count(s.Unattended, "call") + " in a row ran with nobody looking"
 	}
 	for _, rule := range d.rules {
-		if d.Limit.Count > 0 && rule.Limit.UsedUp(s.AutoRuns, now) {
+		if d.Limit.Count > 0 && rule.Limit.usedUp(s.AutoRuns, now) {
 			return LimitUsed, fmt.Sprintf("its limit of %s is used up", rule.Limit)
 		}
 	}
 	return "", ""
 }
 
-// UsedUp reports whether one more event would pass the limit, given the times of the latest, oldest first.
-func (l Limit) UsedUp(times []time.Time, now time.Time) bool {
+// usedUp reports whether one more event would pass the limit, given the times of the latest, oldest first.
+func (l Limit) usedUp(times []time.Time, now time.Time) bool {
 	return l.Count > 0 && len(times) >= l.Count && now.Sub(times[len(times)-l.Count]) < l.Per
 }

@@ -32,7 +32,7 @@ func (d *drawing) why() (text chat.Text) {
 // trail shows the turn's earlier calls where it is their sequence that needs a look.
 func (d *drawing) trail() chat.Text {
 	steps := d.call.Card.Trail
-	if fuse := d.call.Terms.Fuse; len(steps) == 0 || (fuse != policy.LongChain && fuse != policy.AfterForeign && fuse != policy.AfterRejection) {
+	if fuse := d.call.Terms.Fuse; len(steps) == 0 || (fuse != policy.LongChain && fuse != policy.AfterUntrusted && fuse != policy.AfterRejection) {
 		return nil
 	}
 	text := chat.Text{chat.Line(chat.Bold("What led here:"))}

@@ -1,10 +1,10 @@
 package approvals
 
 import (
+	"context"
 	"slices"
 	"strings"
 
-	"nodbot/approvals/policy"
 	"nodbot/store"
 )
 
@@ -55,16 +55,22 @@ func (g *Gate) liveGrants(tx *store.Tx, chat string, limit int, wanted func(Plac
 	return grants
 }
 
-// Configured says how each known tool stands for a member by the config alone.
-func (g *Gate) Configured() []Standing {
-	p := g.Policy()
-	var standings []Standing
-	for _, tool := range g.tools.Known().Tools {
-		var call Call
-		call.bind(p, tool)
-		subject := call.subject(p)
-		subject.Requester.Role = policy.Member.String()
-		standings = append(standings, Standing{Tool: tool, Outlook: p.Survey(subject, policy.Situation{}, g.store.Now())})
+// forgetGranting drops the notes of sessions that have no grant any more.
+func (g *Gate) forgetGranting(ctx context.Context) error {
+	page := store.Prefix("")
+	page.Limit = 100
+	for {
+		var rows []store.Row[Session]
+		err := g.store.Update(ctx, func(tx *store.Tx) error {
+			rows = granting.Scan(tx, page)
+			for _, row := range rows {
+				dropStaleNote(tx, row)
+			}
+			return nil
+		})
+		if err != nil || len(rows) < page.Limit {
+			return err
+		}
+		page.From = rows[len(rows)-1].ID + "\x00"
 	}
-	return standings
 }
