@@ -1,8 +1,7 @@
 // Package commands turns /mcp text into a typed command, and a command into a reply.
 //
 // Invariants:
-//   - A command is carried out as a whole or not at all: a mistyped word gets
-//     the nearest right one and changes nothing.
+//   - A mistyped word gets the nearest right one, and changes nothing.
 //   - What a phone does to dashes, quotes, spaces and letter case makes no difference.
 //   - It knows no platform and holds no rule: the gate says who may do what.
 package commands
