@@ -1,9 +1,9 @@
 package main
 
 import (
-	"time"
-
 	"github.com/spf13/cobra"
+
+	"nodbot/mcp/gateway/hook"
 )
 
 // commandLine lists the commands, their arguments and their flags.
@@ -77,7 +77,7 @@ func hookLine() *cobra.Command {
 	c := &hookCommand{}
 	cmd := command(c, "hook", "Ask the chat about a tool call, as a PreToolUse hook of Claude Code.")
 	cmd.Flags().BoolVar(&c.PrintSettings, "print-settings", false, "Print the lines for Claude Code's settings.json.")
-	cmd.Flags().DurationVar(&c.Wait, "wait", 9*time.Minute, "The `TIME` that people have to decide, such as 90s. Keep it under the hook's timeout.")
+	cmd.Flags().DurationVar(&c.Wait, "wait", hook.DefaultWait, "The `TIME` that people have to decide, such as 90s. Keep it under the hook's timeout.")
 	cmd.Flags().StringVar(&c.Gateway, "gateway", "", "The `NAME` in Claude Code of the MCP server that is nodbot itself, whose calls the gateway decides.")
 	return cmd
 }
