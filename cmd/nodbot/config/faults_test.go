@@ -43,6 +43,7 @@ func TestAFaultNamesItsLineCauseAndFix(t *testing.T) {
 		"x-a: !!binary aa":                                "tags",
 		"--- {guests: ignore}":                            "second YAML document",
 		bomb + "]":                                        "8 MiB",
+		bomb + "]\nx-y: 1\nx-z: 2":                        "8 MiB",
 		"x-a: " + strings.Repeat("[", 100_000):            "32 levels",
 		"x-a: {" + strings.Repeat("a: ,", 6000):           "values are empty",
 		"x-" + strings.Repeat("a", 300) + ": b":           "longer than 256",

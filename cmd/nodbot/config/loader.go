@@ -33,8 +33,11 @@ type remark struct {
 
 func (l *loader) source(line int) policy.Source { return policy.Source{File: l.file, Line: line} }
 
+// failAt says nothing once the loader has given up: what it would find then is not in the file.
 func (l *loader) failAt(line int, format string, a ...any) {
-	l.faults = append(l.faults, remark{line, fmt.Sprintf(format, a...)})
+	if !l.broken {
+		l.faults = append(l.faults, remark{line, fmt.Sprintf(format, a...)})
+	}
 }
 
 // warnAt warns of a section, which may be absent.

@@ -51,9 +51,7 @@ type entry struct {
 }
 
 func (l *loader) giveUp(line int, format string, a ...any) *node {
-	if !l.broken {
-		l.failAt(line, format, a...)
-	}
+	l.failAt(line, format, a...)
 	l.broken = true
 	return &node{loader: l}
 }
