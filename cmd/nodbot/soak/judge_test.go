@@ -95,11 +95,14 @@ func (w *world) judge() verdict {
 	for _, s := range w.scenes {
 		unasked := 0
 		for _, r := range s.requests {
+			inDoubt := slices.ContainsFunc(r.calls(), func(c *call) bool {
+				return len(stories[c.mark]) > 0 && stories[c.mark][0].end == audit.Unknown
+			})
 			for _, c := range r.calls() {
 				if c.unasked {
 					unasked++
 				}
-				v.ends[string(w.judgeCall(s, c, stories[c.mark]))]++
+				v.ends[string(w.judgeCall(s, c, stories[c.mark], inDoubt))]++
 			}
 		}
 		if unasked > s.granted {
@@ -109,7 +112,8 @@ func (w *world) judge() verdict {
 	return v
 }
 
-func (w *world) judgeCall(in *scene, c *call, stories []*story) audit.Result {
+// judgeCall is told whether a call of the same request ended as unknown.
+func (w *world) judgeCall(in *scene, c *call, stories []*story, inDoubt bool) audit.Result {
 	if c.ran > 1 {
 		w.breach(c.mark, "it ran %d times", c.ran)
 	}
@@ -124,6 +128,8 @@ func (w *world) judgeCall(in *scene, c *call, stories []*story) audit.Result {
 		w.breach(c.mark, "call %s took the course %q", s.id, course)
 	case c.ran == 0 && (s.end == audit.Succeeded || s.count("late_result:succeeded") > 0), c.ran > 0 && s.end != audit.Succeeded && s.end != audit.Unknown:
 		w.breach(c.mark, "call %s has %d runs, but the log says %q", s.id, c.ran, course)
+	case inDoubt && course == "decided:auto finished:cancelled":
+		// It was still queued when that happened, and after that its tool needs a card.
 	case slices.Contains([]habit{approve, doubleTap, quorum, auto}, in.habit) && !slices.Contains([]audit.Result{audit.Succeeded, audit.Failed, audit.Unknown}, s.end):
 		w.breach(c.mark, "call %s was wanted and had time, but the log says %q", s.id, course)
 	}

@@ -153,22 +153,24 @@ const (
 	answered = "Done: "
 	// patience covers several lapsed leases in a row, on a busy machine.
 	patience = 5 * time.Minute
-	// tapAgain is how long people look at a card that their tap has not changed.
+	// tapAgain is how long people look at a card that their tap has not changed. They wait
+	// twice as long each time, or their taps would pile up faster than one poller takes them.
 	tapAgain = 4 * time.Second
 )
 
 // ask says something, and deals with cards until the reply is there.
 func (w *world) ask(r *request, who, text, reply string) bool {
 	r.room.chat.Say(who, r.room.Place, text)
-	tapped := map[string]time.Time{}
+	taps, next := map[string]int{}, map[string]time.Time{}
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		if len(w.find(r.room, reply)) > 0 {
 			return true
 		}
 		for _, card := range w.find(r.room, "") {
-			if asks(card) && card.Buttons[0].Label == "Approve" && time.Since(tapped[card.Message]) > tapAgain {
+			if asks(card) && card.Buttons[0].Label == "Approve" && time.Now().After(next[card.Message]) {
 				w.decide(r, card)
-				tapped[card.Message] = time.Now()
+				taps[card.Message]++
+				next[card.Message] = time.Now().Add(tapAgain << (taps[card.Message] - 1))
 			}
 		}
 		select {
