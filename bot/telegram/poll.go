@@ -19,7 +19,10 @@ import (
 
 const (
 	pollWait     = 50 * time.Second // the longest that Telegram holds a poll
-	maxBatchSize = 64 << 20         // bytes, for up to 100 updates
+	maxBatchSize = 64 << 20         // bytes
+	// Only the next poll confirms a batch. A small one gets through even if the poller keeps being stopped.
+	// While nothing can be stored the largest is best, so that everyone in it is told.
+	smallBatch, largestBatch = 10, 100
 	// A replica that has waited this long for its turn takes it that another is polling.
 	standbyAfter = time.Second
 )
@@ -66,19 +69,23 @@ func (r *receiver) takeTurn(ctx context.Context, delays backoff.BackOff) error {
 func (r *receiver) fetchUpdates(ctx context.Context, conflictDelays backoff.BackOff) error {
 	var (
 		offset        int64
+		limit         = smallBatch
 		wait          time.Duration // zero until a poll has worked, so that health is known at once
 		networkDelays = newDelays(longPause)
 		storeDelays   = newDelays(shortPause)
 	)
 	for ctx.Err() == nil {
-		batch, err := r.getUpdates(ctx, offset, wait)
+		batch, err := r.getUpdates(ctx, offset, limit, wait)
 		delays := networkDelays
 		if err != nil {
 			err = r.explain(err)
 		} else {
 			networkDelays.Reset()
 			delays = storeDelays
-			offset, err = r.deliver(ctx, batch)
+			limit = smallBatch
+			if offset, err = r.deliver(ctx, batch); err != nil {
+				limit = largestBatch
+			}
 		}
 		switch {
 		case ctx.Err() != nil:
@@ -124,11 +131,12 @@ func (r *receiver) deliver(ctx context.Context, batch []json.RawMessage) (offset
 
 // getUpdates is not the library's, which confirms updates before they are handled.
 // It fails with the library's errors.
-func (p *Platform) getUpdates(ctx context.Context, offset int64, wait time.Duration) ([]json.RawMessage, error) {
+func (p *Platform) getUpdates(ctx context.Context, offset int64, limit int, wait time.Duration) ([]json.RawMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+requestTimeout)
 	defer cancel()
 	form := url.Values{
 		"offset":          {strconv.FormatInt(offset, 10)},
+		"limit":           {strconv.Itoa(limit)},
 		"timeout":         {strconv.Itoa(int(wait.Seconds()))},
 		"allowed_updates": {`["` + strings.Join(wantedUpdates(), `","`) + `"]`},
 	}

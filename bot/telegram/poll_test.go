@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -113,6 +114,29 @@ func TestFailedEventComesAgainAndHoldsBackTheRest(t *testing.T) {
 	told := slices.DeleteFunc(r.Board().All(), func(s bottest.Seen) bool { return s.Text != "Not stored yet." })
 	if len(told) != 1 || told[0].Place != r.topic {
 		t.Errorf("the sender was told %+v, want once, in the topic", told)
+	}
+}
+
+func TestABacklogIsConfirmedAsItGoesAndToldOfAnOutage(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	waiting := make(chan int, 4096)
+	r.handle = func(e chat.Event) (chat.Answer, error) {
+		if e.Text == "15" {
+			waiting <- r.Unconfirmed()
+			return chat.Answer{}, errStore
+		}
+		return chat.Answer{}, nil
+	}
+	for i := range 50 {
+		r.Say("dev", r.topic, strconv.Itoa(i))
+	}
+	r.run()
+	if got := next(t, waiting); got != 40 {
+		t.Errorf("a crash at the sixteenth of 50 updates would leave %d to read, want 40", got)
+	}
+	for next(t, r.postponed).Text != "49" {
+		continue
 	}
 }
 
