@@ -151,10 +151,11 @@ func (w *world) play(s *scene) {
 
 const (
 	answered = "Done: "
-	// patience covers several lapsed leases in a row, on a busy machine.
+	// patience covers several lapsed leases in a row, on a busy machine. For an answer it counts
+	// from the last fault too: while they strike every second, work piles up, and no pace is promised.
 	patience = 5 * time.Minute
 	// tapAgain is how long people look at a card that their tap has not changed. They wait
-	// twice as long each time, or their taps would pile up faster than one poller takes them.
+	// longer each time, or their taps would pile up faster than one poller takes them.
 	tapAgain = 4 * time.Second
 )
 
@@ -162,15 +163,16 @@ const (
 func (w *world) ask(r *request, who, text, reply string) bool {
 	r.room.chat.Say(who, r.room.Place, text)
 	taps, next := map[string]int{}, map[string]time.Time{}
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for asked := time.Now(); time.Since(asked) < patience || time.Since(time.Unix(w.lastFault.Load(), 0)) < patience; {
 		if len(w.find(r.room, reply)) > 0 {
+			w.locked(func() { w.slowest = max(w.slowest, time.Since(asked)) })
 			return true
 		}
 		for _, card := range w.find(r.room, "") {
 			if asks(card) && card.Buttons[0].Label == "Approve" && time.Now().After(next[card.Message]) {
 				w.decide(r, card)
 				taps[card.Message]++
-				next[card.Message] = time.Now().Add(tapAgain << (taps[card.Message] - 1))
+				next[card.Message] = time.Now().Add(tapAgain << min(taps[card.Message]-1, 3))
 			}
 		}
 		select {

@@ -55,6 +55,7 @@ func soak(t *testing.T, setup rig.Setup, processes int) {
 		<-time.After(time.Duration(size) * *pace)
 		for calls += size; storm.dealt.total() < min(calls, *wantCalls)**wantFaults / *wantCalls; {
 			storm.deal()
+			w.lastFault.Store(time.Now().Unix())
 		}
 		if calls >= tenth**wantCalls/10 {
 			t.Logf("%s: %d calls and %d faults so far, %d scenes open", time.Since(began).Round(time.Second), calls, storm.dealt.total(), len(open))
@@ -68,6 +69,6 @@ func soak(t *testing.T, setup rig.Setup, processes int) {
 	for _, r := range replicas {
 		r.end(syscall.SIGTERM)
 	}
-	t.Logf("seed %d, %s\n%d requests with %d calls: %s\n%d faults: %s\n%s\n%d breaches", *seed, time.Since(began).Round(time.Second),
-		len(w.requests), v.ends.total(), v.ends, storm.dealt.total(), storm.dealt, v.repeats, len(w.breaches))
+	t.Logf("seed %d, %s\n%d requests with %d calls: %s\n%d faults: %s\n%s; the slowest answer took %s\n%d breaches", *seed, time.Since(began).Round(time.Second),
+		len(w.requests), v.ends.total(), v.ends, storm.dealt.total(), storm.dealt, v.repeats, w.slowest.Round(time.Second), len(w.breaches))
 }

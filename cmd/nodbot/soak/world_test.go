@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,12 +40,15 @@ type world struct {
 	t    *testing.T
 	team *rig.Team
 
+	lastFault atomic.Int64 // in Unix seconds
+
 	mu       sync.Mutex
 	scenes   []*scene
 	requests map[string]*request // by name
 	calls    map[string]*call    // by mark
 	rooms    map[chat.Place]*room
 	breaches []breach
+	slowest  time.Duration // from a request to its answer
 	// onRun, if set, takes the next call that reaches a tool, and holds it for as long as it blocks.
 	onRun func()
 	logs  []*rig.Process
