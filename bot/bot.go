@@ -89,6 +89,7 @@ const (
 	commandTask  work.Kind = "command"
 	sendTask     work.Kind = "send"
 	cardTask     work.Kind = "card"
+	redrawTask   work.Kind = "redraw"
 	scheduleTask work.Kind = "schedule"
 	openRunTask  work.Kind = "open-run"
 	sealTask     work.Kind = "seal"
@@ -117,6 +118,7 @@ func New(o Options) *Bot {
 	o.Worker.Handle(commandTask, 16, b.runSlowCommand)
 	o.Worker.Handle(sendTask, 64, b.send)
 	o.Worker.Handle(cardTask, 64, b.deliverCard)
+	o.Worker.Handle(redrawTask, 16, b.redraw)
 	o.Worker.Handle(scheduleTask, 4, b.fireSchedule)
 	o.Worker.Handle(openRunTask, 8, b.openRun)
 	o.Worker.Handle(sealTask, 1, b.seal)

@@ -149,6 +149,11 @@ func (b *Bot) admitCopies(tx *store.Tx, id string, before, copies []cardCopy) {
 		}
 		cardsAt.Put(tx, refKey(c.Ref), id)
 	}
+	b.deliverAgain(tx, id, record)
+}
+
+// deliverAgain also voids what a delivery that is under way will record as shown.
+func (b *Bot) deliverAgain(tx *store.Tx, id string, record cardRecord) {
 	record.Overwritten++
 	cardRecords.Put(tx, id, record)
 	b.worker.Enqueue(tx, cardTask, id)

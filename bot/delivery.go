@@ -8,12 +8,16 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"nodbot/approvals"
 	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
 )
+
+// redrawAfter is how long after taking a card over it is drawn once more.
+const redrawAfter = time.Minute
 
 // cardState is what a card should show now.
 type cardState struct {
@@ -54,6 +58,15 @@ func (b *Bot) loadCard(tx *store.Tx, id string) (s cardState, ready bool) {
 
 // deliverCard makes every copy of a card match its call. A change meanwhile runs it again.
 func (b *Bot) deliverCard(ctx context.Context, job *work.Job) error {
+	if job.TakenOver {
+		err := job.Update(func(tx *store.Tx) error {
+			b.worker.Schedule(tx, redrawTask, job.ID, tx.Now().Add(redrawAfter))
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
 	var s cardState
 	ready := false
 	err := b.store.View(ctx, func(tx *store.Tx) error {
@@ -92,6 +105,20 @@ func (b *Bot) deliverCard(ctx context.Context, job *work.Job) error {
 		}
 	}
 	return cmp.Or(err, retry)
+}
+
+// redraw has a card delivered again whatever it is thought to show. A paused
+// holder's edit can land after its successor's, and the holder die before it says so.
+func (b *Bot) redraw(_ context.Context, job *work.Job) error {
+	return job.Finish(func(tx *store.Tx) error {
+		if record, found := cardRecords.Get(tx, job.ID); found {
+			for i := range record.Copies {
+				record.Copies[i].Shown = ""
+			}
+			b.deliverAgain(tx, job.ID, record)
+		}
+		return nil
+	})
 }
 
 func (b *Bot) deliverCopy(ctx context.Context, job *work.Job, s cardState, c *cardCopy) error {

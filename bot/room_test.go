@@ -41,6 +41,7 @@ type room struct {
 	events   int
 	posts    []chat.Message
 	refs     []chat.Ref // of the posts
+	edits    []chat.Message
 	postErr  error
 	linked   chan struct{} // if set, a card that is posted goes on record once it is closed
 	requests []agent.Request
@@ -217,9 +218,13 @@ func (r *room) Earlier(context.Context, chat.Ref, int) (_ []chat.Quote, err erro
 	return nil, err
 }
 
-func (*room) Name() string                                       { return "room" }
-func (*room) Edit(context.Context, chat.Ref, chat.Message) error { return nil }
-func (*room) Working(context.Context, chat.Ref)                  {}
+func (*room) Name() string                      { return "room" }
+func (*room) Working(context.Context, chat.Ref) {}
+
+func (r *room) Edit(_ context.Context, _ chat.Ref, m chat.Message) error {
+	r.locked(func() { r.edits = append(r.edits, m) })
+	return nil
+}
 
 func (r *room) Link(context.Context, chat.Ref) string {
 	var linked chan struct{}

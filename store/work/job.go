@@ -34,6 +34,8 @@ type Job struct {
 	ID string
 	// Failures counts the errors that the task has ended with so far.
 	Failures int
+	// TakenOver means that an earlier holder went silent. It may only be paused, and act again.
+	TakenOver bool
 
 	worker   *Worker
 	key      key

@@ -70,6 +70,9 @@ func TestAPausedHolderIsTakenOverAndFenced(t *testing.T) {
 	paused.update(func(tx *store.Tx) { job = paused.Take(tx, kind, "a") })
 
 	start(t, ahead{redis.Open(), time.Minute}, 1, func(_ context.Context, taken *work.Job) error {
+		if job.TakenOver || !taken.TakenOver {
+			t.Error("only the second holder took it over")
+		}
 		outcome <- mark(job, "old")
 		outcome <- mark(taken, "new")
 		return nil

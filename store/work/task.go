@@ -139,9 +139,9 @@ func (w *Worker) place(tx *store.Tx, k key, t task, at time.Time) {
 
 func (w *Worker) lease(tx *store.Tx, k key, t task) *Job {
 	lease := w.leasesOf(tx) + strconv.FormatUint(w.leases.Add(1), 10) + "."
-	t = task{Due: tx.Now().Add(leaseTime), Lease: lease, Failures: t.Failures}
-	k.save(tx, t)
-	return &Job{ID: k.id, Failures: t.Failures, worker: w, key: k, lease: t.Lease, lapses: t.Due}
+	held := task{Due: tx.Now().Add(leaseTime), Lease: lease, Failures: t.Failures}
+	k.save(tx, held)
+	return &Job{ID: k.id, Failures: t.Failures, TakenOver: t.Lease != "", worker: w, key: k, lease: lease, lapses: held.Due}
 }
 
 // leasesOf is how the leases of one attempt at a transaction start, and no others, since its time is unique.
