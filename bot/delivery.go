@@ -145,7 +145,9 @@ func (b *Bot) deliverCopy(ctx context.Context, job *work.Job, s cardState, c *ca
 			c.Ref, err = chat.Ref{}, nil
 		}
 	}
-	if c.Ref.Message == "" && (s.open || (s.call.Successor == "" && len(s.record.Calls) == 0)) {
+	// A post that a crash leaves unrecorded is never edited, so it must have buttons or be final.
+	receipt := !s.call.State.Open() && s.call.Successor == "" && len(s.record.Calls) == 0
+	if c.Ref.Message == "" && (s.open || receipt) {
 		err = b.postCopy(ctx, job, s.call, card, place, c)
 	}
 

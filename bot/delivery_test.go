@@ -1,10 +1,12 @@
 package bot
 
 import (
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"nodbot/approvals/audit"
 	"nodbot/store"
 )
 
@@ -37,5 +39,23 @@ func TestRedraw(t *testing.T) {
 		r.say("dev", "call ops_write {}")
 		r.say("lead", "/mcp approve "+r.lastCard())
 		r.expect(r.editsWithin(time.Hour), "!ops_write")
+	})
+}
+
+func TestLateCard(t *testing.T) {
+	inRoom(t, "a card that is decided before it is posted comes only as its receipt", func(t *testing.T, r *room) {
+		running := make(chan struct{})
+		r.locked(func() { r.postErr, r.running = errors.New("the platform is down"), running })
+		r.say("dev", "call ops_write {}")
+		var id string
+		for entry := range r.bot.audit.Read(t.Context(), audit.Filter{Event: audit.Requested}) {
+			id = entry.Call
+		}
+		r.say("lead", "/mcp approve "+id)
+		r.locked(func() { r.postErr = nil })
+		time.Sleep(time.Minute)
+		r.expect(r.posted(), "Approved call "+id, "!card:")
+		close(running)
+		r.expect(r.posted(), "card:", "succeeded")
 	})
 }

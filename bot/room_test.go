@@ -44,6 +44,7 @@ type room struct {
 	edits    []chat.Message
 	postErr  error
 	linked   chan struct{} // if set, a card that is posted goes on record once it is closed
+	running  chan struct{} // if set, a tool returns once it is closed
 	requests []agent.Request
 	model    func(context.Context, agent.Request) (agent.Reply, error)
 	earlier  error
@@ -246,7 +247,11 @@ func (r *room) Known() (c approvals.Catalog) {
 }
 
 func (r *room) Call(context.Context, approvals.Tool, json.RawMessage, approvals.CallOptions) (result approvals.Result, _ error) {
-	r.locked(func() { result = approvals.Result{Texts: []string{"tool output"}, Files: r.files} })
+	var running chan struct{}
+	r.locked(func() { result, running = approvals.Result{Texts: []string{"tool output"}, Files: r.files}, r.running })
+	if running != nil {
+		<-running
+	}
 	return result, nil
 }
 
