@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"nodbot/approvals"
-	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 	"nodbot/store/storetest"
@@ -23,52 +22,6 @@ func (t *timings) add(fn func()) {
 }
 
 func (t timings) median() float64 { return float64(slices.Sorted(slices.Values(t))[len(t)/2]) }
-
-// The deciding rule is the last of 1,000. Some of the others name the same tool,
-// so that their conditions are tested; one on a path also looks at the disk.
-func BenchmarkDecisionAgainstCommit(b *testing.B) {
-	value := func(name string) func(*policy.Rule) {
-		return func(r *policy.Rule) { r.When = policy.Conditions{"namespace": policy.Equals(args.Text(name))} }
-	}
-	for _, tt := range []struct {
-		name  string
-		count int
-		when  func(string) func(*policy.Rule)
-	}{{"10_on_values", 10, value}, {"2_on_paths", 2, under}, {"10_on_paths", 10, under}, {"999_on_values", 999, value}, {"999_on_paths", 999, under}} {
-		b.Run(tt.name, func(b *testing.B) {
-			var rules []policy.Rule
-			for i := range 999 {
-				match := fmt.Sprintf("server%d_*", i)
-				if i < tt.count {
-					match = "fs_*"
-				}
-				rules = append(rules, rule(match, policy.Manual, tt.when(fmt.Sprint("team", i))))
-			}
-			p, tool := team(append(rules, rule("fs_read", policy.Auto))...), newServer().tools[2]
-			call := policy.Call{Requester: dev.Actor, Schema: tool.InputSchema, Subject: policy.Subject{
-				Tool: tool.Name, LocalName: tool.LocalName, Hints: tool.Hints, Server: p.Servers["fs"], Args: parse(`{"path":"docs/a","namespace":"prod"}`), Resolve: policy.OnDisk,
-			}}
-			disk := storetest.Bolt(b)
-			var decisions, commits timings
-			for b.Loop() {
-				decisions.add(func() {
-					if d := p.Decide(call, policy.Situation{}, time.Now()); d.Outcome != policy.Run {
-						b.Fatal(d.Reason)
-					}
-				})
-			}
-			for range 100 {
-				commits.add(func() {
-					if err := disk.Commit(b.Context(), store.Commit{Writes: []store.Write{{Key: "k", Value: []byte("v")}}}); err != nil {
-						b.Fatal(err)
-					}
-				})
-			}
-			b.ReportMetric(commits.median(), "ns/commit")
-			b.ReportMetric(decisions.median()/commits.median(), "decision/commit")
-		})
-	}
-}
 
 // crowd raises the number of waiting calls, in as many sessions as it takes.
 func crowd(r *rig, from, calls int) {
