@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"nodbot/approvals"
-	"nodbot/approvals/policy"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
