@@ -48,7 +48,10 @@ func TestLateCard(t *testing.T) {
 		r.locked(func() { r.postErr, r.running = errors.New("the platform is down"), running })
 		r.say("dev", "call ops_write {}")
 		var id string
-		for entry := range r.bot.audit.Read(t.Context(), audit.Filter{Event: audit.Requested}) {
+		for entry, err := range r.bot.audit.Read(t.Context(), audit.Filter{Event: audit.Requested}) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			id = entry.Call
 		}
 		r.say("lead", "/mcp approve "+id)
