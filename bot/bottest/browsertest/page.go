@@ -110,8 +110,19 @@ func (p *Page) Miss(selector, text string) {
 }
 
 // Click waits as See does, until the last such element is still and uncovered,
-// and clicks it with the mouse.
+// and clicks it with the mouse. If the page shifts just then, it aims again.
 func (p *Page) Click(selector, text string) {
+	p.t.Helper()
+	for range 10 {
+		if p.tryClick(selector, text) {
+			return
+		}
+	}
+	p.t.Fatalf("%q in %s keeps moving from under the mouse", text, selector)
+}
+
+// tryClick reports false if the click met another element, which then does not get it.
+func (p *Page) tryClick(selector, text string) bool {
 	p.t.Helper()
 	at := await[[2]float64](p, `(async (node) => {
 		if (!node) return null;
@@ -120,9 +131,19 @@ func (p *Page) Click(selector, text string) {
 		const at = middle();
 		await new Promise(requestAnimationFrame);
 		await new Promise(requestAnimationFrame);
-		return String(at) === String(middle()) && node.contains(document.elementFromPoint(...at)) ? at : null;
+		if (String(at) !== String(middle()) || !node.contains(document.elementFromPoint(...at))) return null;
+		window.aim = {missed: false, handleEvent(click) {
+			if (node.contains(click.target)) return;
+			this.missed = true;
+			click.preventDefault();
+			click.stopImmediatePropagation();
+		}};
+		addEventListener("click", aim, {capture: true, once: true});
+		return at;
 	})(`+last(selector, text)+")", fmt.Sprintf("%q in %s to be clickable", text, selector))
 	Run(p, chromedp.MouseClickXY(at[0], at[1]))
+	const outcome = `(window.aim && removeEventListener("click", aim, true), window.aim?.missed ? "missed" : "hit")`
+	return await[string](p, outcome, "the click's outcome") == "hit"
 }
 
 // Type clicks a field and types into it, key by key.

@@ -34,6 +34,7 @@ func (p cardPage) say(persona, text string) {
 	p.t.Helper()
 	p.Click("#personas label", persona)
 	p.Type("#text", text+kb.Enter)
+	p.Wait(`!document.querySelector("#text").value`) // it is emptied once the bot has the message
 }
 
 func (p cardPage) tap(persona, label string) {
