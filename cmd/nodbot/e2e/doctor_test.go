@@ -1,9 +1,7 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"testing"
 
@@ -57,37 +55,10 @@ policy: {tools: [{match: fs_wrte, level: manual}, {match: "gone_*", level: manua
 	expectExit(team, 2, words("doctor"), `FAIL  config: nodbot.yaml:1: unknown key "polcy"; did you mean policy?`)
 }
 
-// requireLogin makes a server its own OAuth authority, which lets anyone in.
-func requireLogin(w http.ResponseWriter, r *http.Request) (answered bool) {
-	base := "http://" + r.Host
-	w.Header().Set("Content-Type", "application/json")
-	switch r.URL.Path {
-	case "/resource":
-		fmt.Fprintf(w, `{"resource":"%[1]s/mcp","authorization_servers":["%[1]s"]}`, base)
-	case "/.well-known/oauth-authorization-server":
-		fmt.Fprintf(w, `{"issuer":"%[1]s","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
-			"registration_endpoint":"%[1]s/register","response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, base)
-	case "/register":
-		w.WriteHeader(http.StatusCreated)
-		fmt.Fprint(w, `{"client_id":"client"}`)
-	case "/authorize":
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
-	case "/token":
-		fmt.Fprint(w, `{"access_token":"the-access-token","token_type":"bearer","expires_in":3600}`)
-	default:
-		if r.Header.Get("Authorization") == "Bearer the-access-token" {
-			return false
-		}
-		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+base+`/resource"`)
-		w.WriteHeader(http.StatusUnauthorized)
-	}
-	return true
-}
-
 func TestLoginReachesABotThatStartedMeanwhile(t *testing.T) {
 	rig.Each(t, rig.Crosswise, "", func(t *testing.T, team *rig.Team) {
 		server := mcptest.New(t, mcptest.Tool{Name: "query"})
-		server.Intercept(requireLogin)
+		authority := server.RequireLogin()
 		team.Configure(`
 mcpServers: {wiki: {url: "` + server.URL + `", enabled: true, mode: trusted}}
 policy: {tools: [{match: wiki_query, level: auto, risk: low}]}`)
@@ -105,6 +76,9 @@ policy: {tools: [{match: wiki_query, level: auto, risk: low}]}`)
 		}
 		team.Session().Ask("dev", `call wiki_query {"q":"an answer"}`, "Done:", "an answer")
 		report := expectExit(team, 0, words("doctor"), "server wiki: 1 tool")
-		expectAbsent(t, login.Log()+bot.Log()+report, "the-access-token")
+		if issued := authority.Issued(); issued != 1 {
+			t.Errorf("%d tokens were issued, want 1", issued)
+		}
+		expectAbsent(t, login.Log()+bot.Log()+report, "access-1", "refresh-1")
 	})
 }
