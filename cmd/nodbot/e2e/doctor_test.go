@@ -21,7 +21,8 @@ func TestDoctorWorksBesideARunningBot(t *testing.T) {
 		}
 		s.Ask("dev", "say Still here.", "Still here.")
 		bot.Stop()
-		expectAbsent(t, bot.Log(), "409", "onflict")
+		// A time or a port can hold any digits.
+		expectAbsent(t, regexp.MustCompile(`\b(time|address)=\S+`).ReplaceAllString(bot.Log(), ""), "409", "onflict")
 	})
 }
 
