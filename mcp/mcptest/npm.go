@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -24,8 +23,11 @@ func NPM(t testing.TB, name string) (command string, args []string) {
 	if !ok {
 		t.Fatalf("no pinned MCP server is called %q; use filesystem, everything, memory or playwright", name)
 	}
-	_, thisFile, _, _ := runtime.Caller(0)
-	script = filepath.Join(filepath.Dir(thisFile), "..", "..", ".tools", "npm", "node_modules", script)
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		t.Fatalf("go env GOMOD: %v", err)
+	}
+	script = filepath.Join(filepath.Dir(string(module)), ".tools", "npm", "node_modules", script)
 	if _, err := os.Stat(script); err != nil {
 		t.Fatalf("the %s server is not installed; run `make test`: %v", name, err)
 	}
