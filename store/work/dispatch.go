@@ -22,6 +22,7 @@ type queue struct {
 	kind    Kind
 	limit   int
 	handle  Handler
+	giveUp  GiveUp
 	woken   chan struct{}
 	running atomic.Int64
 	// backlog means that due tasks wait for room, so new ones must not jump ahead.
@@ -103,8 +104,10 @@ func (w *Worker) reclaim(ctx context.Context, kind Kind) error {
 		from, to := key{kind: kind}.dueAt(tx.Now()), key{kind: kind}.dueAt(tx.Now().Add(leaseTime+time.Second))
 		for _, row := range due.Scan(tx, store.Range{From: from, To: to}) {
 			k, _ := parseDue(row.ID)
-			if t, _ := k.load(tx); t.Lease != "" && !strings.HasPrefix(t.Lease, w.id) {
-				k.save(tx, task{Due: tx.Now(), Failures: t.Failures})
+			if t, _ := k.load(tx); t.Lease != "" && !w.owns(t.Lease) {
+				t = w.unheld(t)
+				t.Due = tx.Now()
+				k.save(tx, t)
 			}
 		}
 		return nil

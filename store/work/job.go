@@ -37,6 +37,7 @@ type Job struct {
 	// TakenOver means that an earlier holder went silent. It may only be paused, and act again.
 	TakenOver bool
 
+	crashes  int
 	worker   *Worker
 	key      key
 	lease    string
@@ -83,7 +84,7 @@ func (j *Job) Finish(fn func(*store.Tx) error) error {
 
 // Complete makes the commit of the job's Update complete the task.
 // The commit may then enqueue it afresh.
-func (j *Job) Complete(tx *store.Tx) { j.release(tx, time.Time{}, 0) }
+func (j *Job) Complete(tx *store.Tx) { j.release(tx, time.Time{}, task{}) }
 
 // Insist is Finish, tried again through store faults for as long as the lease
 // lasts. It is for recording what cannot be done a second time.
@@ -110,7 +111,7 @@ func (j *Job) Admit(fn func(*store.Tx) error) error {
 }
 
 // release gives the task up, to run again at next if that is set.
-func (j *Job) release(tx *store.Tx, next time.Time, failures int) {
+func (j *Job) release(tx *store.Tx, next time.Time, counts task) {
 	t, _ := j.key.load(tx)
 	if t.Lease != j.lease {
 		return
@@ -120,7 +121,7 @@ func (j *Job) release(tx *store.Tx, next time.Time, failures int) {
 	}
 	j.key.remove(tx)
 	if !next.IsZero() {
-		j.worker.place(tx, j.key, task{Failures: failures}, next)
+		j.worker.place(tx, j.key, counts, next)
 	}
 	tx.AfterCommit(func() { j.finished.Store(true) })
 }
@@ -152,7 +153,7 @@ func (j *Job) survive(handle Handler) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			j.worker.log.Error("a task panicked", "task", j.key.String(), "panic", cause, "stack", string(debug.Stack()))
-			err = errors.New("nodbot hit a bug, which its log describes")
+			err = errPanicked
 		}
 	}()
 	return handle(j.ctx, j)
@@ -160,10 +161,15 @@ func (j *Job) survive(handle Handler) (err error) {
 
 func (j *Job) conclude(outcome, ended error) {
 	var wait time.Duration
-	failures := 0
+	var counts task
 	later, putOff := errors.AsType[laterError](outcome)
+	if errors.Is(outcome, errPanicked) {
+		counts.Crashes = j.crashes + 1
+	} else if outcome != nil && !putOff {
+		counts.Crashes = j.crashes
+	}
 	if outcome != nil && !putOff && ended == nil {
-		failures = j.Failures + 1
+		counts.Failures = j.Failures + 1
 		wait = min(retryEvery<<min(j.Failures, 10), maxRetryWait)
 		j.worker.log.Warn("a task failed and will run again", "task", j.key.String(), "in", wait, "error", outcome)
 	}
@@ -172,7 +178,7 @@ func (j *Job) conclude(outcome, ended error) {
 		if outcome != nil && !putOff {
 			next = tx.Now().Add(wait)
 		}
-		j.release(tx, next, failures)
+		j.release(tx, next, counts)
 		return nil
 	})
 	if err != nil && !errors.Is(err, ErrLeaseLost) {

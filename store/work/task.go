@@ -5,6 +5,7 @@
 //   - A task has one holder at a time, by the store's clock. Enqueuing it again
 //     while it is held makes it run once more; otherwise requests coalesce.
 //   - A holder whose lease has lapsed can commit nothing under it.
+//   - A task that keeps panicking, or killing its process, is given up.
 package work
 
 import (
@@ -29,6 +30,8 @@ type task struct {
 	Again       time.Time `json:"again,omitzero"`
 	Failures    int       `json:"failures,omitempty"`
 	Interrupted bool      `json:"interrupted,omitempty"`
+	Crashes     int       `json:"crashes,omitempty"`
+	OnTrial     bool      `json:"on_trial,omitempty"`
 }
 
 // Keys is how the keys start that nearly every commit adds or removes. Side by side they
@@ -86,7 +89,7 @@ func (w *Worker) Schedule(tx *store.Tx, kind Kind, id string, at time.Time) {
 			tasks.Put(tx, k.String(), t)
 		}
 	case at.Before(t.Due):
-		w.place(tx, k, task{Failures: t.Failures}, at)
+		w.place(tx, k, w.unheld(t), at)
 	}
 }
 
@@ -139,10 +142,13 @@ func (w *Worker) place(tx *store.Tx, k key, t task, at time.Time) {
 
 func (w *Worker) lease(tx *store.Tx, k key, t task) *Job {
 	lease := w.leasesOf(tx) + strconv.FormatUint(w.leases.Add(1), 10) + "."
-	held := task{Due: tx.Now().Add(leaseTime), Lease: lease, Failures: t.Failures}
+	held := w.unheld(t)
+	held.Due, held.Lease = tx.Now().Add(leaseTime), lease
 	k.save(tx, held)
-	return &Job{ID: k.id, Failures: t.Failures, TakenOver: t.Lease != "", worker: w, key: k, lease: lease, lapses: held.Due}
+	return &Job{ID: k.id, Failures: t.Failures, TakenOver: t.Lease != "", crashes: held.Crashes, worker: w, key: k, lease: lease, lapses: held.Due}
 }
+
+func (w *Worker) owns(lease string) bool { return strings.HasPrefix(lease, w.id) }
 
 // leasesOf is how the leases of one attempt at a transaction start, and no others, since its time is unique.
 func (w *Worker) leasesOf(tx *store.Tx) string {

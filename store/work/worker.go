@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"nodbot/store"
 )
@@ -23,6 +24,9 @@ type Worker struct {
 	id     string
 	queues map[Kind]*queue
 	leases atomic.Uint64
+
+	started time.Time
+	onTrial chan struct{} // full while a suspect runs
 
 	jobsCtx context.Context
 	drain   context.CancelCauseFunc
@@ -43,7 +47,7 @@ type listener struct {
 // New returns a worker that runs nothing until Run.
 func New(s *store.Store, log *slog.Logger) *Worker {
 	w := &Worker{
-		store: s, log: log, id: rand.Text()[:10],
+		store: s, log: log, id: rand.Text()[:10], started: time.Now(), onTrial: make(chan struct{}, 1),
 		queues: map[Kind]*queue{}, jobs: map[string]*Job{}, listeners: map[*listener]struct{}{},
 	}
 	w.idle = sync.NewCond(&w.mu)
@@ -134,8 +138,12 @@ func (w *Worker) start(q *queue, job *Job) {
 		return // its lease lapses, and another takes it
 	}
 	q.running.Add(1)
+	handle := q.handle
+	if job.crashes >= suspectAfter {
+		handle = q.trial
+	}
 	go func() {
-		err := job.run(q.handle)
+		err := job.run(handle)
 		q.running.Add(-1)
 		if q.backlog.Load() || err != nil || !job.finished.Load() {
 			q.wake()
