@@ -111,8 +111,14 @@ func (g *Gate) Flip(tx *store.Tx, by Caller, chat, tool string, level policy.Lev
 	}
 
 	news := fmt.Sprintf("%s used the console: %s is %s.", by.Actor, tool, g.DescribeSetting(done.Setting, where, tx.Now()))
-	if level == policy.Off {
+	switch level {
+	case policy.Off:
 		news += " Its grants have ended, and no waiting call of it will run."
+	case policy.Manual:
+		news += " Where a chat or thread has turned it off, it stays off."
+	case policy.Auto:
+		news += " A chat or thread that has a stricter level keeps it."
+	default:
 	}
 	if chat == AllChats {
 		g.announceEverywhere(tx, news, "")

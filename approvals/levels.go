@@ -108,6 +108,12 @@ func (g *Gate) putLevels(tx *store.Tx, by Caller, where policy.Origin, setting p
 	changeScope(tx, by.Session, where, func(scope *policy.Scope) {
 		for _, tool := range tools {
 			putLevel(scope, tool, setting, tx.Now())
+			if where != policy.FromSession && (setting.Level == policy.Manual || setting.Level == policy.Off) {
+				if scope.Tightened == nil {
+					scope.Tightened = map[string]time.Time{}
+				}
+				scope.Tightened[tool] = tx.Now()
+			}
 		}
 	})
 	// A narrower setting where the caller stands would hide what they just asked for.
@@ -142,6 +148,7 @@ func putLevel(scope *policy.Scope, tool string, setting policy.Setting, now time
 		before.Before = nil
 		setting.Before = &before
 	}
+	setting.At = now
 	scope.Levels[tool] = setting
 }
 
@@ -171,7 +178,7 @@ func (g *Gate) EndTriage(tx *store.Tx, by Caller) error {
 
 func (g *Gate) putTriage(tx *store.Tx, by Caller, until time.Time, detail string) {
 	where := by.Scope()
-	changeScope(tx, by.Session, where, func(scope *policy.Scope) { scope.TriageUntil = until })
+	changeScope(tx, by.Session, where, func(scope *policy.Scope) { scope.TriageSince, scope.TriageUntil = tx.Now(), until })
 	g.record(tx, by, audit.LevelSet, "", fmt.Sprintf(detail, where.Where()))
 }
 

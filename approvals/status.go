@@ -41,7 +41,8 @@ func (g *Gate) Status(tx *store.Tx, session Session) Status {
 	if now.Before(around.global.BoostUntil) {
 		status.BoostUntil = around.global.BoostUntil
 	}
-	for _, grant := range around.situation(tx, "").LiveGrants(now) {
+	situation := around.situation(tx, "")
+	for _, grant := range situation.LiveGrants(now) {
 		where := policy.FromChat
 		if slices.ContainsFunc(around.session.Grants, func(own policy.Grant) bool { return own.ID == grant.ID }) {
 			where = policy.FromSession
@@ -54,11 +55,7 @@ func (g *Gate) Status(tx *store.Tx, session Session) Status {
 			status.TriageUntil = until
 		}
 		for _, tool := range slices.Sorted(maps.Keys(scopes[i].Levels)) {
-			setting := scopes[i].Levels[tool]
-			if setting.Ended(now) && setting.Before != nil {
-				setting = *setting.Before
-			}
-			if !setting.Ended(now) {
+			if setting, found := situation.InForce(where, tool, func(s policy.Setting) bool { return s.Ended(now) }); found {
 				status.Levels = append(status.Levels, PlacedSetting{setting, tool, where})
 			}
 		}

@@ -14,7 +14,6 @@ import (
 // How long an incident bars auto, and how long a boost lasts.
 const (
 	incidentTime = 30 * 24 * time.Hour
-	boostTime    = 10 * time.Minute
 )
 
 // Incident bars a tool from auto everywhere, and says until when.
@@ -80,7 +79,7 @@ func (g *Gate) setPaused(tx *store.Tx, by Caller, paused bool, event audit.Event
 // Boost turns manual tools auto for ten minutes. Off stays off, and fuses apply.
 func (g *Gate) Boost(ctx context.Context) error {
 	return g.store.Update(ctx, func(tx *store.Tx) error {
-		until := tx.Now().Add(boostTime)
+		until := tx.Now().Add(policy.BoostTime)
 		changeGlobal(tx, func(state *globalState) { state.BoostUntil = until })
 		news := "manual tools are auto until " + g.Clock(until, tx.Now())
 		g.audit.Append(tx, audit.Entry{Event: audit.LevelSet, By: "SIGUSR1", Level: policy.Auto, LevelFrom: string(policy.FromBoost), Detail: news})

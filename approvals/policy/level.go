@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -19,6 +20,9 @@ const (
 	FromRule    Origin = "rule"
 	FromDefault Origin = "default"
 )
+
+// BoostTime is how long the operator's signal makes manual tools auto.
+const BoostTime = 10 * time.Minute
 
 // Where words a scope: "in this session".
 func (o Origin) Where() string {
@@ -43,7 +47,7 @@ func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip 
 		if latest := scope.Levels[c.Tool]; latest.Level == Auto && skip(latest) {
 			ended = fmt.Sprintf("the auto that %s set has ended, and ", latest.By)
 		}
-		setting, found := scope.inForce(c.Tool, skip)
+		setting, found := s.InForce(scope.origin, c.Tool, skip)
 		if !found {
 			continue
 		}
@@ -59,6 +63,9 @@ func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip 
 		d.Reason, d.Fuse = ended+d.Reason, AutoEnded
 	}
 
+	lifts := func(since, until time.Time) bool {
+		return now.Before(until) && !since.Before(s.Chat.Tightened[c.Tool]) && !since.Before(s.Global.Tightened[c.Tool])
+	}
 	switch {
 	case c.Server.Debug && !byOwner && d.Level != Off:
 		d.Level, d.Reason = Off, "its server is in debug mode, where a tool works only in a session in which an owner turned it on"
@@ -67,14 +74,30 @@ func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip 
 		if stricter(configured.Level, d.Level) {
 			*d = configured
 		}
-	case d.Level != Off && d.Risk == Low && (now.Before(s.Session.TriageUntil) || now.Before(s.Chat.TriageUntil)):
+	case d.Level != Off && d.Risk == Low && (lifts(s.Session.TriageSince, s.Session.TriageUntil) || lifts(s.Chat.TriageSince, s.Chat.TriageUntil)):
 		d.Level, d.From, d.Reason = Auto, FromTriage, "low-risk tools run freely here for now"
-	case d.Level == Manual && d.From != FromRole && now.Before(s.BoostUntil):
+	case d.Level == Manual && d.From != FromRole && lifts(s.BoostUntil.Add(-BoostTime), s.BoostUntil):
 		d.Level, d.From, d.Reason = Auto, FromBoost, "the operator turned manual tools auto for ten minutes"
 	}
 	if d.From == FromTriage || (d.From == FromRole && d.Level == Auto) {
 		d.Limit = Limit{}
 	}
+}
+
+// InForce is the tool's setting in one scope. It passes over those for which skip holds, and
+// those that a stricter level, set later for a wider scope, has overruled.
+func (s Situation) InForce(where Origin, tool string, skip func(Setting) bool) (Setting, bool) {
+	scopes := []Scope{s.Session, s.Chat, s.Global}[slices.Index([]Origin{FromSession, FromChat, FromGlobal}, where):]
+	return scopes[0].inForce(tool, func(setting Setting) bool {
+		return skip(setting) || slices.ContainsFunc(scopes[1:], func(wider Scope) bool {
+			if !setting.At.Before(wider.Tightened[tool]) {
+				return false
+			}
+			// An auto ends for good. A manual holds again once the off is lifted, since the config may say auto.
+			over, _ := wider.inForce(tool, skip)
+			return setting.Level == Auto || (setting.Level == Manual && over.Level == Off)
+		})
+	})
 }
 
 // inForce is the tool's latest setting that is not passed over.

@@ -57,7 +57,11 @@ type Scope struct {
 	// Stops are by tool. They outlast the level that came with them, so that what
 	// was ended in a wider or narrower scope does not come back.
 	Stops map[string]Stop `json:"stops,omitempty"`
-	// TriageUntil is when low-risk tools stop running freely.
+	// Tightened is when each tool was last set to manual or off, for a chat or everywhere.
+	// That ends whatever made it freer there before.
+	Tightened map[string]time.Time `json:"tightened,omitempty"`
+	// From TriageSince to TriageUntil, low-risk tools run freely.
+	TriageSince time.Time `json:"triage_since,omitzero"`
 	TriageUntil time.Time `json:"triage_until,omitzero"`
 }
 
@@ -69,8 +73,9 @@ type Stop struct {
 
 // Setting is a level that someone set.
 type Setting struct {
-	Level Level  `json:"level"`
-	By    string `json:"by"`
+	Level Level     `json:"level"`
+	By    string    `json:"by"`
+	At    time.Time `json:"at,omitzero"`
 	// Until and Uses end an auto; Before then holds again.
 	Until   time.Time `json:"until,omitzero"`
 	Counted bool      `json:"counted,omitempty"`

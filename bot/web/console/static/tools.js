@@ -57,7 +57,7 @@ function consequence({ proposed: level, chat, limit }) {
         ? [bold(`Off ${where}, until that is changed.`), " Its grants there end, and its waiting calls are cancelled."]
         : [bold("Off everywhere, until an owner lifts it."), " This is a hard limit: no chat's level, grant or approval gets past it. Its grants end, and its waiting calls are cancelled."];
     case "manual":
-      return [bold(`Manual ${where}, until that is changed.`), " Each call needs a card or a grant."];
+      return [bold(`Manual ${where}, until that is changed.`), " Each call needs a card or a grant. Any auto that was set for it there ends."];
     case "auto":
       return [bold(`Auto ${where}, for `), duration(), el("br"), `Calls run with no card${limit ? `, up to ${limit} in a session` : ""}. Then it goes back to the level before.`];
     default:
