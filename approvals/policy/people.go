@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+
+	"nodbot/approvals/platform"
 )
 
 var rankNames = []string{Guest: "guest", Member: "member", Approver: "approver", Owner: "owner"}
@@ -128,7 +130,7 @@ func (p *Policy) ApproverGroups() []string {
 }
 
 // IsUserGroup reports whether an id is a user group's.
-func IsUserGroup(id string) bool { return strings.HasPrefix(id, "slack:S") }
+func IsUserGroup(id string) bool { return platform.IsUserGroup(id) }
 
 // Among returns those of the user groups that have one of the person's accounts as a member.
 func (person Person) Among(groups []string, members func(group string) []string) (in []string) {

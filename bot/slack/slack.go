@@ -26,11 +26,12 @@ import (
 	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/sync/singleflight"
 
+	"nodbot/approvals/platform"
 	"nodbot/bot/chat"
 )
 
 const (
-	platformName   = "slack"
+	platformName   = platform.Slack
 	defaultCommand = "/mcp"
 
 	callTimeout     = 15 * time.Second

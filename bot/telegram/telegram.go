@@ -28,14 +28,15 @@ import (
 	"github.com/go-telegram/bot/models"
 	"golang.org/x/net/http/httpproxy"
 
+	"nodbot/approvals/platform"
 	"nodbot/bot/chat"
 )
 
 // WebhookPath is where Handler is to be mounted.
-const WebhookPath = "/telegram/webhook"
+const WebhookPath = platform.TelegramWebhookPath
 
 const (
-	platformName   = "telegram"
+	platformName   = platform.Telegram
 	publicAPI      = "https://api.telegram.org"
 	requestTimeout = 15 * time.Second
 	fileTimeout    = time.Minute

@@ -12,8 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/bot/slack"
-	"nodbot/bot/telegram"
+	"nodbot/approvals/platform"
 )
 
 const (
@@ -31,12 +30,9 @@ func (a *app) routes() *http.ServeMux {
 	mux.HandleFunc("GET /metrics", a.serveMetrics)
 	mux.Handle("/console", a.console)
 	mux.Handle("/console/", a.console)
-	for _, platform := range a.platforms {
-		switch platform := platform.(type) {
-		case *slack.Platform:
-			mux.Handle("/slack/events", platform.Handler())
-		case *telegram.Platform:
-			mux.Handle(telegram.WebhookPath, platform.Handler())
+	for _, p := range a.platforms {
+		if receiver, is := p.(interface{ Handler() http.Handler }); is && platform.Named(p.Name()).WebhookPath != "" {
+			mux.Handle(platform.Named(p.Name()).WebhookPath, receiver.Handler())
 		}
 	}
 	return mux

@@ -6,6 +6,7 @@ import (
 	"net"
 	"slices"
 
+	"nodbot/approvals/platform"
 	"nodbot/approvals/redact"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/config"
@@ -71,8 +72,7 @@ func startWarnings(cfg *config.Config, backend store.Backend, platforms []chat.P
 	for _, id := range cfg.Policy.Chats {
 		name := chat.PlatformOf(id)
 		if !slices.ContainsFunc(platforms, func(p chat.Platform) bool { return p.Name() == name }) {
-			variable := map[string]string{"slack": "SLACK_BOT_TOKEN", "telegram": "TELEGRAM_BOT_TOKEN"}[name]
-			warnings = append(warnings, fmt.Sprintf("the chat %s cannot be reached, since %s is not set", id, variable))
+			warnings = append(warnings, fmt.Sprintf("the chat %s cannot be reached, since %s is not set", id, platform.Named(name).TokenVariable))
 		}
 	}
 	if cfg.Model.Name == "" {

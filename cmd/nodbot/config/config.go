@@ -15,7 +15,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,6 +52,8 @@ type Config struct {
 	// Secrets are the values to mask, longest first.
 	Secrets  []string
 	Warnings []string
+
+	empty bool // the file is missing, or sets nothing
 }
 
 // Schedule posts a command's reply, or starts a turn with a prompt.
@@ -158,75 +159,6 @@ func Parse(name string, data []byte, dir string, getenv func(string) (string, bo
 	l.Warnings = append(l.render(l.cautions), l.Policy.Rules.Hidden()...)
 	l.Secrets = l.secrets.with(l.Env, getenv)
 	return l.Config, nil
-}
-
-func (l *loader) read(root *node) {
-	top := root.fieldsOr(func(e entry) bool { return strings.HasPrefix(e.key, "x-") || e.key == "$schema" },
-		"chats", "people", "guests", "mcpServers", "policy", "timezone", "model", "context", "console",
-		"clients", "schedules", "audit", "retention", "pace_chats")
-	l.Policy = &policy.Policy{
-		Location:     parse(top["timezone"], time.Local, parseZone),
-		IgnoreGuests: top["guests"].choice("allow", "ignore") == "ignore",
-	}
-	l.PaceChats = top["pace_chats"].flag(true)
-	l.Audit.File = top["audit"].fields("file")["file"].path()
-	l.readRetention(top["retention"])
-	l.readModel(top["model"], top["context"])
-	l.readChats(top["chats"])
-	rules := l.readPolicy(top["policy"])
-	l.readPeople(top["people"])
-	l.readServers(top["mcpServers"])
-	l.readClients(top["clients"])
-	l.readRules(rules)
-	l.readSchedules(top["schedules"])
-
-	console := top["console"].fields("enabled", "url")
-	l.Console = Console{console["enabled"].flag(false), strings.TrimRight(console["url"].url("http", "https"), "/")}
-	switch host, _, _ := net.SplitHostPort(l.Env.HTTPAddr); {
-	case !l.Console.Enabled:
-	case l.Env.HTTPAddr == "":
-		console["enabled"].warn("the console has no port; set NODBOT_HTTP_ADDR, such as 127.0.0.1:8080")
-	case l.Console.URL == "" && host != "localhost" && !net.ParseIP(host).IsLoopback():
-		console["enabled"].warn(`the console has no address; add where browsers reach the bot, such as url: "https://bot.example.com"`)
-	}
-	l.warnIfIdle(top)
-}
-
-func (l *loader) readRetention(n *node) {
-	const day = 24 * time.Hour
-	f := n.fields("calls", "events", "sessions", "audit", "every")
-	l.Retention = Retention{
-		Calls:    f["calls"].duration(day),
-		Events:   f["events"].duration(2 * day),
-		Sessions: f["sessions"].duration(30 * day),
-		Every:    f["every"].duration(10 * time.Minute),
-	}
-	if !f["audit"].says("forever") {
-		l.Retention.Audit = f["audit"].duration(365 * day)
-	}
-	if l.Retention.Events < 25*time.Hour {
-		f["events"].fail("a platform may deliver an event again for a day, and it would be acted on twice; give 25h or more")
-	}
-}
-
-func (l *loader) warnIfIdle(top fields) {
-	p := l.Policy
-	if len(p.AtLeast(policy.Approver)) == 0 && !slices.ContainsFunc(p.Rules.All(), func(r *policy.Rule) bool { return len(r.Approvers) > 0 }) {
-		l.warnAt(top["people"], "nobody can approve a call; type /mcp whoami in the chat and paste its lines under people, with role: owner")
-	}
-	offered := slices.ContainsFunc(p.Rules.All(), func(r *policy.Rule) bool {
-		server, _, known := l.serverOf(r.Match)
-		return (r.Level == policy.Auto || r.Level == policy.Manual) && (!known || server.Enabled)
-	})
-	for _, role := range p.Roles {
-		offered = offered || len(role.PermanentlyAllowed)+len(role.RequireApproval) > 0
-	}
-	switch {
-	case len(p.Clients) == 0 && !slices.ContainsFunc(l.Servers, func(s mcp.Server) bool { return s.Enabled }):
-		l.warnAt(top["mcpServers"], "no tool is usable, because no server is enabled; give one under mcpServers `enabled: true`")
-	case !offered:
-		l.warnAt(top["policy"], `no tool is usable, because tools are off until a rule says otherwise; add one to policy.tools, such as {match: "*", level: manual}`)
-	}
 }
 
 // readFile reads just enough of an oversize file for decode to refuse it.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	"nodbot/approvals/policy"
@@ -39,6 +40,7 @@ func must[T any](v T, err error) T {
 }
 
 var byName = cmp.Options{
+	cmpopts.IgnoreUnexported(config.Config{}),
 	cmp.Transformer("zone", (*time.Location).String), cmp.Transformer("pattern", policy.Pattern.String),
 	cmp.Transformer("matcher", policy.Matcher.String), cmp.Transformer("hours", policy.Hours.String),
 	cmp.Transformer("rules", (*policy.Rules).All),

@@ -20,6 +20,12 @@ var fromFile struct {
 	values map[string]string
 }
 
+func envFileInUse() bool {
+	fromFile.Lock()
+	defer fromFile.Unlock()
+	return len(fromFile.values) > 0
+}
+
 // LoadEnv puts the variables of the .env in dir, if there is one, into the process's
 // environment, where the real ones win. A later call applies what has changed or gone.
 // After an error nothing has changed; it names lines and never values.

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"nodbot/approvals/platform"
 )
 
 // Env holds nodbot's own variables, trimmed. One that is unset is empty, unless a default is noted.
@@ -67,12 +69,12 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 		return get(name)
 	}
 	env := Env{
-		SlackBotToken:         token("SLACK_BOT_TOKEN"),
+		SlackBotToken:         token(platform.SlackTokenVariable),
 		SlackAppToken:         token("SLACK_APP_TOKEN"),
 		SlackSigningSecret:    token("SLACK_SIGNING_SECRET"),
 		SlackAPIURL:           base("SLACK_API_URL"),
 		SlackCommand:          "/" + cmp.Or(strings.ToLower(strings.TrimPrefix(get("SLACK_COMMAND"), "/")), "mcp"),
-		TelegramBotToken:      token("TELEGRAM_BOT_TOKEN"),
+		TelegramBotToken:      token(platform.TelegramTokenVariable),
 		TelegramWebhookURL:    address("TELEGRAM_WEBHOOK_URL", "https", "http"),
 		TelegramWebhookSecret: get("TELEGRAM_WEBHOOK_SECRET"),
 		TelegramAPIURL:        base("TELEGRAM_API_URL"),

@@ -31,12 +31,12 @@ func (t *translation) line(format string, a ...any) {
 }
 
 func (t *translation) translate(n *node) {
-	f := n.fieldsOr(func(e entry) bool {
+	f := n.fields(importedKeys, func(e entry) bool {
 		if v := e.value; !v.absent() && v.raw != "false" && (v.kind == scalar || len(v.items)+len(v.entries) > 0) {
 			t.note(v, "%.40q was left out; %s", e.key, cmp.Or(foreignFix(e.key), "nodbot has no such key, or does not import it"))
 		}
 		return true
-	}, importedKeys...)
+	})
 	t.line("enabled: false")
 	address := cmp.Or(given(f["httpUrl"]), given(f["url"]), given(f["serverUrl"]))
 	switch {
@@ -177,8 +177,9 @@ func (t *translation) remote(f fields, address *node) {
 	t.settings("headers", f["headers"])
 	if n := f["oauth"]; !n.absent() && n.kind == mapping {
 		var parts []string
-		oauth := n.fieldsOr(func(entry) bool { return true }, "client_id", "client_secret", "scopes")
-		for _, key := range []string{"client_id", "client_secret", "scopes"} {
+		keys := []string{"client_id", "client_secret", "scopes"}
+		oauth := n.fields(keys, func(entry) bool { return true })
+		for _, key := range keys {
 			if value := given(oauth[key].joined(" ")); value != nil {
 				parts = append(parts, key+": "+strconv.Quote(t.value(value, key, value.literal(), plainValue)))
 			}

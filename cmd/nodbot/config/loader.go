@@ -24,6 +24,9 @@ type loader struct {
 	// dormant is set within a disabled server, whose variables need not be set.
 	dormant bool
 	secrets secretSet
+	// rules and schedules are read last, since they refer to all the rest.
+	rules, schedules *node
+	tokenHolders     map[string]string
 }
 
 type remark struct {

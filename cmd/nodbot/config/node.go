@@ -57,34 +57,6 @@ func (n *node) pairs() []entry {
 	return n.entries
 }
 
-// fields are a mapping's values by their known keys.
-type fields map[string]*node
-
-func (n *node) fields(keys ...string) fields {
-	return n.fieldsOr(func(entry) bool { return false }, keys...)
-}
-
-// fieldsOr offers each unknown key to other, and fails if that does not take it.
-func (n *node) fieldsOr(other func(entry) bool, keys ...string) fields {
-	found := fields{}
-	for _, e := range n.pairs() {
-		key := spelling(e.key, keys)
-		switch first := found[key]; {
-		case key == "" && other(e):
-		case key == "" && strings.ContainsAny(e.key, ":="):
-			name := e.key[:strings.IndexAny(e.key, ":=")]
-			n.failAt(e.line, "the key %.60q runs into its value; write `key: value`, with a space after the colon", name)
-		case key == "":
-			n.failAt(e.line, "unknown key %.60q; %s", e.key, suggest(e.key, keys))
-		case first != nil && first.name != e.key:
-			n.failAt(e.line, "the key %q is given twice, first on line %d; keep one", key, first.line)
-		default:
-			found[key] = e.value
-		}
-	}
-	return found
-}
-
 var separators = strings.NewReplacer("_", "", "-", "")
 
 // spelling is the choice that a word is, whatever its letter case, dashes and underscores.
@@ -170,6 +142,12 @@ func (n *node) text() string {
 	return strings.TrimSpace(text)
 }
 
+func (n *node) secret() string {
+	text := n.text()
+	n.secrets.add(text)
+	return text
+}
+
 // word is text that must not be empty.
 func (n *node) word() string {
 	return parse(n, "", func(text string) (string, error) {
@@ -202,26 +180,22 @@ func (n *node) choice(words ...string) string {
 	})
 }
 
-func (n *node) flag(otherwise bool) bool {
-	return parse(n, otherwise, func(text string) (bool, error) {
-		switch strings.ToLower(text) {
-		case "true", "yes", "on", "1":
-			return true, nil
-		case "false", "no", "off", "0":
-			return false, nil
-		}
-		return false, fmt.Errorf("%.40q is neither true nor false; write one of those", text)
-	})
+func parseFlag(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%.40q is neither true nor false; write one of those", text)
 }
 
-func (n *node) count(otherwise, least, most int) int {
-	return parse(n, otherwise, func(text string) (int, error) {
-		count, err := strconv.Atoi(plainNumber(text))
-		if err != nil || count < least || count > most {
-			return 0, fmt.Errorf("%.40q will not do; write a whole number from %d to %d", text, least, most)
-		}
-		return count, nil
-	})
+func parseCount[T int | int64](text string, least, most T) (T, error) {
+	count, err := strconv.ParseInt(plainNumber(text), 10, 64)
+	if err != nil || count < int64(least) || count > int64(most) {
+		return 0, fmt.Errorf("%.40q will not do; write a whole number from %d to %d", text, least, most)
+	}
+	return T(count), nil
 }
 
 // plainNumber spells 1_000, 1000.0 and 1e3 alike, and leaves other text as it is.
@@ -236,10 +210,6 @@ func plainNumber(text string) string {
 }
 
 func parseCost(text string) (policy.Cost, error) { return policy.ParseCost(plainNumber(text)) }
-
-func (n *node) duration(otherwise time.Duration) time.Duration {
-	return parse(n, otherwise, policy.ParseDuration)
-}
 
 func (n *node) path() string {
 	if text := n.word(); text != "" {
@@ -264,6 +234,8 @@ func (n *node) url(schemes ...string) string {
 		return text, checkURL(text, schemes...)
 	})
 }
+
+func (n *node) baseURL() string { return strings.TrimRight(n.url("https", "http"), "/") }
 
 // checkURL does not quote the URL, which may hold a password.
 func checkURL(text string, schemes ...string) error {

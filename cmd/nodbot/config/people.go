@@ -1,39 +1,26 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"nodbot/approvals/platform"
 	"nodbot/approvals/policy"
 )
-
-const minTokenLength = 16
 
 var (
 	// builtInRoles are in the order of their ranks.
 	builtInRoles = []string{"guest", "member", "approver", "owner"}
 
-	chatID  = regexp.MustCompile(`^(slack:[CGD][A-Z0-9]+|telegram:-?[1-9]\d*|web:\S+)$`)
-	userID  = regexp.MustCompile(`^(slack:[UW][A-Z0-9]+|telegram:[1-9]\d*|web:\S+)$`)
-	groupID = regexp.MustCompile(`^slack:S[A-Z0-9]+$`)
-
 	dashes = strings.NewReplacer("–", "-", "—", "-", "−", "-")
 )
 
-func cleanID(text string) string {
-	platform, id, _ := strings.Cut(text, ":")
-	platform, id = strings.ToLower(strings.TrimSpace(platform)), dashes.Replace(strings.TrimSpace(id))
-	// Without a digit it is a name, such as slack:general, and must not pass for an id.
-	if platform == "slack" && strings.ContainsAny(id, "0123456789") {
-		id = strings.ToUpper(id)
-	}
-	return platform + ":" + id
-}
+func cleanID(text string) string { return platform.CleanID(dashes.Replace(text)) }
 
 // rejoined undoes YAML's reading of `slack: C0OPS`, with a space, as a mapping.
 func (n *node) rejoined() *node {
@@ -43,16 +30,16 @@ func (n *node) rejoined() *node {
 	return &node{loader: n.loader, kind: scalar, line: n.line, name: n.name, raw: n.entries[0].key + ":" + n.entries[0].value.raw}
 }
 
-func (n *node) id(shape *regexp.Regexp, what, examples string) string {
+func (n *node) id(valid func(string) bool, what, examples string) string {
 	return parse(n.rejoined(), "", func(text string) (string, error) {
-		if id := cleanID(text); shape.MatchString(id) {
+		if id := cleanID(text); valid(id) {
 			return id, nil
 		}
 		return "", fmt.Errorf("%.40q is not the id of %s; write one such as %s, which /mcp whoami shows", text, what, examples)
 	})
 }
 
-func (n *node) chat() string { return n.id(chatID, "a chat", "slack:C0123 or telegram:-100123") }
+func (n *node) chat() string { return n.id(platform.IsChat, "a chat", platform.ChatExamples) }
 
 func (n *node) listedChat() string {
 	id := n.chat()
@@ -73,12 +60,15 @@ func (c *Config) RoleNames() []string {
 	return names
 }
 
-func (n *node) role() string {
-	return parse(n, "member", func(text string) (string, error) {
-		if role := spelling(text, n.RoleNames()); role != "" {
-			return role, nil
-		}
-		return "", fmt.Errorf("there is no role %.40q, built in or under policy.roles; %s", text, suggest(text, n.RoleNames()))
+func asRole(into *string) value {
+	*into = "member"
+	return as(roleShape, into, func(n *node) string {
+		return parse(n, "member", func(text string) (string, error) {
+			if role := spelling(text, n.RoleNames()); role != "" {
+				return role, nil
+			}
+			return "", fmt.Errorf("there is no role %.40q, built in or under policy.roles; %s", text, suggest(text, n.RoleNames()))
+		})
 	})
 }
 
@@ -109,22 +99,28 @@ func (l *loader) readChats(n *node) {
 	for _, id := range each(n, (*node).chat) {
 		if !seen[id] {
 			seen[id] = true
-			l.Policy.Chats = append(l.Policy.Chats, id)
+			l.Policy.Chats, l.Policy.ApprovalChat = append(l.Policy.Chats, id), cmp.Or(l.Policy.ApprovalChat, id)
 		}
+	}
+}
+
+func personKeys(p *policy.Person, ids *[]*node) table {
+	return table{
+		{"role", asRole(&p.Role), "A built-in role, or one under policy.roles."},
+		{"ids", as(textsShape, ids, (*node).list), "Such as " + platform.PersonExamples + "."},
 	}
 }
 
 func (l *loader) readPeople(n *node) {
 	owners := map[string]string{}
 	for _, e := range n.named() {
-		f := e.value.fields("role", "ids")
-		person := policy.Person{Name: e.key, Role: f["role"].role()}
-		ids := f["ids"].list()
+		person, ids := policy.Person{Name: e.key}, []*node(nil)
+		personKeys(&person, &ids).read(e.value)
 		if len(ids) == 0 {
 			l.failAt(e.line, `%s has no ids; add ids: ["slack:U0123"], with what /mcp whoami shows them`, e.key)
 		}
 		for _, item := range ids {
-			id := item.id(userID, "a person", "slack:U0123 or telegram:123456")
+			id := item.id(platform.IsPerson, "a person", platform.PersonExamples)
 			if owner, taken := owners[id]; taken && owner != e.key {
 				item.fail("%s is already %s's, and one account has one vote; list it once", id, owner)
 			} else if id != "" && !taken {
@@ -135,28 +131,29 @@ func (l *loader) readPeople(n *node) {
 	}
 }
 
+func roleKeys(r *policy.Role, like *string) table {
+	return table{
+		{"like", asWord(like, builtInRoles...), "The built-in role whose rank it has."},
+		{"permanently_allowed", asList(&r.PermanentlyAllowed, (*node).pattern), "Tools that are auto for this role."},
+		{"require_approval", asList(&r.RequireApproval, (*node).pattern), "Tools that get a card for this role."},
+		{"forever_blocked", asList(&r.ForeverBlocked, (*node).pattern), "Tools that this role can never use."},
+	}
+}
+
 func (l *loader) readRoles(n *node) {
-	l.Policy.Roles = map[string]policy.Role{}
 	for _, e := range n.named() {
-		f := e.value.fields("like", "permanently_allowed", "require_approval", "forever_blocked")
-		name, like := e.key, "member"
+		role, name, like := policy.Role{Source: l.source(e.line)}, e.key, ""
+		f := roleKeys(&role, &like).read(e.value)
 		if builtIn := spelling(name, builtInRoles); builtIn != "" {
 			name, like = builtIn, builtIn
 			if !f["like"].absent() {
 				f["like"].fail("a built-in role keeps its rank; remove this, or give the role another name")
 			}
-		} else if stated := f["like"].choice(builtInRoles...); stated != "" {
-			like = stated
-		} else if nearest := policy.Nearest(name, builtInRoles); nearest != "" {
+		} else if nearest := policy.Nearest(name, builtInRoles); nearest != "" && like == "" {
 			e.value.warn("this is a new role, whose lists do not bind the role %s; correct its name, or add like: member", nearest)
 		}
-		l.Policy.Roles[name] = policy.Role{
-			Rank:               policy.Rank(slices.Index(builtInRoles, like)),
-			PermanentlyAllowed: each(f["permanently_allowed"], (*node).pattern),
-			RequireApproval:    each(f["require_approval"], (*node).pattern),
-			ForeverBlocked:     each(f["forever_blocked"], (*node).pattern),
-			Source:             l.source(e.line),
-		}
+		role.Rank = policy.Rank(slices.Index(builtInRoles, cmp.Or(like, "member")))
+		l.Policy.Roles[name] = role
 	}
 }
 
@@ -169,7 +166,7 @@ func (n *node) audience() string {
 	names = append(names, n.RoleNames()...)
 	return parse(n.rejoined(), "", func(text string) (string, error) {
 		id := cleanID(text)
-		if groupID.MatchString(id) {
+		if platform.IsUserGroup(id) {
 			return id, nil
 		}
 		if name := spelling(text, names); name != "" {
@@ -180,39 +177,4 @@ func (n *node) audience() string {
 		}
 		return "", fmt.Errorf("%.40q is no listed person, role or user group (slack:S0123); %s", text, suggest(text, names))
 	})
-}
-
-func (l *loader) readClients(n *node) {
-	l.Policy.Clients, l.ClientTokens = map[string]policy.Client{}, map[string]string{}
-	holders := map[string]string{}
-	for _, e := range n.named() {
-		f := e.value.fields("token", "role", "chat", "rate")
-		client := policy.Client{Role: f["role"].role(), Chat: f["chat"].listedChat(), Rate: parse(f["rate"], policy.DefaultClientRate, policy.ParseLimit)}
-		if f["chat"].absent() {
-			if client.Chat = l.Policy.ApprovalChat; client.Chat == "" {
-				e.value.warn("this client's cards have no chat to go to; list one under chats")
-			}
-		}
-		for _, server := range l.Servers {
-			if strings.EqualFold(server.Name, e.key) {
-				l.failAt(e.line, "the client %s is named like a server, so rules could not tell their tools apart; rename one", e.key)
-			}
-		}
-		const fix = "make one with `openssl rand -hex 24`"
-		token := f["token"].word()
-		switch holder, shared := holders[token]; {
-		case f["token"].absent():
-			l.failAt(e.line, "the client %s has no token; %s", e.key, fix)
-		case token == "":
-		case len(token) < minTokenLength || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-			f["token"].fail("a token needs at least %d ASCII characters and no spaces; %s", minTokenLength, fix)
-		case shared:
-			f["token"].fail("the client %s has the same one, so the two could not be told apart; %s", holder, fix)
-		}
-		l.secrets.add(token)
-		holders[token], l.ClientTokens[e.key], l.Policy.Clients[e.key] = e.key, token, client
-	}
-	if len(l.ClientTokens) > 0 && l.Env.HTTPAddr == "" {
-		n.warn("they have no port to connect to; set NODBOT_HTTP_ADDR, such as 127.0.0.1:8080")
-	}
 }

@@ -17,6 +17,27 @@ func filesystemPreviews() map[string]policy.Preview {
 	}
 }
 
+func previewKeys(p *policy.Preview) table {
+	return table{
+		{"dry_run", asText(&p.DryRun, (*node).word), "The tool's own dry-run argument."},
+		{"read", asText(&p.Read, (*node).word), "A tool that reads what the call would change."},
+		{"or_read", asText(&p.OrRead, (*node).word), "A tool to try if that one fails."},
+		{"args", value{mapOf(textShape), func(n *node) {
+			for _, argument := range n.pairs() {
+				if p.Args == nil {
+					p.Args = map[string]string{}
+				}
+				p.Args[argument.key] = argument.value.word()
+			}
+		}}, "For each argument of the reading tool, the call's argument that fills it."},
+		{"content", asText(&p.Content, (*node).word), "The call's argument that holds the new text."},
+	}
+}
+
+func asPreviews(into *map[string]policy.Preview) value {
+	return as(either(oneOfWords("server-filesystem"), mapOf(previewKeys(&policy.Preview{}).shape())), into, (*node).previews)
+}
+
 func (n *node) previews() map[string]policy.Preview {
 	if n.absent() {
 		return nil
@@ -27,14 +48,8 @@ func (n *node) previews() map[string]policy.Preview {
 	}
 	previews := map[string]policy.Preview{}
 	for _, e := range n.pairs() {
-		f := e.value.fields("dry_run", "read", "or_read", "args", "content")
-		preview := policy.Preview{DryRun: f["dry_run"].word(), Read: f["read"].word(), OrRead: f["or_read"].word(), Content: f["content"].word()}
-		for _, argument := range f["args"].pairs() {
-			if preview.Args == nil {
-				preview.Args = map[string]string{}
-			}
-			preview.Args[argument.key] = argument.value.word()
-		}
+		var preview policy.Preview
+		f := previewKeys(&preview).read(e.value)
 		switch {
 		case f["dry_run"].absent() == f["read"].absent() || !f["dry_run"].absent() && len(f) > 1:
 			e.value.fail("a preview is either {dry_run: ARG} or {read: TOOL, args: {READ_ARG: CALL_ARG}, content: ARG}")

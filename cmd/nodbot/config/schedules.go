@@ -8,24 +8,28 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
+func (l *loader) scheduleKeys(s *Schedule) table {
+	return table{
+		{"cron", asParsed(textShape, &s.Cron, "", parseCron), "Minute, hour, day, month and weekday."},
+		{"timezone", asParsed(textShape, &s.Zone, l.Policy.Location, parseZone), "An IANA name, for cron."},
+		{"chat", asText(&s.Chat, (*node).listedChat), "Where it runs."},
+		{"command", asText(&s.Command, (*node).word), "A command whose reply is posted."},
+		{"prompt", asText(&s.Prompt, (*node).word), "A task for the agent."},
+		{"role", asRole(&s.Role), "The role that it runs with."},
+	}
+}
+
 func (l *loader) readSchedules(n *node) {
 	for _, item := range n.list() {
-		f := item.fields("cron", "timezone", "chat", "command", "prompt", "role")
+		schedule := Schedule{Source: l.source(item.line)}
+		f := l.scheduleKeys(&schedule).read(item)
 		if f["cron"].absent() || f["chat"].absent() || f["command"].absent() == f["prompt"].absent() {
 			item.fail(`a schedule needs cron, chat, and either command or prompt, such as {cron: "0 9 * * 1", chat: "slack:C0123", command: "mcp audit"}`)
 		}
 		if !f["prompt"].absent() && l.Model.Name == "" {
 			f["prompt"].warn("this cannot run without a model; set NODBOT_MODEL")
 		}
-		l.Schedules = append(l.Schedules, Schedule{
-			Cron:    parse(f["cron"], "", parseCron),
-			Zone:    parse(f["timezone"], l.Policy.Location, parseZone),
-			Chat:    f["chat"].listedChat(),
-			Command: f["command"].word(),
-			Prompt:  f["prompt"].word(),
-			Role:    f["role"].role(),
-			Source:  l.source(item.line),
-		})
+		l.Schedules = append(l.Schedules, schedule)
 	}
 }
 

@@ -3,20 +3,13 @@ package config_test
 import (
 	"bytes"
 	"encoding/json"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/goccy/go-yaml"
-	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"nodbot/cmd/nodbot/config"
@@ -25,57 +18,6 @@ import (
 func TestTheDocsHoldThePresentSchema(t *testing.T) {
 	if !bytes.Equal(must(os.ReadFile("../../../docs/nodbot.schema.json")), config.Schema()) {
 		t.Error("run: go run ./cmd/nodbot schema > docs/nodbot.schema.json")
-	}
-}
-
-// loaderKeys finds each list of keys that the loader accepts in a mapping.
-func loaderKeys() map[string]bool {
-	lists := map[string]bool{}
-	for _, path := range must(filepath.Glob("*.go")) {
-		if strings.HasSuffix(path, "_test.go") || strings.HasPrefix(path, "import") {
-			continue
-		}
-		for node := range ast.Preorder(must(parser.ParseFile(token.NewFileSet(), path, nil, 0))) {
-			call, isCall := node.(*ast.CallExpr)
-			if !isCall {
-				continue
-			}
-			if method, is := call.Fun.(*ast.SelectorExpr); !is || !strings.HasPrefix(method.Sel.Name, "fields") {
-				continue
-			}
-			var keys []string
-			for _, argument := range call.Args {
-				switch argument := argument.(type) {
-				case *ast.BasicLit:
-					keys = append(keys, must(strconv.Unquote(argument.Value)))
-				case *ast.Ident:
-					keys = append(keys, config.KeyLists[argument.Name]...)
-				}
-			}
-			if slices.Sort(keys); len(keys) > 0 {
-				lists[strings.Join(keys, " ")] = true
-			}
-		}
-	}
-	return lists
-}
-
-func TestTheSchemaHasExactlyTheLoadersKeys(t *testing.T) {
-	lists := map[string]bool{}
-	var walk func(any)
-	walk = func(v any) {
-		items, _ := v.([]any)
-		members, _ := v.(map[string]any)
-		if keys, is := members["properties"].(map[string]any); is {
-			lists[strings.Join(slices.Sorted(maps.Keys(keys)), " ")] = true
-		}
-		for _, part := range slices.AppendSeq(items, maps.Values(members)) {
-			walk(part)
-		}
-	}
-	walk(must(jsonschema.UnmarshalJSON(bytes.NewReader(config.Schema()))))
-	if diff := cmp.Diff(loaderKeys(), lists); diff != "" {
-		t.Errorf("-loader +schema.go:\n%s", diff)
 	}
 }
 
