@@ -24,7 +24,7 @@ const reloadTopic = "reload"
 func (a *app) reload(ctx context.Context, by string) ([]string, error) {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
-	cfg, err := a.load()
+	cfg, err := a.config.Load().Reload(a.load)
 	if err != nil {
 		return nil, err
 	}
