@@ -4,84 +4,97 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
-	"time"
 
+	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
 
-func medianTime(more func() bool, fn func()) float64 {
-	var times []time.Duration
-	for more() {
-		start := time.Now()
-		fn()
-		times = append(times, time.Since(start))
-	}
-	slices.Sort(times)
-	return float64(times[len(times)/2])
-}
-
-// The deciding rule is the last of 1,000. Some of the others have a condition on the same tool.
-func BenchmarkDecisionAmongRules(b *testing.B) {
+// A whole auto call, whose rule comes after 1,000 or after 10 others with a condition on the same tool.
+func BenchmarkCallAmongRules(b *testing.B) {
 	workspace := b.TempDir()
-	for i := range 999 {
+	for i := range 1000 {
 		if err := os.MkdirAll(filepath.Join(workspace, fmt.Sprint("team", i), "secrets"), 0o700); err != nil {
 			b.Fatal(err)
 		}
 	}
-	disk, commits := storetest.Bolt(b), 0
-	time.Sleep(3 * time.Second) // a folder that has just changed is listed anew for each decision
-	commit := medianTime(func() bool { commits++; return commits <= 500 }, func() {
-		if err := disk.Commit(b.Context(), store.Commit{Writes: []store.Write{{Key: "k", Value: []byte("v")}}}); err != nil {
-			b.Fatal(err)
-		}
-	})
-
 	equals := func(text string) (policy.Matcher, error) { return policy.Equals(args.Text(text)), nil }
 	host := func(text string) (policy.Matcher, error) { return policy.Host(text) }
 	for _, tt := range []struct {
 		name, argument, operand string
 		matcher                 func(string) (policy.Matcher, error)
 	}{
+		{"folders", "path", "team%d/secrets", policy.Under},
+		{"path_globs", "path", "team%d/**", policy.Glob},
 		{"values", "namespace", "team%d", equals},
-		{"globs", "namespace", "team%d-*", policy.Glob},
 		{"hosts", "url", "team%d.example", host},
 		{"commands", "command", "tool%d status *", policy.Glob},
-		{"folders", "path", "team%d", policy.Under},
-		{"path_globs", "path", "team%d/**", policy.Glob},
-		{"folders_apart", "path", "team%d/secrets", policy.Under},
-		{"regexes", "namespace", "team%d-.*", policy.Regex},
 	} {
-		for _, count := range []int{2, 10, 999} {
-			b.Run(fmt.Sprint(tt.name, "/", count), func(b *testing.B) {
+		b.Run(tt.name, func(b *testing.B) {
+			among := func(count int) func() {
 				var rules []policy.Rule
-				for i := range 999 {
-					match := fmt.Sprintf("server%d_*", i)
-					if i < count {
-						match = "fs_*"
-					}
+				for i := range count {
 					when := policy.Conditions{tt.argument: must(tt.matcher(fmt.Sprintf(tt.operand, i)))}
-					rules = append(rules, rule(match, policy.Manual, func(r *policy.Rule) { r.When = when }))
+					rules = append(rules, rule("fs_*", policy.Blocked, func(r *policy.Rule) { r.When = when }))
 				}
-				p, tool := team(append(rules, rule("fs_read", policy.Auto))...), newServer().tools[2]
-				call := policy.Call{Requester: dev.Actor, Schema: tool.InputSchema, Subject: policy.Subject{
-					Tool: tool.Name, LocalName: tool.LocalName, Hints: tool.Hints, Server: policy.Server{Enabled: true, Base: workspace},
-					Args:  parse(`{"path":"docs/a","namespace":"prod","url":"https://good.example/a","command":"git status"}`),
-					Links: policy.LinksOnDisk,
-				}}
-				decision := medianTime(b.Loop, func() {
-					call.Resolve = policy.Snapshot()
-					if d := p.Decide(call, policy.Situation{}, time.Now()); d.Outcome != policy.Run {
-						b.Fatal(d.Reason)
+				p := team(append(rules, rule("fs_read", policy.Auto, limit(0, 0)))...)
+				p.MaxUnattended, p.Servers["fs"] = 0, policy.Server{Enabled: true, Base: workspace}
+				r := newRig(b, storetest.Bolt(b), p, newServer())
+				return func() {
+					call := r.ask(dev, "fs_read", `{"path":"docs/a","namespace":"prod","url":"https://good.example/a","command":"git status"}`)
+					if call = r.rested(call.ID); call.State != approvals.Succeeded {
+						b.Fatal(call.State, call.Detail)
 					}
-				})
-				b.ReportMetric(commit, "ns/commit")
-				b.ReportMetric(decision/commit, "decision/commit")
-			})
-		}
+				}
+			}
+			few, many := among(10), among(1000)
+			var amongFew, amongMany timings
+			for b.Loop() {
+				amongFew.add(few)
+				amongMany.add(many)
+			}
+			b.ReportMetric(amongFew.median(), "ns/call-among-10")
+			b.ReportMetric(amongMany.median()/amongFew.median(), "1000/10")
+		})
+	}
+}
+
+// Listing how each tool stands, as every step of a turn does.
+func BenchmarkToolsAmongRules(b *testing.B) {
+	for name, match := range map[string]func(int) string{
+		"prefixes":    func(i int) string { return fmt.Sprintf("fs_tool%d_*", i) },
+		"suffixes":    func(i int) string { return fmt.Sprintf("*_tool%d_read", i) },
+		"one_pattern": func(int) string { return "fs_*" },
+	} {
+		b.Run(name, func(b *testing.B) {
+			listing := func(tools, count int) func() {
+				var rules []policy.Rule
+				for i := range count {
+					rules = append(rules, rule(match(i), policy.Blocked, under(fmt.Sprint("team", i))))
+				}
+				s := newServer()
+				tool := s.tools[0]
+				s.tools = nil
+				for i := range tools {
+					tool.Name = fmt.Sprintf("fs_tool%d_read", i)
+					s.tools = append(s.tools, tool)
+				}
+				r := newRig(b, storetest.Bolt(b), team(append(rules, rule("*", policy.Manual))...), s)
+				return func() { r.update(func(tx *store.Tx) { r.Offer(tx, thread, dev.Actor, "") }) }
+			}
+			sizes := []func(){listing(2000, 1000), listing(2200, 1000), listing(1000, 1000), listing(5000, 5000)}
+			times := make([]timings, len(sizes))
+			for b.Loop() {
+				for i, list := range sizes {
+					times[i].add(list)
+				}
+			}
+			b.ReportMetric(times[0].median(), "ns/2000-tools")
+			b.ReportMetric(times[1].median()/times[0].median(), "2200/2000")
+			b.ReportMetric(times[3].median()/times[2].median(), "5000x5000/1000x1000")
+		})
 	}
 }

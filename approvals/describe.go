@@ -24,7 +24,7 @@ func (g *Gate) DescribeGrant(grant policy.Grant, where policy.Origin, now time.T
 	case grant.Exact != nil:
 		with = "exactly the arguments " + g.maskedJSON(*grant.Exact)
 	case grant.Like != nil:
-		with = g.maskedJSON(*grant.Like) + ", the other arguments free"
+		with = g.maskedJSON(*grant.Like) + " and any text"
 	case len(grant.Globs) > 0:
 		var held []string
 		for _, name := range slices.Sorted(maps.Keys(grant.Globs)) {

@@ -3,7 +3,6 @@ package approvals
 import (
 	"slices"
 
-	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
@@ -61,7 +60,7 @@ func (g *Gate) ApproveWith(tx *store.Tx, by Caller, id string, extra Extra) (Cal
 	} else {
 		like := policy.Likeness(call.Args)
 		a := Allowance{Tool: call.Tool, To: call.Requester.Name, For: DefaultPermissionTime, like: &like}
-		if len(like.Fields) == len(call.Args.Fields) && !slices.ContainsFunc(like.Fields, isDeciding) {
+		if policy.OnlyItself(call.Args) {
 			a.Exact, a.like = &like, nil
 		}
 		if extra == MoreLikeThis {
@@ -76,5 +75,3 @@ func (g *Gate) ApproveWith(tx *store.Tx, by Caller, id string, extra Extra) (Cal
 	g.observer.Announce(tx, call.Session, news)
 	return call, g.vote(tx, by, &call, vote)
 }
-
-func isDeciding(f args.Field) bool { return policy.Deciding(f.Name) }

@@ -78,7 +78,7 @@ func (c Call) subject(p *policy.Policy) policy.Call {
 	if c.Runner == ByCaller {
 		subject.Resolve = c.followLinks
 	} else if !server.Remote {
-		subject.Resolve, subject.Links = policy.Snapshot(), policy.LinksOnDisk
+		subject.Resolve, subject.List = policy.Snapshot(), policy.ListOnDisk
 	}
 	return policy.Call{
 		Subject: subject, ServerName: c.Server, Definition: c.Definition,

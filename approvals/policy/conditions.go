@@ -14,14 +14,52 @@ import (
 type Conditions map[string]Matcher
 
 // Hold tests the arguments that c names, and ignores the others.
-func (c Conditions) Hold(s Subject) Truth {
-	truth := Yes
+func (c Conditions) Hold(s Subject) Truth { return s.meets(c.list()) }
+
+// condition is one entry of Conditions, with its name read.
+type condition struct {
+	*argumentName
+	matcher Matcher
+}
+
+func (c Conditions) list() []condition {
+	var list []condition
 	for name, matcher := range c {
-		if truth = min(truth, matcher.at(&s, name, s.Args, splitArgumentName(name))); truth == No {
-			break
+		list = append(list, condition{readName(name), matcher})
+	}
+	return list
+}
+
+func (s *Subject) meets(conditions []condition) Truth {
+	truth := Yes
+	for i := 0; i < len(conditions) && truth != No; i++ {
+		c := &conditions[i]
+		if a := (argument{s, c.argumentName}); c.anyPath && s.asPath != nil {
+			truth = min(truth, c.matcher.test(a, *s.asPath))
+		} else {
+			truth = min(truth, c.matcher.at(a, &s.Args, c.steps))
 		}
 	}
 	return truth
+}
+
+// readings keeps what was made of a call's values, so that many rules cost one reading.
+type readings struct {
+	lines     map[string]shellLine
+	addresses map[string]*webAddress
+	paths     map[string]*pathReading
+	use       *folderUse
+}
+
+func remembered[T any](known *map[string]T, text string, read func(string) T) T {
+	value, found := (*known)[text]
+	if !found {
+		if value = read(text); *known == nil {
+			*known = map[string]T{}
+		}
+		(*known)[text] = value
+	}
+	return value
 }
 
 // Outside says why the arguments are not surely within c, or "" if they are or c is nil.
@@ -39,12 +77,12 @@ func (c Conditions) Outside(s Subject) string {
 		return fmt.Sprintf("the argument %.60q is not one that the rule lists", name)
 	}
 	for i, name := range names {
-		matcher := c[name]
-		if matcher.key == "any" || matcher.at(&s, name, s.Args, listed[i]) == Yes {
+		matcher, given, a := c[name], Any(), argument{&s, readName(name)}
+		if matcher.key == "any" || matcher.at(a, &s.Args, listed[i]) == Yes {
 			continue
 		}
 		// What a server does without the argument is unknown, and often the widest thing.
-		if Any().at(&s, name, s.Args, listed[i]) != Yes {
+		if given.at(a, &s.Args, listed[i]) != Yes {
 			return fmt.Sprintf("the argument %q is missing, and the rule wants %s", name, matcher)
 		}
 		return fmt.Sprintf("the argument %q is outside %s", name, matcher)
@@ -80,17 +118,18 @@ func splitArgumentName(name string) []string {
 }
 
 // at tests whatever the steps lead to from v.
-func (m Matcher) at(s *Subject, name string, v args.Value, steps []string) Truth {
+func (m *Matcher) at(a argument, v *args.Value, steps []string) Truth {
 	if len(steps) == 0 {
-		return m.test(argument{s, name}, v)
+		return m.test(a, *v)
 	}
 	if v.Kind == args.Array && len(v.Items) > 0 {
-		return agreeOn(v.Items, func(item args.Value) Truth { return m.at(s, name, item, steps) })
+		return agreeOn(v.Items, func(item args.Value) Truth { return m.at(a, &item, steps) })
 	}
 	truth := m.missing
-	for _, field := range v.Fields {
+	for i := range v.Fields {
+		field := &v.Fields[i]
 		if field.Name == steps[0] {
-			truth = m.at(s, name, field.Value, steps[1:])
+			truth = m.at(a, &field.Value, steps[1:])
 			continue
 		}
 		// Some servers ignore letter case, and some take "a.b" for a nested key.

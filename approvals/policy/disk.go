@@ -2,27 +2,14 @@ package policy
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"strings"
-	"sync"
 	"syscall"
-	"time"
-
-	"golang.org/x/sys/unix"
 )
 
-const (
-	maxSymlinks = 40
-	// Past these, looking up each rule's path is cheaper than a listing.
-	maxListedEntries = 4096
-	maxListedLinks   = 64
-	maxListings      = 256
-	// settleTime is longer than a tick of any file system's clock, so a later change cannot get the same time.
-	settleTime = 2 * time.Second
-)
+const maxSymlinks = 40
 
 // OnDisk follows the symlinks in an absolute path as the kernel would: "link/.." is the
 // parent of the link's target, and a dangling link leads to where its target would be made.
@@ -84,65 +71,12 @@ func follow(file string, readlink func(string) (string, error)) (string, error) 
 	return resolved, nil
 }
 
-// folderStamp changes whenever an entry of a folder is made, removed or renamed.
-type folderStamp struct {
-	device, inode uint64
-	changed       unix.Timespec
-}
-
-type listing struct {
-	stamp folderStamp
-	links []string
-	whole bool
-}
-
-var listings struct {
-	sync.Mutex
-	byFolder map[string]listing
-}
-
-// LinksOnDisk names the symlinks in a folder, or is false if it cannot. It reads
-// the folder again only once that has changed. The result is shared: do not change it.
-func LinksOnDisk(folder string) ([]string, bool) {
-	var stat unix.Stat_t
-	if err := unix.Stat(folder, &stat); err != nil {
-		return nil, errors.Is(err, fs.ErrNotExist)
-	}
-	stamp := folderStamp{uint64(stat.Dev), stat.Ino, stat.Ctim} //nolint:unconvert // Dev is an int32 on macOS
-	listings.Lock()
-	known, found := listings.byFolder[folder]
-	listings.Unlock()
-	if found && known.stamp == stamp {
-		return known.links, known.whole
-	}
-
-	settled := time.Since(time.Unix(stat.Ctim.Unix())) > settleTime
-	links, whole := readLinks(folder)
-	if settled {
-		listings.Lock()
-		defer listings.Unlock()
-		if listings.byFolder == nil || len(listings.byFolder) >= maxListings {
-			listings.byFolder = map[string]listing{}
-		}
-		listings.byFolder[folder] = listing{stamp, links, whole}
-	}
-	return links, whole
-}
-
-func readLinks(folder string) (links []string, whole bool) {
+// ListOnDisk lists a folder, in no order. It stops one past the most that a walk looks at.
+func ListOnDisk(folder string) ([]fs.DirEntry, error) {
 	dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
-		return nil, false
+		return nil, err
 	}
 	defer dir.Close()
-	entries, err := dir.ReadDir(maxListedEntries + 1)
-	for _, entry := range entries {
-		if entry.Type()&fs.ModeSymlink != 0 {
-			links = append(links, entry.Name())
-		}
-	}
-	if (err != nil && !errors.Is(err, io.EOF)) || len(entries) > maxListedEntries || len(links) > maxListedLinks {
-		return nil, false
-	}
-	return links, true
+	return dir.ReadDir(maxWalkedEntries + 1)
 }

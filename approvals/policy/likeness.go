@@ -2,18 +2,43 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"nodbot/approvals/args"
 )
 
-// Likeness is what two calls of a tool must share to be alike: their deciding
-// arguments and their switches, such as `recursive`, or all their arguments if
-// none is deciding.
+// Whole names of the arguments that "like this" leaves free. Any other may change what a call does.
+const (
+	freeForFiles vocabulary = " content contents text filetext oldtext newtext oldstring newstring oldstr newstr edits" +
+		" offset limit head tail startline endline "
+	freeForMessages vocabulary = " content text body message subject "
+	// Beside one of these, text may be a program or a request.
+	runningWords = commandWords + urlWords + "query q sql statement method action operation "
+)
+
+// Likeness is what two calls of a tool must share to be alike: every argument but the text
+// that goes to a named file or recipient, and the lines to read.
 func Likeness(arguments args.Value) args.Value {
-	if !slices.ContainsFunc(arguments.Fields, func(f args.Field) bool { return Deciding(f.Name) }) {
-		return arguments
-	}
+	free := freeArguments(arguments)
 	return args.Value{Fields: slices.DeleteFunc(slices.Clone(arguments.Fields), func(f args.Field) bool {
-		return !Deciding(f.Name) && f.Value.Kind != args.Bool
+		return free.has(strings.Join(nameWords(f.Name), "")) && f.Value.Kind != args.Object && f.Value.Kind != args.Bool
 	})}
+}
+
+// OnlyItself reports whether no other call is like this one.
+func OnlyItself(arguments args.Value) bool { return freeArguments(arguments) == "" }
+
+func freeArguments(arguments args.Value) vocabulary {
+	var forFile, forMessage vocabulary
+	for _, field := range arguments.Fields {
+		switch noun := argumentNoun(field.Name); {
+		case runningWords.has(noun):
+			return ""
+		case pathWords.has(noun):
+			forFile = freeForFiles
+		case recipientWords.has(noun) || noun == "channel":
+			forMessage = freeForMessages
+		}
+	}
+	return forFile + forMessage
 }

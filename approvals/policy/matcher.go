@@ -19,22 +19,40 @@ type Matcher struct {
 	key, operand string // as in the config
 	check        func(argument, args.Value) Truth
 	missing      Truth // the answer when the argument is not given
-	// clues may be nil, or return nil: then the matcher has to be tried on every value.
-	clues func(argument) []clue
+	// wild means that no one folder holds all the paths that it matches and nothing else.
+	wild bool
 }
 
 // argument is where a value was found, which says how to read it.
 type argument struct {
 	*Subject
-	name string
+	*argumentName
 }
 
-func (a argument) is(kind vocabulary) bool { return kind.has(argumentNoun(a.name)) }
+// argumentName is a name, with what its words say of the value.
+type argumentName struct {
+	name          string
+	steps         []string
+	noun          string
+	command, path bool
+	// anyPath marks a name such as path or file_path, which says nothing of the path's part in the call.
+	anyPath bool
+}
+
+func readName(name string) *argumentName {
+	noun := argumentNoun(name)
+	const general vocabulary = " path paths file files filepath filepaths filename filenames "
+	return &argumentName{
+		name: name, steps: splitArgumentName(name), noun: noun, command: commandWords.has(noun), path: pathWords.has(noun),
+		anyPath: general.has(strings.Join(nameWords(name), "")),
+	}
+}
+
+func (a argument) is(kind vocabulary) bool { return kind.has(a.noun) }
 
 func (a argument) isPath() bool {
-	last := a.name[strings.LastIndexByte(a.name, '.')+1:]
-	return a.is(pathWords) || slices.ContainsFunc(a.Server.PathArgs, func(name string) bool {
-		return strings.EqualFold(name, a.name) || strings.EqualFold(name, last)
+	return a.path || slices.ContainsFunc(a.Server.PathArgs, func(name string) bool {
+		return strings.EqualFold(name, a.name) || strings.EqualFold(name, a.name[strings.LastIndexByte(a.name, '.')+1:])
 	})
 }
 
@@ -67,7 +85,7 @@ func Any() Matcher {
 
 // Not matches what m surely does not.
 func Not(m Matcher) Matcher {
-	return Matcher{key: "not", operand: m.String(), missing: Maybe, check: func(a argument, v args.Value) Truth { return Yes - m.test(a, v) }}
+	return Matcher{key: "not", operand: m.String(), missing: Maybe, wild: m.wild, check: func(a argument, v args.Value) Truth { return Yes - m.test(a, v) }}
 }
 
 // AllOf matches what each of the matchers does.
@@ -78,12 +96,7 @@ func AllOf(first Matcher, others ...Matcher) Matcher {
 			operand: left.entries() + ", " + next.entries(),
 			check:   func(a argument, v args.Value) Truth { return min(left.test(a, v), next.test(a, v)) },
 			missing: min(left.missing, next.missing),
-			clues: func(a argument) []clue {
-				if clues := left.cluesAt(a); clues != nil {
-					return clues
-				}
-				return next.cluesAt(a)
-			},
+			wild:    left.wild || next.wild,
 		}
 	}
 	return first
@@ -98,10 +111,8 @@ func AnyOf(first Matcher, others ...Matcher) Matcher {
 	for _, m := range others {
 		operands = append(operands, m.operand)
 	}
-	clues := func(a argument) []clue {
-		return allClues(append([]Matcher{first}, others...), func(m Matcher) []clue { return m.cluesAt(a) })
-	}
-	return Matcher{key: first.key, operand: "[" + strings.Join(operands, ", ") + "]", clues: clues, check: eachItem(func(a argument, v args.Value) Truth {
+	wild := first.wild || slices.ContainsFunc(others, func(m Matcher) bool { return m.wild })
+	return Matcher{key: first.key, operand: "[" + strings.Join(operands, ", ") + "]", wild: wild, check: eachItem(func(a argument, v args.Value) Truth {
 		truth := first.test(a, v)
 		for _, m := range others {
 			truth = max(truth, m.test(a, v))
@@ -119,28 +130,20 @@ func Equals(want args.Value) Matcher {
 
 // OneOf matches any of the JSON values.
 func OneOf(choices ...args.Value) Matcher {
-	spelled := make([]string, len(choices))
+	spelled, paths := make([]string, len(choices)), make([]rulePath, len(choices))
 	for i, choice := range choices {
-		spelled[i] = choice.JSON()
+		spelled[i], paths[i].text = choice.JSON(), choice.Text
 	}
 	each := eachItem(func(a argument, v args.Value) Truth {
 		truth := No
-		for _, choice := range choices {
-			if truth = max(truth, a.equals(choice, v)); truth == Yes {
+		for i, choice := range choices {
+			if truth = max(truth, a.equals(choice, &paths[i], v)); truth == Yes {
 				break
 			}
 		}
 		return truth
 	})
-	clues := func(a argument) []clue {
-		return allClues(choices, func(choice args.Value) []clue {
-			if choice.Kind != args.String {
-				return nil
-			}
-			return a.equalsClues(choice.Text)
-		})
-	}
-	return Matcher{key: "one_of", operand: "[" + strings.Join(spelled, ", ") + "]", clues: clues, check: func(a argument, v args.Value) Truth {
+	return Matcher{key: "one_of", operand: "[" + strings.Join(spelled, ", ") + "]", check: func(a argument, v args.Value) Truth {
 		if v.Kind == args.Array && slices.ContainsFunc(choices, v.Equal) {
 			return Yes
 		}
@@ -148,7 +151,7 @@ func OneOf(choices ...args.Value) Matcher {
 	}}
 }
 
-func (a argument) equals(want, v args.Value) Truth {
+func (a argument) equals(want args.Value, asPath *rulePath, v args.Value) Truth {
 	if want.Kind != args.String || v.Kind != args.String {
 		if want.Equal(v) {
 			return Yes
@@ -160,14 +163,19 @@ func (a argument) equals(want, v args.Value) Truth {
 	switch {
 	case want.Text == v.Text:
 		return Yes
-	case a.is(commandWords):
-		return min(Maybe, commandTest{func(text string) bool { return text == want.Text }, want.Text}.line(v.Text, 0))
+	case a.command:
+		return min(Maybe, commandTest{func(text string) bool { return text == want.Text }, want.Text, a.Subject}.command(v.Text))
 	case isWebURL(want.Text):
 		return sameURL(want.Text, v.Text)
 	case a.isPath():
-		wanted := a.pathForms(want.Text, a.pathBase())
+		wanted, near := a.near(asPath, v.Text)
+		if !near {
+			return No
+		}
 		return a.testPath(v.Text, func(file string) Truth {
-			return bestOf(wanted, func(form string) Truth { return max(surely(file == form), perhaps(foldText(file) == foldText(form))) })
+			return bestOf(wanted, func(form string) Truth {
+				return max(surely(file == form), perhaps(foldText(file) == foldText(form) || !a.Server.Builtin && a.takesAlong(file, form)))
+			})
 		})
 	}
 	return agreeOn(a.textReadings(v.Text, want.Text), func(text string) Truth {
@@ -186,27 +194,37 @@ func Glob(pattern string) (Matcher, error) {
 		return m, nil
 	}
 	matches := func(text string) bool { return globText(pattern, text) }
-	m.clues = func(a argument) []clue { return a.globClues(pattern) }
+	prefix, folded, webURL := globPrefix(pattern), foldText(pattern), isWebURL(pattern)
+	start, rest := splitPathGlob(pattern)
+	named := &rulePath{text: start}
+	m.wild = start == "" || rest != "" && rest != "**"
 	m.check = eachText(func(a argument, text string) Truth {
 		switch {
-		case a.is(commandWords):
+		case a.command:
 			if text == pattern && !strings.ContainsAny(pattern, "*?") {
 				return Yes
 			}
-			return commandTest{matches, globPrefix(pattern)}.line(text, 0)
-		case isWebURL(pattern):
-			return globURL(pattern, text)
+			return commandTest{matches, prefix, a.Subject}.command(text)
+		case webURL:
+			return a.globURL(pattern, text)
 		case a.isPath() || isFileURL(pattern):
-			return a.testPath(text, a.pathGlob(pattern, []string{a.pathBase()}).test)
+			starts, near := a.near(named, text)
+			if !near && start != "" {
+				return No
+			}
+			glob := newPathGlob(start, rest, starts)
+			return a.testPath(text, func(file string) Truth {
+				return max(glob.test(file), perhaps(!a.Server.Builtin && a.takesAlongGlob(file, glob)))
+			})
 		}
 		truth := agreeOn(a.textReadings(text, pattern), func(text string) Truth {
 			if matches(text) {
 				return Yes
 			}
-			return perhaps(globText(foldText(pattern), foldText(text)))
+			return perhaps(globText(folded, foldText(text)))
 		})
 		// "*.example.com/*" is about the host, whatever a URL's path spells.
-		if a.is(urlWords) && isWebURL(text) && globURL("*://"+pattern, text) != truth {
+		if a.is(urlWords) && isWebURL(text) && a.globURL("*://"+pattern, text) != truth {
 			return Maybe
 		}
 		return truth
@@ -232,11 +250,10 @@ func Regex(expression string) (Matcher, error) {
 	}
 	multiline := regexp.MustCompile(`(?s)^(?:` + expression + `)$`)
 	prefix, _ := bare.LiteralPrefix()
-	clues := func(a argument) []clue { return a.regexClues(prefix) }
-	return Matcher{key: "regex", operand: args.Text(expression).JSON(), clues: clues, check: eachText(func(a argument, text string) Truth {
+	return Matcher{key: "regex", operand: args.Text(expression).JSON(), wild: true, check: eachText(func(a argument, text string) Truth {
 		switch {
-		case a.is(commandWords):
-			return commandTest{exact.MatchString, prefix}.line(text, 0)
+		case a.command:
+			return commandTest{exact.MatchString, prefix, a.Subject}.command(text)
 		case a.isPath() && !isWebURL(text):
 			bases := a.pathForms(".", a.pathBase())
 			return a.testPath(text, func(file string) Truth {
@@ -247,7 +264,7 @@ func Regex(expression string) (Matcher, error) {
 		}
 		readings := a.textReadings(text, expression)
 		if isWebURL(text) {
-			address, ok := parseAddress(text)
+			address, ok := a.address(text)
 			if !ok {
 				return Maybe
 			}
@@ -267,9 +284,12 @@ func Under(folder string) (Matcher, error) {
 	if strings.TrimSpace(folder) == "" || strings.ContainsAny(folder, "*\x00") || isWebURL(folder) {
 		return Matcher{}, errors.New("under takes a folder, such as docs; for a pattern or a URL use glob")
 	}
-	clues := func(argument) []clue { return pathClues(folder) }
-	return Matcher{key: "under", operand: args.Text(folder).JSON(), clues: clues, check: eachText(func(a argument, text string) Truth {
-		folders := a.pathForms(folder, a.pathBase())
+	named := &rulePath{text: folder}
+	return Matcher{key: "under", operand: args.Text(folder).JSON(), check: eachText(func(a argument, text string) Truth {
+		folders, near := a.near(named, text)
+		if !near {
+			return No
+		}
 		return a.testPath(text, func(file string) Truth {
 			return bestOf(folders, func(folder string) Truth {
 				return max(surely(pathWithin(folder, file)), perhaps(pathWithin(foldText(folder), foldText(file)) || a.takesAlong(file, folder)))
@@ -301,7 +321,7 @@ func eachItem(test func(argument, args.Value) Truth) func(argument, args.Value) 
 			return test(a, v)
 		}
 		truth := agreeOn(v.Items, func(item args.Value) Truth { return each(a, item) })
-		if truth == No && a.is(commandWords) {
+		if truth == No && a.command {
 			// The list may be the words of one command.
 			words := make([]string, len(v.Items))
 			for i, item := range v.Items {

@@ -82,8 +82,10 @@ func TestMatchersOnText(t *testing.T) {
 				"PAGER=x git log", "git log $X", "git 'open", `"git x/../rm" y`, "git status & rm x", "git() { rm x; }; git a"},
 			texts{"ls", "echo git status", "ls | wc"}},
 		{"cmd", glob("rm *"), texts{"rm x", `\rm x`, `"r"m x`},
-			texts{"true && rm x", "/bin/rm x", "sudo -u a rm x", "ls | xargs rm", "bash -c 'ls; rm x'", "echo $(rm x)", "$X x", "r{m,} x", "echo x | sh", `find . -exec rm {} \;`},
-			texts{"ls *.go", "echo $HOME", "echo rm x", "bash build.sh", "[ -f a ]"}},
+			texts{"true && rm x", "/bin/rm x", "sudo -u a rm x", "ls | xargs rm", "bash -c 'ls; rm x'", "echo $(rm x)", "$X x", "r{m,} x", "echo x | sh",
+				"ENV rm x", "RM x", "/usr/bin/Env RM x", "SUDO Bash -c 'rm x'", "env -S'rm x'", "env --split-string='rm x'", "caffeinate rm x", "rm.exe x", `find . -exec rm {} \;`},
+			texts{"ls *.go", "echo $HOME", "echo rm x", "bash build.sh", "[ -f a ]", `find . -name "fish "`}},
+		{"cmd", glob("Rscript *"), texts{"Rscript a"}, texts{"rscript a", "env RSCRIPT a"}, texts{"R a"}},
 		{"script", built(Regex("git push.*")), texts{"git push -f"}, texts{"git $X", "ls; git push"}, texts{"git pull"}},
 		{"command", glob("cat docs/*"), texts{"cat docs/a"}, texts{"cat docs/../a", "cat docs/{a,b}"}, nil},
 		{"command", glob("make && make test"), texts{"make && make test"}, nil, texts{"make"}},
@@ -153,6 +155,7 @@ func TestConditionsOnStructure(t *testing.T) {
 		{"a number in disguise", Conditions{"n": built(Glob("1?9"))}, `{"n":1e9}`, Maybe, `"n"`},
 		{"several at once", Conditions{"a": AllOf(built(Glob("?")), Not(x))}, `{"a":"x"}`, No, `{glob: "?", not: {equals: "x"}}`},
 		{"either folder", Conditions{"a": AnyOf(built(Under("x")), built(Under("y")))}, `{"a":["x/1","y/2"]}`, Yes, ""},
+		{"a command with its words apart", Conditions{"cmd": built(Glob("rm *"))}, `{"cmd":"env","args":["rm","x"]}`, Maybe, `"args"`},
 		{"a command as a list", Conditions{"cmd": built(Glob("rm *"))}, `{"cmd":["sudo","rm -f","x"]}`, Maybe, `"cmd"`},
 	}
 	for _, tt := range tests {

@@ -24,20 +24,9 @@ func (o Outlook) Usable() bool { return !o.Hard && (o.Level != Off || o.Granted)
 
 // Survey says how the call's tool stands. It ignores the call's arguments.
 func (p *Policy) Survey(c Call, s Situation, now time.Time) Outlook {
-	// The rule to show is the first that lets some call through, else the one for all the rest.
 	var o Outlook
-	shown := noRule
-	for _, rule := range p.Rules.For(c.Tool) {
-		if !rule.Hours.Contains(now) {
-			continue
-		}
-		conditional := len(rule.When) > 0
-		o.Varies = o.Varies || conditional
-		if !conditional || stricter(Off, rule.Level) {
-			shown = rule
-			break
-		}
-	}
+	shown, varies := p.Rules.inGeneral(c.Tool, now)
+	o.Varies = varies
 	o.Decision = p.termsOf(c.Subject, []*Rule{shown})
 	p.setLevel(&o.Decision, c, s, now, func(setting Setting) bool { return setting.Ended(now) })
 	if o.Confirmed = matchesAny(c.Server.MustConfirm, c.LocalName, c.Tool); o.Confirmed {

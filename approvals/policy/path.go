@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -86,8 +88,70 @@ func (s *Subject) pathForms(text, base string) []string {
 	return slices.Compact(append(files, path.Clean(absolute)))
 }
 
-// readPath lists the files that an argument may lead to, and its names before links are followed.
-func (s *Subject) readPath(text string) (files, spelled []string, ok bool) {
+// pathReading is the files that an argument may lead to, and its names before links are followed.
+type pathReading struct {
+	files, spelled []string
+	folded         []string // all of those
+	ok             bool
+}
+
+func (s *Subject) readPath(text string) *pathReading {
+	return remembered(&s.seen.paths, text, func(text string) *pathReading {
+		files, spelled, ok := s.followPath(text)
+		return &pathReading{files, spelled, foldAll(slices.Concat(files, spelled)), ok}
+	})
+}
+
+func foldAll(names []string) []string {
+	folded := make([]string, len(names))
+	for i, name := range names {
+		folded[i] = foldText(name)
+	}
+	return slices.Compact(folded)
+}
+
+// A tool with more than manyRules follows each rule's own path at most once in rulePathLife.
+// A link that is new there protects its target that much later. A call's paths are always followed afresh.
+const (
+	manyRules    = 64
+	rulePathLife = time.Second
+)
+
+// rulePath is a path that a rule states, and where it last led.
+type rulePath struct {
+	text string
+	last atomic.Pointer[followedPath]
+}
+
+type followedPath struct {
+	base, home    string
+	onDisk        bool
+	at            time.Time
+	forms, folded []string
+}
+
+// near lists the names of a rule's path, and reports whether the path in text may be it, in it or above it.
+func (s *Subject) near(p *rulePath, text string) (forms []string, near bool) {
+	now, f := s.reuseAt, p.last.Load()
+	if now.IsZero() || f == nil || f.base != s.Server.Base || f.home != s.Server.Home || f.onDisk != (s.List != nil) ||
+		now.Sub(f.at).Abs() >= rulePathLife {
+		forms := s.pathForms(p.text, s.pathBase())
+		if f = (&followedPath{s.Server.Base, s.Server.Home, s.List != nil, now, forms, foldAll(forms)}); !now.IsZero() {
+			p.last.Store(f)
+		}
+	}
+	reading := s.readPath(text)
+	for _, folder := range f.folded {
+		for _, file := range reading.folded {
+			if pathWithin(folder, file) || pathWithin(file, folder) {
+				return f.forms, true
+			}
+		}
+	}
+	return f.forms, !reading.ok || len(f.forms) == 0
+}
+
+func (s *Subject) followPath(text string) (files, spelled []string, ok bool) {
 	// Servers variously strip spaces and quotes, take \ for /, and know nothing of file: URLs.
 	texts := slices.Compact([]string{text, strings.Trim(strings.TrimSpace(text), `"'`), strings.ReplaceAll(text, `\`, "/")})
 	if isFileURL(text) && climbs(text) {
@@ -112,8 +176,9 @@ func (s *Subject) readPath(text string) (files, spelled []string, ok bool) {
 
 // testPath goes by the files that text leads to. How it is spelled can only raise a doubt.
 func (s *Subject) testPath(text string, test func(file string) Truth) Truth {
-	files, spelled, ok := s.readPath(text)
-	if !ok {
+	reading := s.readPath(text)
+	files, spelled := reading.files, reading.spelled
+	if !reading.ok {
 		return Maybe
 	}
 	if truth := agreeOn(files, test); truth != No {
@@ -138,17 +203,14 @@ func relativeTo(folders []string, file string) []string {
 	return names
 }
 
-// takesAlong reports whether the call moves or deletes a folder that holds inner.
-func (s *Subject) takesAlong(folder, inner string) bool {
-	return pathWithin(foldText(folder), foldText(inner)) && removingWords.hasAny(nameWords(s.LocalName))
-}
-
 // pathGlob is a glob whose leading literal part has been looked up like any other path.
 type pathGlob struct {
-	starts []string
-	rest   string // empty if the whole glob is literal
+	starts, folded []string
+	rest           string // empty if the whole glob is literal
 	// floats says that the glob may be meant at any depth and in any folder: "*.pem", "**/.env".
 	floats bool
+	// rooted says that it starts with a folder's name, and not with a wildcard.
+	rooted bool
 }
 
 // splitPathGlob cuts a glob after the last folder that it names literally.
@@ -163,11 +225,18 @@ func splitPathGlob(pattern string) (start, rest string) {
 
 func (s *Subject) pathGlob(pattern string, bases []string) pathGlob {
 	start, rest := splitPathGlob(pattern)
-	g := pathGlob{rest: rest, floats: start == "" && (strings.HasPrefix(rest, "**/") || !strings.Contains(rest, "/"))}
+	var starts []string
 	for _, base := range bases {
-		g.starts = append(g.starts, s.pathForms(start, base)...)
+		starts = append(starts, s.pathForms(start, base)...)
 	}
-	return g
+	return newPathGlob(start, rest, starts)
+}
+
+func newPathGlob(start, rest string, starts []string) pathGlob {
+	return pathGlob{
+		starts: starts, folded: foldAll(starts), rest: rest, rooted: start != "",
+		floats: start == "" && (strings.HasPrefix(rest, "**/") || !strings.Contains(rest, "/")),
+	}
 }
 
 // test is Maybe for what is inside a folder that matches, and for a match in another letter case.
@@ -180,11 +249,7 @@ func (g pathGlob) test(file string) Truth {
 			return Yes
 		}
 	}
-	starts := make([]string, len(g.starts))
-	for i, start := range g.starts {
-		starts[i] = foldText(start)
-	}
-	names, loose := relativeTo(starts, foldText(file)), foldText(g.rest)
+	names, loose := relativeTo(g.folded, foldText(file)), foldText(g.rest)
 	if g.floats {
 		loose = "**/" + strings.TrimPrefix(loose, "**/")
 		if len(names) == 0 {

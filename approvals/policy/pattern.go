@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -14,6 +15,7 @@ const (
 	// A glob tries each alternative of each {a,b} in turn, so their product is bounded.
 	maxGlobAlternatives = 4096
 	maxPatternLength    = 4096
+	maxNameLength       = 256
 )
 
 // Pattern names tools: `server_tool`, `server:tool`, or a glob of either. The zero Pattern names none.
@@ -50,6 +52,16 @@ func (p Pattern) Matches(tool string) bool {
 func (p Pattern) String() string { return p.text }
 
 var globGroups = regexp.MustCompile(`[\[{\\].*[\]}]|\\.*`)
+
+// literals lists texts that each name which p matches holds. There is at least one, which may be empty.
+func (p Pattern) literals() []string {
+	// A colon may stand for itself or for "_", with or without spaces around it.
+	parts := strings.FieldsFunc(globGroups.ReplaceAllString(p.text, "*"), func(r rune) bool { return r == '*' || r == '?' || r == ':' || unicode.IsSpace(r) })
+	if len(parts) == 0 {
+		return []string{""}
+	}
+	return parts
+}
 
 // covers reports whether p surely names every tool that other names.
 func (p Pattern) covers(other Pattern) bool {

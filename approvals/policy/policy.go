@@ -2,7 +2,7 @@
 //
 // Invariants:
 //   - Decide is pure: it has no store, no clock and no chat, and reaches the
-//     file system only through Subject.Resolve and Subject.Links.
+//     file system only through Subject.Resolve and Subject.List.
 //   - Every decision carries its reason.
 //   - Doubt means no: a rule that may or may not apply counts where it
 //     restricts, and does not count where it permits.

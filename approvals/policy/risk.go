@@ -10,17 +10,7 @@ import (
 type vocabulary string
 
 func (v vocabulary) has(word string) bool {
-	for rest := string(v); word != ""; {
-		i := strings.Index(rest, word)
-		if i < 0 {
-			break
-		}
-		if i > 0 && rest[i-1] == ' ' && rest[i+len(word)] == ' ' {
-			return true
-		}
-		rest = rest[i+len(word):]
-	}
-	return false
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(string(v), " "+word+" ")
 }
 
 func (v vocabulary) hasAny(words []string) bool { return slices.ContainsFunc(words, v.has) }

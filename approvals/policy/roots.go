@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -26,7 +27,12 @@ func (s Subject) OutsideRoots() string {
 		}
 		f.excluded = append(f.excluded, s.pathGlob(pattern, bases))
 	}
-	return f.walk("", s.Args)
+	for name, text := range s.paths(true) {
+		if why := f.check(name, text); why != "" {
+			return why
+		}
+	}
+	return ""
 }
 
 type pathFence struct {
@@ -35,51 +41,81 @@ type pathFence struct {
 	excluded []pathGlob // in the order of Server.Exclude
 }
 
-func (f pathFence) walk(name string, v args.Value) string {
-	a := argument{f.Subject, name}
-	if v.Kind == args.String && (a.isPath() || a.is(placeWords) || a.is(urlWords) && isFileURL(strings.TrimSpace(v.Text))) {
-		return f.check(name, v.Text)
+// paths yields each path in the call, with its argument's name. places adds arguments such as `to` and `target`.
+func (s *Subject) paths(places bool) iter.Seq2[string, string] {
+	return func(yield func(name, text string) bool) {
+		given := false
+		more := s.eachPath(readName(""), s.Args, places, func(name, text string) bool {
+			given = true
+			return yield(name, text)
+		})
+		// A client's own Grep searches the folder that the client is in.
+		if more && !given && s.Server.Cwd != "" && vocabulary(" grep glob ").has(strings.ToLower(s.LocalName)) {
+			yield("", ".")
+		}
+	}
+}
+
+func (s *Subject) eachPath(name *argumentName, v args.Value, places bool, yield func(name, text string) bool) bool {
+	a := argument{s, name}
+	if v.Kind == args.String && (a.isPath() || places && a.is(placeWords) || a.is(urlWords) && isFileURL(strings.TrimSpace(v.Text))) {
+		return yield(a.name, v.Text)
 	}
 	for _, item := range v.Items {
-		if why := f.walk(name, item); why != "" {
-			return why
+		if !s.eachPath(name, item, places, yield) {
+			return false
 		}
 	}
 	keysArePaths := len(v.Fields) > 0 && a.isPath() // files: {"a.txt": "its content"}
 	for _, field := range v.Fields {
-		if keysArePaths {
-			if why := f.check(name, field.Name); why != "" {
-				return why
-			}
+		if keysArePaths && !yield(a.name, field.Name) {
+			return false
 		}
 		// Only a name's end says what it holds, and a long one must not be copied for each of its fields.
-		inner := strings.TrimPrefix(name[max(0, len(name)-maxRememberedName):]+"."+field.Name[max(0, len(field.Name)-maxRememberedName):], ".")
-		if why := f.walk(inner, field.Value); why != "" {
-			return why
+		inner := strings.TrimPrefix(a.name[max(0, len(a.name)-maxNameLength):]+"."+field.Name[max(0, len(field.Name)-maxNameLength):], ".")
+		if !s.eachPath(readName(inner), field.Value, places, yield) {
+			return false
 		}
 	}
-	return ""
+	return true
 }
 
 func (f pathFence) check(name, text string) string {
-	files, spelled, ok := f.readPath(text)
-	if !ok {
+	reading := f.readPath(text)
+	if !reading.ok {
 		return fmt.Sprintf("the path in %.60q cannot be followed, so it may be outside the server's roots or excluded", name)
 	}
-	for _, file := range files {
+	for _, file := range reading.files {
 		if len(f.Server.Roots) > 0 && len(relativeTo(f.roots, file)) == 0 {
 			return fmt.Sprintf("the path in %.60q is outside the server's roots", name)
 		}
 	}
-	for _, file := range slices.Compact(append(files, spelled...)) {
-		for i, glob := range f.excluded {
-			if glob.test(file) != No {
-				return fmt.Sprintf("the path in %.60q is excluded by %q", name, f.Server.Exclude[i])
-			}
-			if !glob.floats && slices.ContainsFunc(glob.starts, func(start string) bool { return f.takesAlong(file, start) }) {
-				return fmt.Sprintf("the path in %.60q holds what %q excludes", name, f.Server.Exclude[i])
-			}
+	holds := func(i int) string {
+		return fmt.Sprintf("the path in %.60q holds what %q excludes; name a folder that does not, or single files", name, f.Server.Exclude[i])
+	}
+	for _, file := range slices.Compact(slices.Concat(reading.files, reading.spelled)) {
+		if i := f.excludes(file); i >= 0 {
+			return fmt.Sprintf("the path in %.60q is excluded by %q", name, f.Server.Exclude[i])
+		}
+		if i := slices.IndexFunc(f.excluded, func(glob pathGlob) bool { return f.takesAlongGlob(file, glob) }); i >= 0 {
+			return holds(i)
 		}
 	}
-	return ""
+	if !f.looksInside() || !slices.ContainsFunc(f.excluded, func(glob pathGlob) bool { return glob.rest != "" && glob.rest != "**" }) {
+		return ""
+	}
+	why := ""
+	whole := f.walkInside(text, func(file string) bool { return f.excludes(file) >= 0 }, func(file string) bool {
+		why = holds(f.excludes(file))
+		return false
+	})
+	if !whole {
+		return fmt.Sprintf("the folder in %.60q holds over %d entries, too many to check for what is excluded; name a smaller one", name, maxWalkedEntries)
+	}
+	return why
+}
+
+// excludes is the position of the first exclude that the file may fall under, or -1.
+func (f pathFence) excludes(file string) int {
+	return slices.IndexFunc(f.excluded, func(glob pathGlob) bool { return glob.test(file) != No })
 }

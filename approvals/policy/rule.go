@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"io/fs"
 	"time"
 
 	"nodbot/approvals/args"
@@ -38,6 +39,10 @@ type Rule struct {
 	// RemindBefore, if set, is how long before expiry a reminder mentions Notify and Escalate.
 	RemindBefore time.Duration
 	Escalate     []string
+
+	// NewRules sets these.
+	position int
+	when     []condition
 }
 
 // RouteApprovers stands, in Rule.Route, for the approvers' direct messages.
@@ -53,8 +58,14 @@ type Subject struct {
 	// Resolve follows the symlinks in an absolute path, whose end need not exist.
 	// Nil leaves paths as they are spelled.
 	Resolve func(path string) (string, error)
-	// Links names the symlinks in a folder, as Resolve sees them. It only saves time, and may be nil.
-	Links func(folder string) (names []string, ok bool)
+	// List reads a folder. It is nil where the server's files are not on this machine's disk.
+	List func(folder string) ([]fs.DirEntry, error)
+
+	// asPath, if set, is what a condition on `path` reads in place of that argument.
+	asPath *args.Value
+	// reuseAt, if set, is the time of a decision that may reuse where the rules' paths last led.
+	reuseAt time.Time
+	seen    readings
 }
 
 // Truth is the result of a test that cannot always be sure.

@@ -1,34 +1,62 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
-	"strings"
-	"sync"
 	"time"
-)
-
-// Models invent tool names, so what is remembered about names is bounded.
-const (
-	maxRememberedTools = 2048
-	maxRememberedName  = 256
 )
 
 // Rules is policy.tools, in order. A nil *Rules has none. It is safe for concurrent use.
 type Rules struct {
 	all []*Rule
+	// byText files each pattern under some text that all the names that it matches hold.
+	byText  map[string][]*ruleGroup
+	lengths []int // of those texts
+}
 
-	mu     sync.RWMutex
-	byTool map[string]*index
+// ruleGroup is the rules that have one pattern.
+type ruleGroup struct {
+	match Pattern
+	rules []*Rule
+	// general are those of the rules that have no `when` or let a call through, and conditional those that have one.
+	general, conditional []*Rule
+}
+
+func (g *ruleGroup) add(rule *Rule) {
+	g.rules = append(g.rules, rule)
+	if len(rule.When) == 0 || stricter(Off, rule.Level) {
+		g.general = append(g.general, rule)
+	}
+	if len(rule.When) > 0 {
+		g.conditional = append(g.conditional, rule)
+	}
 }
 
 // NewRules keeps a copy of the list.
 func NewRules(list []Rule) *Rules {
-	rules := &Rules{byTool: map[string]*index{}}
-	for _, rule := range list {
-		rules.all = append(rules.all, &rule)
+	r, groups := &Rules{byText: map[string][]*ruleGroup{}}, map[Pattern]*ruleGroup{}
+	for i, rule := range list {
+		rule.position, rule.when = i, rule.When.list()
+		r.all = append(r.all, &rule)
+		if groups[rule.Match] == nil {
+			groups[rule.Match] = &ruleGroup{match: rule.Match}
+			r.file(groups[rule.Match])
+		}
+		groups[rule.Match].add(&rule)
 	}
-	return rules
+	return r
+}
+
+// file picks the least used of a pattern's literal parts, so that few patterns share one.
+func (r *Rules) file(group *ruleGroup) {
+	text := slices.MinFunc(group.match.literals(), func(a, b string) int {
+		return cmp.Or(len(r.byText[a])-len(r.byText[b]), len(b)-len(a))
+	})
+	if r.byText[text] = append(r.byText[text], group); !slices.Contains(r.lengths, len(text)) {
+		r.lengths = append(r.lengths, len(text))
+	}
 }
 
 // All lists every rule. The result is shared: do not change it.
@@ -40,42 +68,59 @@ func (r *Rules) All() []*Rule {
 }
 
 // For lists, in order, the rules whose Match names the tool. The result is shared: do not change it.
-func (r *Rules) For(tool string) []*Rule { return r.indexFor(tool).rules }
-
-func (r *Rules) indexFor(tool string) *index {
-	if len(r.All()) == 0 {
-		return &index{}
-	}
-	r.mu.RLock()
-	found, known := r.byTool[tool]
-	r.mu.RUnlock()
-	if known {
-		return found
-	}
+func (r *Rules) For(tool string) []*Rule {
 	var rules []*Rule
-	for _, rule := range r.all {
-		if rule.Match.Matches(tool) {
-			rules = append(rules, rule)
-		}
+	for _, group := range r.groupsFor(tool) {
+		rules = mergeRules(rules, group.rules)
 	}
-	found = newIndex(slices.Clip(rules))
-	if len(tool) <= maxRememberedName {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		if len(r.byTool) >= maxRememberedTools {
-			clear(r.byTool)
-		}
-		r.byTool[strings.Clone(tool)] = found
-	}
-	return found
+	return slices.Clip(rules)
 }
 
-// Holds tests the rule's When and Hours.
-func (r *Rule) Holds(s Subject, now time.Time) Truth {
-	if !r.Hours.Contains(now) {
-		return No
+// inGeneral is the first of the tool's rules that lets some call through, or else the
+// one for all the rest. varies means that it or one before it looks at arguments.
+func (r *Rules) inGeneral(tool string, now time.Time) (shown *Rule, varies bool) {
+	inHours := func(rule *Rule) bool { return rule.Hours.Contains(now) }
+	shown, firstWhen := noRule, math.MaxInt
+	for _, group := range r.groupsFor(tool) {
+		if i := slices.IndexFunc(group.general, inHours); i >= 0 && (shown == noRule || group.general[i].position < shown.position) {
+			shown = group.general[i]
+		}
+		if i := slices.IndexFunc(group.conditional, inHours); i >= 0 {
+			firstWhen = min(firstWhen, group.conditional[i].position)
+		}
 	}
-	return r.When.Hold(s)
+	return shown, firstWhen <= shown.position || shown == noRule && firstWhen < math.MaxInt
+}
+
+func (r *Rules) groupsFor(tool string) []*ruleGroup {
+	if r == nil {
+		return nil
+	}
+	var groups []*ruleGroup
+	for _, length := range r.lengths {
+		for at := 0; at+length <= len(tool) && (length > 0 || at == 0); at++ {
+			for _, group := range r.byText[tool[at:at+length]] {
+				if group.match.Matches(tool) && !slices.Contains(groups, group) {
+					groups = append(groups, group)
+				}
+			}
+		}
+	}
+	return groups
+}
+
+func mergeRules(a, b []*Rule) []*Rule {
+	if len(a) == 0 {
+		return b
+	}
+	merged := make([]*Rule, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if b[0].position < a[0].position {
+			a, b = b, a
+		}
+		merged, a = append(merged, a[0]), a[1:]
+	}
+	return append(append(merged, a...), b...)
 }
 
 // Hidden warns of each rule that can never apply, because an earlier one takes all of its calls.

@@ -2,8 +2,9 @@ package policy
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 	_ "time/tzdata"
@@ -41,19 +42,32 @@ func TestRulesWarn(t *testing.T) {
 	if got := rules.Unmatched([]string{"fs_read", "fs_a", "git_b", "wiki_query"}); len(got) != 1 || !strings.Contains(got[0], "did you mean wiki_query?") {
 		t.Errorf("Unmatched = %q", got)
 	}
-	var wg sync.WaitGroup
-	for worker := range 4 {
-		wg.Go(func() {
-			for i := range maxRememberedTools {
-				if got := rules.For(fmt.Sprint("fs_", worker, i)); len(got) != 2 || got[0].Source.Line != 1 {
-					t.Errorf("For = %v", got)
-				}
-			}
-		})
+	if (*Rules)(nil).For("a") != nil {
+		t.Error("no rules name a tool")
 	}
-	wg.Wait()
-	if len(rules.byTool) > maxRememberedTools || (*Rules)(nil).For("a") != nil {
-		t.Errorf("%d names are remembered", len(rules.byTool))
+}
+
+func TestRulesForAToolAreThoseThatNameIt(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	text := func(pieces ...string) (s string) {
+		for range 1 + r.IntN(4) {
+			s += pieces[r.IntN(len(pieces))]
+		}
+		return s
+	}
+	var list []Rule
+	for range 500 {
+		if match, err := ParsePattern(text("a", "b", "fs", "_", ":", " ", "*", "**", "/", "?", "{a,b}", "[ab]", `\*`, `\]`, "}")); err == nil {
+			list = append(list, Rule{Match: match})
+		}
+	}
+	rules := NewRules(list)
+	for range 500 {
+		tool := text("a", "b", "fs", "_", ":", "*", "/", "]")
+		want := slices.DeleteFunc(slices.Clone(rules.All()), func(rule *Rule) bool { return !rule.Match.Matches(tool) })
+		if got := rules.For(tool); !slices.Equal(got, want) {
+			t.Fatalf("%q has %d rules, want %d", tool, len(got), len(want))
+		}
 	}
 }
 
@@ -68,7 +82,7 @@ func TestHoursFollowTheWallClock(t *testing.T) {
 	} {
 		for at, want := range times {
 			when := built(time.ParseInLocation("2006-01-02 15:04", "2026-03-"+at, zone))
-			if got := (&Rule{Hours: built(ParseHours(text, zone))}).Holds(Subject{}, when.UTC()); got != surely(want) {
+			if got := built(ParseHours(text, zone)).Contains(when.UTC()); got != want {
 				t.Errorf("%q at %s = %v", text, at, got)
 			}
 		}

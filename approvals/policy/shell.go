@@ -2,6 +2,7 @@ package policy
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,16 +19,35 @@ const (
 )
 
 const (
-	shellPrograms vocabulary = " sh bash zsh dash ksh ash fish "
+	shellPrograms vocabulary = " sh bash zsh dash ksh mksh ash fish csh tcsh rbash pwsh powershell "
 	// These run another command that their arguments name.
 	wrapperPrograms = shellPrograms + "eval exec command builtin trap alias sudo doas su env xargs find nohup nice ionice time timeout" +
-		" watch stdbuf setsid chroot flock busybox parallel ssh docker podman kubectl "
+		" watch stdbuf setsid chroot flock busybox parallel ssh docker podman kubectl oc nerdctl source . coproc noglob nocorrect" +
+		" gtimeout genv gxargs gfind gnice gnohup gtime fd toybox caffeinate arch xcrun sandbox-exec script unbuffer strace ltrace" +
+		" taskset chrt prlimit setpriv setarch numactl nsenter unshare runuser pkexec run0 sg fakeroot firejail bwrap systemd-run" +
+		" chronic entr tmux screen direnv dotenv wsl "
 )
 
 // commandTest applies a pattern to each command of a shell line.
 type commandTest struct {
 	matches func(command string) bool
 	prefix  string // what every match starts with
+	subject *Subject
+}
+
+// command tests a line. A list of words beside it, as in {"command": "env", "args": ["rm", "x"]}, can only raise a doubt.
+func (t commandTest) command(text string) Truth {
+	truth := t.line(text, 0)
+	for _, field := range t.subject.Args.Fields {
+		if truth == No && vocabulary(" args argv arguments ").has(field.Name) {
+			whole := text + " " + field.Value.Text
+			for _, word := range field.Value.Items[:min(len(field.Value.Items), maxWrappedWords)] {
+				whole += " '" + strings.ReplaceAll(word.Text, "'", `'\''`) + "'"
+			}
+			truth = min(Maybe, t.line(whole, 0))
+		}
+	}
+	return truth
 }
 
 // line is Yes if every command matches and the line does nothing else, and No if none can match.
@@ -35,13 +55,14 @@ func (t commandTest) line(text string, depth int) Truth {
 	if depth > maxCommandNesting {
 		return Maybe
 	}
-	calls, plain, ok := parseCommands(text)
-	if !ok {
+	parsed := remembered(&t.subject.seen.lines, text, parseLine)
+	calls, plain := parsed.calls, parsed.plain
+	if !parsed.ok {
 		return Maybe
 	}
 	truth := No
 	if len(calls) > 0 {
-		truth = agreeOn(calls, func(call *syntax.CallExpr) Truth { return t.call(text, call, depth) })
+		truth = agreeOn(calls, func(call shellCall) Truth { return t.call(call, depth) })
 	}
 	if truth == Yes && !plain || truth == No && t.matches(strings.TrimSpace(text)) {
 		return Maybe
@@ -49,22 +70,34 @@ func (t commandTest) line(text string, depth int) Truth {
 	return truth
 }
 
-// parseCommands finds the commands in a shell line. plain means that the line does nothing else.
-func parseCommands(text string) (calls []*syntax.CallExpr, plain, ok bool) {
+// shellLine is the commands in a line. plain means that the line does nothing else.
+type shellLine struct {
+	calls     []shellCall
+	plain, ok bool
+}
+
+// shellCall is one command: its words, those joined, and how it was written.
+type shellCall struct {
+	words           []shellWord
+	joined, written string
+}
+
+func parseLine(text string) shellLine {
 	if len(text) > maxCommandLength || strings.Count(text, "(") > maxCommandGroups ||
 		strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
-		return nil, false, false
+		return shellLine{}
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		return nil, false, false
+		return shellLine{}
 	}
-	plain = true
+	var calls []shellCall
+	plain := true
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 {
-				calls = append(calls, node)
+				calls = append(calls, readCall(text, node))
 			}
 		case *syntax.Redirect:
 			plain = plain && harmlessRedirect(node)
@@ -75,7 +108,7 @@ func parseCommands(text string) (calls []*syntax.CallExpr, plain, ok bool) {
 		}
 		return true
 	})
-	return calls, plain, true
+	return shellLine{calls, plain, true}
 }
 
 // harmlessRedirect accepts 2>&1 and >/dev/null.
@@ -146,13 +179,18 @@ func joinShellWords(words []shellWord) string {
 	return strings.Join(texts, " ")
 }
 
-func (t commandTest) call(line string, call *syntax.CallExpr, depth int) Truth {
+func readCall(line string, call *syntax.CallExpr) shellCall {
 	words := make([]shellWord, len(call.Args))
 	for i, word := range call.Args {
 		words[i] = readShellWord(word)
 	}
-	written := line[call.Args[0].Pos().Offset():call.Args[len(words)-1].End().Offset()]
-	if t.matches(joinShellWords(words)) || t.matches(written) {
+	end := min(call.Args[len(words)-1].End().Offset(), uint(len(line)))
+	return shellCall{words, joinShellWords(words), line[min(call.Args[0].Pos().Offset(), end):end]}
+}
+
+func (t commandTest) call(call shellCall, depth int) Truth {
+	words := call.words
+	if t.matches(call.joined) || t.matches(call.written) {
 		oddProgram := words[0].fixed >= 0 || strings.ContainsAny(words[0].text, " \t\n") || climbs(words[0].text)
 		if oddProgram || slices.ContainsFunc(words, func(w shellWord) bool { return w.expands || climbs(w.text) && strings.Contains(t.prefix, "/") }) {
 			return Maybe
@@ -168,7 +206,10 @@ func (t commandTest) mayRun(words []shellWord) bool {
 		return true
 	}
 	words = slices.Clone(words)
-	words[0].text = strings.ToLower(path.Base(words[0].text))
+	words[0].text = programName(words[0].text)
+	if written, _, _ := strings.Cut(t.prefix, " "); written != "" && programName(written) == words[0].text {
+		words[0].text = written
+	}
 	if text := joinShellWords(words); t.matches(text) || t.matches(text+" ") {
 		return true
 	}
@@ -182,18 +223,37 @@ func (t commandTest) mayRun(words []shellWord) bool {
 		strings.HasPrefix(known, t.prefix) && (t.prefix != "" || slices.ContainsFunc(words, func(w shellWord) bool { return w.expands }))
 }
 
+// programName is the same for each spelling that finds a program, on a file system that ignores letter case too.
+func programName(word string) string {
+	return strings.TrimSuffix(foldText(path.Base(strings.TrimPrefix(word, "="))), ".exe")
+}
+
+var optionName = regexp.MustCompile(`^(?:[\w-]+=|-\w)`)
+
+// mayBeIn looks for the command in one word, which may start with an option: env -S'rm x'.
+func (t commandTest) mayBeIn(word string, depth int) bool {
+	return strings.ContainsAny(word, " \t\n;&|") && slices.ContainsFunc(slices.Compact([]string{word, optionName.ReplaceAllString(word, "")}),
+		func(line string) bool { return t.line(line, depth+1) != No })
+}
+
 // mayWrap looks for the command among the arguments of sudo, xargs, sh -c and their like.
 func (t commandTest) mayWrap(words []shellWord, depth int) bool {
-	if !wrapperPrograms.has(path.Base(words[0].text)) {
+	if !wrapperPrograms.has(programName(words[0].text)) {
+		return false
+	}
+	runs := func(w shellWord) bool {
+		return w.fixed >= 0 || vocabulary(" -exec -execdir -ok -okdir ").has(w.text)
+	}
+	if programName(words[0].text) == "find" && !slices.ContainsFunc(words, runs) {
 		return false
 	}
 	if len(words) > maxWrappedWords {
 		return true
 	}
 	for i, word := range words {
-		readsInput := shellPrograms.has(path.Base(word.text)) &&
+		readsInput := shellPrograms.has(programName(word.text)) &&
 			!slices.ContainsFunc(words[i+1:], func(w shellWord) bool { return !strings.HasPrefix(w.text, "-") })
-		if readsInput || i > 0 && (t.mayRun(words[i:]) || strings.ContainsAny(word.text, " \t\n;&|") && t.line(word.text, depth+1) != No) {
+		if readsInput || i > 0 && (t.mayRun(words[i:]) || t.mayBeIn(word.text, depth)) {
 			return true
 		}
 	}

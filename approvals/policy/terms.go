@@ -15,12 +15,25 @@ var (
 
 func stricter(a, b Level) bool { return slices.Index(levelOrder, a) > slices.Index(levelOrder, b) }
 
-// rulesFor returns the rules that may apply to the call, up to the first that surely does.
+// rulesFor returns the rules that may apply to the call: those for its arguments as
+// they are named, after any stricter ones for the other paths that it touches.
 func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
+	all := p.Rules.For(s.Tool)
+	if s = s.forRules(); len(all) > manyRules && (s.List != nil || s.Resolve == nil) {
+		s.reuseAt = now
+	}
+	rules := s.firstRules(all, now)
+	return append(p.rulesForOtherPaths(&s, all, rules, now), rules...)
+}
+
+// firstRules returns those of the rules that may apply, up to the first that surely does.
+func (s *Subject) firstRules(all []*Rule, now time.Time) []*Rule {
 	var rules []*Rule
-	s = s.forRules()
-	for _, rule := range p.Rules.indexFor(s.Tool).candidates(&s) {
-		switch rule.Holds(s, now) {
+	for _, rule := range all {
+		if !rule.Hours.Contains(now) {
+			continue
+		}
+		switch s.meets(rule.when) {
 		case Yes:
 			return append(rules, rule)
 		case Maybe:

@@ -147,7 +147,7 @@ func (s Source) String() string {
 
 // Nearest is the choice that word is most likely a slip for, or "" if none is near.
 func Nearest(word string, choices []string) string {
-	if word == "" || len(word) > maxRememberedName {
+	if word == "" || len(word) > maxNameLength {
 		return ""
 	}
 	word = strings.ToLower(word)

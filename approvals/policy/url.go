@@ -25,7 +25,9 @@ var (
 	numericHost = regexp.MustCompile(`(^|\.)(\d+|0x[0-9a-f]*)$`)
 )
 
-func isWebURL(text string) bool { return urlScheme.MatchString(text) && !isFileURL(text) }
+func isWebURL(text string) bool {
+	return strings.Contains(text, "://") && urlScheme.MatchString(text) && !isFileURL(text)
+}
 
 // webAddress is a URL in one spelling, without its user and its fragment.
 type webAddress struct {
@@ -60,6 +62,20 @@ func parseAddress(text string) (webAddress, bool) {
 	return address, ok
 }
 
+// address is parseAddress, once for each text.
+func (s *Subject) address(text string) (webAddress, bool) {
+	address := remembered(&s.seen.addresses, text, func(text string) *webAddress {
+		if address, ok := parseAddress(text); ok {
+			return &address
+		}
+		return nil
+	})
+	if address == nil {
+		return webAddress{}, false
+	}
+	return *address, true
+}
+
 func schemePort(scheme string) string {
 	switch scheme {
 	case "http", "ws":
@@ -74,7 +90,7 @@ func canonicalHost(host string) (string, bool) {
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return ip.Unmap().String(), true
 	}
-	if len(host) > maxRememberedName {
+	if len(host) > maxNameLength {
 		return "", false
 	}
 	host, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(host)
@@ -134,11 +150,8 @@ func Host(hosts ...string) (Matcher, error) {
 	if len(hosts) == 1 {
 		spelled = spelled.Items[0]
 	}
-	clues := func(argument) []clue {
-		return allClues(wanted, func(want webAddress) []clue { return hostClues(want.host) })
-	}
-	return Matcher{key: "host", operand: spelled.JSON(), clues: clues, check: eachText(func(_ argument, text string) Truth {
-		address, ok := parseAddress(text)
+	return Matcher{key: "host", operand: spelled.JSON(), check: eachText(func(a argument, text string) Truth {
+		address, ok := a.address(text)
 		if !ok {
 			return Maybe
 		}
@@ -153,8 +166,8 @@ func Host(hosts ...string) (Matcher, error) {
 }
 
 // globURL matches scheme, host, port and path each on its own. The same place by another scheme or port is Maybe.
-func globURL(pattern, text string) Truth {
-	address, ok := parseAddress(text)
+func (s *Subject) globURL(pattern, text string) Truth {
+	address, ok := s.address(text)
 	if !ok {
 		return Maybe
 	}

@@ -154,7 +154,7 @@ func TestWhatIsPastALimitIsCounted(t *testing.T) {
 
 func TestLikeThisNamesWhatIsHeldFixed(t *testing.T) {
 	for arguments, want := range map[string]string{
-		`{"path":"a"}`: "same path", `{"path":"a","recursive":true,"note":"x"}`: "same path and recursive", `{"n":1}`: "same arguments",
+		`{"path":"a"}`: "same path", `{"path":"a","recursive":true,"content":"x"}`: "same path and recursive", `{"n":1}`: "same arguments",
 	} {
 		if got := setting().Draw(waiting(t, arguments), false).Footer.String(); !strings.HasSuffix(got, want) {
 			t.Errorf("%s gives %q, want %q", arguments, got, want)

@@ -56,7 +56,7 @@ func (d *drawing) footer() chat.Text {
 
 // likeness is what the calls that an extra allows must share with this one.
 func (d *drawing) likeness() string {
-	if len(d.arguments) == 0 || !d.arguments[0].deciding {
+	if policy.OnlyItself(d.call.Args) {
 		return "same arguments"
 	}
 	var names []string

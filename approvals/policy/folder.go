@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"nodbot/approvals/args"
+)
+
+// maxWalkedEntries is how much of a folder is looked through for what a wildcard protects.
+const maxWalkedEntries = 50_000
+
+// Words in the names of tools that work through a whole folder.
+const (
+	movingWords  vocabulary = " move mv rename "
+	copyingWords vocabulary = " copy cp sync rsync zip tar archive compress pack bundle backup upload "
+	listingWords vocabulary = " tree glob list ls "
+	walkingWords            = copyingWords + "search find grep rg ripgrep glob tree walk scan index du recursive recursively "
+)
+
+// folderUse is what a call does with what lies below a folder that it names.
+type folderUse struct {
+	walks, removes bool
+	// carries means that it takes files from one place to another.
+	carries bool
+	// moves and lists mean that it neither reads nor destroys a file.
+	moves, lists bool
+}
+
+func (s *Subject) use() *folderUse {
+	if s.seen.use == nil {
+		words := nameWords(s.LocalName)
+		s.seen.use = &folderUse{
+			walks:   walkingWords.hasAny(words) || slices.ContainsFunc(s.Args.Fields, asksForDepth),
+			removes: removingWords.hasAny(words),
+			carries: (movingWords + copyingWords).hasAny(words),
+			moves:   movingWords.hasAny(words),
+			// The reference filesystem server's search_files matches names only.
+			lists: listingWords.hasAny(words) && RiskOf(s.LocalName, Hints{}) != High ||
+				s.LocalName == "search_files" && !slices.ContainsFunc(s.Args.Fields, func(f args.Field) bool {
+					return !vocabulary(" path pattern excludePatterns ").has(f.Name)
+				}),
+		}
+	}
+	return s.seen.use
+}
+
+func asksForDepth(f args.Field) bool {
+	words := nameWords(f.Name)
+	if vocabulary(" depth ").hasAny(words) {
+		return f.Value.Text != "1"
+	}
+	return vocabulary(" recursive recursively recurse deep subfolders subdirectories subdirs ").hasAny(words) && f.Value.Text != "false"
+}
+
+// takesAlong reports whether the call moves, deletes or works through a folder that holds inner.
+// The built-in server may walk one, since it leaves out what is protected.
+func (s *Subject) takesAlong(folder, inner string) bool {
+	return pathWithin(foldText(folder), foldText(inner)) && (s.use().removes || s.use().walks && !s.Server.Builtin)
+}
+
+func (s *Subject) takesAlongGlob(folder string, glob pathGlob) bool {
+	// With no disk to look at, "*/secrets" may be anywhere below its start.
+	return (glob.rooted || !glob.floats && !s.looksInside()) &&
+		slices.ContainsFunc(glob.starts, func(start string) bool { return s.takesAlong(folder, start) })
+}
+
+// looksInside reports whether the folders that the call names can and must be checked on disk.
+func (s *Subject) looksInside() bool {
+	return s.List != nil && !s.Server.Builtin && (s.use().walks || s.use().removes)
+}
+
+// walkInside gives found each protected entry below the path in text that the call would expose,
+// until found is false. It is false itself if the folder is too large to tell.
+func (s *Subject) walkInside(text string, protected, found func(file string) bool) (whole bool) {
+	use, left := s.use(), maxWalkedEntries
+	// A listing shows no more of a file than a plain one of its folder does, and a file
+	// that is protected by its name, wherever it lies, is still so after a move.
+	spared := func(file string) bool {
+		return use.moves && protected(path.Join(s.pathBase(), "\x01", path.Base(file)))
+	}
+	for folders := slices.Clone(s.readPath(text).files); len(folders) > 0; folders = folders[1:] {
+		entries, _ := s.List(folders[0]) // what nodbot cannot list, a server that it started cannot either
+		if left -= len(entries); left < 0 {
+			return false
+		}
+		for _, entry := range entries {
+			file := strings.TrimSuffix(folders[0], "/") + "/" + entry.Name()
+			if entry.IsDir() {
+				folders = append(folders, file)
+			}
+			if (entry.IsDir() || !use.lists) && protected(file) && (entry.IsDir() || !spared(file)) && !found(file) {
+				return true
+			}
+		}
+	}
+	return true
+}

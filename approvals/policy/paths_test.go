@@ -1,0 +1,163 @@
+package policy
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"nodbot/approvals/args"
+)
+
+func treeOf(t *testing.T, files ...string) string {
+	t.Helper()
+	base := built(filepath.EvalSymlinks(t.TempDir()))
+	for _, file := range files {
+		file = filepath.Join(base, file)
+		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(file, nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return base
+}
+
+// outcomeUnder decides a call that is written "tool {arguments}".
+func outcomeUnder(rules *Rules, server Server, call string, now time.Time) Outcome {
+	tool, arguments, _ := strings.Cut(call, " ")
+	server.Enabled = true
+	s := subjectIn(server, arguments)
+	s.Tool, s.LocalName, s.List = "fs_"+tool, tool, ListOnDisk
+	p := Policy{Rules: rules}
+	return p.Decide(Call{Subject: s, Requester: Actor{Name: "dev", Role: "member"}}, Situation{}, now).Outcome
+}
+
+// blocking blocks the paths that match, and lets all else run.
+func blocking(matchers ...Matcher) *Rules {
+	var rules []Rule
+	all := built(ParsePattern("fs_*"))
+	for _, m := range matchers {
+		rules = append(rules, Rule{Match: all, Level: Blocked, When: Conditions{"path": m}})
+	}
+	return NewRules(append(rules, Rule{Match: all, Level: Auto, Risk: Low, Approvals: 1}))
+}
+
+func TestALimitHoldsForEveryWayToAPath(t *testing.T) {
+	base := treeOf(t, "app/secrets/key", "app/src/main.go", "app/src/.env", "docs/a")
+	expect := func(t *testing.T, rules *Rules, exclude []string, calls map[Outcome][]string) {
+		t.Helper()
+		for want, calls := range calls {
+			for _, call := range calls {
+				if got := outcomeUnder(rules, Server{Base: base, Exclude: exclude}, call, noon); got != want {
+					t.Errorf("%s: got %s, want %s", call, got, want)
+				}
+			}
+		}
+	}
+	folder := map[Outcome][]string{
+		Refuse: {
+			`read_multiple_files {"paths":["docs/a","app/secrets/key"]}`, `search_files {"path":"app","pattern":"*"}`, `directory_tree {"path":"BASE"}`,
+			`move_file {"source":"app","destination":"b"}`, `move_file {"source":"docs/a","destination":"app/secrets/a"}`,
+			`copy {"from":"app","to":"b"}`, `list {"path":"app","recursive":true}`, `convert {"path":"docs/a","output_file":"app/secrets/a"}`,
+		},
+		Run: {
+			`list_directory {"path":"app"}`, `list {"path":"app","recursive":false}`, `create_directory {"path":"app"}`, `directory_tree {"path":"app/src"}`,
+			`read_multiple_files {"paths":["docs/a","app/src/main.go"]}`, `move_file {"source":"docs","destination":"app/docs"}`,
+		},
+	}
+	for _, pattern := range []string{"app/secrets/**", "app/secrets", "**/secrets/**", "*/secrets"} {
+		t.Run("rule "+pattern, func(t *testing.T) { expect(t, blocking(built(Glob(pattern))), nil, folder) })
+		t.Run("exclude "+pattern, func(t *testing.T) { expect(t, blocking(), []string{pattern}, folder) })
+	}
+	expect(t, blocking(built(Under("app/secrets"))), nil, folder)
+	expect(t, blocking(built(Regex("app/secrets(/.*)?"))), nil, folder)
+
+	name := map[Outcome][]string{
+		Refuse: {`read_multiple_files {"paths":["app/src/.env"]}`, `grep {"path":"app"}`, `delete {"path":"app"}`},
+		Run:    {`search_files {"path":".","pattern":"*"}`, `directory_tree {"path":"."}`, `move_file {"source":"app","destination":"b"}`, `grep {"path":"docs"}`},
+	}
+	expect(t, blocking(), []string{".env"}, name)
+	expect(t, blocking(built(Glob("**/.env"))), nil, name)
+}
+
+func TestALinkDoesNotGetAroundOneOfManyRules(t *testing.T) {
+	base := treeOf(t, "vault/key", "data/key")
+	matchers := []Matcher{built(Under("vault")), built(Under("later"))}
+	for i := range manyRules {
+		matchers = append(matchers, built(Under("team"+strings.Repeat("x", i))))
+	}
+	rules := blocking(matchers...)
+	expect := func(file string, now time.Time, want Outcome) {
+		t.Helper()
+		if got := outcomeUnder(rules, Server{Base: base}, `read {"path":"`+file+`"}`, now); got != want {
+			t.Errorf("%s: got %s, want %s", file, got, want)
+		}
+	}
+	expect("data/key", noon, Run)
+	for link, target := range map[string]string{"alias": "vault", "later": "data"} {
+		if err := os.Symlink(target, filepath.Join(base, link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect("alias/key", noon, Refuse)
+	expect("later/key", noon, Refuse)
+	expect("data/key", noon.Add(rulePathLife), Refuse)
+}
+
+func TestLikeThisLeavesOnlyTextFree(t *testing.T) {
+	for _, tt := range []struct {
+		first, next string
+		alike       bool
+	}{
+		{`{"command":"git","args":["status"]}`, `{"command":"git","args":["push","--force"]}`, false},
+		{`{"command":"git"}`, `{"command":"git","env":{"GIT_SSH":"x"}}`, false},
+		{`{"command":"sh","cwd":".","text":"ls"}`, `{"command":"sh","cwd":".","text":"reboot"}`, false},
+		{`{"url":"https://a.example","body":"a"}`, `{"url":"https://a.example","body":"b"}`, false},
+		{`{"namespace":"a","replicas":1}`, `{"namespace":"a","replicas":0}`, false},
+		{`{"path":"a","content":"x"}`, `{"path":"a","content":"x","mode":"0777"}`, false},
+		{`{"path":"a","content":"x"}`, `{"content":"y","path":"a"}`, true},
+		{`{"path":"a"}`, `{"path":"a","offset":50}`, true},
+		{`{"to":"a@b.example","body":"x"}`, `{"to":"a@b.example","body":"y"}`, true},
+	} {
+		grant := Grant{Like: new(Likeness(built(args.Parse([]byte(tt.first)))))}
+		if got := grant.admits(subjectIn(Server{}, tt.next)); got != tt.alike {
+			t.Errorf("a grant from %s covers %s: %v", tt.first, tt.next, got)
+		}
+	}
+}
+
+func TestAnyArgumentGetsAnAnswer(t *testing.T) {
+	pieces := strings.Split("docs|/|..|.|~|file://|https://|a.example|:|@|%|*|**|?|[|]|{|}|,| | |\\|'|\"|`|\n|\x00|é|İ|ſ|"+
+		`fish |find |env |rm |sh -c |-S|=|$|$(|)|<<|>|;|&|#|"fish "|path|cmd`, "|")
+	r := rand.New(rand.NewPCG(7, 2))
+	text := func() (s string) {
+		for range r.IntN(6) {
+			s += pieces[r.IntN(len(pieces))]
+		}
+		return s
+	}
+	server := linkedTree(t)
+	server.Exclude = []string{".env"}
+	for range 4000 {
+		name, operand := []string{"path", "command", "command", "url", "to", text()}[r.IntN(6)], text()
+		m, err := []func(string) (Matcher, error){Glob, Regex, Under, func(s string) (Matcher, error) { return Host(s) }}[r.IntN(4)](operand)
+		if err != nil {
+			m = Equals(args.Text(operand))
+		}
+		value := args.Text(text())
+		if r.IntN(4) == 0 {
+			value = args.Value{Kind: args.Array, Items: []args.Value{value, args.Text(text())}}
+		}
+		s := Subject{LocalName: text(), Server: server, Args: args.Value{}.With(name, value), Resolve: OnDisk}
+		if is, not := (Conditions{name: m}).Hold(s), (Conditions{name: Not(m)}).Hold(s); is == Yes && not != No {
+			t.Errorf("%s both meets %s and may not", s.Args.JSON(), m)
+		}
+		s.OutsideRoots()
+		Likeness(s.Args)
+		RiskOf(s.LocalName, Hints{})
+	}
+}
