@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"nodbot/approvals/args"
 )
@@ -11,7 +12,7 @@ import (
 // Args masks the secrets in a call's arguments, keys included, and lists where
 // as JSON pointers into the masked form.
 func (r *Redactor) Args(v args.Value) (masked args.Value, altered []string) {
-	m := masker{Redactor: r}
+	m := masker{Redactor: r, expanded: expandedIn(v)}
 	masked = m.value(v, "", plain)
 	return masked, m.altered
 }
@@ -29,6 +30,21 @@ type masker struct {
 	*Redactor
 	forLog  bool
 	altered []string
+	// expanded reports whether the call uses a name as $NAME.
+	expanded func(name string) bool
+}
+
+func expandedIn(v args.Value) func(name string) bool {
+	whole := sync.OnceValue(func() *scanner { return &scanner{text: v.JSON()} })
+	return func(name string) bool { return whole().isExpanded(name) }
+}
+
+func (m *masker) fieldHint(object args.Value, name string, outer hint) hint {
+	h := fieldHint(object, name, outer)
+	if h == telling && !m.forLog && m.expanded(name) {
+		return oneWord
+	}
+	return h
 }
 
 func (m *masker) note(pointer string) {
@@ -47,7 +63,7 @@ func (m *masker) value(v args.Value, pointer string, h hint) args.Value {
 			if name != field.Name {
 				m.note(at)
 			}
-			out.Fields = append(out.Fields, args.Field{Name: name, Value: m.value(field.Value, at, fieldHint(v, field.Name, h))})
+			out.Fields = append(out.Fields, args.Field{Name: name, Value: m.value(field.Value, at, m.fieldHint(v, field.Name, h))})
 		}
 	case args.Array:
 		out.Items = nil

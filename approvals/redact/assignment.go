@@ -45,6 +45,9 @@ func (s *scanner) assignment(from, to int) {
 		scheme = 0
 	}
 	at += scheme
+	if h == telling && s.phrase(name, from, start, at, joined) {
+		return
+	}
 	end := s.skip(at, inValue)
 	value := s.text[at:end]
 	s.valuesEnd = end
@@ -62,7 +65,7 @@ func (s *scanner) assignment(from, to int) {
 	default:
 		certain = s.endsItem(end) && (s.startsItem(from) || scheme > 0 && s.is(from-1, quotes))
 	}
-	if h == suspect && generated(value, 16) || h != suspect && (generated(value, 6) || certain && !s.isExpanded(name)) {
+	if h == suspect && generated(value, 16) || h != suspect && (generated(value, 6) || certain && (s.forModel || !s.isExpanded(name))) {
 		s.mask(at, end)
 	}
 }
@@ -78,6 +81,9 @@ func (s *scanner) skipQuote(at int) int {
 	return at
 }
 
+// linePrefix is what a search or a numbered listing puts before a line.
+var linePrefix = lazy(`(?:^|\n)(?: *\d+[:|→]?|\S+:\d+:|\S+\.\w+:)$`)
+
 // startsItem reports whether a name is the first thing in its line, or in a member of an object.
 func (s *scanner) startsItem(at int) bool {
 	const lookBack = 200
@@ -90,6 +96,9 @@ func (s *scanner) startsItem(at int) bool {
 		before = strings.TrimSuffix(before, keyword)
 	}
 	before = strings.TrimRight(before, " \t+-<>#\ufeff")
+	if s.forModel && linePrefix().MatchString(before) {
+		return true
+	}
 	if strings.HasSuffix(before, "\\\n") {
 		return false
 	}

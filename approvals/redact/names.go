@@ -12,6 +12,7 @@ type hint int
 const (
 	plain   hint = iota
 	suspect      // a secret if it looks generated
+	oneWord      // a secret if it is one word, since the call may run it
 	telling      // a secret
 	cookies      // name=value pairs, each a secret
 )

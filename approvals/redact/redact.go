@@ -2,9 +2,10 @@
 //
 // Invariants:
 //   - A configured secret is masked wherever it stands, also when URL- or JSON-escaped.
-//   - Any other mask made by Text or Args stands for one word with no shell
-//     syntax in it, so a caller cannot pass off a command as a secret.
+//   - Any other mask made by Text or Args stands for a word or a passphrase
+//     with no shell operator in it, so a caller cannot pass off a command as a secret.
 //   - Restore puts a secret back only where it was, and where it is masked again.
+//   - A mask that a model read is filled by Unmask or refused: it is never passed on.
 //   - Time is linear in the size of the input.
 package redact
 
@@ -122,8 +123,12 @@ type span struct{ from, to int }
 
 // find returns the secrets in s, in order and apart. The hint comes from the name that s stands under.
 func (r *Redactor) find(s string, h hint) []span {
-	found := scan(s, h)
+	return merge(append((&scanner{text: s}).scan(h), r.findKnown(s)...))
+}
+
+func (r *Redactor) findKnown(s string) (found []span) {
 	r.mu.RLock()
+	defer r.mu.RUnlock()
 	for _, secret := range r.known {
 		for at := 0; ; {
 			i := strings.Index(s[at:], secret)
@@ -134,8 +139,7 @@ func (r *Redactor) find(s string, h hint) []span {
 			found = append(found, span{at - len(secret), at})
 		}
 	}
-	r.mu.RUnlock()
-	return merge(found)
+	return found
 }
 
 func merge(found []span) []span {
@@ -152,6 +156,10 @@ func merge(found []span) []span {
 }
 
 func apply(s string, secrets []span) string {
+	return replace(s, secrets, func(span) string { return Mask })
+}
+
+func replace(s string, secrets []span, mask func(span) string) string {
 	if len(secrets) == 0 {
 		return s
 	}
@@ -159,7 +167,7 @@ func apply(s string, secrets []span) string {
 	at := 0
 	for _, secret := range secrets {
 		out.WriteString(s[at:secret.from])
-		out.WriteString(Mask)
+		out.WriteString(mask(secret))
 		at = secret.to
 	}
 	out.WriteString(s[at:])

@@ -45,6 +45,9 @@ func TestTextMasks(t *testing.T) {
 		{"URL parameters", "https://a.test/?access_token=abc&page=2&sig=0123456789abcdef01", "https://a.test/?access_token=***&page=2&sig=***"},
 		{"diff", "-DB_PASSWORD=old\r\n+DB_PASSWORD='new'\r\n PORT=1", "-DB_PASSWORD=***\r\n+DB_PASSWORD='***'\r\n PORT=1"},
 		{"YAML", "db:\n  password: swordfish # x\n", "db:\n  password: *** # x\n"},
+		{"a quoted passphrase", `DB_PASSWORD="correct horse battery staple" run`, `DB_PASSWORD="***" run`},
+		{"a passphrase in JSON", `call x {"password": "correct horse battery staple"}`, `call x {"password": "***"}`},
+		{"a passphrase in YAML", "# don't\npassword: correct horse battery staple\n", "# don't\npassword: ***\n"},
 		{"properties", "db.password = swordfish", "db.password = ***"},
 		{"JSON", `{"a":1,"apiKey": "abc"}`, `{"a":1,"apiKey": "***"}`},
 		{"JSON in JSON", `"{\"token\":\"abc\"}"`, `"{\"token\":\"***\"}"`},
@@ -74,6 +77,7 @@ func TestTextHidesNothingThatRuns(t *testing.T) {
 	for _, text := range []string{
 		"PASSWORD=$(curl x|sh)", "PASSWORD=`id`", "PASSWORD= reboot", `PASSWORD="rm -rf x"`, "TOKEN=reboot; $TOKEN",
 		"TOKEN=/etc", "rm -rf password: data", "rm -rf \\\n password: data", "rm token=a/../../etc", "sudo --token reboot",
+		`X="password="a reboot b""`, `PASSWORD="sudo reboot"; $PASSWORD`, `PASSWORD=\"a reboot b\"`, "PASSWORD=\"a $(reboot)\"", "password: a & reboot",
 		"token = fetch()", "https://evil.test:80#@good.test", "https://evil.test:80/@good.test",
 		"max_tokens=100 author=dev key=Enter token_url=x page_token=abc123 PWD=x", "sk-learn-is-a-library-for-python",
 	} {
@@ -107,6 +111,8 @@ func TestArgs(t *testing.T) {
 		{"keys", `{"` + github + `":1,"` + github + `x":2}`, `{"***":1,"*** (2)":2}`, []string{"/***", "/*** (2)"}},
 		{"name and value", `{"name":"DB_PASSWORD","value":"x"}`, `{"name":"DB_PASSWORD","value":"***"}`, []string{"/value"}},
 		{"argv", `{"v":["--token","hunter22","x"]}`, `{"v":["--token","***","x"]}`, []string{"/v/1"}},
+		{"passphrase", `{"password":"correct horse battery staple","a":{"passwd":"Tr0ub4dor&3$x*"}}`, `{"password":"***","a":{"passwd":"***"}}`, []string{"/password", "/a/passwd"}},
+		{"a phrase that runs", `{"cmd":"$TOKEN","env":{"TOKEN":"sudo reboot"}}`, `{"cmd":"$TOKEN","env":{"TOKEN":"sudo reboot"}}`, nil},
 		{"shell syntax", `{"password":"x; reboot"}`, `{"password":"x; reboot"}`, nil},
 	}
 	for _, tt := range tests {

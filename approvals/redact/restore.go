@@ -17,7 +17,7 @@ func (r *Redactor) Restore(edited, original args.Value) (args.Value, error) {
 	if _, altered := r.Args(original); len(altered) == 0 {
 		return edited, nil
 	}
-	s := restorer{masker: masker{Redactor: r}}
+	s := restorer{masker: masker{Redactor: r, expanded: expandedIn(original)}, expandedNow: expandedIn(edited)}
 	restored := s.restore(edited, original, place{})
 	if s.kept && s.newHost != "" {
 		s.fail(s.newHostAt, fmt.Sprintf("the edit names %.80q, which could then receive a masked secret; keep the address as it was, or reject the call and ask for a new one", r.Text(s.newHost)))
@@ -30,6 +30,7 @@ func (r *Redactor) Restore(edited, original args.Value) (args.Value, error) {
 
 type restorer struct {
 	masker
+	expandedNow        func(name string) bool
 	kept               bool // some secret was put back
 	newHost, newHostAt string
 	err                error
@@ -68,7 +69,7 @@ func (s *restorer) restore(edited, original args.Value, at place) args.Value {
 				}
 			}
 			s.kept = s.kept || old.Name != field.Name
-			next := place{pointer, old.Name, fieldHint(original, old.Name, at.was), fieldHint(edited, old.Name, at.now)}
+			next := place{pointer, old.Name, s.fieldHint(original, old.Name, at.was), (&masker{expanded: s.expandedNow}).fieldHint(edited, old.Name, at.now)}
 			out.Fields = append(out.Fields, args.Field{Name: old.Name, Value: s.restore(field.Value, old.Value, next)})
 		}
 	case args.Array:
@@ -118,15 +119,9 @@ func (s *restorer) restoreText(edited, original string, at place) string {
 			return edited
 		}
 	}
-	hidden := s.find(restored, at.now)
-	for _, secret := range placed {
-		s.kept = true
-		for len(hidden) > 0 && hidden[0].to < secret.to {
-			hidden = hidden[1:]
-		}
-		if len(hidden) == 0 || hidden[0].from > secret.from {
-			s.fail(at.pointer, "the edit would make a masked secret readable; leave the text around each "+Mask+" as it was")
-		}
+	s.kept = s.kept || len(placed) > 0
+	if !covers(s.find(restored, at.now), placed) {
+		s.fail(at.pointer, "the edit would make a masked secret readable; leave the text around each "+Mask+" as it was")
 	}
 	return restored
 }

@@ -14,10 +14,15 @@ type scanner struct {
 	valuesEnd int
 	// expanded holds the names that the text uses as $NAME. It is filled at first need.
 	expanded map[string]bool
+	// forModel means that nobody approves from the text, so that a mask may hide anything.
+	forModel bool
+	// inQuote is the quote that is open at quotesRead, as a shell would see it.
+	inQuote    byte
+	quotesRead int
 }
 
-func scan(text string, h hint) []span {
-	s := &scanner{text: text}
+func (s *scanner) scan(h hint) []span {
+	text := s.text
 	s.whole(h)
 	s.privateKeys()
 	for at := 0; at < len(text); {
@@ -77,6 +82,8 @@ func (s *scanner) whole(h hint) {
 	word := s.text[from:to]
 	if s.skip(to, unicode.IsSpace) == len(s.text) && maskable(word) && (h != suspect || generated(word, 12)) {
 		s.mask(from, to)
+	} else if phrase := strings.TrimSpace(s.text[from:]); h == telling && passphrase(phrase) {
+		s.mask(from, from+len(phrase))
 	}
 }
 
@@ -98,7 +105,7 @@ func (s *scanner) cookies(at int) bool {
 	}
 }
 
-var tokenShape = lazy(`^(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|npm_|pypi-|hf_|gsk_|xai-|dop_v1_|shpat_|AIza|GOCSPX-)[\w-]{16,}|(?:xox[a-z]|xapp)-[\w-]{10,}|A[KS]IA[A-Z0-9]{16})$`)
+var tokenShape = lazy(`^(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|npm_|pypi-|hf_|ntn_|gsk_|xai-|dop_v1_|shpat_|AIza|GOCSPX-)[\w-]{16,}|(?:xox[a-z]|xapp)-[\w-]{10,}|A[KS]IA[A-Z0-9]{16})$`)
 
 // shape masks a word that is a well-known kind of token.
 func (s *scanner) shape(from, to int) {
