@@ -38,6 +38,8 @@ type DemoOptions struct {
 	StandIn bool
 	// Folder is where the tools work.
 	Folder string
+	// Zone gives the time zone of the cards, so that the page shows the same. Default UTC.
+	Zone func() *time.Location
 	// Console, if set, is served under /console/ and shown beside the chat. Its query's "as" names the persona.
 	Console http.Handler
 }
@@ -63,6 +65,9 @@ var _ chat.Platform = (*Demo)(nil)
 // NewDemo returns an empty chat. Serve its Handler on loopback.
 func NewDemo(opts DemoOptions) *Demo {
 	opts.Chat = qualified(cmp.Or(opts.Chat, "demo"))
+	if opts.Zone == nil {
+		opts.Zone = func() *time.Location { return time.UTC }
+	}
 	opts.Personas = slices.Clone(opts.Personas)
 	for i, p := range opts.Personas {
 		opts.Personas[i].ID, opts.Personas[i].Name = qualified(p.ID), cmp.Or(p.Name, unqualified(p.ID))

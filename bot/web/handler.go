@@ -102,6 +102,9 @@ func (d *Demo) stream(w http.ResponseWriter, r *http.Request, p Persona) {
 	for seen := uint64(0); ; {
 		u, changed := d.room.since(seen, p.ID)
 		seen = u.version
+		for i, e := range u.Changed {
+			u.Changed[i].Clock = e.Time.In(d.opts.Zone()).Format("15:04 MST")
+		}
 		data, err := json.Marshal(u)
 		if err != nil {
 			return

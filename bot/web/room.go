@@ -19,6 +19,7 @@ const (
 type entry struct {
 	ID      string     `json:"id"`
 	Time    time.Time  `json:"time"`
+	Clock   string     `json:"clock"`
 	From    string     `json:"from,omitempty"` // a persona's id, or empty for the bot
 	OnlyFor string     `json:"only_for,omitempty"`
 	Direct  bool       `json:"direct,omitempty"`

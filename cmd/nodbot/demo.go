@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"time"
 
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
@@ -81,6 +82,7 @@ func (c demoCommand) Run() error {
 	options := web.DemoOptions{
 		Chat: demoChat, Prompts: demoPrompts, Folder: filepath.Join(dir, "workspace"),
 		Model: own.Model.Name, StandIn: own.Model.Name == "",
+		Zone:    func() *time.Location { return cmp.Or(a.gate.Policy().Location, time.UTC) },
 		Console: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { a.console.ServeHTTP(w, r) }),
 	}
 	for _, person := range cfg.Policy.People {

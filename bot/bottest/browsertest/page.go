@@ -109,41 +109,30 @@ func (p *Page) Miss(selector, text string) {
 	await[bool](p, "!"+last(selector, text), fmt.Sprintf("no %q in %s", text, selector))
 }
 
-// Click waits as See does, until the last such element is still and uncovered,
-// and clicks it with the mouse. If the page shifts just then, it aims again.
-func (p *Page) Click(selector, text string) {
+// Aim waits as See does, until the last such element is still and takes clicks, and returns its middle.
+func (p *Page) Aim(selector, text string) [2]float64 {
 	p.t.Helper()
-	for range 10 {
-		if p.tryClick(selector, text) {
-			return
-		}
-	}
-	p.t.Fatalf("%q in %s keeps moving from under the mouse", text, selector)
-}
-
-// tryClick reports false if the click met another element, which then does not get it.
-func (p *Page) tryClick(selector, text string) bool {
-	p.t.Helper()
-	at := await[[2]float64](p, `(async (node) => {
+	return await[[2]float64](p, `(async (node) => {
 		if (!node) return null;
 		const middle = (box = node.getBoundingClientRect()) => [box.x + box.width / 2, box.y + box.height / 2];
 		node.scrollIntoView({block: "nearest", inline: "nearest"});
 		const at = middle();
 		await new Promise(requestAnimationFrame);
 		await new Promise(requestAnimationFrame);
-		if (String(at) !== String(middle()) || !node.contains(document.elementFromPoint(...at))) return null;
-		window.aim = {missed: false, handleEvent(click) {
-			if (node.contains(click.target)) return;
-			this.missed = true;
-			click.preventDefault();
-			click.stopImmediatePropagation();
-		}};
-		addEventListener("click", aim, {capture: true, once: true});
-		return at;
+		return String(at) === String(middle()) && node.contains(document.elementFromPoint(...at)) ? at : null;
 	})(`+last(selector, text)+")", fmt.Sprintf("%q in %s to be clickable", text, selector))
-	Run(p, chromedp.MouseClickXY(at[0], at[1]))
-	const outcome = `(window.aim && removeEventListener("click", aim, true), window.aim?.missed ? "missed" : "hit")`
-	return await[string](p, outcome, "the click's outcome") == "hit"
+}
+
+// Click aims once and clicks with the mouse, as a person does: if the page shifts just then, it misses.
+func (p *Page) Click(selector, text string) { p.t.Helper(); p.ClickAt(p.Aim(selector, text)) }
+
+// ClickAt clicks whatever is at a point.
+func (p *Page) ClickAt(at [2]float64) { p.t.Helper(); Run(p, chromedp.MouseClickXY(at[0], at[1])) }
+
+// ClickAgainAt makes the second click of a double click.
+func (p *Page) ClickAgainAt(at [2]float64) {
+	p.t.Helper()
+	Run(p, chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
 }
 
 // Type clicks a field and types into it, key by key.

@@ -15,6 +15,7 @@ import (
 
 const (
 	mostWaiting = 50
+	mostShown   = 2 * mostWaiting
 	mostGrants  = 100
 	// catalogTime is how long a page waits for a server that has never listed its tools.
 	catalogTime = time.Second
@@ -34,7 +35,9 @@ type state struct {
 	// Loading means that some server has yet to list its tools.
 	Loading bool `json:"loading"`
 
-	Waiting     []waiting `json:"waiting"`
+	Waiting []waiting `json:"waiting"`
+	// Receipts are the cards that the page still shows of calls that no longer wait.
+	Receipts    []waiting `json:"receipts"`
 	MoreWaiting bool      `json:"more_waiting"`
 	Tools       []tool    `json:"tools"`
 	Grants      []grant   `json:"grants"`
@@ -103,6 +106,7 @@ func (c *Console) state(r request) (any, error) {
 		for _, call := range calls[:min(len(calls), mostWaiting)] {
 			s.Waiting = append(s.Waiting, waiting{c.opts.Bot.Card(r.by, call), c.session(r.by, call.Session)})
 		}
+		s.Receipts = c.receipts(tx, r)
 		for _, sw := range gate.Switches(tx, r.by, id) {
 			s.Tools = append(s.Tools, c.tool(r.by, id, sw, tx.Now()))
 		}
@@ -117,6 +121,16 @@ func (c *Console) state(r request) (any, error) {
 		return nil
 	})
 	return s, err
+}
+
+func (c *Console) receipts(tx *store.Tx, r request) (receipts []waiting) {
+	ids := strings.FieldsFunc(r.URL.Query().Get("shown"), func(c rune) bool { return c == ',' })
+	for _, id := range ids[:min(len(ids), mostShown)] {
+		if call, found := c.opts.Gate.Call(tx, chat.Abridge(id, 40)); found && call.State != approvals.Pending && c.opts.Gate.Sees(r.by, call) {
+			receipts = append(receipts, waiting{c.opts.Bot.Card(r.by, call), c.session(r.by, call.Session)})
+		}
+	}
+	return receipts
 }
 
 func (c *Console) place(by approvals.Caller, id string) place {

@@ -1,5 +1,5 @@
 // The demo's controls: who the visitor is, what they send, and the bot's answers.
-import { find, follow, gist, show } from "./log.js";
+import { answered, find, gist, goToCard, makeRoom, show, waits } from "./log.js";
 import { people } from "./page.js";
 import { el, renderText } from "./render.js";
 
@@ -8,6 +8,8 @@ const recall = (name) => JSON.parse(sessionStorage.getItem(name));
 const remember = (name, value) => sessionStorage.setItem(name, JSON.stringify(value));
 
 let me = people.get(recall("persona")) ?? [...people.values()][0];
+const invitation = $("text").placeholder;
+const keyboard = matchMedia("not (pointer: coarse)");
 let stream;
 let replyTo = "";
 
@@ -27,6 +29,7 @@ function connect() {
     live = true;
     if (replyTo && !find(replyTo)) setReply("");
     $("working").firstElementChild.hidden = !update.working;
+    $("text").placeholder = keyboard.matches && update.order.some((id) => waits(find(id))) ? "Shift+Tab goes to the waiting card" : invitation;
     markUnread(update.private);
     setOnline(true);
     // The console would hear of it by itself, but a second later.
@@ -110,6 +113,7 @@ function openForm(form, message) {
     } else {
       dialog.close();
       toast(reaction);
+      answered(message);
     }
   };
   dialog.showModal();
@@ -125,7 +129,7 @@ function setReply(id) {
 
 // say reports whether the bot took the message.
 async function say(text, message, button) {
-  follow();
+  makeRoom();
   const reaction = await act({ kind: "said", text, message }, button);
   if (reaction) toast(reaction);
   return reaction && !reaction.again;
@@ -140,7 +144,7 @@ function markPrompts() {
     button.classList.toggle("tried", tried.includes(i));
     button.classList.toggle("next", i === next);
   });
-  prompts[next]?.scrollIntoView({ block: "nearest", inline: "center" });
+  return prompts[next];
 }
 
 prompts.forEach((button, i) => button.addEventListener("click", async () => {
@@ -163,6 +167,7 @@ $("composer").addEventListener("submit", async (event) => {
 });
 $("text").addEventListener("input", () => remember("draft", $("text").value));
 $("text").addEventListener("keydown", (event) => {
+  if (event.key === "Tab" && event.shiftKey && goToCard()) event.preventDefault();
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
   $("composer").requestSubmit();
@@ -173,11 +178,10 @@ $("log").addEventListener("click", async (event) => {
   if (!button) return;
   const message = button.closest(".message").dataset.id;
   if (!button.dataset.tap) return setReply(message);
-  // The second click of a double click may land on whatever took the first one's place.
-  if (event.detail > 1) return;
   const reaction = await act({ kind: "tapped", message, data: button.dataset.tap }, button);
   if (reaction) toast(reaction);
   if (reaction?.form) openForm(reaction.form, message);
+  else if (reaction && !reaction.problem && (button.dataset.tone || !waits(find(message)))) answered(message);
 });
 
 $("personas").addEventListener("change", ({ target }) => {
@@ -200,7 +204,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 $("text").value = recall("draft") ?? "";
-markPrompts();
+// Only now: after a tap, it would slide another prompt under the finger.
+markPrompts()?.scrollIntoView({ block: "nearest", inline: "center" });
 if (me) {
   me.input.checked = true;
   document.addEventListener("visibilitychange", connect);

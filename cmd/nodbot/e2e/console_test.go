@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"regexp"
@@ -69,6 +70,7 @@ func TestConsoleInTheBrowser(t *testing.T) {
 		page.Miss("#cards img", "")
 		page.Click("#cards button[data-tone=good]", "Approve")
 		card.Becomes("succeeded", "Approved by lead")
+		page.See("#cards .card", "Approved by lead")
 		team.ExpectFile("workspace/notes.txt", markup)
 		page.See("#no-cards", "Nothing is waiting")
 		page.See(".legend", "1 approved")
@@ -93,6 +95,21 @@ func TestConsoleInTheBrowser(t *testing.T) {
 		page.Click("[data-tool=fs_write] button", "Reset")
 		page.Click(".proposal button", "Remove it")
 		page.See("[data-tool=fs_write] .now", "manual")
+
+		t.Log("a card that is decided elsewhere leaves its receipt under the pointer")
+		page.Click("#clear", "")
+		page.Miss("#cards .card", "")
+		s.Say("backup", "/mcp run fs_write path=third.txt content=x")
+		card = s.Card("third.txt")
+		at := page.Aim("#cards button[data-tone=good]", "Approve")
+		s.Say("backup", "/mcp run fs_write path=fourth.txt content=x")
+		other := s.Card("fourth.txt")
+		page.See("#cards .card", "fourth.txt")
+		card.Tap("oncall", "Approve")
+		page.See("#cards .card", "Approved by oncall")
+		page.Miss(".settling", "")
+		page.Wait(fmt.Sprintf(`document.elementFromPoint(%f, %f).closest("article").dataset.id === %q`, at[0], at[1], card.ID))
+		other.Tap("backup", "Withdraw")
 
 		t.Log("on a phone: auto, a grant, a note, and the log")
 		page.Resize(browsertest.Phone)

@@ -3,8 +3,9 @@ import { loadActivity, setPeriod } from "./activity.js";
 import { loadLog, restartLog } from "./log.js";
 import { $, act, address, count, get, post, serial, sync, toast, view } from "./page.js";
 import { el } from "./static/render.js";
+import { steadily } from "./static/steady.js";
 import { showTools } from "./tools.js";
-import { showWaiting } from "./waiting.js";
+import { shownCalls, showWaiting } from "./waiting.js";
 
 let stream;
 let retry;
@@ -62,14 +63,14 @@ function showScope({ chats, chat, may_change: mayChange, demo }) {
   sync($("chat"), chats, (place) => place.id, (place) => new Option(place.name, place.id));
   $("chat").value = view.chat = chat.id;
   $("chat").disabled = chats.length === 1;
-  const where = chat.id ? "A level set here holds in this chat, unless a thread has its own." : "A level set here holds in every chat that has none of its own.";
+  const where = `A level set here holds in ${chat.id ? "this chat's threads" : "every chat"}, except where a stricter one is set.`;
   const others = chats.length === 1 && !demo ? " For another chat, type /mcp console there." : "";
   $("scope-hint").textContent = (mayChange ? where : "You can look. Changing a level or a grant takes an approver.") + others;
 }
 
 function drawGrant(grant) {
-  const revoke = grant.mayChange && el("button", { type: "button", "data-tone": "bad", "data-focus": "revoke", "aria-label": `Revoke grant ${grant.id} for ${grant.tool}` }, "Revoke");
-  if (revoke) revoke.onclick = async ({ detail }) => detail > 1 || toast(await act(revoke, "revoke", { grant: grant.id }));
+  const revoke = grant.mayChange && el("button", { type: "button", "data-tone": "bad", "data-focus": "revoke", "data-tap": `revoke:${grant.id}`, "aria-label": `Revoke grant ${grant.id} for ${grant.tool}` }, "Revoke");
+  if (revoke) revoke.onclick = async () => toast(await act(revoke, "revoke", { grant: grant.id }));
   return el("li", { class: "line" },
     el("div", {}, el("h3", {}, grant.tool), el("p", {}, grant.reach), el("p", { class: "hint" }, `By ${grant.by} · ${grant.where} · ${grant.id}`)), revoke);
 }
@@ -113,9 +114,9 @@ const refresh = serial(async () => {
   if (outside || document.hidden) return;
   try {
     const asked = view.chat;
-    const state = await get("state");
+    const state = await get("state", { shown: shownCalls() });
     if (outside || asked !== view.chat) return;
-    show(state);
+    steadily(document.scrollingElement, () => show(state));
     listen();
     loadLog();
     loadActivity();

@@ -70,7 +70,7 @@ export function serial(run) {
 
 const drawn = new WeakMap(); // node → { key, json }
 
-// sync makes a list show the items, and redraws only those that changed. It reports whether it removed or redrew any.
+// sync makes a list show the items, and redraws only those that changed.
 export function sync(list, items, keyOf, draw) {
   const old = new Map([...list.children].map((node) => [drawn.get(node).key, node]));
   const focused = list.contains(document.activeElement) && document.activeElement;
@@ -90,5 +90,4 @@ export function sync(list, items, keyOf, draw) {
     const same = [...(nodes.get(focusedKey)?.querySelectorAll("[data-focus]") ?? [])].find((node) => node.dataset.focus === focused.dataset.focus);
     (same ?? list.closest("section")).focus({ preventScroll: true });
   }
-  return gone.length > 0;
 }

@@ -1,29 +1,49 @@
-// Waiting calls: the chat's own cards, with the same buttons.
+// Waiting calls: the chat's own cards, with the same buttons. A card keeps its place, and leaves its receipt there.
 import { $, act, sync, toast } from "./page.js";
 import { el, renderCard, renderText } from "./static/render.js";
 
-const SETTLE_MS = 700;
-let settled;
+const MOST_RECEIPTS = 50;
+const QUIET_MS = 60_000;
 
-function draw({ card, where }) {
+let places = new Map(); // call id → { card, where, ended }, in the order in which they came
+let lastWaiting = 0;
+
+export const shownCalls = () => [...places.keys()].join();
+
+function draw({ id, card, where }) {
+  if (!card) return el("article", { "data-id": id }, el("p", { class: "calm" }, `Call ${id} is no longer shown here.`));
   const node = renderCard(card);
   for (const button of node.querySelectorAll("[data-tap]")) button.dataset.focus = button.dataset.tap;
-  return el("article", {}, node, el("p", { class: "hint" }, `From ${where}`));
+  return el("article", { "data-id": id }, node, el("p", { class: "hint" }, `From ${where}`));
 }
 
-export function showWaiting({ waiting, more_waiting: more }) {
-  const before = $("cards").children.length;
-  if (sync($("cards"), waiting, ({ card }) => card.id, draw) || $("cards").children.length > before) {
-    // A card may have slid under a finger that was on its way to something else.
-    $("cards").classList.add("settling");
-    clearTimeout(settled);
-    settled = setTimeout(() => $("cards").classList.remove("settling"), SETTLE_MS);
-  }
+function redraw(keepHeights) {
+  const heights = new Map([...$("cards").children].map((node) => [node.dataset.id, node.getBoundingClientRect().height]));
+  sync($("cards"), [...places].map(([id, place]) => ({ id, ...place })), ({ id }) => id, draw);
+  for (const node of $("cards").children) node.style.minHeight = `${(keepHeights && heights.get(node.dataset.id)) || 0}px`;
+  $("clear").hidden = ![...places.values()].some(({ ended }) => ended);
+}
+
+function clearReceipts() {
+  places = new Map([...places].filter(([, { ended }]) => !ended));
+  redraw(false);
+}
+
+export function showWaiting({ waiting, receipts, more_waiting: more }) {
+  const receiptOf = new Map((receipts ?? []).map((receipt) => [receipt.card.id, receipt]));
+  for (const id of places.keys()) places.set(id, { ...receiptOf.get(id), ended: true });
+  for (const place of waiting ?? []) places.set(place.card.id, place);
+  for (const [id] of [...places].filter(([, { ended }]) => ended).slice(0, -MOST_RECEIPTS)) places.delete(id);
+  redraw(true);
+  if (waiting) lastWaiting = performance.now();
+  else if (performance.now() - lastWaiting > QUIET_MS && !$("waiting").matches(":hover, :focus-within")) clearReceipts();
   $("no-cards").hidden = Boolean(waiting);
   $("more-cards").hidden = !more;
   $("waiting-badge").hidden = !waiting;
   $("waiting-badge").textContent = waiting ? `${waiting.length}${more ? "+" : ""}` : "";
 }
+
+$("clear").addEventListener("click", clearReceipts);
 
 // openDialog shows a form or, with none, a text to read.
 function openDialog({ form, text }) {
@@ -58,7 +78,7 @@ $("dialog").addEventListener("close", () => $("dialog").open || $("dialog-body")
 
 $("cards").addEventListener("click", async (event) => {
   const button = event.target.closest("[data-tap]");
-  if (!button || event.detail > 1) return;
+  if (!button) return;
   const outcome = await act(button, "press", { data: button.dataset.tap });
   if (outcome?.form || outcome?.long) openDialog(outcome);
   else toast(outcome);
