@@ -41,6 +41,7 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *Call, rule *policy.Rule
 	call.fileAsWaiting(tx)
 	g.worker.Schedule(tx, expireTask, call.ID, call.Deadline)
 	if rule.RemindBefore > 0 && rule.RemindBefore < call.Terms.Timeout {
+		card.RemindBefore = rule.RemindBefore
 		g.worker.Schedule(tx, remindTask, call.ID, call.Deadline.Add(-rule.RemindBefore))
 	}
 	if card.Preparing {

@@ -149,6 +149,8 @@ type Card struct {
 	// Notify is mentioned on the card, and Escalate too in its reminder.
 	Notify   []string `json:"notify,omitempty"`
 	Escalate []string `json:"escalate,omitempty"`
+	// RemindBefore is how long before the deadline that reminder is due, if there is one.
+	RemindBefore time.Duration `json:"remind_before,omitempty"`
 
 	// Preparing holds the card back until its preview is known.
 	Preparing bool    `json:"preparing,omitempty"`

@@ -169,12 +169,12 @@ func (g *Gate) expireIfDue(tx *store.Tx, call *Call) bool {
 	if call.State != Pending && call.State != Approved {
 		return false
 	}
-	if tx.Now().Before(call.Deadline) {
+	if tx.Now().Before(call.Deadline) || g.restartIfUnposted(tx, call) {
 		return false
 	}
 	within := policy.SpellDuration(call.Terms.Timeout)
 	if call.State == Pending {
-		g.end(tx, call, Expired, "nobody decided within "+within)
+		g.end(tx, call, Expired, g.whyUndecided(tx, *call, within))
 	} else {
 		g.end(tx, call, Expired, "it was allowed, but not started within "+within)
 	}
@@ -197,7 +197,7 @@ func (g *Gate) expire(_ context.Context, job *work.Job) error {
 
 func (g *Gate) remind(_ context.Context, job *work.Job) error {
 	return job.Finish(func(tx *store.Tx) error {
-		if call, _ := calls.Get(tx, job.ID); call.State == Pending && tx.Now().Before(call.Deadline) {
+		if call, _ := calls.Get(tx, job.ID); !g.restartIfUnposted(tx, &call) && call.State == Pending && tx.Now().Before(call.Deadline) {
 			g.observer.Remind(tx, call)
 		}
 		return nil

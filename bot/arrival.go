@@ -55,7 +55,11 @@ func (in *arrival) route() bool {
 			in.reply(commands.Refusal(errors.New("this chat is not in my config, so its buttons do nothing; /mcp whoami shows the line to add")))
 			return false
 		}
-		if in.admitGuest() {
+		switch {
+		case !in.admitGuest():
+		case in.isOutsider():
+			in.refuse(outsidersRefused)
+		default:
 			in.pressed(in.event.Data, in.event.Text, in.event.Kind == chat.Submitted)
 		}
 		return true
@@ -68,7 +72,6 @@ func (in *arrival) said() bool {
 	command, err := commands.Parse(e.Text)
 	isCommand := !errors.Is(err, commands.ErrNotCommand)
 	guest := p.Rank(in.from.Actor) == policy.Guest
-	_, listed := p.Person(e.Sender.ID)
 
 	switch {
 	case err == nil && command.Anywhere() && !e.Sender.Anonymous && !e.Aside && (in.from.Unlisted || guest):
@@ -80,13 +83,15 @@ func (in *arrival) said() bool {
 			in.log.Info("ignored a message from a chat that is not in the config; /mcp whoami there shows the lines to add", "chat", e.Ref.Chat, "sender", e.Sender.ID)
 		}
 		return false
-	case e.Aside && !in.partOfThread(), guest && p.IgnoreGuests, e.Aside && e.Sender.External && !listed:
+	case e.Aside && !in.partOfThread(), guest && p.IgnoreGuests, e.Aside && in.isOutsider():
 		return false
 	case !in.admitGuest():
 	case e.Sender.Anonymous:
 		in.refuse("I cannot tell who you are while you post as the group or a channel. Turn that off, and send it again.")
-	case e.Sender.External && !listed:
-		in.refuse("I work only for this workspace's own people, and for those whom my config lists.")
+	case in.isOutsider():
+		in.refuse(outsidersRefused)
+	case e.Edited:
+		in.reply(commands.Refusal(errors.New("an edit starts nothing and changes nothing that I do; send it as a new message")))
 	case err == nil:
 		in.command(command)
 	case isCommand:
@@ -95,6 +100,13 @@ func (in *arrival) said() bool {
 		in.ask(!guest)
 	}
 	return true
+}
+
+const outsidersRefused = "I work only for this workspace's own people, and for those whom my config lists."
+
+func (in *arrival) isOutsider() bool {
+	_, listed := in.gate.Policy().Person(in.event.Sender.ID)
+	return in.event.Sender.External && !listed
 }
 
 // admitGuest holds all that a guest does to the rate limit, since each refusal is logged.

@@ -16,7 +16,6 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -89,6 +88,7 @@ const (
 	commandTask  work.Kind = "command"
 	sendTask     work.Kind = "send"
 	cardTask     work.Kind = "card"
+	piecesTask   work.Kind = "pieces"
 	redrawTask   work.Kind = "redraw"
 	scheduleTask work.Kind = "schedule"
 	openRunTask  work.Kind = "open-run"
@@ -116,8 +116,9 @@ func New(o Options) *Bot {
 
 	o.Worker.Handle(converseTask, 128, b.converse)
 	o.Worker.Handle(commandTask, 16, b.runSlowCommand)
-	o.Worker.Handle(sendTask, 64, b.send)
-	o.Worker.Handle(cardTask, 64, b.deliverCard)
+	o.Worker.Handle(sendTask, 3*maxUnderWay, b.send)
+	o.Worker.Handle(cardTask, 3*maxUnderWay, b.deliverCard)
+	o.Worker.Handle(piecesTask, 16, b.finishPieces)
 	o.Worker.Handle(redrawTask, 16, b.redraw)
 	o.Worker.Handle(scheduleTask, 4, b.fireSchedule)
 	o.Worker.Handle(openRunTask, 8, b.openRun)
@@ -171,15 +172,5 @@ func signal(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
-	}
-}
-
-// pause waits, and reports whether ctx is still alive.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

@@ -32,6 +32,21 @@ type cardCopy struct {
 	Refused string `json:"refused,omitempty"`
 }
 
+func (c cardCopy) platform() string { return chat.PlatformOf(cmp.Or(c.To.Chat, c.To.User)) }
+
+func (c cardCopy) key(card string) string { return postKey(card, c.To.Chat, c.To.Thread, c.To.User) }
+
+// posted reports whether the card has reached someone who can decide it.
+func (r cardRecord) posted() bool {
+	return slices.ContainsFunc(r.Copies, func(c cardCopy) bool { return !c.Onlooker && c.Ref.Message != "" })
+}
+
+// Unposted implements approvals.Poster.
+func (observer) Unposted(tx *store.Tx, id string) bool {
+	record, _ := cardRecords.Get(tx, id)
+	return !record.posted()
+}
+
 const (
 	cardRecords store.Table[cardRecord] = "card/"
 	// cardsAt gives the id of the card that a message is.
@@ -61,21 +76,28 @@ func plannedCopies(call approvals.Call) []cardCopy {
 // saveCopies records a delivery, and ends a call whose card reached nobody who can decide it.
 func (b *Bot) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []cardCopy) {
 	record, _ := cardRecords.Get(tx, id)
-	before := loaded.Copies
-	// A tap may have shown another copy meanwhile, which has to be kept up to date too.
-	merged := slices.Clone(copies)
-	for i, c := range record.Copies {
-		tapped := c.Ref.Message != "" && (i >= len(before) || c.Ref != before[i].Ref)
-		if tapped && !slices.ContainsFunc(merged, func(own cardCopy) bool { return refKey(own.Ref) == refKey(c.Ref) }) {
-			merged = append(merged, c)
+	if len(record.Copies) == 0 {
+		record.Copies = slices.Clone(loaded.Copies)
+	}
+	for i, c := range copies {
+		before, stored := loaded.Copies[i], record.Copies[i]
+		if c == before {
+			continue // it may be another platform's, and have changed meanwhile
+		}
+		if record.Overwritten != loaded.Overwritten {
+			c.Shown = ""
+		}
+		// A tap may have shown another copy meanwhile, which has to be kept up to date too.
+		tapped := stored.Ref != before.Ref && stored.Ref.Message != "" && refKey(stored.Ref) != refKey(c.Ref)
+		if tapped && c.Ref.Message == "" {
+			continue
+		} else if tapped {
+			record.Copies = append(record.Copies, stored)
+		}
+		if record.Copies[i] = c; c.Ref != before.Ref && c.Ref.Message != "" {
+			attempts.Delete(tx, c.key(id))
 		}
 	}
-	if record.Overwritten != loaded.Overwritten {
-		for i := range merged {
-			merged[i].Shown = ""
-		}
-	}
-	record.Copies = merged
 	cardRecords.Put(tx, id, record)
 	cause, reachable := "", false
 	for _, c := range record.Copies {
@@ -91,7 +113,7 @@ func (b *Bot) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []ca
 		b.gate.Abandon(tx, id, cause)
 	}
 	if record.Batch != "" {
-		b.worker.Enqueue(tx, cardTask, record.Batch)
+		b.refreshCard(tx, record.Batch)
 	}
 }
 
@@ -107,7 +129,7 @@ func (in *arrival) refreshTapped(id string, known bool) {
 		if i >= 0 && in.answer.Problem && !s.open {
 			copies[i].Shown = ""
 			cardRecords.Put(in.tx, id, s.record)
-			in.worker.Enqueue(in.tx, cardTask, id)
+			in.refreshCard(in.tx, id)
 		}
 		return
 	}
@@ -124,7 +146,7 @@ func (in *arrival) refreshTapped(id string, known bool) {
 	}
 	cardRecords.Put(in.tx, id, s.record)
 	cardsAt.Put(in.tx, refKey(ref), id)
-	in.worker.Enqueue(in.tx, cardTask, id)
+	in.refreshCard(in.tx, id)
 }
 
 // admitCopies follows a delivery that could not be recorded under its lease. What it sent may
@@ -156,7 +178,7 @@ func (b *Bot) admitCopies(tx *store.Tx, id string, before, copies []cardCopy) {
 func (b *Bot) deliverAgain(tx *store.Tx, id string, record cardRecord) {
 	record.Overwritten++
 	cardRecords.Put(tx, id, record)
-	b.worker.Enqueue(tx, cardTask, id)
+	b.refreshCard(tx, id)
 }
 
 // cardLink prefers the copy in the chat that asks, and gives none in someone's direct messages.
@@ -179,6 +201,7 @@ func forgetCard(tx *store.Tx, id string) {
 	cardRecords.Delete(tx, id)
 	for _, c := range record.Copies {
 		cardsAt.Delete(tx, refKey(c.Ref))
+		attempts.Delete(tx, c.key(id))
 	}
 	if record.Batch != "" {
 		forgetCard(tx, record.Batch)

@@ -2,11 +2,15 @@ package bot
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/bot/chat"
 	"nodbot/store"
 )
 
@@ -27,7 +31,7 @@ func TestRedraw(t *testing.T) {
 	inRoom(t, "a card whose holder went silent is drawn once more, in case that one's edit came late", func(t *testing.T, r *room) {
 		r.say("dev", "call ops_write {}")
 		id := r.lastCard()
-		if err := r.bot.store.Update(t.Context(), func(tx *store.Tx) error { r.bot.worker.Take(tx, cardTask, id); return nil }); err != nil {
+		if err := r.bot.store.Update(t.Context(), func(tx *store.Tx) error { r.bot.worker.Take(tx, cardTask, id+"@room"); return nil }); err != nil {
 			t.Fatal(err)
 		}
 		r.say("lead", "/mcp approve "+id)
@@ -61,4 +65,93 @@ func TestLateCard(t *testing.T) {
 		close(running)
 		r.expect(r.posted(), "card:", "succeeded")
 	})
+}
+
+// pacedRoom is the room with a Telegram group's rate limit.
+type pacedRoom struct{ *room }
+
+func (pacedRoom) Pace(string) chat.Pace { return chat.Pace{Every: 3 * time.Second, Burst: 12} }
+
+func (r *room) pace(timeout time.Duration) {
+	settings, p := *r.bot.settings.Load(), roomPolicy("member")
+	settings.PaceChats, p.Timeout = true, timeout
+	r.bot.platforms["room"] = pacedRoom{r}
+	r.bot.Configure(settings)
+	if err := r.bot.gate.Adopt(r.t.Context(), p, "lead"); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *room) postedWithin(d time.Duration) string {
+	time.Sleep(d)
+	return r.posted()
+}
+
+func twentyCalls() string {
+	var calls []string
+	for i := range 20 {
+		calls = append(calls, fmt.Sprintf(`call ops_write {"n":%d}`, i))
+	}
+	return strings.Join(calls, " && ")
+}
+
+func TestABusyChat(t *testing.T) {
+	inRoom(t, "twenty cards do not hold up someone else's answer", func(_ *testing.T, r *room) {
+		r.pace(time.Hour)
+		r.say("dev", twentyCalls())
+		r.say("intern", "hello")
+		r.expect(r.postedWithin(3*time.Second), "You said")
+	})
+	inRoom(t, "nor does a long answer", func(t *testing.T, r *room) {
+		r.pace(time.Hour)
+		err := r.bot.store.Update(t.Context(), func(tx *store.Tx) error {
+			long := chat.Sayf("%s", strings.Repeat("word ", 6*chat.MaxLength))
+			r.bot.enqueue(tx, chat.Place{Chat: "room:ops", Thread: r.thread}, chat.Message{ReplyTo: "earlier"}, long)
+			return nil
+		})
+		if synctest.Wait(); err != nil {
+			t.Fatal(err)
+		}
+		r.say("intern", "hello")
+		r.expect(r.postedWithin(3*time.Second), "You said")
+	})
+	inRoom(t, "each card has its whole time from when it is posted", func(t *testing.T, r *room) {
+		const timeout = 10 * time.Second
+		r.pace(timeout)
+		r.say("dev", twentyCalls())
+		seen := map[string]bool{}
+		for start := time.Now(); len(seen) < 20 && time.Since(start) < 3*time.Minute; r.postedWithin(time.Second) {
+			var posts []chat.Message
+			r.locked(func() { posts, r.posts = r.posts, nil })
+			for _, m := range posts {
+				if m.Card == nil || strings.HasPrefix(m.Card.ID, "all") {
+					continue
+				}
+				seen[m.Card.ID] = true
+				call := r.stored(m.Card.ID)
+				if left := time.Until(call.Deadline); call.State != approvals.Pending || left < timeout-2*time.Second || left > timeout+time.Second {
+					t.Fatalf("card %d is %s when it appears, with %s left", len(seen), call.State, left)
+				}
+				r.expect(m.Card.Text().String(), "expires "+r.bot.gate.Clock(call.Deadline, call.Created))
+			}
+		}
+		if len(seen) != 20 {
+			t.Errorf("%d cards came", len(seen))
+		}
+	})
+	inRoom(t, "a card that can never be posted still ends", func(_ *testing.T, r *room) {
+		r.pace(time.Minute)
+		r.locked(func() { r.postErr = errors.New("the platform is down") })
+		r.say("dev", "call ops_write {}")
+		time.Sleep(approvals.PostWithin + time.Minute)
+		r.locked(func() { r.postErr = nil })
+		r.expect(r.postedWithin(time.Minute), "expired", "its card could not be posted in time")
+	})
+}
+
+func (r *room) stored(id string) (call approvals.Call) {
+	if err := r.bot.store.View(r.t.Context(), func(tx *store.Tx) error { call, _ = r.bot.gate.Call(tx, id); return nil }); err != nil {
+		r.t.Fatal(err)
+	}
+	return call
 }

@@ -24,7 +24,7 @@ func (s sink) awaitAnswered(ctx context.Context, e chat.Event) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordTime)
 	defer cancel()
-	for early := true; early; early = early && pause(ctx, recordProbe) {
+	for early := true; early; early = early && chat.Sleep(ctx, recordProbe) {
 		err := s.store.View(ctx, func(tx *store.Tx) error {
 			early = s.arrival(tx, e, nil).mayBeEarly()
 			return nil
@@ -56,7 +56,9 @@ func (in *arrival) mayBeEarly() bool {
 	}
 	return slices.ContainsFunc(waiting, func(call approvals.Call) bool {
 		record, _ := cardRecords.Get(in.tx, call.ID)
-		return len(record.Copies) == 0
+		return len(record.Copies) == 0 || slices.ContainsFunc(record.Copies, func(c cardCopy) bool {
+			return c.To.Chat == session.Chat && c.Ref.Message == "" && c.Refused == ""
+		})
 	})
 }
 

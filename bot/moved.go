@@ -44,7 +44,7 @@ func (b *Bot) follow(tx *store.Tx, from, to string) {
 	session := approvals.Session{Chat: from}
 	b.announce(tx, session, "This group has become a supergroup, with a new id. I have followed it, and my config needs no change.")
 	for _, call := range b.gate.Waiting(tx, approvals.Caller{Session: session}, 5*approvals.MaxWaiting) {
-		b.worker.Enqueue(tx, cardTask, call.ID)
+		b.refreshCard(tx, call.ID)
 	}
 	tx.AfterCommit(func() { b.log.Info("a chat has a new id, and is followed", "listed", from, "now", to) })
 }

@@ -21,7 +21,7 @@ type observer struct{ *Bot }
 
 func (o observer) CallChanged(tx *store.Tx, call approvals.Call) {
 	if call.Card != nil && (call.State != approvals.Pending || !call.Card.Preparing) {
-		o.worker.Enqueue(tx, cardTask, call.ID)
+		o.refreshCard(tx, call.ID)
 	}
 	switch {
 	case call.State == approvals.Pending && call.Turn != "":

@@ -3,6 +3,8 @@ package bot
 import (
 	"context"
 	"errors"
+	"slices"
+	"strconv"
 	"time"
 
 	"nodbot/approvals"
@@ -23,6 +25,8 @@ type parcel struct {
 	To      chat.Place `json:"to"`
 	Letters []letter   `json:"letters"`
 	Made    time.Time  `json:"made"`
+	// Answers is the message that the first letter answered, if any.
+	Answers string `json:"answers,omitempty"`
 }
 
 const (
@@ -30,7 +34,8 @@ const (
 	outbox store.Table[parcel] = "outbox/"
 	// giveUpAfter is how long a message is retried.
 	giveUpAfter = 24 * time.Hour
-	sendTime    = 2 * time.Minute
+	// lookAhead is how many of a busy place's parcels compete to go next.
+	lookAhead = 64
 
 	questionShelf work.Shelf = "questions"
 )
@@ -59,8 +64,12 @@ func (b *Bot) enqueueMessages(tx *store.Tx, to chat.Place, letters ...letter) {
 		return
 	}
 	id := placeKey(to) + "|" + store.SortableTime(tx.Now())
-	p, _ := outbox.Get(tx, id)
-	outbox.Put(tx, id, parcel{to, append(p.Letters, letters...), tx.Now()})
+	p, begun := outbox.Get(tx, id)
+	if !begun {
+		p = parcel{To: to, Made: tx.Now(), Answers: letters[0].ReplyTo}
+	}
+	p.Letters = append(p.Letters, letters...)
+	outbox.Put(tx, id, p)
 	b.worker.Enqueue(tx, sendTask, placeKey(to))
 }
 
@@ -68,104 +77,106 @@ func (b *Bot) announce(tx *store.Tx, s approvals.Session, text string) {
 	b.enqueue(tx, placeOf(s), chat.Message{}, b.clean(chat.Sayf("%s", text)))
 }
 
-// send delivers the oldest letter for one place.
+// nextParcel is a place's oldest. While its chat is busy, it is the oldest for whichever message has
+// the fewest letters due, so that a long reply to one person does not hold up a short one to another.
+func (b *Bot) nextParcel(tx *store.Tx, place string) (next store.Row[parcel], found bool) {
+	r := store.Prefix(place + "|")
+	r.Limit = 1 // a parcel can hold files
+	rows := outbox.Scan(tx, r)
+	if len(rows) == 0 {
+		return next, false
+	}
+	if next = rows[0]; !b.pacer.busy(currentID(tx, next.Value.To.Chat), tx.Now()) {
+		return next, true
+	}
+	var answered []string
+	oldest, due := map[string]string{}, map[string]int{}
+	for seen := 0; len(rows) > 0 && seen < lookAhead; seen++ {
+		id, p := rows[0].ID, rows[0].Value
+		if due[p.Answers] == 0 {
+			answered, oldest[p.Answers] = append(answered, p.Answers), id
+		}
+		due[p.Answers] += len(p.Letters)
+		r.From = id + "\x00"
+		rows = outbox.Scan(tx, r)
+	}
+	next.ID = oldest[slices.MinFunc(answered, func(a, b string) int { return due[a] - due[b] })]
+	next.Value, found = outbox.Get(tx, next.ID)
+	return next, found
+}
+
+// send delivers the next letter for one place.
 func (b *Bot) send(ctx context.Context, job *work.Job) error {
-	oldest := store.Prefix(job.ID + "|")
-	oldest.Limit = 1
-	var rows []store.Row[parcel]
+	var next store.Row[parcel]
 	var to chat.Place
+	found := false
 	err := b.store.View(ctx, func(tx *store.Tx) error {
-		if rows = outbox.Scan(tx, oldest); len(rows) > 0 {
-			to = chat.Place{Chat: currentID(tx, rows[0].Value.To.Chat), Thread: rows[0].Value.To.Thread}
+		if next, found = b.nextParcel(tx, job.ID); found {
+			to = chat.Place{Chat: currentID(tx, next.Value.To.Chat), Thread: next.Value.To.Thread}
 		}
 		return nil
 	})
-	if err != nil || len(rows) == 0 {
+	if err != nil || !found {
 		return err
 	}
-	id, p := rows[0].ID, rows[0].Value
+	p := next.Value
 	first := p.Letters[0]
+	first.Key = postKey(next.ID, strconv.Itoa(len(p.Letters)))
 	if to != p.To {
 		first.ReplyTo = "" // the chat has numbered its messages afresh
 	}
 
 	var ref chat.Ref
-	err = b.transmit(ctx, job, to.Chat, first.Prompt, func(ctx context.Context, platform chat.Platform) (err error) {
-		ref, err = platform.Post(ctx, onPlatform(to), first.Message)
+	failure := b.transmit(ctx, job, to.Chat, sender{party: job.ID, urgent: first.Prompt}, func(ctx context.Context, platform chat.Platform) (err error) {
+		ref, _, err = b.postOnce(ctx, job, platform, onPlatform(to), first.Message)
 		return err
 	})
-	refused, isRefused := errors.AsType[*chat.RefusedError](err)
-	if err != nil && !isRefused && b.store.Now().Sub(p.Made) < giveUpAfter {
-		return err
+	refused, isRefused := errors.AsType[*chat.RefusedError](failure)
+	if failure != nil && !isRefused && b.store.Now().Sub(p.Made) < giveUpAfter {
+		return failure
 	}
-	if err != nil {
-		b.log.Error("a message could not be delivered", "chat", to.Chat, "error", err)
+	if failure != nil {
+		b.log.Error("a message could not be delivered", "chat", to.Chat, "error", failure)
 	}
 
-	return job.Insist(func(tx *store.Tx) error {
-		if rest := (parcel{p.To, p.Letters[1:], p.Made}); len(rest.Letters) > 0 {
-			outbox.Put(tx, id, rest)
-		} else {
-			outbox.Delete(tx, id)
-		}
+	record := func(tx *store.Tx) error {
+		attempts.Delete(tx, first.Key)
+		removed := removeLetter(tx, next.ID, len(p.Letters))
 		if first.OnlyFor == "" {
 			addToChain(tx, to.Thread, ref)
 		}
 		switch {
+		case !removed:
 		case isRefused && first.OnlyFor != "":
 			b.enqueue(tx, p.To, chat.Message{ReplyTo: first.ReplyTo}, b.clean(chat.Sayf("I could not send you that privately: %s", refused.Cause)))
 		case isRefused && first.File != nil:
 			b.enqueue(tx, p.To, chat.Message{}, b.clean(chat.Sayf("I could not attach %s: %s", first.File.Name, refused.Cause)))
-		case err == nil && first.Question != nil:
+		case failure == nil && first.Question != nil:
 			questions.Put(tx, refKey(ref), *first.Question)
 			questionShelf.Put(tx, refKey(ref), tx.Now())
 		}
-		if len(outbox.Scan(tx, oldest)) > 0 {
+		rest := store.Prefix(job.ID + "|")
+		if rest.Limit = 1; len(outbox.Scan(tx, rest)) > 0 {
 			b.worker.Enqueue(tx, sendTask, job.ID)
 		}
 		return nil
-	})
-}
-
-// transmit makes one request to a chat, within its rate limit. Its error is a
-// *chat.RefusedError, chat.ErrGone, or one for the job to end with and try again.
-func (b *Bot) transmit(ctx context.Context, job *work.Job, chatID string, urgent bool, request func(context.Context, chat.Platform) error) error {
-	platform, err := b.platformOf(chatID)
-	if err != nil {
-		return err
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	var pace chat.Pace
-	if b.settings.Load().PaceChats {
-		pace = platform.Pace(chatID)
-	}
-	if at := b.pacer.wait(chatID, job.ID, pace, urgent, b.store.Now()); !at.IsZero() {
-		return work.Later(at)
-	}
-
-	// A request that has begun outlasts a drain, or the next replica would send it again.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTime)
-	defer cancel()
-	err = request(ctx, platform)
-	if limited, is := errors.AsType[*chat.RateLimitError](err); is {
-		until := b.store.Now().Add(limited.RetryAfter)
-		b.pacer.close(chatID, until, b.store.Now())
-		return work.Later(until)
-	}
-	if moved, is := errors.AsType[*chat.MovedError](err); is {
-		followed := false
-		err = job.Update(func(tx *store.Tx) error {
-			b.follow(tx, chatID, moved.To)
-			followed = currentID(tx, chatID) != chatID
-			return nil
-		})
-		if err == nil && !followed {
-			return &chat.RefusedError{Cause: moved.Error()}
-		} else if err == nil {
-			return work.Later(b.store.Now())
-		}
+	if err = job.Insist(record); err != nil && job.Admit(record) != nil {
+		b.log.Warn("a message was sent but not recorded, and may be sent again", "chat", to.Chat, "error", err)
 	}
 	return err
+}
+
+// removeLetter takes the first letter off a parcel that had so many, and reports false if it is gone already.
+func removeLetter(tx *store.Tx, id string, had int) bool {
+	p, _ := outbox.Get(tx, id)
+	if len(p.Letters) != had {
+		return false
+	}
+	if p.Letters = p.Letters[1:]; len(p.Letters) > 0 {
+		outbox.Put(tx, id, p)
+	} else {
+		outbox.Delete(tx, id)
+	}
+	return true
 }

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -10,72 +11,130 @@ import (
 	"nodbot/bot/chat"
 )
 
-// pacer keeps this process's sends within each chat's rate limit, with cards
-// ahead of chatter. It never blocks: a sender that must wait gets an appointment.
+// pacer keeps this process's sends within each chat's rate limit, and shares that rate
+// out in rounds, of one send for each party. It never blocks: who must wait is told until when.
 type pacer struct {
-	mu    sync.Mutex
-	lanes map[string]*lane
+	mu       sync.Mutex
+	lanes    map[string]*lane // by chat
+	underWay map[string]int   // requests, by platform
+}
+
+// sender is someone in line for a chat.
+type sender struct {
+	id string
+	// party is on whose behalf it sends, such as one person in one conversation.
+	party string
+	// urgent goes first in its round.
+	urgent bool
+}
+
+type waiter struct {
+	sender
+	round int
+	due   time.Time
 }
 
 type lane struct {
 	limiter *rate.Limiter
 	// closedUntil is the platform's own word, after it refused a send.
 	closedUntil time.Time
-	// lastCard and lastChatter are the latest appointments given to each.
-	lastCard, lastChatter time.Time
-	appointments          map[string]time.Time // by sender
-	used                  time.Time
+	line        []waiter
+	round       int            // the latest that has begun
+	nextRound   map[string]int // by party, for those that have had their turn in it or wait for one
+	used        time.Time
 }
 
-const idleLanes = 1024
+const (
+	idleLanes = 1024
+	// noShow is how late a waiter may be. It may have been served by another replica.
+	noShow = 5 * time.Second
+	// maxUnderWay leaves workers for the other platforms while one hangs.
+	maxUnderWay = 64
+)
 
 // wait returns the zero time if the sender may send now, or else when to ask again.
-func (p *pacer) wait(chatID, sender string, pace chat.Pace, card bool, now time.Time) time.Time {
+func (p *pacer) wait(chatID string, s sender, pace chat.Pace, now time.Time) time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	l := p.lane(chatID, now)
+	if pace.Every == 0 {
+		if now.Before(l.closedUntil) {
+			return l.closedUntil
+		}
+		return time.Time{}
+	}
 	if l.limiter == nil {
 		l.limiter = rate.NewLimiter(rate.Every(pace.Every), max(pace.Burst, 1))
 	}
-	at, booked := l.appointments[sender]
-	if booked && now.Before(at) {
-		return at
-	}
-	delete(l.appointments, sender)
-
-	ahead := l.closedUntil
-	switch {
-	case card && !booked:
-		ahead = later(ahead, l.lastCard)
-	case !card:
-		// The whole of a card's turn is the card's, however late it comes for it.
-		ahead = later(ahead, l.lastCard.Add(pace.Every))
-		if !booked {
-			ahead = later(ahead, l.lastChatter)
-		}
-	}
-	if !now.Before(ahead) && (pace.Every == 0 || l.limiter.AllowN(now, 1)) {
-		return time.Time{}
+	l.line = slices.DeleteFunc(l.line, func(w waiter) bool { return w.id != s.id && now.Sub(w.due) > noShow })
+	ahead := slices.IndexFunc(l.line, func(w waiter) bool { return w.id == s.id })
+	if ahead < 0 {
+		ahead = l.join(s)
 	}
 
-	at = later(now, later(l.closedUntil, l.lastCard))
-	if card {
-		at = at.Add(pace.Every)
-		l.lastCard = at
-	} else {
-		at = later(at, l.lastChatter).Add(pace.Every)
-		l.lastChatter = at
+	opens := now
+	if now.Before(l.closedUntil) {
+		opens = l.closedUntil
 	}
-	l.appointments[sender] = at
-	return at
+	lacking := max(0, float64(ahead+1)-l.limiter.TokensAt(opens))
+	if due := opens.Add(time.Duration(lacking * float64(pace.Every)).Round(time.Millisecond)); due.After(now) {
+		l.line[ahead].due = due
+		return due
+	}
+	l.limiter.ReserveN(now, 1)
+	l.round = max(l.round, l.line[ahead].round)
+	l.line = slices.Delete(l.line, ahead, ahead+1)
+	maps.DeleteFunc(l.nextRound, func(_ string, round int) bool { return round <= l.round })
+	return time.Time{}
+}
+
+// join puts the sender in its party's next round, and returns its place in line.
+func (l *lane) join(s sender) int {
+	round := max(l.round, l.nextRound[s.party])
+	l.nextRound[s.party] = round + 1
+	place := slices.IndexFunc(l.line, func(w waiter) bool {
+		return w.round > round || (w.round == round && s.urgent && !w.urgent)
+	})
+	if place < 0 {
+		place = len(l.line)
+	}
+	l.line = slices.Insert(l.line, place, waiter{sender: s, round: round})
+	return place
+}
+
+// busy reports whether the chat has used up a third of its burst, so that a further send may cost someone a wait.
+func (p *pacer) busy(chatID string, now time.Time) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	l := p.lane(chatID, now)
+	return l.limiter != nil && 3*l.limiter.TokensAt(now) < 2*float64(l.limiter.Burst())
 }
 
 // close sends nothing to the chat until then.
 func (p *pacer) close(chatID string, until, now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	l := p.lane(chatID, now)
-	l.closedUntil = later(l.closedUntil, until)
+	if l := p.lane(chatID, now); until.After(l.closedUntil) {
+		l.closedUntil = until
+	}
+}
+
+// begin counts a request to a platform until done is called, unless too many are under way.
+func (p *pacer) begin(platform string) (done func(), ok bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.underWay[platform] >= maxUnderWay {
+		return nil, false
+	}
+	if p.underWay == nil {
+		p.underWay = map[string]int{}
+	}
+	p.underWay[platform]++
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.underWay[platform]--
+	}, true
 }
 
 func (p *pacer) lane(chatID string, now time.Time) *lane {
@@ -87,24 +146,14 @@ func (p *pacer) lane(chatID string, now time.Time) *lane {
 		if len(p.lanes)%idleLanes == idleLanes-1 {
 			maps.DeleteFunc(p.lanes, func(_ string, l *lane) bool { return l.idle(now) })
 		}
-		l = &lane{}
+		l = &lane{nextRound: map[string]int{}}
 		p.lanes[chatID] = l
-	}
-	// Appointments that were kept on another replica are dropped here.
-	if l.idle(now) || l.appointments == nil {
-		l.appointments = map[string]time.Time{}
 	}
 	l.used = now
 	return l
 }
 
 func (l *lane) idle(now time.Time) bool {
-	return now.Sub(later(later(l.used, l.closedUntil), later(l.lastCard, l.lastChatter))) > time.Minute
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+	return now.Sub(l.used) > time.Minute && now.After(l.closedUntil) &&
+		!slices.ContainsFunc(l.line, func(w waiter) bool { return w.due.After(now) })
 }

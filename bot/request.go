@@ -123,6 +123,11 @@ func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string, isNew boo
 	if isNew && heard == "" && e.ReplyTo == e.Ref.Thread && len(quotes) > 0 {
 		quotes[0].FromBot = false
 	}
+	for i, q := range quotes {
+		if _, listed := b.gate.Policy().Person(q.Outsider); q.Outsider != "" && !listed {
+			quotes[i] = chat.Quote{Event: q.Event, Author: "someone of another organisation", Text: "[Not shown to you. If it matters, ask for it to be forwarded.]"}
+		}
+	}
 	err = b.store.View(ctx, func(tx *store.Tx) error {
 		quotes = slices.DeleteFunc(quotes, func(q chat.Quote) bool {
 			_, seen := seenEvents.Get(tx, q.Event)

@@ -147,8 +147,9 @@ func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
 	})
 	var ref chat.Ref
 	var thread string
-	err = b.transmit(ctx, job, to.Chat, true, func(ctx context.Context, platform chat.Platform) (err error) {
-		if ref, err = platform.Post(ctx, to, chat.Message{Text: heading}); err == nil {
+	key := postKey(run.ID, run.Created.String())
+	err = b.transmit(ctx, job, to.Chat, sender{party: "runs", urgent: true}, func(ctx context.Context, platform chat.Platform) (err error) {
+		if ref, _, err = b.postOnce(ctx, job, platform, to, chat.Message{Text: heading, Key: key}); err == nil {
 			thread = threadFor(platform, run.ID, ref)
 			ref.Place = onPlatform(chat.Place{Chat: ref.Chat, Thread: thread})
 		}
@@ -161,6 +162,7 @@ func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
 	return job.Insist(func(tx *store.Tx) error {
 		started, failure := run, err
 		started.State, started.Session = RunWorking, approvals.Session{Chat: run.Chat, Thread: thread}
+		attempts.Delete(tx, key)
 		addToChain(tx, thread, ref)
 		runs.Put(tx, run.ID, started)
 		if failure == nil {

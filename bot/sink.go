@@ -43,12 +43,11 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 		if _, seen := seenEvents.Get(tx, e.ID); seen {
 			return nil
 		}
-		in := s.arrival(tx, e, groups)
-		if in.route() {
+		effect := false
+		if answer, effect = s.take(tx, e, groups); effect {
 			seenEvents.Put(tx, e.ID, struct{}{})
 			eventShelf.Put(tx, e.ID, tx.Now())
 		}
-		answer = in.answer
 		return nil
 	})
 	if err == nil {
@@ -69,7 +68,7 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 func redelivered(e chat.Event) bool { return e.Kind == chat.Moved || (e.Kind == chat.Said && !e.Slash) }
 
 func (s sink) Postpone(e chat.Event) chat.Answer {
-	if e.Kind == chat.Moved || e.Aside || !s.outage.tell(e.ID) {
+	if e.Kind == chat.Moved || e.Aside || e.Overheard || !s.outage.tell(e.ID) {
 		return chat.Answer{}
 	}
 	if !redelivered(e) {

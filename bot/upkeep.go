@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -36,7 +37,7 @@ func (b *Bot) keepRecurring(ctx context.Context) {
 			b.planRecurring(tx)
 			return nil
 		})
-		if err != nil && pause(ctx, time.Second) {
+		if err != nil && chat.Sleep(ctx, time.Second) {
 			signal(b.reconfigured)
 		}
 	}
@@ -65,7 +66,7 @@ func (b *Bot) followLog(ctx context.Context) {
 			return
 		case <-b.appended:
 		}
-		if !pause(ctx, sealDelay) {
+		if !chat.Sleep(ctx, sealDelay) {
 			return
 		}
 	}

@@ -49,7 +49,7 @@ type Chat interface {
 	Board() *Board
 }
 
-// Seen is a message of the bot's, as people see it now.
+// Seen is a message of the bot's, as people see it now. One that the bot has deleted is empty.
 type Seen struct {
 	chat.Ref
 	Text    string // without markup; a mention reads "@name"

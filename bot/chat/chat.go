@@ -127,3 +127,15 @@ type Skimmer interface {
 	// EarlierSince is Earlier, for only the messages after that event's.
 	EarlierSince(ctx context.Context, ref Ref, event string, limit int) ([]Quote, error)
 }
+
+// Finder is a Platform that can tell whether a message arrived.
+type Finder interface {
+	// FindPosted returns the first message that the bot posted with that Key,
+	// at about that time or later, and deletes any repeats of it.
+	FindPosted(ctx context.Context, in Place, key string, since time.Time) (ref Ref, found bool, err error)
+}
+
+// Historyless is a Platform on which a message whose id was lost can never be found again.
+type Historyless interface {
+	KeepsNoHistory()
+}

@@ -14,7 +14,7 @@ const (
 )
 
 // Event is something that a person did, in no platform's terms. Adapters drop
-// what bots say, edits, and messages that are plainly not for this bot.
+// what bots say, and messages that are plainly not for this bot.
 type Event struct {
 	// ID is the same for every delivery of one event, and starts with the platform's name.
 	ID   string    `json:"id"`
@@ -34,6 +34,15 @@ type Event struct {
 	// Aside marks a message in a thread that mentions nobody. It is for the bot
 	// only if the bot is part of that thread.
 	Aside bool `json:"aside,omitempty"`
+	// Edited marks a message that was changed after it was sent.
+	Edited bool `json:"edited,omitempty"`
+
+	// More marks what may be one piece of a long paste or of an album, with the next on its way.
+	More bool `json:"more,omitempty"`
+	// Full marks a piece as long as the platform allows, which may end within a word.
+	Full bool `json:"full,omitempty"`
+	// Overheard marks a message that is for the bot only as a piece of one that is.
+	Overheard bool `json:"overheard,omitempty"`
 
 	// Text is plain: links unwrapped, entities decoded, a leading mention of the
 	// bot and "/ask" removed. A command starts with "/mcp" or "mcp", whatever its
@@ -67,10 +76,12 @@ type Sender struct {
 // Quote is a message that the bot is shown but that was not addressed to it.
 type Quote struct {
 	// Event is the ID that the message has, or would have, as an event. Only Earlier sets it.
-	Event       string       `json:"event,omitempty"`
-	Author      string       `json:"author"`
-	Text        string       `json:"text"`
-	FromBot     bool         `json:"from_bot,omitempty"` // nodbot's own
+	Event   string `json:"event,omitempty"`
+	Author  string `json:"author"`
+	Text    string `json:"text"`
+	FromBot bool   `json:"from_bot,omitempty"` // nodbot's own
+	// Outsider is the author's id, if they are of another organisation. Only Earlier sets it.
+	Outsider    string       `json:"outsider,omitempty"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 }
 

@@ -14,6 +14,8 @@ type Message struct {
 	OnlyFor string `json:"only_for,omitempty"`
 	// Prompt opens the reply box for the people that Text mentions.
 	Prompt bool `json:"prompt,omitempty"`
+	// Key is the same for each attempt to post this message, so that a Finder can find it.
+	Key string `json:"-"`
 }
 
 // File is sent as an attachment. It is never empty, nor over MaxFileSize.

@@ -70,12 +70,12 @@ func (p *Platform) openForm(ctx context.Context, in incoming, form chat.Form) er
 	title := cmp.Or(form.Title, "nodbot")
 	_, err = p.api.OpenViewContext(ctx, in.triggerID, slack.ModalViewRequest{
 		Type:            slack.VTModal,
-		Title:           plainText(clip(title, 24)),
-		Submit:          plainText(clip(cmp.Or(form.Submit, "Submit"), 24)),
+		Title:           plainText(chat.Cut(title, 24)),
+		Submit:          plainText(chat.Cut(cmp.Or(form.Submit, "Submit"), 24)),
 		Close:           plainText("Cancel"),
 		PrivateMetadata: string(origin),
 		Blocks: slack.Blocks{BlockSet: []slack.Block{
-			slack.NewInputBlock(formField, plainText(clip(cmp.Or(form.Label, title), 2000)), nil, input),
+			slack.NewInputBlock(formField, plainText(chat.Cut(cmp.Or(form.Label, title), 2000)), nil, input),
 		}},
 	})
 	return p.explain(err)
@@ -84,5 +84,5 @@ func (p *Platform) openForm(ctx context.Context, in incoming, form chat.Form) er
 // formProblem keeps a dialog open, with the text under its input.
 func formProblem(text chat.Text) *slack.ViewSubmissionResponse {
 	problem := cmp.Or(strings.TrimSpace(text.String()), "That was not accepted.")
-	return slack.NewErrorsViewSubmissionResponse(map[string]string{formField: clip(problem, 2000)})
+	return slack.NewErrorsViewSubmissionResponse(map[string]string{formField: chat.Cut(problem, 2000)})
 }

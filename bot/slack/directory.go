@@ -15,7 +15,14 @@ import (
 // acknowledgement, two of which belong to the Sink.
 const lookupPatience = 500 * time.Millisecond
 
-type profile struct{ name, organisation string }
+type profile struct{ name, team, organisation string }
+
+// isOutsider reports whether an event's word on someone's workspace, or their profile, puts them in another organisation.
+func isOutsider(self *slack.AuthTestResponse, team string, who profile) bool {
+	foreign := func(team string) bool { return team != "" && team != self.TeamID && team != self.EnterpriseID }
+	colleague := self.EnterpriseID != "" && who.organisation == self.EnterpriseID
+	return (foreign(team) || foreign(who.team)) && !colleague
+}
 
 // self returns who the bot is.
 func (p *Platform) self(ctx context.Context) (*slack.AuthTestResponse, error) {
@@ -47,13 +54,14 @@ func (p *Platform) profile(ctx context.Context, user string) profile {
 	done := p.lookups.DoChan(user, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 		defer cancel()
-		info, err := p.api.GetUserInfoContext(ctx, user)
-		if err != nil {
-			p.profiles.put(user, profile{}, time.Minute)
-			return nil, err
-		}
-		name := cmp.Or(info.Profile.DisplayName, info.RealName, info.Name)
-		p.profiles.put(user, profile{name, info.Enterprise.EnterpriseID}, time.Hour)
+		found, life := profile{}, time.Minute
+		chat.Survive(p.opts.Log, func() {
+			if info, err := p.api.GetUserInfoContext(ctx, user); err == nil {
+				name := cmp.Or(info.Profile.DisplayName, info.RealName, info.Name)
+				found, life = profile{name, info.TeamID, info.Enterprise.EnterpriseID}, time.Hour
+			}
+		})
+		p.profiles.put(user, found, life)
 		return nil, nil
 	})
 	select {

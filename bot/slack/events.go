@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,33 +20,54 @@ import (
 // field that the library does not know cannot cost an event.
 
 type message struct {
-	Type       string `json:"type"`
-	Subtype    string `json:"subtype"`
-	User       string `json:"user"`
-	UserTeam   string `json:"user_team"`
-	BotID      string `json:"bot_id"`
-	Channel    string `json:"channel"`
-	Text       string `json:"text"`
-	TS         string `json:"ts"`
-	ThreadTS   string `json:"thread_ts"`
-	ParentUser string `json:"parent_user_id"`
-	Files      []file `json:"files"`
-	Shared     []struct {
-		IsShare  bool   `json:"is_share"`
-		IsUnfurl bool   `json:"is_msg_unfurl"`
-		AuthorID string `json:"author_id"`
-		Author   string `json:"author_name"`
-		Text     string `json:"text"`
-		Files    []file `json:"files"`
-	} `json:"attachments"`
-	Edited *struct{} `json:"edited"`
+	Type        string   `json:"type"`
+	Subtype     string   `json:"subtype"`
+	User        string   `json:"user"`
+	UserTeam    string   `json:"user_team"`
+	Team        string   `json:"team"`
+	BotID       string   `json:"bot_id"`
+	Username    string   `json:"username"`
+	Channel     string   `json:"channel"`
+	Text        string   `json:"text"`
+	TS          string   `json:"ts"`
+	ThreadTS    string   `json:"thread_ts"`
+	ParentUser  string   `json:"parent_user_id"`
+	Files       []file   `json:"files"`
+	Blocks      []any    `json:"blocks"`
+	Attachments []object `json:"attachments"`
+	Edited      *struct {
+		TS string `json:"ts"`
+	} `json:"edited"`
+	BotProfile struct {
+		Name string `json:"name"`
+	} `json:"bot_profile"`
+	Metadata struct {
+		Payload object `json:"event_payload"`
+	} `json:"metadata"`
+}
+
+// senderTeam is the sender's workspace, which each kind of message names in another place, if at all.
+func (m message) senderTeam() string {
+	if m.UserTeam == "" && m.Team == "" && len(m.Files) > 0 {
+		return m.Files[0].UserTeam
+	}
+	return cmp.Or(m.UserTeam, m.Team)
+}
+
+// exceptOddFields forgives a field of an unexpected type, since package json decodes all the others.
+func exceptOddFields(err error) error {
+	if _, odd := errors.AsType[*json.UnmarshalTypeError](err); odd {
+		return nil
+	}
+	return err
 }
 
 type file struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	MIME string `json:"mimetype"`
-	Size int64  `json:"size"`
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	MIME     string `json:"mimetype"`
+	Size     int64  `json:"size"`
+	UserTeam string `json:"user_team"`
 }
 
 func (f file) attachment() chat.Attachment {
@@ -91,6 +113,7 @@ type interaction struct {
 type incoming struct {
 	chat.Event
 	team        string // the sender's workspace, if Slack named it
+	shared      bool   // the channel is shared with another organisation
 	triggerID   string
 	responseURL string
 	command     string // as typed, for a slash command
@@ -103,22 +126,20 @@ var spokenSubtypes = []string{"", "file_share", "thread_broadcast", "me_message"
 // what both a mention's twins, message and app_mention, carry.
 func decodeMessage(payload []byte, self *slack.AuthTestResponse, command string) (*incoming, error) {
 	var callback struct {
-		Event message `json:"event"`
+		Event  message `json:"event"`
+		Shared bool    `json:"is_ext_shared_channel"`
 	}
-	err := json.Unmarshal(payload, &callback)
-	m := callback.Event
-	if m.Type != "message" && m.Type != "app_mention" {
-		return nil, nil // other kinds of event give these fields other types
-	}
-	if err != nil {
+	if err := exceptOddFields(json.Unmarshal(payload, &callback)); err != nil {
 		return nil, err
 	}
+	m := callback.Event
+	mention := m.Type == "app_mention"
 	fromPerson := m.BotID == "" && m.User != "" && m.User != self.UserID && m.User != "USLACKBOT"
-	if !fromPerson || m.Edited != nil || !slices.Contains(spokenSubtypes, m.Subtype) {
+	if (!mention && (m.Type != "message" || m.Edited != nil)) || !fromPerson || !slices.Contains(spokenSubtypes, m.Subtype) {
 		return nil, nil
 	}
 	direct, inThread := isDirect(m.Channel), m.ThreadTS != "" && m.ThreadTS != m.TS
-	addressed := direct || mentions(m.Text, self.UserID)
+	addressed := direct || mention || mentions(m.Text, self.UserID)
 	if !addressed && (!inThread || mentionsAnyone(m.Text)) {
 		return nil, nil
 	}
@@ -136,22 +157,19 @@ func decodeMessage(payload []byte, self *slack.AuthTestResponse, command string)
 	if inThread && m.ParentUser == self.UserID {
 		e.ReplyTo = m.ThreadTS
 	}
-	for _, shared := range m.Shared {
-		if shared.IsShare || shared.IsUnfurl {
-			e.Quote = &chat.Quote{
-				Author: shared.Author, Text: unwrap(shared.Text, self),
-				FromBot: shared.AuthorID == self.UserID, Attachments: attachments(shared.Files),
-			}
-			break
-		}
+	if m.Edited != nil {
+		e.ID, e.Edited = e.ID+":"+m.Edited.TS, true
 	}
-	return &incoming{Event: e, team: m.UserTeam}, nil
+	read := reader{self}
+	pasted, quote := read.split(m)
+	e.Text, e.Quote = joinLines(e.Text, read.beside(m.Text, m.Blocks), pasted), quote
+	return &incoming{Event: e, team: m.senderTeam(), shared: callback.Shared}, nil
 }
 
 // decodeInteraction returns nil for anything but a tap on a button or a submitted form.
 func decodeInteraction(payload []byte) (*incoming, error) {
 	var i interaction
-	if err := json.Unmarshal(payload, &i); err != nil {
+	if err := exceptOddFields(json.Unmarshal(payload, &i)); err != nil {
 		return nil, err
 	}
 	in := &incoming{team: i.User.TeamID, triggerID: i.TriggerID, responseURL: i.ResponseURL}

@@ -84,7 +84,7 @@ func TestWhatIsNotForTheBotIsAcknowledgedAndDropped(t *testing.T) {
 		const mention = `"channel":"C1","ts":"1.000001","text":"<@UBOT> go"`
 		for _, event := range []string{
 			`{"type":"app_mention","user":"U1","bot_id":"B1",` + mention + `}`,
-			`{"type":"app_mention","user":"U1","edited":{"ts":"2.0"},` + mention + `}`,
+			`{"type":"message","user":"U1","edited":{"ts":"2.0"},` + mention + `}`,
 			`{"type":"message","subtype":"channel_join","user":"U1",` + mention + `}`,
 			`{"type":"message","user":7}`,
 			`{"type":"not_invented_yet","user":{"id":"U1"}}`,
@@ -96,14 +96,6 @@ func TestWhatIsNotForTheBotIsAcknowledgedAndDropped(t *testing.T) {
 			t.Errorf("the Sink got %+v", w.next())
 		}
 	})
-}
-
-func TestForwardedMessageIsAQuote(t *testing.T) {
-	in := must(decodeMessage([]byte(`{"event":{"type":"message","channel":"D1","user":"U1","ts":"1.5","text":"why?",
-		"blocks":[{"type":"new"}],"attachments":[{"text":"a preview"},{"is_share":true,"author_name":"oncall","text":"disk &gt; 90%"}]}}`), bot, "/mcp"))
-	if diff := cmp.Diff(&chat.Quote{Author: "oncall", Text: "disk > 90%"}, in.Quote); diff != "" {
-		t.Error(diff)
-	}
 }
 
 func TestRequestText(t *testing.T) {

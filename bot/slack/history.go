@@ -4,10 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/slack-go/slack"
 
@@ -17,6 +23,7 @@ import (
 const (
 	repliesPerPage = 200
 	maxReplyPages  = 25
+	maxPageSize    = 32 << 20 // bytes
 )
 
 // Earlier returns the last limit messages before ref in its thread, oldest first.
@@ -39,139 +46,93 @@ func (p *Platform) EarlierSince(ctx context.Context, ref chat.Ref, event string,
 	if !isMessage {
 		oldest = ""
 	}
-	messages, err := p.repliesBetween(ctx, oldest, ref, limit)
+	var messages []message
+	last := oldest
+	err = p.eachMessage(ctx, ref.Place, url.Values{"oldest": {oldest}, "latest": {ref.Message}}, func(m message) {
+		// Each page starts with the thread's first message again.
+		if m.TS > last && (ref.Message == "" || m.TS < ref.Message) {
+			messages, last = append(messages[max(0, len(messages)+1-limit):], m), m.TS
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
 	quotes := make([]chat.Quote, len(messages))
 	for i, m := range messages {
-		quotes[i] = chat.Quote{
-			Event:  messageID(bare(ref.Chat), m.Timestamp),
-			Author: p.author(ctx, m.Msg), Text: readable(m.Msg, self), FromBot: m.User == self.UserID,
+		q := chat.Quote{
+			Event: messageID(bare(ref.Chat), m.TS), Author: cmp.Or(m.Username, m.BotProfile.Name, m.BotID),
+			Text: reader{self}.all(m), FromBot: m.User == self.UserID, Attachments: attachments(m.Files),
 		}
-		for _, f := range m.Files {
-			quotes[i].Attachments = append(quotes[i].Attachments, file{f.ID, f.Name, f.Mimetype, int64(f.Size)}.attachment())
+		for _, a := range m.Attachments {
+			q.Attachments = append(q.Attachments, sharedFiles(a)...)
 		}
+		var who profile
+		if m.User != "" && m.BotProfile.Name == "" {
+			who = p.profile(ctx, m.User)
+			q.Author = cmp.Or(who.name, qualified(m.User))
+		}
+		if !q.FromBot && isOutsider(self, m.senderTeam(), who) {
+			q.Outsider = qualified(cmp.Or(m.User, m.BotID))
+		}
+		quotes[i] = q
 	}
 	return quotes, nil
 }
 
-func (p *Platform) repliesBetween(ctx context.Context, oldest string, ref chat.Ref, limit int) ([]slack.Message, error) {
-	params := &slack.GetConversationRepliesParameters{
-		ChannelID: bare(ref.Chat), Timestamp: ref.Thread, Oldest: oldest, Latest: ref.Message, Limit: repliesPerPage,
+// eachMessage goes through a thread, or through the top of a channel.
+func (p *Platform) eachMessage(ctx context.Context, in chat.Place, query url.Values, visit func(message)) error {
+	method := "conversations.history"
+	if in.Thread != "" {
+		method = "conversations.replies"
+		query.Set("ts", in.Thread)
 	}
-	var kept []slack.Message
-	last := oldest
+	query.Set("channel", bare(in.Chat))
+	query.Set("limit", strconv.Itoa(repliesPerPage))
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	for range maxReplyPages {
-		page, more, cursor, err := p.api.GetConversationRepliesContext(ctx, params)
+		page, err := p.fetchPage(ctx, method, query)
 		if err != nil {
-			return nil, p.explain(err)
+			return p.explainPost(err)
 		}
-		for _, m := range page {
-			// Each page starts with the thread's first message again.
-			if m.Timestamp > last && (ref.Message == "" || m.Timestamp < ref.Message) {
-				kept, last = append(kept, m), m.Timestamp
-			}
+		for _, m := range page.Messages {
+			visit(m)
 		}
-		kept = kept[max(0, len(kept)-limit):]
-		if !more || cursor == "" {
-			return kept, nil
+		if !page.More || page.ResponseMetadata.Cursor == "" {
+			return nil
 		}
-		params.Cursor = cursor
+		query.Set("cursor", page.ResponseMetadata.Cursor)
 	}
-	return nil, &chat.RefusedError{Cause: fmt.Sprintf("the thread has over %d messages; start a new one", maxReplyPages*repliesPerPage)}
+	return &chat.RefusedError{Cause: fmt.Sprintf("the thread has over %d messages; start a new one", maxReplyPages*repliesPerPage)}
 }
 
-func (p *Platform) author(ctx context.Context, m slack.Msg) string {
-	switch {
-	case m.BotProfile != nil:
-		return cmp.Or(m.Username, m.BotProfile.Name)
-	case m.User == "":
-		return cmp.Or(m.Username, m.BotID)
-	}
-	return cmp.Or(p.profile(ctx, m.User).name, qualified(m.User))
+type messagePage struct {
+	slack.SlackResponse
+	Messages []message `json:"messages"`
+	More     bool      `json:"has_more"`
 }
 
-// readable returns what a message shows. Apps, such as those that post alerts,
-// put that in blocks and attachments, and only a summary in the text.
-func readable(m slack.Msg, self *slack.AuthTestResponse) string {
-	var lines []string
-	if m.BotID != "" {
-		lines = blockLines(m.Blocks, self)
+// fetchPage is not the library's, to which one odd field costs the whole page. It fails with the library's errors.
+func (p *Platform) fetchPage(ctx context.Context, method string, query url.Values) (page messagePage, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, p.opts.APIURL+method, strings.NewReader(query.Encode()))
+	if err != nil {
+		return page, err
 	}
-	if len(lines) == 0 {
-		lines = []string{unwrap(m.Text, self)}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.Header.Set("Authorization", "Bearer "+p.opts.BotToken)
+	response, err := p.http.Do(request)
+	if err != nil {
+		return page, err
 	}
-	for _, a := range m.Attachments {
-		lines = append(lines, unwrap(a.Pretext, self), unwrap(a.Title, self), unwrap(a.Text, self))
-		for _, field := range a.Fields {
-			lines = append(lines, unwrap(field.Title+": "+field.Value, self))
-		}
-		lines = append(lines, blockLines(a.Blocks, self)...)
+	defer response.Body.Close()
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil && response.StatusCode == http.StatusTooManyRequests {
+		return page, &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
+	} else if response.StatusCode != http.StatusOK {
+		return page, slack.StatusCodeError{Code: response.StatusCode, Status: response.Status}
 	}
-	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
-}
-
-func blockLines(blocks slack.Blocks, self *slack.AuthTestResponse) (lines []string) {
-	add := func(objects ...*slack.TextBlockObject) {
-		for _, object := range objects {
-			if object != nil {
-				lines = append(lines, unwrap(object.Text, self))
-			}
-		}
+	if err := exceptOddFields(json.NewDecoder(io.LimitReader(response.Body, maxPageSize)).Decode(&page)); err != nil {
+		return page, err
 	}
-	for _, block := range blocks.BlockSet {
-		switch block := block.(type) {
-		case *slack.HeaderBlock:
-			add(block.Text)
-		case *slack.SectionBlock:
-			add(block.Text)
-			add(block.Fields...)
-		case *slack.ContextBlock:
-			for _, element := range block.ContextElements.Elements {
-				object, _ := element.(*slack.TextBlockObject)
-				add(object)
-			}
-		case *slack.RichTextBlock:
-			lines = append(lines, richLines(block.Elements)...)
-		}
-	}
-	return lines
-}
-
-func richLines(elements []slack.RichTextElement) (lines []string) {
-	for _, element := range elements {
-		switch element := element.(type) {
-		case *slack.RichTextSection:
-			lines = append(lines, richLine(element.Elements))
-		case *slack.RichTextQuote:
-			lines = append(lines, richLine(element.Elements))
-		case *slack.RichTextPreformatted:
-			lines = append(lines, richLine(element.Elements))
-		case *slack.RichTextList:
-			for _, item := range richLines(element.Elements) {
-				lines = append(lines, "• "+item)
-			}
-		}
-	}
-	return lines
-}
-
-func richLine(runs []slack.RichTextSectionElement) string {
-	var line strings.Builder
-	for _, run := range runs {
-		switch run := run.(type) {
-		case *slack.RichTextSectionTextElement:
-			line.WriteString(run.Text)
-		case *slack.RichTextSectionLinkElement:
-			line.WriteString(linkText(run.URL, run.Text))
-		case *slack.RichTextSectionUserElement:
-			line.WriteString("@" + qualified(run.UserID))
-		case *slack.RichTextSectionUserGroupElement:
-			line.WriteString("@" + qualified(run.UsergroupID))
-		}
-	}
-	return strings.TrimSuffix(line.String(), "\n")
+	return page, page.Err()
 }
 
 // Download returns an attached file, or chat.ErrTooLarge past limit bytes.

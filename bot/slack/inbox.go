@@ -79,25 +79,39 @@ func (b *inbox) close() {
 func (b *inbox) receive(kind string, payload []byte, settle func(verdict)) {
 	var in *incoming
 	var err error
-	switch kind {
-	case socketmode.RequestTypeEventsAPI:
-		in, err = decodeMessage(payload, b.self, b.p.opts.Command)
-	case socketmode.RequestTypeInteractive:
-		in, err = decodeInteraction(payload)
-	case socketmode.RequestTypeSlashCommands:
-		var command slack.SlashCommand
-		if err = json.Unmarshal(payload, &command); err == nil {
-			in = decodeCommand(command, b.self)
-		}
-	}
+	chat.Survive(b.p.opts.Log, func() { in, err = b.decode(kind, payload) })
 	if err != nil {
 		b.p.opts.Log.Warn("dropped a Slack event that cannot be read", "kind", kind, "error", err)
 	}
+	var once sync.Once
 	switch {
 	case in == nil:
 		settle(verdict{stored: true}) // another delivery would fare no better
-	case !b.admit(&queued{in, settle, time.Now()}):
+	case !b.admit(&queued{in, func(v verdict) { once.Do(func() { settle(v) }) }, time.Now()}):
 		settle(verdict{})
+	}
+}
+
+func (b *inbox) decode(kind string, payload []byte) (*incoming, error) {
+	switch kind {
+	case socketmode.RequestTypeEventsAPI:
+		return decodeMessage(payload, b.self, b.p.opts.Command)
+	case socketmode.RequestTypeInteractive:
+		return decodeInteraction(payload)
+	case socketmode.RequestTypeSlashCommands:
+		var command slack.SlashCommand
+		if err := json.Unmarshal(payload, &command); err != nil {
+			return nil, err
+		}
+		return decodeCommand(command, b.self), nil
+	}
+	return nil, nil
+}
+
+// survive lets a bug cost only its own event, which is acknowledged, since it would do the same again.
+func (b *inbox) survive(q *queued, handle func()) {
+	if !chat.Survive(b.p.opts.Log, handle) {
+		q.settle(verdict{stored: true})
 	}
 }
 
@@ -108,7 +122,7 @@ func (b *inbox) admit(q *queued) bool {
 	case b.closed:
 		return false
 	case q.Kind != chat.Said || q.Slash:
-		b.work.Go(func() { b.handle(q) })
+		b.work.Go(func() { b.survive(q, func() { b.handle(q) }) })
 		return true
 	case b.queued >= maxQueued:
 		return false
@@ -123,7 +137,7 @@ func (b *inbox) admit(q *queued) bool {
 	if !running {
 		b.work.Go(func() {
 			for next := b.next(thread); next != nil; next = b.next(thread) {
-				b.handleInOrder(thread.Chat+"/"+thread.Thread, next)
+				b.survive(next, func() { b.handleInOrder(thread.Chat+"/"+thread.Thread, next) })
 			}
 		})
 	}
@@ -186,7 +200,7 @@ func (b *inbox) handle(q *queued) bool {
 		return true
 	}
 	b.describe(q.incoming)
-	answer, err := b.sink.Handle(b.ctx, q.Event)
+	answer, err := chat.HandleSafely(b.ctx, b.p.opts.Log, b.sink, q.Event)
 	if err == nil && q.Kind == chat.Submitted && answer.Problem {
 		q.settle(verdict{stored: true, reply: formProblem(answer.Text)})
 		return true
@@ -206,14 +220,13 @@ func (b *inbox) describe(in *incoming) {
 	} else if in.Direct {
 		b.p.directs.put(in.Sender.ID, in.Ref.Chat, 24*time.Hour)
 	}
-	foreign := in.team != "" && in.team != b.self.TeamID && in.team != b.self.EnterpriseID
-	mayBeColleague := foreign && b.self.EnterpriseID != ""
-	if in.Sender.Name != "" && !mayBeColleague {
-		cancel() // the payload's name will do, so do not wait for a better one
+	if in.Sender.Name != "" && in.team == b.self.TeamID {
+		cancel() // the payload says enough, so do not wait for the profile
 	}
 	who := b.p.profile(ctx, bare(in.Sender.ID))
 	in.Sender.Name = cmp.Or(who.name, in.Sender.Name)
-	in.Sender.External = foreign && (!mayBeColleague || who.organisation != b.self.EnterpriseID)
+	unplaced := in.shared && in.team == "" && who.team == ""
+	in.Sender.External = unplaced || isOutsider(b.self, in.team, who)
 }
 
 // show gives an answer in the background, once.
@@ -228,8 +241,10 @@ func (b *inbox) show(in *incoming, answer chat.Answer) {
 	b.shown.put(key, struct{}{}, retryWindow)
 	snapshot := *in
 	b.work.Go(func() {
-		if err := b.p.answer(b.ctx, snapshot, answer); err != nil {
-			b.p.opts.Log.Warn("could not answer in Slack", "chat", snapshot.Ref.Chat, "error", err)
-		}
+		chat.Survive(b.p.opts.Log, func() {
+			if err := b.p.answer(b.ctx, snapshot, answer); err != nil {
+				b.p.opts.Log.Warn("could not answer in Slack", "chat", snapshot.Ref.Chat, "error", err)
+			}
+		})
 	})
 }

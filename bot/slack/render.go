@@ -141,15 +141,10 @@ func unstyled(text chat.Text) chat.Text {
 	return plain
 }
 
-func notification(text string) string { return slackutilsx.EscapeMessage(clip(text, maxNotification)) }
+func notification(text string) string {
+	return slackutilsx.EscapeMessage(chat.Cut(text, maxNotification))
+}
 
 func plainText(text string) *slack.TextBlockObject {
 	return slack.NewTextBlockObject(slack.PlainTextType, text, false, false)
-}
-
-func clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
 }

@@ -68,7 +68,7 @@ func (g generator) message() (m chat.Message, text chat.Text) {
 		for row := range g.IntN(5) {
 			var buttons []chat.Button
 			for i := range 1 + g.IntN(3) {
-				buttons = append(buttons, chat.Button{Label: clip("B"+g.words(), 40), Data: fmt.Sprintf("%032d%032d", row, i), Tone: pick(g, chat.Good, chat.Bad, "")})
+				buttons = append(buttons, chat.Button{Label: chat.Cut("B"+g.words(), 40), Data: fmt.Sprintf("%032d%032d", row, i), Tone: pick(g, chat.Good, chat.Bad, "")})
 			}
 			m.Card.Buttons = append(m.Card.Buttons, buttons)
 		}

@@ -43,7 +43,7 @@ func (p *Platform) awaitSelf(ctx context.Context, sink chat.Sink) (*slack.AuthTe
 		if isRefusal(err) {
 			return nil, err
 		}
-		pause(ctx, delays, err)
+		chat.Sleep(ctx, nextDelay(delays, err))
 	}
 }
 
@@ -58,14 +58,10 @@ func newDelays() *backoff.ExponentialBackOff {
 	}
 }
 
-// pause waits for the next delay, or as long as Slack asked in err.
-func pause(ctx context.Context, delays backoff.BackOff, err error) {
-	delay := delays.NextBackOff()
+// nextDelay is the next of the delays, or as long as Slack asked in err.
+func nextDelay(delays backoff.BackOff, err error) time.Duration {
 	if limited, ok := errors.AsType[*chat.RateLimitError](err); ok {
-		delay = max(delay, limited.RetryAfter)
+		return max(delays.NextBackOff(), limited.RetryAfter)
 	}
-	select {
-	case <-time.After(delay):
-	case <-ctx.Done():
-	}
+	return delays.NextBackOff()
 }

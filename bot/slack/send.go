@@ -30,7 +30,7 @@ func (p *Platform) Post(ctx context.Context, to chat.Place, m chat.Message) (cha
 		}
 		return chat.Ref{Place: to}, p.postEphemeral(ctx, to, m.OnlyFor, shown)
 	}
-	_, ts, err := p.api.PostMessageContext(ctx, bare(to.Chat), shown.options(to.Thread)...)
+	_, ts, err := p.api.PostMessageContext(ctx, bare(to.Chat), append(shown.options(to.Thread), withKey(m.Key))...)
 	if err != nil {
 		return chat.Ref{}, p.explainPost(err)
 	}
@@ -68,9 +68,11 @@ func (p *Platform) upload(ctx context.Context, to chat.Place, m chat.Message) (c
 		Channel: bare(to.Chat), ThreadTimestamp: to.Thread,
 		Filename: cmp.Or(m.File.Name, "file"), FileSize: len(m.File.Data), Reader: bytes.NewReader(m.File.Data),
 	}
-	if m.File.Caption != "" {
+	if m.File.Caption != "" || m.Key != "" {
 		// An initial comment would be read as markup.
-		params.Blocks.BlockSet = renderText(chat.Text{chat.Line(chat.Plain(m.File.Caption))}).blocks
+		caption := richText(chat.Text{chat.Line(chat.Plain(cmp.Or(m.File.Caption, params.Filename)))}, "")
+		caption.BlockID = m.Key
+		params.Blocks.BlockSet = []slack.Block{caption}
 	}
 	_, err := p.api.UploadFileContext(ctx, params)
 	return chat.Ref{Place: to}, p.explainPost(err)
@@ -104,9 +106,9 @@ func (p *Platform) Working(ctx context.Context, on chat.Ref) {
 			p.opts.Log.Debug("could not change a Slack reaction", "chat", on.Chat, "error", p.explain(err))
 		}
 	}
-	go func() {
+	go chat.Survive(p.opts.Log, func() {
 		react(p.api.AddReactionContext)
 		<-ctx.Done()
 		react(p.api.RemoveReactionContext)
-	}()
+	})
 }

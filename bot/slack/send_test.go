@@ -2,7 +2,6 @@ package slack
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/slack-go/slack"
 
 	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
@@ -196,14 +194,5 @@ func TestEarlierAndDownload(t *testing.T) {
 		if _, err := w.p.Download(ctx, file, 4); !errors.Is(err, chat.ErrTooLarge) {
 			t.Errorf("past the limit, with a stated size of %d: %v", file.Size, err)
 		}
-	}
-}
-
-func TestAlertsAreReadInFull(t *testing.T) {
-	var alert slack.Msg
-	must(0, json.Unmarshal([]byte(`{"bot_id":"B1","text":"1 alert","blocks":[{"type":"header","text":{"type":"plain_text","text":"Disk"}}],
-		"attachments":[{"text":"use &gt; 90%","fields":[{"title":"host","value":"db1"}]}]}`), &alert))
-	if got := readable(alert, bot); got != "Disk\nuse > 90%\nhost: db1" {
-		t.Errorf("the alert reads %q", got)
 	}
 }

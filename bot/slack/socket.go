@@ -7,24 +7,32 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
 	"github.com/slack-go/slack/socketmode"
 	"golang.org/x/sync/errgroup"
+
+	"nodbot/bot/chat"
 )
 
 const (
-	socketCount = 2 // one carries the events while the other is replaced
-	pingEvery   = 15 * time.Second
+	// fewSockets is the most that the app may hold for a replica to open a spare one, which carries the events
+	// while its first is replaced. Slack allows an app ten, and other replicas' sockets serve as well as a spare.
+	fewSockets = 3
+	pingEvery  = 15 * time.Second
 	// lingerFor is how long a socket stays open after Slack announced its end.
 	lingerFor = 15 * time.Second
 	// steadyAfter is the age from which a socket's end is no reason to slow down.
 	steadyAfter = 10 * time.Second
 )
 
-var errLinkDisabled = errors.New("the app's Socket Mode is off; turn it on in the Slack app's settings")
+var (
+	errLinkDisabled   = errors.New("the app's Socket Mode is off; turn it on in the Slack app's settings")
+	errTooManySockets = errors.New("the Slack app holds the ten sockets that it may; stop other programs that use its token, run at most six replicas, or receive over HTTP")
+)
 
 // sockets keeps Socket Mode's connections. socketmode.Client is not used: it hangs up
 // at Slack's first warning, with acknowledgements still due, and redials without a pause.
@@ -34,6 +42,9 @@ type sockets struct {
 	// life ends after the inbox has drained, so that the last acknowledgements get out.
 	life    context.Context
 	readers sync.WaitGroup
+	// roomForSpare is by Slack's count when the first socket was last opened, which counted signals.
+	roomForSpare atomic.Bool
+	counted      chan struct{}
 
 	mu   sync.Mutex
 	open int
@@ -41,11 +52,10 @@ type sockets struct {
 
 func (p *Platform) runSockets(ctx context.Context, inbox *inbox) error {
 	life, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	s := &sockets{p: p, inbox: inbox, life: life}
+	s := &sockets{p: p, inbox: inbox, life: life, counted: make(chan struct{}, 1)}
 	keepers, ctx := errgroup.WithContext(ctx)
-	for range socketCount {
-		keepers.Go(func() error { return s.keep(ctx) })
-	}
+	keepers.Go(func() error { return s.keep(ctx, false) })
+	keepers.Go(func() error { return s.keep(ctx, true) })
 	err := keepers.Wait()
 	inbox.close()
 	hangUp()
@@ -57,10 +67,24 @@ func (p *Platform) runSockets(ctx context.Context, inbox *inbox) error {
 }
 
 // keep holds one socket open until ctx ends, or Slack refuses the token.
-func (s *sockets) keep(ctx context.Context) error {
+func (s *sockets) keep(ctx context.Context, spare bool) error {
 	delays := newDelays()
 	for ctx.Err() == nil {
-		conn, err := s.dial(ctx)
+		if spare && !s.roomForSpare.Load() {
+			select {
+			case <-s.counted:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		conn, held, err := s.dial(ctx)
+		if err == nil && !spare {
+			s.roomForSpare.Store(held <= fewSockets)
+			select {
+			case s.counted <- struct{}{}:
+			default:
+			}
+		}
 		switch {
 		case ctx.Err() != nil && err != nil:
 			return nil
@@ -81,7 +105,7 @@ func (s *sockets) keep(ctx context.Context) error {
 				delays.Reset()
 			}
 		}
-		pause(ctx, delays, err)
+		chat.Sleep(ctx, nextDelay(delays, err))
 	}
 	return nil
 }
@@ -114,20 +138,20 @@ func (p *Platform) socketURL(ctx context.Context) (string, error) {
 	return address, err
 }
 
-// dial returns a socket on which Slack has said hello.
-func (s *sockets) dial(ctx context.Context) (*websocket.Conn, error) {
+// dial returns a socket on which Slack has said hello, and how many the app now holds.
+func (s *sockets) dial(ctx context.Context) (*websocket.Conn, int, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	address, err := s.p.socketURL(ctx)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	conn, _, err := websocket.Dial(ctx, address, &websocket.DialOptions{ //nolint:bodyclose // Dial owns the body
 		HTTPClient: s.p.http,
 		HTTPHeader: http.Header{"Origin": {"https://api.slack.com"}},
 	})
 	if err != nil {
-		return nil, s.p.explain(err)
+		return nil, 0, s.p.explain(err)
 	}
 	conn.SetReadLimit(maxPayload)
 	var first socketmode.Request
@@ -135,14 +159,16 @@ func (s *sockets) dial(ctx context.Context) (*websocket.Conn, error) {
 	switch {
 	case err != nil:
 	case first.Type == socketmode.RequestTypeHello:
-		return conn, nil
+		return conn, first.NumConnections, nil
+	case first.Reason == "too_many_websockets":
+		err = errTooManySockets
 	case first.Reason == "link_disabled":
 		err = errLinkDisabled
 	default:
 		err = fmt.Errorf("a new Slack socket was turned away (%s %s)", first.Type, first.Reason)
 	}
 	_ = conn.CloseNow()
-	return nil, err
+	return nil, 0, err
 }
 
 // read passes envelopes on until the socket ends. It calls retire when a successor is due.
@@ -192,12 +218,7 @@ func (s *sockets) acknowledge(ctx context.Context, conn *websocket.Conn, envelop
 
 // watch returns when the other end stops answering, as behind a router that forgot the connection.
 func watch(ctx context.Context, conn *websocket.Conn) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pingEvery):
-		}
+	for chat.Sleep(ctx, pingEvery) {
 		ping, cancel := context.WithTimeout(ctx, pingEvery)
 		err := conn.Ping(ping)
 		cancel()

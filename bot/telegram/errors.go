@@ -24,27 +24,13 @@ func (e *scrubbedError) Is(target error) bool { return errors.Is(e.cause, target
 
 // scrub makes an error fit to show: no token, and not the whole of a proxy's error page.
 func (p *Platform) scrub(err error) error {
-	return &scrubbedError{text: clip(p.mask(err.Error()), 400), cause: err}
+	return &scrubbedError{text: chat.Cut(p.mask(err.Error()), 400), cause: err}
 }
 
 func (p *Platform) mask(s string) string {
 	// What precedes the colon is the bot's public id, and URLs may encode the colon.
 	_, secret, _ := strings.Cut(p.token, ":")
 	return strings.ReplaceAll(s, secret, "***")
-}
-
-// clip shortens s to limit UTF-16 units.
-func clip(s string, limit int) string {
-	if chat.Length(s) <= limit {
-		return s
-	}
-	length := 0
-	for i, r := range s {
-		if length += chat.Length(string(r)); length >= limit {
-			return s[:i] + "…"
-		}
-	}
-	return s
 }
 
 // tokenRefused reports whether no request can work with this token at this address.

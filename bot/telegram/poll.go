@@ -15,6 +15,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/go-telegram/bot"
+
+	"nodbot/bot/chat"
 )
 
 const (
@@ -45,7 +47,7 @@ func (r *receiver) poll(ctx context.Context) error {
 		case err != nil && !errors.Is(err, context.Canceled):
 			r.sink.Report(err)
 		}
-		pause(ctx, delays.NextBackOff())
+		chat.Sleep(ctx, delays.NextBackOff())
 	}
 }
 
@@ -94,7 +96,7 @@ func (r *receiver) fetchUpdates(ctx context.Context, conflictDelays backoff.Back
 		case err != nil:
 			r.sink.Report(err)
 			wait = 0
-			pause(ctx, delayAfter(err, delays))
+			chat.Sleep(ctx, delayAfter(err, delays))
 		case wait == 0:
 			r.sink.Report(nil)
 			storeDelays.Reset()

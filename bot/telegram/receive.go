@@ -28,7 +28,13 @@ type receiver struct {
 
 // receive hands an update to the sink, to be handled or only postponed, and
 // shows the answer. After an error the update must come again.
-func (r *receiver) receive(ctx context.Context, raw json.RawMessage, postpone bool) error {
+func (r *receiver) receive(ctx context.Context, raw json.RawMessage, postpone bool) (err error) {
+	// An update that hits a bug is confirmed: it would do so again, and hold up all behind it.
+	chat.Survive(r.log, func() { err = r.handle(ctx, raw, postpone) })
+	return err
+}
+
+func (r *receiver) handle(ctx context.Context, raw json.RawMessage, postpone bool) error {
 	var update models.Update
 	if err := json.Unmarshal(raw, &update); err != nil {
 		// It would be no more readable next time, and would hold up all behind it.
@@ -47,7 +53,7 @@ func (r *receiver) receive(ctx context.Context, raw json.RawMessage, postpone bo
 	case ours && postpone:
 		answer = r.sink.Postpone(event)
 	case ours:
-		answer, err = r.sink.Handle(ctx, event)
+		answer, err = chat.HandleSafely(ctx, r.log, r.sink, event)
 	}
 	if update.CallbackQuery != nil {
 		r.answerTap(ctx, update.CallbackQuery.ID, answer)
@@ -58,7 +64,7 @@ func (r *receiver) receive(ctx context.Context, raw json.RawMessage, postpone bo
 }
 
 func (r *receiver) answerTap(ctx context.Context, query string, answer chat.Answer) {
-	text := clip(answer.Text.String(), maxToastLength)
+	text := chat.Cut(answer.Text.String(), maxToastLength)
 	r.show(ctx, query+" "+text, func(ctx context.Context) error {
 		_, err := r.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: query, Text: text, ShowAlert: answer.Problem})
 		return err
@@ -82,14 +88,14 @@ func (r *receiver) show(ctx context.Context, key string, send func(context.Conte
 		r.log.Warn("dropped an answer, since too many are on their way", "limit", maxAnswers)
 		return
 	}
-	go func() {
+	go chat.Survive(r.log, func() {
 		defer r.answers.slots.Release(1)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerTimeout)
 		defer cancel()
 		if err := send(ctx); err != nil {
 			r.log.Debug("an answer was not shown", "error", r.scrub(err))
 		}
-	}()
+	})
 }
 
 // answers bounds the answers on their way, and remembers the latest.

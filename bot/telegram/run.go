@@ -59,7 +59,7 @@ func (p *Platform) persist(ctx context.Context, sink chat.Sink, step func(contex
 		if tokenRefused(err) {
 			return fault
 		}
-		pause(ctx, delayAfter(fault, delays))
+		chat.Sleep(ctx, delayAfter(fault, delays))
 	}
 }
 
@@ -94,11 +94,4 @@ func delayAfter(fault error, delays backoff.BackOff) time.Duration {
 		return limit.RetryAfter
 	}
 	return delays.NextBackOff()
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -102,15 +102,15 @@ func (p *Platform) Working(ctx context.Context, on chat.Ref) {
 	if err != nil {
 		return
 	}
-	go func() {
+	go chat.Survive(p.log, func() {
 		typing := &bot.SendChatActionParams{ChatID: chatID, MessageThreadID: topic, Action: models.ChatActionTyping}
 		for ctx.Err() == nil {
 			if _, err := call(ctx, p.api.SendChatAction, typing); err != nil {
 				return // after a refusal or a rate limit, more would get in the way of real messages
 			}
-			pause(ctx, typingEvery)
+			chat.Sleep(ctx, typingEvery)
 		}
-	}()
+	})
 }
 
 // DirectChat returns the user's chat with the bot, which has the user's id.
@@ -137,6 +137,9 @@ func (p *Platform) Link(_ context.Context, ref chat.Ref) string {
 
 // Earlier returns nothing, since Telegram gives bots no history.
 func (p *Platform) Earlier(context.Context, chat.Ref, int) ([]chat.Quote, error) { return nil, nil }
+
+// KeepsNoHistory implements chat.Historyless.
+func (*Platform) KeepsNoHistory() {}
 
 // Members always fails, since Telegram has no user groups.
 func (p *Platform) Members(_ context.Context, group string) ([]string, error) {

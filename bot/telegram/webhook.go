@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
+
+	"nodbot/bot/chat"
 )
 
 const (
@@ -62,7 +64,7 @@ func (r *receiver) serveWebhook(ctx context.Context) error {
 	}
 	r.sink.Report(nil)
 	for {
-		pause(ctx, webhookCheckEvery)
+		chat.Sleep(ctx, webhookCheckEvery)
 		info, err := r.webhookInfo(ctx)
 		switch {
 		case ctx.Err() != nil:

@@ -29,6 +29,8 @@ var methods = map[string]struct {
 	Edits:                          {"chat:write", (*Server).update},
 	"chat.postEphemeral":           {"chat:write", (*Server).postEphemeral},
 	"chat.getPermalink":            {"", (*Server).permalink},
+	"chat.delete":                  {"chat:write", (*Server).deleteMessage},
+	"conversations.history":        {"channels:history", (*Server).history},
 	"conversations.open":           {"im:write", (*Server).openConversation},
 	"conversations.replies":        {"channels:history", (*Server).threadReplies},
 	"files.getUploadURLExternal":   {"files:write", (*Server).startUpload},
@@ -48,6 +50,16 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	name := r.PathValue("method")
+	s.mu.Lock()
+	stalled := s.stalled
+	s.mu.Unlock()
+	if stalled != nil && (name == Posts || name == Edits) {
+		select {
+		case <-stalled:
+		case <-r.Context().Done():
+			return
+		}
+	}
 	var result object
 	status := http.StatusOK
 	s.locked(func() {
@@ -56,6 +68,9 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 		var code string
 		if f := s.nextFault(name); f.left == 0 {
 			result, code = s.dispatch(name, c)
+		} else if f.code == "" {
+			s.dispatch(name, c)
+			status = http.StatusBadGateway
 		} else if code = f.code; f.retryAfter > 0 {
 			w.Header().Set("Retry-After", strconv.Itoa(int(f.retryAfter.Seconds())))
 			status = http.StatusTooManyRequests
@@ -195,10 +210,10 @@ func (s *Server) threadReplies(c call) (object, string) {
 	}
 	latest := cmp.Or(c.Get("latest"), "~")
 	more := func() bool { return next >= 0 && next < len(first.replies) && first.replies[next].ts < latest }
-	page := []object{s.describe(first)}
+	page := []object{s.recall(c, first)}
 	for ; more() && len(page) <= cmp.Or(limit, 1000); next++ {
 		if m := first.replies[next]; !m.deleted {
-			page = append(page, s.describe(m))
+			page = append(page, s.recall(c, m))
 		}
 	}
 	result := object{"messages": page, "has_more": more()}
@@ -206,6 +221,42 @@ func (s *Server) threadReplies(c call) (object, string) {
 		result["response_metadata"] = object{"next_cursor": strconv.Itoa(next)}
 	}
 	return result, ""
+}
+
+// history lists the top of a channel, newest first.
+func (s *Server) history(c call) (object, string) {
+	if code := s.channelError(c.Get("channel")); code != "" {
+		return nil, code
+	}
+	var found []*message
+	for _, m := range s.messages {
+		if m.channel == c.Get("channel") && m.parent == nil && !m.deleted && m.ts > c.Get("oldest") && m.ts < cmp.Or(c.Get("cursor"), "~") {
+			found = append(found, m)
+		}
+	}
+	slices.SortFunc(found, func(a, b *message) int { return cmp.Compare(b.ts, a.ts) })
+	limit, _ := strconv.Atoi(c.Get("limit"))
+	result, page := object{"has_more": false}, []object{}
+	if limit = cmp.Or(limit, 100); len(found) > limit {
+		found = found[:limit]
+		result["has_more"], result["response_metadata"] = true, object{"next_cursor": found[limit-1].ts}
+	}
+	for _, m := range found {
+		page = append(page, s.recall(c, m))
+	}
+	result["messages"] = page
+	return result, ""
+}
+
+// recall describes a message for a listing, which has the payload of its metadata only on request.
+func (s *Server) recall(c call, m *message) object {
+	o := s.describe(m)
+	if all := c.Get("include_all_metadata"); m.metadata != nil && (all == "1" || all == "true") {
+		o["metadata"] = m.metadata
+	} else if m.metadata != nil {
+		o["metadata"] = object{"event_type": m.metadata["event_type"]}
+	}
+	return o
 }
 
 func (s *Server) addReaction(c call) (object, string) {

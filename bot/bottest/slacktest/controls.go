@@ -3,6 +3,7 @@ package slacktest
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"nodbot/bot/chat"
@@ -29,6 +30,18 @@ func (s *Server) Refuse(method string, n int, code string) {
 // RateLimit answers the next n calls of a method with 429, and a Retry-After in whole seconds.
 func (s *Server) RateLimit(method string, n int, retryAfter time.Duration) {
 	s.addFault(method, fault{code: "ratelimited", retryAfter: max(retryAfter, time.Second), left: n})
+}
+
+// LoseReply carries out the next call of a method, and answers it with a proxy's error.
+func (s *Server) LoseReply(method string) { s.addFault(method, fault{left: 1}) }
+
+// Stall leaves posts and edits unanswered until resume is called, or the test ends.
+func (s *Server) Stall() (resume func()) {
+	stalled := make(chan struct{})
+	s.locked(func() { s.stalled = stalled })
+	resume = sync.OnceFunc(func() { close(stalled) })
+	s.t.Cleanup(resume)
+	return resume
 }
 
 func (s *Server) addFault(method string, f fault) {
@@ -127,6 +140,13 @@ func (s *Server) RefreshSockets() {
 // AwaitSockets waits until at least n sockets take envelopes.
 func (s *Server) AwaitSockets(n int) {
 	s.expect(fmt.Sprintf("%d sockets", n), func() bool { return len(s.liveSockets()) >= n })
+}
+
+// Sockets counts the sockets that take envelopes.
+func (s *Server) Sockets() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.liveSockets())
 }
 
 // AwaitAcks waits until the bot has acknowledged every event so far.

@@ -22,6 +22,8 @@ type message struct {
 	user, text string
 	blocks     rawJSON
 	files      []object
+	metadata   object
+	extra      object // fields that a test gave it
 	parent     *message
 	replies    []*message
 	reactions  []string
@@ -75,6 +77,8 @@ func (s *Server) describe(m *message) object {
 	if m.files != nil {
 		o["files"] = m.files
 	}
+	maps.Copy(o, m.extra)
+	maps.DeleteFunc(o, func(_ string, value any) bool { return value == nil })
 	return o
 }
 
@@ -182,6 +186,23 @@ func (s *Server) Reply(name string, to chat.Ref, text string) chat.Ref {
 // Broadcast mentions the bot in a thread, with "Also send to channel" ticked.
 func (s *Server) Broadcast(name string, in chat.Place, text string) chat.Ref {
 	return s.write(name, in, "<@"+botUser+"> "+typed(text), "thread_broadcast", nil)
+}
+
+// Compose posts a message with the fields of a JSON object in place of the usual
+// ones, as an app or a paste makes it. A null takes a field away.
+func (s *Server) Compose(name string, in chat.Place, fields string) (ref chat.Ref) {
+	s.locked(func() {
+		m := s.add(bare(in.Chat), in.Thread, s.register("U", name), "")
+		if err := json.Unmarshal([]byte(fields), &m.extra); err != nil {
+			s.failf("the message's fields are no JSON object: %v", err)
+		}
+		m.text, _ = m.extra["text"].(string)
+		s.announce(m, "")
+		if ref = m.ref(); !isDirect(m.channel) {
+			ref.Thread = cmp.Or(ref.Thread, m.ts)
+		}
+	})
+	return ref
 }
 
 func (s *Server) write(name string, in chat.Place, markup, subtype string, files []chat.File) (ref chat.Ref) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"nodbot/bot/bottest"
@@ -35,7 +36,14 @@ func (s *Server) postMessage(c call) (object, string) {
 	if c.Get("unfurl_links") != "false" || c.Get("unfurl_media") != "false" {
 		s.failf("a message lacks unfurl_links=false or unfurl_media=false: %.200q", seen.Text)
 	}
+	var metadata object
+	if c.Has("metadata") && json.Unmarshal([]byte(c.Get("metadata")), &metadata) != nil {
+		return nil, "invalid_metadata_format"
+	}
 	m := s.show(c.Get("channel"), c, seen)
+	if kind, _ := metadata["event_type"].(string); kind != "" && !strings.Contains(kind, ".") {
+		m.metadata = metadata
+	}
 	return object{"channel": m.channel, "ts": m.ts}, ""
 }
 
@@ -83,6 +91,18 @@ func (s *Server) update(c call) (object, string) {
 	s.board.Show(seen)
 	s.echo(func() { s.publishChange(m, object{"subtype": "message_changed", "message": s.describe(m)}) })
 	return object{"channel": m.channel, "ts": m.ts, "text": m.text}, ""
+}
+
+func (s *Server) deleteMessage(c call) (object, string) {
+	m, code := s.find(c, "ts")
+	if code != "" {
+		return nil, code
+	} else if m.user != botUser {
+		return nil, "cant_delete_message"
+	}
+	m.deleted = true
+	s.board.Show(bottest.Seen{Ref: m.ref()})
+	return object{"channel": m.channel, "ts": m.ts}, ""
 }
 
 func (s *Server) postEphemeral(c call) (object, string) {

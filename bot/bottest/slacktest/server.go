@@ -65,6 +65,7 @@ type Server struct {
 	scopes    []string
 	calls     map[string]int
 	faults    map[string][]fault // by method
+	stalled   chan struct{}      // if set, posts and edits wait for it
 
 	names      map[string]string // of users and user groups, by id
 	external   map[string]bool

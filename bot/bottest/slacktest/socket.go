@@ -94,7 +94,7 @@ func (s *Server) greet(sock *socket) {
 	case s.overHTTP:
 		sock.retired = true
 		sock.send(encode(object{"type": "disconnect", "reason": "link_disabled"}))
-	case len(s.liveSockets()) >= maxSockets:
+	case len(s.sockets) >= maxSockets:
 		sock.retired = true
 		sock.send(encode(object{"type": "disconnect", "reason": "too_many_websockets"}))
 	default:

@@ -138,19 +138,9 @@ func (w *world) judgeCall(in *scene, c *call, stories []*story, inDoubt bool) au
 
 // judgeChat waits for the receipts, which may come after the answer.
 func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
-	strays := map[string]bool{}
-	var wrong string
 	for deadline := time.Now().Add(2 * bottest.Patience); ; {
-		var stray []bottest.Seen
-		if wrong, stray = w.compare(r, stories); wrong == "" && len(stray) == 0 || time.Now().After(deadline) {
+		if wrong, stray := w.compare(r, stories); wrong == "" && len(stray) == 0 || time.Now().After(deadline) {
 			break
-		}
-		// A copy that a crash left unrecorded keeps its buttons until someone taps it.
-		for _, m := range stray {
-			if wrong == "" {
-				strays[m.Message] = true
-				r.room.chat.Tap("dev", m, "Approve")
-			}
 		}
 		select {
 		case <-r.room.changed:
@@ -158,15 +148,36 @@ func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
 		}
 	}
 	wrong, stray := w.compare(r, stories)
-	answers := len(w.find(r.room, answered))
+	answers, void, cards := len(w.find(r.room, answered)), 0, map[string]int{}
+	for _, m := range w.find(r.room, "") {
+		if strings.Contains(m.Text, voidCopy) {
+			void++
+		} else if id := cardPattern.FindString(m.Text); id != "" {
+			cards[id]++
+		}
+	}
 	w.locked(func() {
 		if wrong != "" || len(stray) > 0 {
-			w.breach(r.name, "%s", cmp.Or(wrong, "a card kept its buttons, even after a tap"))
+			w.breach(r.name, "%s", cmp.Or(wrong, "a card kept its buttons"))
 		}
-		v.repeats["cards that a tap had to refresh"] += len(strays)
-		v.repeats["answers posted twice"] += max(0, answers-1)
+		// Slack can be asked whether a message arrived, and Telegram cannot.
+		repeats := max(0, answers-1)
+		for _, copies := range cards {
+			repeats += copies - 1
+		}
+		if r.scene.telegram {
+			v.repeats["answers and receipts repeated on Telegram"] += repeats
+			v.repeats["void copies of cards on Telegram"] += void
+		} else if repeats > 0 {
+			w.breach(r.name, "an answer or a card was posted twice")
+		}
 	})
 }
+
+// voidCopy is on a card whose buttons have not come.
+const voidCopy = "gets no buttons is void"
+
+var cardPattern = regexp.MustCompile(`(?m)^Call (\w{8})\b`)
 
 // compare says how a session differs from the log, and returns the further copies of cards that are out of date.
 func (w *world) compare(r *request, stories map[string][]*story) (wrong string, stray []bottest.Seen) {
@@ -192,7 +203,7 @@ func (w *world) compare(r *request, stories map[string][]*story) (wrong string, 
 		for _, m := range w.find(r.room, "Call "+s.id) {
 			if receipt := receipts[s.end]; receipt != nil && receipt.MatchString(m.Text) && !asks(m) {
 				matching++
-			} else if !asks(m) {
+			} else if !asks(m) && !strings.Contains(m.Text, voidCopy) {
 				return fmt.Sprintf("call %s ended as %s, and its card says otherwise", s.id, s.end), nil
 			}
 		}
@@ -214,7 +225,7 @@ func (w *world) report() {
 			clues := []string{regexp.QuoteMeta(r.room.Chat + "/" + r.room.Thread)}
 			for _, m := range r.room.messages {
 				fmt.Fprintf(&evidence, "\n  #%s, %d edits: %.400q", m.Message, m.Edits, m.Text)
-				if id := regexp.MustCompile(`Call (\w{8})`).FindStringSubmatch(m.Text); id != nil {
+				if id := cardPattern.FindStringSubmatch(m.Text); id != nil {
 					clues = append(clues, id[1])
 				}
 			}

@@ -1,0 +1,39 @@
+package chat
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"time"
+)
+
+// Survive runs fn, and reports false if it panicked. Adapters run all that an event
+// sets off in it, so that one event cannot end the process for everyone.
+func Survive(log *slog.Logger, fn func()) (ok bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Error("a bug cut short the handling of an event", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	fn()
+	return true
+}
+
+// HandleSafely is sink.Handle. An event that makes it panic counts as
+// handled, since it would do so again, and hold up all behind it.
+func HandleSafely(ctx context.Context, log *slog.Logger, sink Sink, e Event) (answer Answer, err error) {
+	if !Survive(log, func() { answer, err = sink.Handle(ctx, e) }) && !e.Aside && !e.Overheard {
+		answer = Answer{Problem: true, Text: Sayf("That ran into a bug of mine, which my log describes.")}
+	}
+	return answer, err
+}
+
+// Sleep waits, and reports whether ctx is still alive.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

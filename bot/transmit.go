@@ -1,0 +1,128 @@
+package bot
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strings"
+	"time"
+
+	"nodbot/bot/chat"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+const (
+	sendTime = 2 * time.Minute
+	// crowdedWait is how long a send waits while its platform has too many under way.
+	crowdedWait = time.Second
+	// searchTries is how often a message is held back because the chat cannot be searched for it.
+	searchTries = 6
+)
+
+// attempts says, by key, when a message that is not yet on record was first sent. It may have arrived.
+const attempts store.Table[time.Time] = work.Keys + "attempt/"
+
+// postKey names a message across the attempts to post it. The chat can read it, so it is a hash.
+func postKey(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}
+
+// transmit makes one request to a chat, within its rate limit. Its error is a
+// *chat.RefusedError, chat.ErrGone, or one for the job to end with and try again.
+func (b *Bot) transmit(ctx context.Context, job *work.Job, chatID string, from sender, request func(context.Context, chat.Platform) error) error {
+	platform, err := b.platformOf(chatID)
+	if err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	done, hasRoom := b.pacer.begin(platform.Name())
+	if !hasRoom {
+		return work.Later(b.store.Now().Add(crowdedWait))
+	}
+	defer done()
+	var pace chat.Pace
+	if b.settings.Load().PaceChats {
+		pace = platform.Pace(chatID)
+	}
+	from.id = job.ID
+	if at := b.pacer.wait(chatID, from, pace, b.store.Now()); !at.IsZero() {
+		return work.Later(at)
+	}
+
+	// A request that has begun outlasts a drain, or the next replica would send it again.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), sendTime)
+	defer cancel()
+	err = request(ctx, platform)
+	if limited, is := errors.AsType[*chat.RateLimitError](err); is {
+		until := b.store.Now().Add(limited.RetryAfter)
+		b.pacer.close(chatID, until, b.store.Now())
+		return work.Later(until)
+	}
+	if moved, is := errors.AsType[*chat.MovedError](err); is {
+		followed := false
+		err = job.Update(func(tx *store.Tx) error {
+			b.follow(tx, chatID, moved.To)
+			followed = currentID(tx, chatID) != chatID
+			return nil
+		})
+		if err == nil && !followed {
+			return &chat.RefusedError{Cause: moved.Error()}
+		} else if err == nil {
+			return work.Later(b.store.Now())
+		}
+	}
+	return err
+}
+
+// postOnce posts a message, unless the platform can tell that an earlier attempt arrived.
+// The commit that records the message must delete its Key from attempts.
+func (b *Bot) postOnce(ctx context.Context, job *work.Job, platform chat.Platform, to chat.Place, m chat.Message) (ref chat.Ref, found bool, err error) {
+	finder, can := platform.(chat.Finder)
+	if !can || m.OnlyFor != "" {
+		ref, err = platform.Post(ctx, to, m)
+		return ref, false, err
+	}
+	var first time.Time
+	tried := false
+	err = job.Update(func(tx *store.Tx) error {
+		if first, tried = attempts.Get(tx, m.Key); !tried {
+			first = time.Now() // the platform does not go by the store's clock
+			attempts.Put(tx, m.Key, first)
+		}
+		return nil
+	})
+	if err == nil && tried {
+		ref, found, err = b.findPosted(ctx, job, finder, to, m.Key, first)
+	}
+	if err != nil || found {
+		return ref, found, err
+	}
+
+	began := time.Now()
+	ref, err = platform.Post(ctx, to, m)
+	if time.Since(began) > slowPost {
+		// This process may have been paused for so long that another posted it too.
+		if kept, found, _ := b.findPosted(ctx, job, finder, to, m.Key, first); found {
+			return kept, kept != ref, nil
+		}
+	}
+	return ref, false, err
+}
+
+// slowPost is well under a lease.
+const slowPost = 5 * time.Second
+
+// findPosted takes a chat that cannot be searched to lack the message: twice is better than never.
+func (b *Bot) findPosted(ctx context.Context, job *work.Job, finder chat.Finder, in chat.Place, key string, since time.Time) (chat.Ref, bool, error) {
+	ref, found, err := finder.FindPosted(ctx, in, key, since)
+	if _, refused := errors.AsType[*chat.RefusedError](err); refused || (err != nil && job.Failures >= searchTries) {
+		b.log.Warn("cannot tell whether a message arrived, so it may be posted twice", "chat", in.Chat, "error", err)
+		return chat.Ref{}, false, nil
+	}
+	return ref, found, err
+}
