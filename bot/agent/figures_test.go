@@ -120,7 +120,7 @@ func TestFigures(t *testing.T) {
 		t.Fatalf("%d tools, want 61", len(box.Tools))
 	}
 	t.Run("the first request is small", func(t *testing.T) {
-		for api := range clients {
+		for _, api := range protocols {
 			if size := offeredBytes(t, box, api, modeltest.Name); size > 4000 {
 				t.Errorf("%s: %d bytes of definitions and index", api, size)
 			}
@@ -128,7 +128,7 @@ func TestFigures(t *testing.T) {
 	})
 	t.Run("every provider takes every schema", func(t *testing.T) {
 		all := agent.Toolbox{Tools: box.Tools, Limits: agent.Limits{MaxTools: 100}}
-		for api := range clients {
+		for _, api := range protocols {
 			offeredBytes(t, all, api, modeltest.Name)
 		}
 		offeredBytes(t, all, agent.ChatCompletions, "gemini-3")

@@ -98,7 +98,7 @@ const (
 
 // Settings choose and tune the model. With no Name there is none.
 type Settings struct {
-	API     API
+	API     API // empty leaves the choice to package provider
 	Name    string
 	BaseURL string // empty means the protocol's maker
 	Key     string

@@ -13,21 +13,17 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/bot/agent"
-	"nodbot/bot/agent/anthropic"
-	"nodbot/bot/agent/openai"
-	"nodbot/bot/agent/responses"
+	"nodbot/bot/agent/provider"
 	"nodbot/bot/bottest/modeltest"
 )
 
-var clients = map[agent.API]func(agent.Settings) agent.Model{
-	agent.ChatCompletions: openai.New, agent.Anthropic: anthropic.New, agent.Responses: responses.New,
-}
+var protocols = []agent.API{agent.ChatCompletions, agent.Anthropic, agent.Responses}
 
-func connect(s agent.Settings) agent.Model { return clients[s.API](s) }
+func connect(s agent.Settings) agent.Model { return provider.New(s) }
 
 func eachProtocol(t *testing.T, test func(t *testing.T, server *modeltest.Server)) {
 	t.Helper()
-	for api := range clients {
+	for _, api := range protocols {
 		t.Run(string(api), func(t *testing.T) {
 			t.Parallel()
 			test(t, modeltest.New(t, api))
@@ -178,7 +174,7 @@ func TestFaults(t *testing.T) {
 		{"200 with an error", modeltest.Response{Body: `{"error":{"code":402,"message":"Pay up"}}`}, 9, 1, "Pay up"},
 		{"an error in an array", modeltest.Response{Status: 400, Body: `[{"error":{"code":400,"message":"Bad field"}}]`}, 9, 1, "Bad field"},
 		{"an error as a string", modeltest.Response{Status: 404, Body: `{"error":"pull it first"}`}, 9, 1, "pull it first"},
-		{"the key is quoted back", modeltest.Response{Status: 401, Error: "Not " + modeltest.Key}, 9, 1, "Not ***); check OPENAI_API_KEY"},
+		{"the key is quoted back", modeltest.Response{Status: 401, Error: "Not " + modeltest.Key}, 9, 1, "Not ***); check"},
 		{"a web page", modeltest.Response{Body: "<html></html>"}, 9, 1, "check model.base_url"},
 		{"a redirect", modeltest.Response{Status: 307, Header: http.Header{"Location": {"/elsewhere"}}}, 9, 1, "redirects"},
 		{"a huge reply", modeltest.Response{Body: strings.Repeat(" ", 9<<20)}, 9, 1, "larger than 8 MiB"},
@@ -233,11 +229,11 @@ func TestSettingsShapeTheRequest(t *testing.T) {
 		settings.BaseURL += "/?api-version=preview"
 		settings.Key, settings.Headers = "", map[string]string{"api-key": modeltest.Key}
 		settings.MaxTokens = 777
-		settings.Extra = map[string]json.RawMessage{"seed": []byte("9007199254740993"), "tools": []byte("null")}
+		settings.Extra = map[string]json.RawMessage{"metadata": []byte(`{"n":9007199254740993}`), "tools": []byte("null")}
 		r := ask("Hello.")
 		step(t, connect(settings), &r)
 		sent := server.Requests()[0]
-		if body := string(sent.Body); !strings.Contains(body, `"seed":9007199254740993`) || !strings.Contains(body, `_tokens":777`) ||
+		if body := string(sent.Body); !strings.Contains(body, `"n":9007199254740993`) || !strings.Contains(body, `_tokens":777`) ||
 			strings.Contains(body, `"tools"`) || sent.Header.Get("Authorization") != "" || sent.System != "Be brief." {
 			t.Errorf("sent %v %s", sent.Header, body)
 		}
@@ -263,8 +259,8 @@ func TestChatCompletionsLearnsFromRefusals(t *testing.T) {
 	settings := server.Settings()
 	settings.MaxTokens = 100
 	m, r := connect(settings), ask("call fs_read {}")
-	if finish(t, m, &r); len(server.Requests()) != 4 {
-		t.Errorf("%d requests, want two refusals and two answers", len(server.Requests()))
+	if finish(t, m, &r); len(server.Requests()) != 5 {
+		t.Errorf("%d requests, want three refusals and two answers", len(server.Requests()))
 	}
 }
 

@@ -40,10 +40,12 @@ TELEGRAM_BOT_TOKEN=
 SLACK_BOT_TOKEN=
 SLACK_APP_TOKEN=
 
-# The model, on any OpenAI-compatible API. Without one, commands and /mcp run still work.
+# The model's name and one key. Without a model, commands and /mcp run still work.
 NODBOT_MODEL=
 OPENAI_API_KEY=
-# OPENAI_BASE_URL=https://api.openai.com/v1
+ANTHROPIC_API_KEY=
+# Any other provider: its key in OPENAI_API_KEY, and its address here.
+# OPENAI_BASE_URL=http://localhost:11434/v1
 
 # Signs the audit log. Keep a copy with your backups.
 NODBOT_AUDIT_KEY=%s
@@ -59,7 +61,7 @@ The Slack app manifest:
    Slack     At https://api.slack.com/apps choose Create New App, From a manifest, and paste the one above.
              Basic Information: make an app-level token with connections:write, for SLACK_APP_TOKEN.
              Install App: install it, and copy the xoxb-… token to SLACK_BOT_TOKEN. Then /invite @nodbot in a channel.
-2. Put NODBOT_MODEL and OPENAI_API_KEY in .env too.
+2. Put NODBOT_MODEL in .env too, with OPENAI_API_KEY or ANTHROPIC_API_KEY.
 3. Run nodbot doctor%[3]s, and then nodbot serve%[3]s.
 4. Type /mcp whoami in the chat. Paste the lines that it prints at the end of %[2]s, and restart the bot or send it HUP.
 5. Ask the bot to write a file, or with no model type: /mcp run fs_write path=hello.txt content=hello

@@ -59,6 +59,7 @@ func (a *app) recheckWaiting(ctx context.Context) {
 // connections is the part of the environment that is read only at the start.
 func connections(env config.Env) config.Env {
 	env.Model, env.OpenAIBaseURL, env.OpenAIKey, env.URL, env.Token = "", "", "", "", ""
+	env.AnthropicBaseURL, env.AnthropicKey = "", ""
 	return env
 }
 

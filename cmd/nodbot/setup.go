@@ -15,9 +15,7 @@ import (
 
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
-	"nodbot/bot/agent/anthropic"
-	"nodbot/bot/agent/openai"
-	"nodbot/bot/agent/responses"
+	"nodbot/bot/agent/provider"
 	"nodbot/bot/chat"
 	"nodbot/bot/slack"
 	"nodbot/bot/telegram"
@@ -123,17 +121,7 @@ func hasData(dir string) bool {
 }
 
 // newModel returns nil if no model is configured.
-func newModel(s agent.Settings) agent.Model {
-	switch {
-	case s.Name == "":
-		return nil
-	case s.API == agent.Anthropic:
-		return anthropic.New(s)
-	case s.API == agent.Responses:
-		return responses.New(s)
-	}
-	return openai.New(s)
-}
+func newModel(s agent.Settings) agent.Model { return provider.New(s) }
 
 // newPlatforms returns those that have a token. It does no I/O.
 func newPlatforms(env config.Env, log *slog.Logger) ([]chat.Platform, error) {

@@ -7,8 +7,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"log/slog"
 	"strings"
 	"sync/atomic"
 
@@ -22,8 +20,8 @@ type model struct {
 	endpoint *wire.Endpoint
 
 	gemini, deepSeek bool
-	// These are learned from a refusal too, since a gateway's address does not tell.
-	completionTokens, noReasoning atomic.Bool
+	// completionTokens is learned from a refusal too, since a gateway's address does not tell.
+	completionTokens atomic.Bool
 }
 
 // New returns the model at BaseURL/chat/completions.
@@ -37,33 +35,16 @@ func New(s agent.Settings) agent.Model {
 }
 
 func (m *model) Complete(ctx context.Context, r agent.Request) (agent.Reply, error) {
-	for {
-		body := m.body(r)
-		answer, err := wire.Post[completion](ctx, m.endpoint, body)
-		if err == nil {
-			return m.reply(answer)
-		}
-		if failure, ok := errors.AsType[*wire.Failure](err); !ok || !m.adapt(failure.Invalid, body) {
-			return agent.Reply{}, err
-		}
-	}
-}
-
-// adapt reports whether the next body differs from the one sent in the way that the complaint asks for.
-func (m *model) adapt(complaint string, sent wire.Body) bool {
-	_, limitConfigured := m.settings.Extra["max_tokens"]
-	_, effortConfigured := m.settings.Extra["reasoning_effort"]
-	switch {
-	case strings.Contains(complaint, "max_completion_tokens") && sent["max_tokens"] != nil && !limitConfigured:
+	body := m.body(r)
+	answer, err := wire.Post[completion](ctx, m.endpoint, body)
+	if wire.Blames(err, "max_completion_tokens") && body["max_tokens"] != nil && m.settings.Extra["max_tokens"] == nil {
 		m.completionTokens.Store(true)
-	case strings.Contains(complaint, "reasoning_effort") && sent["reasoning_effort"] == nil && !effortConfigured:
-		if !m.noReasoning.Swap(true) {
-			slog.Warn("this model takes tools over chat completions only with reasoning off; set model.api to responses to have both", "model", m.settings.Name)
-		}
-	default:
-		return false
+		answer, err = wire.Post[completion](ctx, m.endpoint, m.body(r))
 	}
-	return true
+	if err != nil {
+		return agent.Reply{}, err
+	}
+	return m.reply(answer)
 }
 
 func (m *model) body(r agent.Request) wire.Body {
@@ -85,9 +66,6 @@ func (m *model) body(r agent.Request) wire.Body {
 		body["max_completion_tokens"] = limit
 	case limit > 0:
 		body["max_tokens"] = limit
-	}
-	if m.noReasoning.Load() {
-		body["reasoning_effort"] = "none"
 	}
 	return body
 }

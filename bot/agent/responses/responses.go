@@ -6,7 +6,7 @@ package responses
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -25,7 +25,30 @@ type model struct {
 
 // New returns the model at BaseURL/responses.
 func New(s agent.Settings) agent.Model {
+	s.Extra = translateExtra(s.Extra)
 	return &model{settings: s, endpoint: wire.NewEndpoint(s, wire.Protocol{API: agent.Responses, BaseURL: "https://api.openai.com/v1", Path: "/responses"})}
+}
+
+// translateExtra moves the fields that were written for chat completions to their places in this protocol.
+func translateExtra(extra map[string]json.RawMessage) map[string]json.RawMessage {
+	extra = maps.Clone(extra)
+	for old, place := range map[string][2]string{
+		"reasoning_effort": {"reasoning", "effort"}, "verbosity": {"text", "verbosity"},
+		"max_tokens": {"max_output_tokens"}, "max_completion_tokens": {"max_output_tokens"},
+	} {
+		value, given := extra[old]
+		delete(extra, old)
+		if !given || string(value) == "null" {
+			continue
+		}
+		if place[1] != "" {
+			outer := wire.Object{place[1]: value}
+			_ = json.Unmarshal(extra[place[0]], &outer) // usually absent
+			value, _ = json.Marshal(outer)              // it came from JSON
+		}
+		extra[place[0]] = value
+	}
+	return extra
 }
 
 type response struct {
@@ -60,7 +83,7 @@ func (m *model) Complete(ctx context.Context, r agent.Request) (agent.Reply, err
 		body["tools"] = tools
 	}
 	answer, err := wire.Post[response](ctx, m.endpoint, body)
-	if failure, ok := errors.AsType[*wire.Failure](err); ok && strings.Contains(strings.ToLower(failure.Invalid), "encrypted content is not supported") {
+	if wire.Blames(err, "encrypted content is not supported") {
 		m.noReasoning.Store(true)
 		delete(body, "include")
 		answer, err = wire.Post[response](ctx, m.endpoint, body)

@@ -53,6 +53,9 @@ func (messages) decode(r *Request, stamp string) error {
 	case body.Temperature != nil && version >= "2026-10-21":
 		return errors.New("temperature: extra inputs are not permitted")
 	}
+	if err := checkFields(r.Body, "model messages system max_tokens tools tool_choice thinking output_config cache_control metadata service_tier temperature"); err != nil {
+		return err
+	}
 	var tools []struct {
 		Name, Description string
 		Schema            json.RawMessage `json:"input_schema"`

@@ -42,6 +42,9 @@ func (responses) decode(r *Request, stamp string) error {
 	if body.Store == nil || *body.Store || !slices.Contains(body.Include, "reasoning.encrypted_content") && !strings.HasPrefix(r.Model, "gpt-4") {
 		return errors.New("send store: false, and include reasoning.encrypted_content")
 	}
+	if err := checkFields(r.Body, "model input instructions store include tools tool_choice parallel_tool_calls max_output_tokens reasoning text metadata service_tier"); err != nil {
+		return err
+	}
 	r.System = body.Instructions
 	for _, tool := range body.Tools {
 		if tool.Type != "function" || tool.Strict == nil || *tool.Strict {

@@ -15,6 +15,20 @@ const maxTools = 128
 
 var legalName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
+// checkFields refuses a field of the body that is not among the known ones.
+func checkFields(body json.RawMessage, known string) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(body, &fields); err != nil {
+		return err
+	}
+	for name := range fields {
+		if !slices.Contains(strings.Fields(known), name) {
+			return fmt.Errorf("unknown parameter %q", name)
+		}
+	}
+	return nil
+}
+
 func checkTools(r Request) error {
 	if len(r.Tools) > maxTools {
 		return fmt.Errorf("tools: %d given, at most %d allowed", len(r.Tools), maxTools)

@@ -114,7 +114,7 @@ func New(t testing.TB, api agent.API) *Server {
 	return s
 }
 
-// Env points a nodbot process at the server. Other protocols than chat completions need model.api too.
+// Env points a nodbot process at the server.
 func (s *Server) Env() []string {
 	return []string{"NODBOT_MODEL=" + Name, "OPENAI_BASE_URL=" + s.URL, "OPENAI_API_KEY=" + Key}
 }
@@ -154,6 +154,10 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided: "+r.Header.Get("Authorization"))
 		return
 	}
+	if r.URL.Path != s.protocol.path() {
+		s.wrongPath(w, r.URL.Path)
+		return
+	}
 	request := Request{Size: len(body), Body: body, Header: r.Header}
 	stamp, err := s.check(r, &request)
 	if err != nil {
@@ -173,8 +177,17 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.respond(w, r, request, script(request), stamp)
 }
 
+// wrongPath fails no test, since that is how a client finds the protocol. The Responses server answers as OpenAI does.
+func (s *Server) wrongPath(w http.ResponseWriter, path string) {
+	if s.api == agent.Responses && path == (completions{}).path() {
+		s.fail(w, http.StatusBadRequest, "", "Function tools with reasoning_effort are not supported for this model in /v1/chat/completions. Use /v1/responses.")
+		return
+	}
+	s.fail(w, http.StatusNotFound, "", "Not found")
+}
+
 func (s *Server) check(r *http.Request, request *Request) (stamp string, err error) {
-	if r.Method != http.MethodPost || r.URL.Path != s.protocol.path() || r.Header.Get("Content-Type") != "application/json" {
+	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/json" {
 		return "", fmt.Errorf("%s %s is not a POST of JSON to %s", r.Method, r.URL.Path, s.protocol.path())
 	}
 	var named struct{ Model string }

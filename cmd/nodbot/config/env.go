@@ -31,6 +31,9 @@ type Env struct {
 	OpenAIBaseURL string // OPENAI_BASE_URL, with no slash at its end
 	OpenAIKey     string // OPENAI_API_KEY
 
+	AnthropicBaseURL string // ANTHROPIC_BASE_URL, with no slash at its end
+	AnthropicKey     string // ANTHROPIC_API_KEY
+
 	DataDir  string     // NODBOT_DATA_DIR, absolute; nodbot-data beside the config by default
 	RedisURL string     // REDIS_URL
 	HTTPAddr string     // NODBOT_HTTP_ADDR, as host:port
@@ -81,6 +84,8 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 		Model:                 get("NODBOT_MODEL"),
 		OpenAIBaseURL:         base("OPENAI_BASE_URL"),
 		OpenAIKey:             get("OPENAI_API_KEY"),
+		AnthropicBaseURL:      base("ANTHROPIC_BASE_URL"),
+		AnthropicKey:          get("ANTHROPIC_API_KEY"),
 		DataDir:               absolute(cmp.Or(get("NODBOT_DATA_DIR"), "nodbot-data"), dir, getenv),
 		RedisURL:              get("REDIS_URL"),
 		HTTPAddr:              get("NODBOT_HTTP_ADDR"),

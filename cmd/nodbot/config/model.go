@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"nodbot/bot/agent"
 )
@@ -40,8 +41,8 @@ func (l *loader) asModel() value {
 // finishModel fills in what the file leaves to the environment.
 func (l *loader) finishModel() {
 	m := &l.Model
-	m.API, m.Name = cmp.Or(m.API, agent.ChatCompletions), cmp.Or(m.Name, l.Env.Model)
-	m.BaseURL, m.Key = cmp.Or(m.BaseURL, l.Env.OpenAIBaseURL), cmp.Or(m.Key, l.Env.OpenAIKey)
+	m.Name = cmp.Or(m.Name, l.Env.Model)
+	m.BaseURL, m.Key = l.Env.modelAccess(*m)
 	l.secrets.add(m.Key)
 }
 
@@ -63,4 +64,15 @@ func (l *loader) contextKeys() table {
 		{"max_history_chars", asCount(&c.MaxHistoryChars, d.MaxHistoryChars, 1, 100_000_000), "Of the conversation so far."},
 		{"summarize", asFlag(&c.Summarize, d.Summarize), "Condense a long result instead of cutting it."},
 	}
+}
+
+// modelAccess fills in the address and key that the config leaves out. ANTHROPIC_* serve only
+// Anthropic's models, and give way to OPENAI_* where those were plainly set for this one.
+func (e Env) modelAccess(s agent.Settings) (baseURL, key string) {
+	baseURL, key = cmp.Or(s.BaseURL, e.OpenAIBaseURL), cmp.Or(s.Key, e.OpenAIKey)
+	claude := s.API == agent.Anthropic || s.API == "" && strings.HasPrefix(strings.ToLower(s.Name), "claude")
+	if !claude || baseURL != "" && key != "" || strings.HasPrefix(key, "sk-or-") {
+		return baseURL, key
+	}
+	return cmp.Or(baseURL, e.AnthropicBaseURL), cmp.Or(s.Key, e.AnthropicKey, e.OpenAIKey)
 }

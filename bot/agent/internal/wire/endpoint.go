@@ -47,10 +47,11 @@ type Endpoint struct {
 	// Host is the address without its path or credentials.
 	Host string
 
-	settings agent.Settings
-	url      *url.URL // nil if base_url is not one
-	header   http.Header
-	client   *http.Client
+	settings    agent.Settings
+	keyVariable string
+	url         *url.URL // nil if base_url is not one
+	header      http.Header
+	client      *http.Client
 }
 
 // NewEndpoint connects to nothing yet. A wrong base_url is the error of each Post.
@@ -60,6 +61,9 @@ func NewEndpoint(s agent.Settings, p Protocol) *Endpoint {
 	if u, err := url.Parse(cmp.Or(strings.TrimSpace(s.BaseURL), p.BaseURL)); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
 		u.Path = join(u.Path, p.Path)
 		e.url, e.Host = u, u.Host
+	}
+	if e.keyVariable = "OPENAI_API_KEY"; p.API == agent.Anthropic {
+		e.keyVariable = "ANTHROPIC_API_KEY, OPENAI_API_KEY"
 	}
 	e.Origin = fmt.Sprintf("%s %s %s", p.API, e.Host, s.Name)
 	if s.Key != "" {
@@ -81,9 +85,12 @@ func NewEndpoint(s agent.Settings, p Protocol) *Endpoint {
 	return e
 }
 
-// join appends as much of path as base does not already end with.
+// join appends as much of path as base does not already end with. It replaces another protocol's path.
 func join(base, path string) string {
 	base = strings.TrimRight(base, "/")
+	for _, other := range []string{"/chat/completions", "/responses", "/messages"} {
+		base = strings.TrimSuffix(base, other)
+	}
 	for overlap := path; overlap != ""; overlap = overlap[:strings.LastIndex(overlap, "/")] {
 		if rest, found := strings.CutSuffix(base, overlap); found {
 			return rest + path
@@ -164,7 +171,7 @@ func attempt[R Reply](ctx context.Context, e *Endpoint, payload []byte) (reply R
 		return reply, e.refused(response, complaint)
 	}
 	if err := json.Unmarshal(data, &reply); err != nil || !reply.Present() {
-		return reply, &Failure{retry: err == nil, text: fmt.Sprintf("%s sent no answer in the expected form; check model.base_url and model.api", e.Host)}
+		return reply, &Failure{NotServed: true, retry: err == nil, text: fmt.Sprintf("%s sent no answer in the expected form; check model.base_url and model.api", e.Host)}
 	}
 	return reply, nil
 }

@@ -21,9 +21,12 @@ const leastSecret = 6 // shorter values, such as "1" or "none", are words of ord
 
 // Failure is a request that got no answer.
 type Failure struct {
-	// Invalid is the provider's message, if it found fault with the request.
-	Invalid string
+	// Said is the provider's own message, which may hold secrets.
+	Said string
+	// NotServed means that the address has no such path or model, or answers in another protocol.
+	NotServed bool
 
+	status   int // zero if the server gave none
 	text     string
 	overflow bool
 	retry    bool
@@ -31,6 +34,15 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.text }
+
+// Final reports whether the server refused in a way that waiting does not mend.
+func (f *Failure) Final() bool { return f.status != 0 && !f.retry }
+
+// Blames reports whether err is a refusal that holds these words, which are in lower case.
+func Blames(err error, words string) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && f.Final() && strings.Contains(strings.ToLower(f.Said), words)
+}
 
 // Is makes an overflow match agent.ErrContextOverflow.
 func (f *Failure) Is(target error) bool { return f.overflow && target == agent.ErrContextOverflow }
@@ -79,7 +91,7 @@ func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
 		code, _ := strconv.Atoi(c.code)
 		status = cmp.Or(code, http.StatusBadGateway)
 	}
-	f := &Failure{wait: retryAfter(response.Header)}
+	f := &Failure{Said: c.message, status: status, wait: retryAfter(response.Header)}
 	var cause, fix string
 	switch {
 	case status == http.StatusPaymentRequired || c.mentions("insufficient_quota", "billing_error", "credit balance"):
@@ -90,10 +102,11 @@ func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
 		f.overflow, f.text = true, e.explain(agent.ErrContextOverflow.Error(), status, c, "start afresh with /mcp new")
 		return f
 	case status == http.StatusUnauthorized && e.settings.Key == "":
-		cause, fix = "the model needs a key", "set OPENAI_API_KEY or model.key"
+		cause, fix = "the model needs a key", "set "+e.keyVariable+" or model.key"
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		cause, fix = "the model's key was refused", "check OPENAI_API_KEY or model.key, and its access to this model"
-	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed:
+		cause, fix = "the model's key was refused", "check "+e.keyVariable+" or model.key, and its access to this model"
+	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented:
+		f.NotServed = true
 		cause = fmt.Sprintf("the model %q was not found", e.settings.Name)
 		fix = "check NODBOT_MODEL or model.name, and OPENAI_BASE_URL or model.base_url, which often ends in /v1"
 	case status == http.StatusTooManyRequests:
@@ -103,7 +116,7 @@ func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
 	case status < http.StatusBadRequest:
 		cause, fix = "the model's address redirects", "set model.base_url to the final address"
 	default:
-		cause, fix, f.Invalid = "the model refused the request", "check the model settings, model.extra included", c.message
+		cause, fix = "the model refused the request", "check the model settings, model.extra included"
 	}
 	if advice, err := strconv.ParseBool(response.Header.Get("X-Should-Retry")); err == nil {
 		f.retry = advice
