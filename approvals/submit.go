@@ -35,6 +35,11 @@ func (g *Gate) submit(tx *store.Tx, r Request, tool Tool) Call {
 	p := g.Policy()
 	call := g.newCall(tx, r)
 	call.bind(p, tool)
+	var err error
+	if call.Args, err = g.unmask(tx, p, call, r.Words); err != nil {
+		g.block(tx, &call, err.Error())
+		return call
+	}
 	d := g.decide(tx, p, call, tool)
 	call.Terms = termsOf(d)
 	touchSession(tx, call.Session)

@@ -77,7 +77,7 @@ func (s step) perform(tx *store.Tx, action agent.Action) (awaited, approvals.Cal
 		if !kept {
 			return awaited{Text: "No result is kept under that id.", IsError: true}, call
 		}
-		return awaited{Text: agent.ReadResult(result.Text(), action, s.settings.Limits.MaxResultChars)}, call
+		return awaited{Text: agent.ReadResult(s.redactor.ForModel(result.Text(), action.ResultID), action, s.settings.Limits.MaxResultChars)}, call
 	case agent.Answer:
 		return awaited{Text: action.Text, IsError: action.IsError}, call
 	}

@@ -68,7 +68,7 @@ func (b *Bot) loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Me
 func (b *Bot) whatTheChatSaw(messages []agent.Message) []agent.Message {
 	messages = slices.DeleteFunc(messages, func(m agent.Message) bool { return m.Role == agent.Tool || len(m.Calls) > 0 })
 	for i, m := range messages {
-		messages[i] = agent.Message{Role: m.Role, Text: b.redactor.Text(m.Text)} // Raw may hold the model's reasoning
+		messages[i] = agent.Message{Role: m.Role, Text: b.redactor.ForModel(m.Text, "")} // Raw may hold the model's reasoning
 	}
 	return messages
 }

@@ -21,8 +21,7 @@ func (b *Bot) resultMessage(a awaited, call approvals.Call, result approvals.Res
 	}
 	message.Text, message.IsError = b.outcome(call, result), call.State != approvals.Succeeded
 	if len(call.Editors) > 0 {
-		masked, _ := b.redactor.Args(call.Args)
-		edited := agent.Shorten(call.ID, masked.JSON(), b.settings.Load().Limits.MaxResultChars)
+		edited := agent.Shorten(call.ID, b.redactor.ArgsForModel(call.Args).JSON(), b.settings.Load().Limits.MaxResultChars)
 		message.Text = fmt.Sprintf("[%s edited the arguments to: %s]\n%s", strings.Join(call.Editors, " and "), edited, message.Text)
 	}
 	return message
@@ -32,7 +31,7 @@ func (b *Bot) outcome(call approvals.Call, result approvals.Result) string {
 	by := strings.Join(call.DecidedBy, " and ")
 	switch call.State {
 	case approvals.Succeeded, approvals.Failed:
-		text := agent.Shorten(call.ID, cmp.Or(result.Text(), call.Detail), b.settings.Load().Limits.MaxResultChars)
+		text := agent.Shorten(call.ID, cmp.Or(b.redactor.ForModel(result.Text(), call.ID), call.Detail), b.settings.Load().Limits.MaxResultChars)
 		text += describeFiles(result.Files)
 		if len(result.Declined) > 0 {
 			text += "\n[The server asked for " + strings.Join(result.Declined, " and ") + ", which was declined.]"

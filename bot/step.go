@@ -149,14 +149,16 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 // addInput adds what the model has yet to hear: the request, or the results of its calls.
 func (s *step) addInput(ctx context.Context) {
 	if s.turn.Steps == 0 {
-		text, untrusted := s.request(ctx, s.turn, s.heard, s.history)
+		asked := s.turn
+		asked.Event.Text = s.redactor.ForModel(asked.Event.Text, asked.ID)
+		text, untrusted := s.request(ctx, asked, s.heard, s.history)
 		s.transcript, s.untrusted = []agent.Message{{Role: agent.User, Text: text}}, cmp.Or(untrusted, s.untrusted)
 	}
 	for i, a := range s.turn.Awaited {
 		call, result := s.calls[i], s.results[i]
 		limit := s.settings.Limits.MaxResultChars
 		if s.settings.Limits.Summarize && s.refusal == nil && call.State == approvals.Succeeded && len([]rune(result.Text())) > limit {
-			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.turn.Event.Text, result.Text(), limit)
+			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.redactor.ForModel(s.turn.Event.Text, ""), s.redactor.ForModel(result.Text(), call.ID), limit)
 			if s.count(used); err == nil {
 				result.Texts = []string{summary}
 			}
@@ -178,7 +180,7 @@ func (s *step) count(used agent.Usage) {
 
 // think asks the model, with less each time that it finds the request too long.
 func (s *step) think(ctx context.Context) (reply agent.Reply, err error) {
-	whole := agent.Request{System: s.briefing.System, Tools: s.briefing.Tools, History: s.history, Turn: s.transcript}
+	whole := agent.Request{System: s.briefing.System, Tools: s.briefing.Tools, History: s.masked(s.history), Turn: s.masked(s.transcript)}
 	for range overflowRetries + 1 {
 		request := agent.Fit(whole, cmp.Or(s.turn.MaxChars, math.MaxInt))
 		reply, err = s.settings.Model.Complete(ctx, request)

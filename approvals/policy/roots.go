@@ -56,6 +56,20 @@ func (s *Subject) paths(places bool) iter.Seq2[string, string] {
 	}
 }
 
+// OnlyFile is the one file that the call's paths lead to, or "" if there is none or more.
+func (s Subject) OnlyFile() string {
+	var files []string
+	for _, text := range s.paths(false) {
+		if files = append(files, s.readPath(text).files...); !s.readPath(text).ok {
+			return ""
+		}
+	}
+	if len(slices.Compact(files)) != 1 {
+		return ""
+	}
+	return files[0]
+}
+
 func (s *Subject) eachPath(name *argumentName, v args.Value, places bool, yield func(name, text string) bool) bool {
 	a := argument{s, name}
 	if v.Kind == args.String && (a.isPath() || places && a.is(placeWords) || a.is(urlWords) && isFileURL(strings.TrimSpace(v.Text))) {

@@ -26,10 +26,16 @@ func (r *Redactor) ArgsForLog(v args.Value) (masked args.Value, altered []string
 	return masked, m.altered
 }
 
+// ArgsForModel is Args with the masks of ForModel.
+func (r *Redactor) ArgsForModel(v args.Value) args.Value {
+	m := masker{Redactor: r, forModel: true}
+	return m.value(v, "", plain)
+}
+
 type masker struct {
 	*Redactor
-	forLog  bool
-	altered []string
+	forLog, forModel bool
+	altered          []string
 	// expanded reports whether the call uses a name as $NAME.
 	expanded func(name string) bool
 }
@@ -41,7 +47,7 @@ func expandedIn(v args.Value) func(name string) bool {
 
 func (m *masker) fieldHint(object args.Value, name string, outer hint) hint {
 	h := fieldHint(object, name, outer)
-	if h == telling && !m.forLog && m.expanded(name) {
+	if h == telling && m.expanded != nil && m.expanded(name) {
 		return oneWord
 	}
 	return h
@@ -80,6 +86,9 @@ func (m *masker) value(v args.Value, pointer string, h hint) args.Value {
 }
 
 func (m *masker) text(s string, h hint) string {
+	if m.forModel {
+		return replace(s, m.findForModel(s, h), func(span) string { return bareModelMask })
+	}
 	masked := apply(s, m.find(s, h))
 	if !m.forLog {
 		return masked

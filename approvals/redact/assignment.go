@@ -27,6 +27,11 @@ func (s *scanner) assignment(from, to int) {
 		return // to a shell, the next word is a command
 	}
 	h := hintOf(name)
+	if strings.EqualFold(name, "value") {
+		if label := valueLabel().FindStringSubmatch(tail(s.text[:from], 2*maxName)); label != nil {
+			h = hintOf(label[1])
+		}
+	}
 	if h == plain && joined && s.is(from-1, "?&") && oneOf(strings.ToLower(name), "key sig signature x-amz-signature x-goog-signature code") {
 		h = suspect
 	}
@@ -80,6 +85,9 @@ func (s *scanner) skipQuote(at int) int {
 	}
 	return at
 }
+
+// valueLabel ends where the value of a pair such as "name: DB_PASSWORD, value: x" starts.
+var valueLabel = lazy(`(?i)\b(?:name|key)\\?["']?: *\\?["']?([\w.-]+)(?:[\s,"'\\]|\\n)+$`)
 
 // linePrefix is what a search or a numbered listing puts before a line.
 var linePrefix = lazy(`(?:^|\n)(?: *\d+[:|→]?|\S+:\d+:|\S+\.\w+:)$`)

@@ -11,7 +11,10 @@ import (
 
 // A model reads [masked-secret-SOURCE-OFFSET] in a secret's place, or [masked-secret] where
 // it cannot be put back. Unlike stars, no ordinary text holds that, so it is known when it returns.
-const modelMaskName = "masked-secret"
+const (
+	modelMaskName = "masked-secret"
+	bareModelMask = "[" + modelMaskName + "]"
+)
 
 var (
 	modelMask = lazy(`\[` + modelMaskName + `-(\w+)-(\d{1,9})\]`)
@@ -24,7 +27,7 @@ var (
 func (r *Redactor) ForModel(text, source string) string {
 	return replace(text, r.findForModel(text, plain), func(secret span) string {
 		if source == "" {
-			return "[" + modelMaskName + "]"
+			return bareModelMask
 		}
 		return "[" + modelMaskName + "-" + source + "-" + strconv.Itoa(secret.from) + "]"
 	})
@@ -32,7 +35,7 @@ func (r *Redactor) ForModel(text, source string) string {
 
 // Configured masks only the values that the Redactor was given, as ForModel would.
 func (r *Redactor) Configured(text string) string {
-	return replace(text, merge(r.findKnown(text)), func(span) string { return "[" + modelMaskName + "]" })
+	return replace(text, merge(r.findKnown(text)), func(span) string { return bareModelMask })
 }
 
 func (r *Redactor) findForModel(text string, h hint) []span {
@@ -60,7 +63,7 @@ type Source struct {
 }
 
 // ErrMasked means that a call holds a mask for which no secret can be put back. Its text is for the model.
-var ErrMasked = errors.New("its arguments hold a [" + modelMaskName + "] mark, which stands for a secret that you cannot see and would be written in its place. " +
+var ErrMasked = errors.New("its arguments hold a " + bareModelMask + " mark, which stands for a secret that you cannot see and would be written in its place. " +
 	"To change a file, read that one file and keep each line with a mark exactly as it is, or edit only text that has no mark. " +
 	"A secret cannot be copied to another place; ask a person to put it there")
 

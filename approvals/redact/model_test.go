@@ -12,18 +12,20 @@ import (
 func TestAModelReadsNoPartOfASecret(t *testing.T) {
 	r := redact.New(configured, "secret")
 	for text, want := range map[string]string{
-		"use " + github + " and " + configured:            "use # and #",
-		"DB_PASSWORD=p$ss&w(rd;1\r\nPORT=1":               "DB_PASSWORD=#\r\nPORT=1",
-		"DB_PASSWORD=correct horse\nURL=${DB_PASSWORD}":   "DB_PASSWORD=#\nURL=${DB_PASSWORD}",
-		"export API_TOKEN=abc deploy --now":               "export API_TOKEN=# deploy --now",
-		`{"password": "a \"b\"; c|d", "n": 1}`:            `{"password": "#", "n": 1}`,
-		"db:\n  password: correct horse  \n  user: app":   "db:\n  password: #  \n  user: app",
-		"password = swordfish":                            "password = #",
-		`{"text":"A=1\nDB_PASSWORD=hunter\nB=two words"}`: `{"text":"A=1\nDB_PASSWORD=#\nB=two words"}`,
-		"postgres://app:hunter@db/x":                      "postgres://app:#@db/x",
-		"config.env:3:DB_PASSWORD=hunter":                 "config.env:3:DB_PASSWORD=#",
-		"config.env:3:DB_PASSWORD=hun$ter":                "config.env:3:DB_PASSWORD=#",
-		"     3\tpassword: swordfish":                     "     3\tpassword: #",
+		"use " + github + " and " + configured:                        "use # and #",
+		"DB_PASSWORD=p$ss&w(rd;1\r\nPORT=1":                           "DB_PASSWORD=#\r\nPORT=1",
+		"DB_PASSWORD=correct horse\nURL=${DB_PASSWORD}":               "DB_PASSWORD=#\nURL=${DB_PASSWORD}",
+		"export API_TOKEN=abc deploy --now":                           "export API_TOKEN=# deploy --now",
+		`{"password": "a \"b\"; c|d", "n": 1}`:                        `{"password": "#", "n": 1}`,
+		"db:\n  password: correct horse  \n  user: app":               "db:\n  password: #  \n  user: app",
+		"- name: DB_PASSWORD\n  value: hunter\n- name: A\n  value: b": "- name: DB_PASSWORD\n  value: #\n- name: A\n  value: b",
+		`{"name":"API_TOKEN","value":"a b"}`:                          `{"name":"API_TOKEN","value":"#"}`,
+		"password = swordfish":                                        "password = #",
+		`{"text":"A=1\nDB_PASSWORD=hunter\nB=two words"}`:             `{"text":"A=1\nDB_PASSWORD=#\nB=two words"}`,
+		"postgres://app:hunter@db/x":                                  "postgres://app:#@db/x",
+		"config.env:3:DB_PASSWORD=hunter":                             "config.env:3:DB_PASSWORD=#",
+		"config.env:3:DB_PASSWORD=hun$ter":                            "config.env:3:DB_PASSWORD=#",
+		"     3\tpassword: swordfish":                                 "     3\tpassword: #",
 	} {
 		want = strings.ReplaceAll(want, "#", "[masked-secret]")
 		if got := r.ForModel(text, ""); got != want {

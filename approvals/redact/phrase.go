@@ -44,6 +44,12 @@ func (s *scanner) phrase(name string, from, start, at int, joined bool) bool {
 		return false
 	}
 	ownLine := s.startsItem(from) && !strings.ContainsAny(tail(strings.TrimRight(tail(s.text[:from], 200), " \t\\"+quotes), 1), "{,")
+	if before := tail(s.text[:from], 4); strings.HasSuffix(before, `":"`) || before == `": "` { // the first line of a JSON string
+		if end := strings.IndexByte(value, '"'); quote == "" && end >= 0 {
+			value = value[:end]
+		}
+		ownLine = value != "" && (s.forModel || s.opensQuote(from-1))
+	}
 	words := wordsOf(name)
 	spoken := len(words) > 0 && oneOf(words[len(words)-1], "password passphrase passwd")
 	setting := joined && name == strings.ToUpper(name)

@@ -48,10 +48,21 @@ func (g *Gateway) callTool(r *request, out *reply, m *message) response {
 	if unfinished || !bytes.HasPrefix(result.Raw, []byte("{")) {
 		return m.answer(textResult(strings.TrimSpace(g.explain(r, call, err)+" "+g.editNote(call)), true))
 	}
+	result.Raw = g.withoutOwnSecrets(result)
 	if note := g.editNote(call); note != "" {
 		return m.answer(withText(result.Raw, note))
 	}
 	return m.answer(result.Raw)
+}
+
+// withoutOwnSecrets masks only the secrets that nodbot holds, with which a client could get around it.
+// A client also writes in ways that nodbot never sees, so any other mask could end up in a file.
+func (g *Gateway) withoutOwnSecrets(result approvals.Result) json.RawMessage {
+	masked := g.redactor.Configured(string(result.Raw))
+	if masked != string(result.Raw) && !json.Valid([]byte(masked)) { // the secret stood in a number
+		return textResult(g.redactor.Configured(result.Text()), result.IsError)
+	}
+	return json.RawMessage(masked)
 }
 
 func (g *Gateway) visit(r *request, runner approvals.Runner, tool string) approvals.Visit {

@@ -92,7 +92,7 @@ func (g *Gateway) editNote(call approvals.Call) string {
 	if len(call.Editors) == 0 {
 		return ""
 	}
-	masked, _ := g.redactor.Args(call.Args)
+	masked := g.redactor.ArgsForModel(call.Args)
 	return fmt.Sprintf("Note from nodbot: %s edited this call, so its arguments are not the ones that you sent. They are: %.4000s",
 		strings.Join(call.Editors, " and "), masked.JSON())
 }
