@@ -16,8 +16,10 @@ func (f *findings) calls(ts tokens, strict bool) {
 			}
 		case t.is(")") && len(openers) > 0:
 			opened, openers = openers[len(openers)-1], openers[:len(openers)-1]
+		case t.kind == literal && (t.lower == "fsdir" || t.lower == "pragma_optimize"): // SQLite takes a string for a table's name
+			f.add(Statement{Effect: Unknown, Verb: "CALL", Target: t.text})
 		case !t.isName():
-		case actingFunctions[t.lower] != "" && (after.is("(") || before.is(".")):
+		case actingFunctions[t.lower] != "": // some dialects need no parentheses
 			f.add(Statement{Effect: actingFunctions[t.lower], Verb: "CALL", Target: t.text})
 		case !strict:
 		case after.is("(") && !harmlessCall(ts, i) && !listsColumns(ts, i, opened), mayBeCall(ts, i):

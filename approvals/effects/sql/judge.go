@@ -47,18 +47,21 @@ func sameEffects(a, b []Statement) bool {
 
 func judgeAll(text string, all tokens) []Statement {
 	var found []Statement
-	begun := -1        // where in found a transaction began
-	described := false // to the mysql client, psql's \d sets the delimiter of what follows
+	begun := -1 // where in found a transaction began
+	// psql -c runs backticks anywhere after a command, and to the mysql client \d sets the delimiter of what follows.
+	backticks, described := strings.Contains(text, "`"), false
 	for _, ts := range split(all) {
 		first, source := len(found), strings.TrimSpace(text[ts[0].start:ts[len(ts)-1].end])
+		doubt := backticks && strings.HasPrefix(source, `\`)
 		if ts[0].kind == command {
 			found = append(found, judgeCommand(source))
 			described = described || strings.HasPrefix(source, `\d`)
 		} else {
 			found = append(found, judgeStatement(ts)...)
-			if described || slices.ContainsFunc(ts, func(t token) bool { return t.doubt }) {
-				found = append(withoutReads(found, first), Statement{Effect: Unknown})
-			}
+			doubt = described || slices.ContainsFunc(ts, func(t token) bool { return t.doubt })
+		}
+		if doubt {
+			found = append(withoutReads(found, first), Statement{Effect: Unknown})
 		}
 		for i := first; i < len(found); i++ {
 			found[i].Text = source

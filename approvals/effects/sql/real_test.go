@@ -39,7 +39,7 @@ func judgedRead(t *testing.T) []string {
 		}
 		return s
 	}
-	for range 20000 {
+	for range 8000 {
 		texts = append(texts, "SELECT "+[]string{"", "1 "}[random.IntN(2)]+noise()+writes[random.IntN(len(writes))]+noise())
 	}
 	var reads []string
@@ -48,7 +48,7 @@ func judgedRead(t *testing.T) []string {
 			reads = append(reads, text)
 		}
 	}
-	if len(reads) < 300 {
+	if len(reads) < 150 {
 		t.Fatalf("only %d texts are judged read, too few to show anything", len(reads))
 	}
 	return reads

@@ -29,7 +29,7 @@ func (f *findings) secrets(ts tokens) {
 			continue
 		case t.lower == "mysql" && ts.at(i+1).is(".") && secretInMySQL[ts.at(i+2).lower]:
 			name += "." + ts[i+2].text
-		case t.kind == literal && t.lower != "primary_conninfo" && !ts.at(i-1).is(">"): // ->> 'password' names a field
+		case t.kind == literal && t.lower != "primary_conninfo" && !ts.at(i-1).is(">", "."): // ->> 'password' names a field
 			continue
 		case !secretCatalogs[t.lower] && !namesSecret(t.lower):
 			continue
