@@ -23,6 +23,9 @@ const (
 
 // describe turns the result of a dry run or a read into what people are shown.
 func (g *Gate) describe(call Call, how policy.Preview, builtin bool, result Result) Preview {
+	if how.Read != "" {
+		result = result.Content()
+	}
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%t%q", result.IsError, result.Texts)
 	for _, file := range result.Files {

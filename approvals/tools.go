@@ -91,9 +91,11 @@ func (c Catalog) Find(name string) (Tool, bool) {
 // Result is a server's answer to a call.
 type Result struct {
 	IsError bool `json:"is_error,omitempty"`
-	// Texts are its text parts, or else its structured content. Links and parts of unknown kinds are described.
-	Texts []string `json:"texts,omitempty"`
-	Files []File   `json:"files,omitempty"`
+	// Texts are all that it says in words or JSON. Asides are the indexes of those that
+	// only accompany its text: a resource's address, or structured content that says more.
+	Texts  []string `json:"texts,omitempty"`
+	Asides []int    `json:"asides,omitempty"`
+	Files  []File   `json:"files,omitempty"`
 	// Declined lists what the server asked for meanwhile and did not get: "input", "sampling".
 	Declined []string `json:"declined,omitempty"`
 	// Raw is the whole result, byte for byte; empty after a protocol error.
@@ -102,6 +104,18 @@ type Result struct {
 
 // Text is all of the result's text.
 func (r Result) Text() string { return strings.Join(r.Texts, "\n") }
+
+// Content is the result without its asides, as a file that was read has to be.
+func (r Result) Content() Result {
+	texts, asides := r.Texts, r.Asides
+	r.Texts, r.Asides = nil, nil
+	for i, text := range texts {
+		if _, aside := slices.BinarySearch(asides, i); !aside {
+			r.Texts = append(r.Texts, text)
+		}
+	}
+	return r
+}
 
 // File is an image, a sound or a binary resource in a result.
 type File struct {

@@ -60,7 +60,7 @@ func TestOAuth(t *testing.T) {
 	out, done := make(terminal, 2), make(chan error, 1)
 	go func() { done <- Login(t.Context(), options.Servers[0], options.Store, out); out <- "ended" }()
 	link := regexp.MustCompile(`http://\S+`).FindString(receive(t, out))
-	contains(t, link, "scope=tools")
+	contains(t, link, "scope=tools&")
 	page, err := http.Get(link)
 	equal(t, "error", err, nil)
 	page.Body.Close()
@@ -96,4 +96,18 @@ func TestOAuth(t *testing.T) {
 	wantNotSent(t, err)
 	contains(t, receive(t, p.notices).Text, "invalid_grant", "nodbot login s")
 	equal(t, "tools after the revocation", p.names(), "")
+}
+
+func TestALoginAsksForTheScopesThatTheResourceLists(t *testing.T) {
+	t.Parallel()
+	server := mcptest.New(t)
+	server.RequireLogin().LeaveScopeOut()
+	out, done, s := make(terminal, 2), make(chan error, 1), newStore(t)
+	go func() { done <- Login(t.Context(), scripted("s", HTTP, server), s, out) }()
+	link := regexp.MustCompile(`http://\S+`).FindString(receive(t, out))
+	contains(t, link, "scope=tools+admin&")
+	page, err := http.Get(link)
+	equal(t, "error", err, nil)
+	page.Body.Close()
+	equal(t, "error", receive(t, done), nil)
 }

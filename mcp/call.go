@@ -73,6 +73,9 @@ func (c *connection) call(ctx context.Context, tool approvals.Tool, arguments js
 		result = approvals.Result{IsError: true, Texts: []string{
 			c.member.secrets.scrub(fmt.Sprintf("The server answered with error %d: %s", failure.Code, failure.Message)),
 		}}
+		if details, err := json.Marshal(failure.Data); err == nil && failure.Data != nil {
+			result.Texts = append(result.Texts, c.member.secrets.scrub(string(details)))
+		}
 	} else {
 		result = parseResult(response.Result)
 	}

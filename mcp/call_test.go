@@ -203,10 +203,25 @@ func TestResults(t *testing.T) {
 		{"an image", mcptest.Image("look", "image/png", []byte("png")),
 			result{Texts: []string{"look"}, Files: []approvals.File{{Name: "image-1.png", MIME: "image/png", Data: []byte("png")}}}},
 		{"structured only", mcptest.Raw(`{"structuredContent":{"id":9007199254740993}}`), texts(`{"id":9007199254740993}`)},
+		{"an empty text beside structure", mcptest.Structured("", `{"rows":2}`), result{Texts: []string{"", `{"rows":2}`}, Asides: []int{1}}},
+		{"a summary beside structure", mcptest.Structured("2 rows", `{"rows":[1,2]}`), result{Texts: []string{"2 rows", `{"rows":[1,2]}`}, Asides: []int{1}}},
+		{"the same JSON twice", mcptest.Structured(`{ "b": "\u00e9", "a": 1 }`, `{"a":1,"b":"é"}`), texts(`{ "b": "\u00e9", "a": 1 }`)},
+		{"JSON that differs in its last digit", mcptest.Structured(`[9007199254740992]`, `[9007199254740993]`),
+			result{Texts: []string{`[9007199254740992]`, `[9007199254740993]`}, Asides: []int{1}}},
+		{"a wrapped text", mcptest.Structured("a <file>", `{"content":"a <file>"}`), texts("a <file>")},
+		{"a wrapped empty text", mcptest.Structured("", `{"content":""}`), texts("")},
+		{"a wrapped list", mcptest.Raw(`{"content":[{"type":"text","text":"a"},{"type":"text","text":"2"}],"structuredContent":{"result":["a",2]}}`), texts("a", "2")},
+		{"an empty list", mcptest.Raw(`{"content":[],"structuredContent":{"result":[]}}`), texts(`{"result":[]}`)},
+		{"a wrapped image", mcptest.Raw(`{"content":[{"type":"image","data":"YQ"}],"structuredContent":{"content":[{"data":"YQ","type":"image"}]}}`),
+			result{Files: []approvals.File{{Name: "image-1", MIME: "application/octet-stream", Data: []byte("a")}}}},
+		{"a resource's address", mcptest.Resource("Got it.", "repo://a.md", "# A"), result{Texts: []string{"Got it.", "[From repo://a.md:]", "# A"}, Asides: []int{1}}},
+		{"a described link", mcptest.Raw(`{"content":[{"type":"resource_link","uri":"a:b","description":"Expires soon."}]}`), texts("[Link to a resource: a:b] Expires soon.")},
+		{"a text that is no string", mcptest.Raw(`{"content":[{"type":"text","text":{"a":1}}]}`), texts(`{"type":"text","text":{"a":1}}`)},
+		{"fields of its own", mcptest.Raw(`{"toolResult":5}`), texts(`{"toolResult":5}`)},
 		{"nothing", mcptest.Raw(`{"content":[]}`), result{}},
 		{"not a result", mcptest.Raw(`"done"`), texts(`"done"`)},
 		{"odd parts", mcptest.Raw(`{"content":[{"type":"video"},7,{"type":"image","data":"!"},{"type":"resource_link","name":"log","uri":"file:///l"}]}`),
-			texts(`[A part of the unknown kind "video".]`, "[Part 2 cannot be read.]", "[The image data is not valid base64.]", "[Link to log: file:///l]")},
+			texts(`{"type":"video"}`, "7", "[The image data is not valid base64.]", "[Link to log: file:///l]")},
 		{"resources", mcptest.Raw(`{"content":[{"type":"resource","resource":{"text":"t"}},{"type":"resource","resource":{"uri":"file:///a/../r.pdf","blob":"YQ=="}}]}`),
 			result{Texts: []string{"t"}, Files: []approvals.File{{Name: "r.pdf", MIME: "application/octet-stream", Data: []byte("a")}}}},
 		{"input required", mcptest.Raw(`{"resultType":"input_required","inputRequests":{"a":{"method":"elicitation/create"}}}`),
@@ -276,4 +291,12 @@ func BenchmarkCall(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestASloppySchemaIsMendedForAllWhoReadIt(t *testing.T) {
+	t.Parallel()
+	_, tool := newPool(t, scripted("s", HTTP, mcptest.New(t, mcptest.Tool{Name: "greet", Schema: mcptest.SloppySchema}))).reserve("s_greet")
+	const want = `{"type":"object","properties":{"name":{"type":"string"}}}`
+	equal(t, "schema", string(tool.InputSchema), want)
+	contains(t, string(tool.Definition), want)
 }

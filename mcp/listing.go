@@ -14,6 +14,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"nodbot/approvals"
+	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
 )
 
@@ -159,7 +160,19 @@ func parseTool(definition string) (approvals.Tool, error) {
 	canonical, err := json.Marshal([]any{tool.Description, schema, tool.Hints}) // sorts keys
 	sum := sha256.Sum256(canonical)
 	tool.Hash = hex.EncodeToString(sum[:])
-	return tool, err
+	return mended(tool), err
+}
+
+// mended gives models and clients a schema that they will take: some refuse every tool for one slip.
+func mended(tool approvals.Tool) approvals.Tool {
+	var schema, definition args.Value
+	if schema.UnmarshalJSON(tool.InputSchema) != nil || definition.UnmarshalJSON(tool.Definition) != nil {
+		return tool
+	}
+	if better := args.MendSchema(schema); better.JSON() != schema.JSON() {
+		tool.InputSchema, tool.Definition = json.RawMessage(better.JSON()), json.RawMessage(definition.With("inputSchema", better).JSON())
+	}
+	return tool
 }
 
 // remoteRef returns the first, in byte order, of the absolute URLs that a schema refers to.

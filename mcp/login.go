@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -60,7 +59,7 @@ func logIn(ctx context.Context, server Server, s *store.Store, out io.Writer) er
 	defer listener.Close()
 
 	l := login{Identity: server.Identity(), Challenges: challenges}
-	handler, tokens, err := l.handler(server, "http://"+listener.Addr().String()+"/callback", scopesFor(server, challenges))
+	handler, tokens, err := l.handler(server, "http://"+listener.Addr().String()+"/callback", scopesFor(ctx, server, challenges))
 	if err != nil {
 		return err
 	}
@@ -125,18 +124,6 @@ func challengesOf(ctx context.Context, server Server) ([]string, error) {
 	}
 	defer response.Body.Close()
 	return response.Header.Values("WWW-Authenticate"), nil
-}
-
-var challengeScope = regexp.MustCompile(`(?i)\bscope="([^"]*)"`)
-
-func scopesFor(server Server, challenges []string) []string {
-	if server.OAuth != nil && len(server.OAuth.Scopes) > 0 {
-		return server.OAuth.Scopes
-	}
-	if match := challengeScope.FindStringSubmatch(strings.Join(challenges, ", ")); match != nil {
-		return strings.Fields(match[1])
-	}
-	return nil
 }
 
 // awaitCallback returns the query of the first visit that belongs to this login.

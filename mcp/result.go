@@ -16,17 +16,19 @@ import (
 const maxParts = 10_000 // of one result; Raw has the rest
 
 type part struct {
-	Type     string `json:"type"`
-	Text     string `json:"text"`
-	Data     string `json:"data"`
-	MIME     string `json:"mimeType"`
-	URI      string `json:"uri"`
-	Name     string `json:"name"`
-	Resource struct {
+	Type        string  `json:"type"`
+	Text        *string `json:"text"`
+	Data        string  `json:"data"`
+	MIME        string  `json:"mimeType"`
+	URI         string  `json:"uri"`
+	Name        string  `json:"name"`
+	Title       string  `json:"title"`
+	Description string  `json:"description"`
+	Resource    struct {
 		URI  string  `json:"uri"`
 		MIME string  `json:"mimeType"`
 		Text *string `json:"text"`
-		Blob string  `json:"blob"`
+		Blob *string `json:"blob"`
 	} `json:"resource"`
 }
 
@@ -62,38 +64,71 @@ func parseResult(raw json.RawMessage) approvals.Result {
 			result.Texts = append(result.Texts, fmt.Sprintf("[The parts after the first %d are left out.]", maxParts))
 			break
 		}
-		var p part
-		if parts.Decode(&p) != nil {
-			result.Texts = append(result.Texts, fmt.Sprintf("[Part %d cannot be read.]", n))
-			continue
-		}
-		p.addTo(&result)
+		var data json.RawMessage
+		_ = parts.Decode(&data) // all of it has been read as JSON above
+		addPart(&result, data)
 	}
-	if len(result.Texts) == 0 && len(answer.Structured) > 0 && string(answer.Structured) != "null" {
-		result.Texts = []string{string(answer.Structured)}
+	addStructured(&result, answer.Structured, answer.Content)
+	if len(result.Texts)+len(result.Files) == 0 && hasOwnFields(raw) {
+		result.Texts = []string{string(raw)}
 	}
 	return result
 }
 
-func (p part) addTo(result *approvals.Result) {
-	switch {
-	case p.Type == "text":
-		result.Texts = append(result.Texts, p.Text)
-	case p.Type == "image", p.Type == "audio":
+// addPart passes on as JSON what it does not understand.
+func addPart(result *approvals.Result, data json.RawMessage) {
+	var p part
+	switch err := json.Unmarshal(data, &p); {
+	case err == nil && p.Type == "text" && p.Text != nil:
+		result.Texts = append(result.Texts, *p.Text)
+	case err == nil && p.Data != "" && (p.Type == "image" || p.Type == "audio"):
 		addFile(result, "", p.Type, p.MIME, p.Data)
-	case p.Type == "resource" && p.Resource.Text != nil:
+	case err == nil && p.Type == "resource" && p.Resource.Text != nil:
+		if p.Resource.URI != "" {
+			addAside(result, "[From "+p.Resource.URI+":]")
+		}
 		result.Texts = append(result.Texts, *p.Resource.Text)
-	case p.Type == "resource":
-		addFile(result, fileName(p.Resource.URI), "file", p.Resource.MIME, p.Resource.Blob)
-	case p.Type == "resource_link":
-		result.Texts = append(result.Texts, fmt.Sprintf("[Link to %s: %s]", cmp.Or(p.Name, "a resource"), p.URI))
+	case err == nil && p.Type == "resource" && p.Resource.Blob != nil:
+		addFile(result, fileName(p.Resource.URI), "file", p.Resource.MIME, *p.Resource.Blob)
+	case err == nil && p.Type == "resource_link":
+		link := fmt.Sprintf("[Link to %s: %s] %s", cmp.Or(p.Title, p.Name, "a resource"), p.URI, p.Description)
+		result.Texts = append(result.Texts, strings.TrimSpace(link))
+	case p.MIME != "" && p.Data != "":
+		addFile(result, "", "file", p.MIME, p.Data)
 	default:
-		result.Texts = append(result.Texts, fmt.Sprintf("[A part of the unknown kind %.40q.]", p.Type))
+		result.Texts = append(result.Texts, string(data))
 	}
 }
 
+func addStructured(result *approvals.Result, structured, parts json.RawMessage) {
+	switch {
+	case len(structured) == 0 || string(structured) == "null" || repeats(structured, parts, result.Content().Texts):
+	case len(result.Texts) == 0:
+		result.Texts = []string{string(structured)}
+	case string(structured) != "{}":
+		addAside(result, string(structured))
+	}
+}
+
+func addAside(result *approvals.Result, text string) {
+	result.Asides, result.Texts = append(result.Asides, len(result.Texts)), append(result.Texts, text)
+}
+
+// hasOwnFields reports whether a result has fields that MCP does not define, as early servers' toolResult.
+func hasOwnFields(raw json.RawMessage) bool {
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal(raw, &fields) // with no fields, it has none of its own
+	for _, known := range []string{"content", "structuredContent", "isError", "resultType", "_meta"} {
+		delete(fields, known)
+	}
+	return len(fields) > 0
+}
+
 func addFile(result *approvals.Result, name, kind, mime, encoded string) {
-	data, err := base64.StdEncoding.DecodeString(encoded)
+	if _, data, isURL := strings.Cut(encoded, ";base64,"); isURL {
+		encoded = data
+	}
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	if err != nil {
 		result.Texts = append(result.Texts, fmt.Sprintf("[The %s data is not valid base64.]", kind))
 		return

@@ -79,6 +79,10 @@ func playServer(role string) {
 				answer(`{"tools":[{"name":"pid"},{"name":"env"},{"name":"deaf"},{"name":"exit"}]}`)
 			}
 		case "tools/call pid":
+			if role == "chatty" {
+				fmt.Printf("got %s\n", input.Bytes())
+				fmt.Printf(`{"log":{"jsonrpc":"2.0","id":%s,"result":{}}}working... {50%%} {"step": `+"\r", request.ID)
+			}
 			say(strconv.Itoa(os.Getpid()))
 		case "tools/call env":
 			say(strings.Join(os.Environ(), "\n"))
@@ -256,4 +260,11 @@ func TestNoProcessOutlivesItsServer(t *testing.T) {
 		_ = nodbot.Wait()
 		awaitGone(t, file)
 	})
+}
+
+func TestAnAnswerIsReadBehindOtherOutput(t *testing.T) {
+	t.Parallel()
+	if _, err := strconv.Atoi(newPool(t, playing("chatty")).call("s_pid", `{}`).Text()); err != nil {
+		t.Error(err)
+	}
 }

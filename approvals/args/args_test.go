@@ -117,7 +117,7 @@ func TestValidate(t *testing.T) {
 		{"a reference to itself", `{"$ref":"#/properties/a"}`, `1`, "without end"},
 		{"a reference to the network", `{"$ref":"` + server.URL + `"}`, `1`, "never fetches"},
 		{"a reference to the disk", `{"$ref":"file://` + file + `"}`, `1`, "never fetches"},
-		{"a broken schema", `{"type":"text"}`, `1`, "unusable"},
+		{"a broken schema", `{"pattern":"("}`, `1`, "unusable"},
 		{"no JSON", `{`, `1`, "unusable"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

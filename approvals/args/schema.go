@@ -83,6 +83,15 @@ func compile(schema []byte) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, errors.New("it is not valid JSON")
 	}
+	stated := MendSchema(parsed)
+	result, err := compileInAnyDialect(stated)
+	if _, named := stated.Get("$schema"); err != nil && named { // it may name a dialect that it does not keep to
+		return compileInAnyDialect(stated.Without("$schema"))
+	}
+	return result, err
+}
+
+func compileInAnyDialect(parsed Value) (*jsonschema.Schema, error) {
 	var first error
 	// MCP's default is 2020-12, but servers leave $schema out of older dialects too.
 	for _, draft := range []*jsonschema.Draft{jsonschema.Draft2020, jsonschema.Draft7, jsonschema.Draft4} {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -15,6 +17,7 @@ type Authority struct {
 	challenge        string
 	issued           int
 	expired, revoked bool
+	terse            bool
 }
 
 // RequireLogin intercepts every request that lacks the latest token of the Authority, which lives at the same address.
@@ -22,6 +25,13 @@ func (s *Server) RequireLogin() *Authority {
 	a := &Authority{}
 	s.Intercept(a.intercept)
 	return a
+}
+
+// LeaveScopeOut has the challenge name no scope, so that only the resource's metadata does.
+func (a *Authority) LeaveScopeOut() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.terse = true
 }
 
 // Expire ends the access token.
@@ -52,7 +62,7 @@ func (a *Authority) intercept(w http.ResponseWriter, r *http.Request) bool {
 	w.Header().Set("Content-Type", "application/json")
 	switch r.URL.Path {
 	case "/resource":
-		fmt.Fprintf(w, `{"resource":"%[1]s/mcp","authorization_servers":["%[1]s"]}`, base)
+		fmt.Fprintf(w, `{"resource":"%[1]s/mcp","authorization_servers":["%[1]s"],"scopes_supported":["tools","admin"]}`, base)
 	case "/.well-known/oauth-authorization-server":
 		fmt.Fprintf(w, `{"issuer":"%[1]s","authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token",
 			"registration_endpoint":"%[1]s/register","response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, base)
@@ -60,6 +70,10 @@ func (a *Authority) intercept(w http.ResponseWriter, r *http.Request) bool {
 		w.WriteHeader(http.StatusCreated)
 		fmt.Fprint(w, `{"client_id":"client"}`)
 	case "/authorize":
+		if !slices.Contains(strings.Fields(r.FormValue("scope")), "tools") {
+			http.Error(w, `{"error":"invalid_scope"}`, http.StatusBadRequest)
+			break
+		}
 		a.challenge = r.FormValue("code_challenge")
 		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+url.QueryEscape(r.FormValue("state")), http.StatusFound)
 	case "/token":
@@ -75,7 +89,11 @@ func (a *Authority) intercept(w http.ResponseWriter, r *http.Request) bool {
 		if !a.expired && r.Header.Get("Authorization") == fmt.Sprint("Bearer access-", a.issued) {
 			return false
 		}
-		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+base+`/resource", scope="tools"`)
+		challenge := `Bearer resource_metadata="` + base + `/resource"`
+		if !a.terse {
+			challenge += `, scope="tools"`
+		}
+		w.Header().Set("WWW-Authenticate", challenge)
 		w.WriteHeader(http.StatusUnauthorized)
 	}
 	return true

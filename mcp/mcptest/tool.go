@@ -105,6 +105,21 @@ func Image(caption, mime string, data []byte) Reply {
 	}})}
 }
 
+// Structured is a result with one text part, which may be empty, beside structured content given as JSON.
+func Structured(text, structured string) Reply {
+	return Reply{result: encode(object{"content": []object{{"type": "text", "text": text}}, "structuredContent": json.RawMessage(structured)})}
+}
+
+// Resource is a result with a caption and an embedded text resource.
+func Resource(caption, uri, text string) Reply {
+	return Reply{result: encode(object{"content": []object{
+		{"type": "text", "text": caption}, {"type": "resource", "resource": object{"uri": uri, "text": text}},
+	}})}
+}
+
+// SloppySchema takes one string, name, and has the slips that servers' schemas often have.
+const SloppySchema = `{"type":"object","required":null,"properties":{"name":{"type":"String","enum":null,"description":null}}}`
+
 // Raw is a result given as JSON.
 func Raw(result string) Reply { return Reply{result: json.RawMessage(result)} }
 

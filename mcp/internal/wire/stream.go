@@ -72,6 +72,7 @@ type Stream struct {
 	onNotification func(mcpgo.JSONRPCNotification)
 	onRequest      transport.RequestHandler
 	openAnswers    chan struct{}
+	lastAnswer     atomic.Pointer[[]byte]
 
 	mu      sync.Mutex
 	waiting map[string]chan *transport.JSONRPCResponse
@@ -131,8 +132,11 @@ func (s *Stream) receive() error {
 			junk = 0
 			continue
 		}
-		junk += len(data) + 1
-		fmt.Fprintf(s.junk, "%s\n", data)
+		rest := s.salvage(data)
+		if junk += len(rest) + 1; len(rest) < len(data) {
+			junk = 0
+		}
+		fmt.Fprintf(s.junk, "%s\n", rest)
 	}
 	return fmt.Errorf("it wrote over %d MiB that is not MCP; check that it is an MCP server, and that it logs to stderr", maxJunk>>20)
 }
@@ -170,6 +174,9 @@ func (s *Stream) answer(request transport.JSONRPCRequest) {
 	response, err := s.onRequest(s.life, request)
 	if err != nil {
 		return
+	}
+	if data, err := json.Marshal(response); err == nil {
+		s.lastAnswer.Store(&data)
 	}
 	select {
 	case s.openAnswers <- struct{}{}:
