@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 
@@ -26,8 +25,6 @@ type briefing struct {
 
 const (
 	briefings store.Table[briefing] = "briefing/"
-	// overflowRetries is how often a request that was too long is halved.
-	overflowRetries = 5
 	// mostFailures is how often a step or a command may fail before it is given up. Each try may cost a request to the model.
 	mostFailures = 3
 	// mostCalls is far above what may run. A reply with more is a model in a loop, and each call would need a stored result.
@@ -178,18 +175,11 @@ func (s *step) count(used agent.Usage) {
 	s.used.Output += used.Output
 }
 
-// think asks the model, with less each time that it finds the request too long.
+// think asks the model.
 func (s *step) think(ctx context.Context) (reply agent.Reply, err error) {
 	whole := agent.Request{System: s.briefing.System, Tools: s.briefing.Tools, History: s.masked(s.history), Turn: s.masked(s.transcript)}
-	for range overflowRetries + 1 {
-		request := agent.Fit(whole, cmp.Or(s.turn.MaxChars, math.MaxInt))
-		reply, err = s.settings.Model.Complete(ctx, request)
-		s.count(reply.Usage)
-		if !errors.Is(err, agent.ErrContextOverflow) || (s.turn.MaxChars > 0 && request.Size() > 2*s.turn.MaxChars) {
-			break
-		}
-		s.turn.MaxChars = max(request.Size()/2, 1)
-	}
+	reply, s.turn.MaxChars, err = agent.Ask(ctx, s.settings.Model, whole, s.turn.MaxChars)
+	s.count(reply.Usage)
 	if calls := len(reply.Message.Calls); err == nil && calls > mostCalls {
 		err = fmt.Errorf("it sent %d calls in one reply, over the limit of %d, so none of them ran; ask for less at once", calls, mostCalls)
 	}

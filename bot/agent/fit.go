@@ -34,6 +34,7 @@ func size(messages []Message) int {
 // The oldest history goes first, then the middle of this turn's long results,
 // then its oldest steps. Its user message and its last step always stay.
 func Fit(r Request, maxChars int) Request {
+	r = r.limitImages()
 	history, turn := groups(r.History), groups(r.Turn)
 	for len(history) > 0 && history[0][0].Role != User {
 		history = history[1:]

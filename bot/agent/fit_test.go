@@ -1,7 +1,6 @@
 package agent_test
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -79,25 +78,6 @@ func TestAnyTranscriptAtAnySizeIsAccepted(t *testing.T) {
 			if _, err := m.Complete(t.Context(), r); err != nil || r.Turn[0].Text != "now" {
 				t.Fatalf("%+v: %v", r, err)
 			}
-		}
-	})
-}
-
-func TestHalvingRecoversFromAnOverflow(t *testing.T) {
-	eachProtocol(t, func(t *testing.T, server *modeltest.Server) {
-		m, r := connect(server.Settings()), ask("call fs_read {}\nsay Fits.")
-		r.History = turn("before", 2000, "a", "b", "c", "d")
-		step(t, m, &r)
-		server.Script(func(request modeltest.Request) modeltest.Response {
-			response := modeltest.Default(request)
-			response.OverflowPast = 3000
-			return response
-		})
-		if _, err := m.Complete(t.Context(), r); !errors.Is(err, agent.ErrContextOverflow) {
-			t.Fatalf("got %v", err)
-		}
-		if r = agent.Fit(r, r.Size()/2); finish(t, m, &r) != "Fits." {
-			t.Errorf("got %+v", r)
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -21,6 +22,11 @@ type Model interface {
 
 // ErrContextOverflow means that the request was too long for the model.
 var ErrContextOverflow = errors.New("the conversation is too long for the model")
+
+// Status is the HTTP status of a refusal. A Model's error wraps it.
+type Status int
+
+func (s Status) Error() string { return fmt.Sprint("HTTP status ", int(s)) }
 
 // Request is everything that the model sees.
 type Request struct {
@@ -54,6 +60,8 @@ const (
 type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
+	// Images belong to a user's message or a tool's result.
+	Images []Image `json:"images,omitempty"`
 
 	Calls []Call `json:"calls,omitempty"`
 	// Raw is the provider's own form of an assistant message, with the fields
@@ -80,7 +88,9 @@ type Reply struct {
 	Message Message
 	// CutOff means that the model ran out of tokens: none of its calls may run.
 	CutOff bool
-	Usage  Usage
+	// BrokenCall means that the provider announced a call, and sent none that can be read.
+	BrokenCall bool
+	Usage      Usage
 }
 
 // Usage counts tokens. Input includes cached ones.

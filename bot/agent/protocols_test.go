@@ -178,8 +178,7 @@ func TestFaults(t *testing.T) {
 		{"a web page", modeltest.Response{Body: "<html></html>"}, 9, 1, "check model.base_url"},
 		{"a redirect", modeltest.Response{Status: 307, Header: http.Header{"Location": {"/elsewhere"}}}, 9, 1, "redirects"},
 		{"a huge reply", modeltest.Response{Body: strings.Repeat(" ", 9<<20)}, 9, 1, "larger than 8 MiB"},
-		{"overflow", modeltest.Response{OverflowPast: 1}, 9, 1, "too long for the model"},
-		{"overflow on llama.cpp", modeltest.Response{Status: 400, Body: `{"error":{"type":"exceed_context_size_error"}}`}, 9, 1, "too long for the model"},
+		{"overflow", modeltest.Response{Status: 413}, 9, 1, "too long for the model"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

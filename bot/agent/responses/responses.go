@@ -77,7 +77,7 @@ func (m *model) Complete(ctx context.Context, r agent.Request) (agent.Reply, err
 	var tools []wire.Body
 	for _, tool := range r.Tools {
 		tools = append(tools, wire.Body{"type": "function", "name": tool.Name, "description": tool.Description,
-			"parameters": schema.Clean(tool.Schema, schema.Common), "strict": false})
+			"parameters": schema.Clean(tool.Schema, m.endpoint.Dialect), "strict": false})
 	}
 	if len(tools) > 0 {
 		body["tools"] = tools
@@ -91,7 +91,7 @@ func (m *model) Complete(ctx context.Context, r agent.Request) (agent.Reply, err
 	if err != nil {
 		return agent.Reply{}, err
 	}
-	return m.reply(answer)
+	return m.reply(answer, r.Tools)
 }
 
 func (m *model) input(r agent.Request) []any {
@@ -103,14 +103,14 @@ func (m *model) input(r agent.Request) []any {
 		}
 		if items == nil {
 			if strings.TrimSpace(step.Text) != "" {
-				input = append(input, wire.Body{"role": step.Role, "content": step.Text})
+				input = append(input, wire.Body{"role": step.Role, "content": content(step.Text, step.Images)})
 			}
 			for _, call := range step.Calls {
 				input = append(input, wire.Body{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments})
 			}
 		}
 		for _, result := range step.Results {
-			input = append(input, wire.Body{"type": "function_call_output", "call_id": result.CallID, "output": wire.ResultText(result)})
+			input = append(input, wire.Body{"type": "function_call_output", "call_id": result.CallID, "output": content(wire.ResultText(result), result.Images)})
 		}
 	}
 	return input
@@ -124,10 +124,10 @@ func replay(step wire.Step) []wire.Object {
 	for len(items) > 0 && items[len(items)-1].Text("type") == "reasoning" {
 		items = items[:len(items)-1]
 	}
-	calls := ofType(items, "function_call")
+	calls := wire.OfType(items, "function_call")
 	// Reasoning with no content is a pointer to something that was not stored.
-	dangling := slices.ContainsFunc(ofType(items, "reasoning"), func(item wire.Object) bool {
-		return item.Text("encrypted_content") == "" && len(parts(item)) == 0
+	dangling := slices.ContainsFunc(wire.OfType(items, "reasoning"), func(item wire.Object) bool {
+		return item.Text("encrypted_content") == "" && len(item.List("content")) == 0
 	})
 	if len(items) == 0 || len(calls) != len(step.Calls) || dangling {
 		return nil
@@ -140,32 +140,38 @@ func replay(step wire.Step) []wire.Object {
 	return items
 }
 
-func ofType(items []wire.Object, kind string) []wire.Object {
-	return slices.DeleteFunc(slices.Clone(items), func(item wire.Object) bool { return item.Text("type") != kind })
+// content is plain text, or a list of parts if there are images.
+func content(text string, images []agent.Image) any {
+	if len(images) == 0 {
+		return text
+	}
+	parts := []wire.Body{{"type": "input_text", "text": text}}
+	for _, image := range images {
+		parts = append(parts, wire.Body{"type": "input_image", "image_url": wire.DataURL(image), "detail": "auto"})
+	}
+	return parts
 }
 
-func parts(item wire.Object) []wire.Object {
-	var content []wire.Object
-	_ = json.Unmarshal(item["content"], &content) // optional
-	return content
-}
-
-func (m *model) reply(r response) (agent.Reply, error) {
+func (m *model) reply(r response, tools []agent.Definition) (agent.Reply, error) {
 	var text strings.Builder
-	for _, message := range ofType(r.Output, "message") {
-		for _, part := range parts(message) {
+	for _, message := range wire.OfType(r.Output, "message") {
+		text.WriteString(message.Text("content")) // some servers send no parts
+		for _, part := range message.List("content") {
 			text.WriteString(part.Text("text") + part.Text("refusal"))
 		}
 		text.WriteString("\n\n")
 	}
 	var calls []agent.Call
-	for _, call := range ofType(r.Output, "function_call") {
+	for _, call := range wire.OfType(r.Output, "function_call") {
 		calls = append(calls, agent.Call{ID: call.Text("call_id"), Name: call.Text("name"), Arguments: call.Arguments("arguments")})
 	}
 	raw, err := json.Marshal(r.Output)
-	reply := agent.Reply{Message: m.endpoint.Message(text.String(), calls, raw), CutOff: r.Status == "incomplete", Usage: agent.Usage(r.Usage)}
-	if r.Incomplete.Reason == "content_filter" && reply.Message.Text == "" {
-		return agent.Reply{Usage: reply.Usage}, wire.ErrDeclined
+	reply := agent.Reply{Message: m.endpoint.Message(tools, text.String(), calls, raw), CutOff: r.Status == "incomplete", Usage: agent.Usage(r.Usage)}
+	if r.Incomplete.Reason == "content_filter" {
+		return agent.Reply{Usage: reply.Usage}, wire.Declined("")
+	}
+	if n := len(r.Output); n > 0 && len(calls) == 0 { // a kind of call that nodbot never offers
+		reply.BrokenCall = strings.HasSuffix(r.Output[n-1].Text("type"), "_call")
 	}
 	return reply, err
 }

@@ -17,7 +17,7 @@ type completions struct{}
 
 type chatMessage struct {
 	Role       agent.Role
-	Content    string
+	Content    content
 	ToolCallID string `json:"tool_call_id"`
 	ToolCalls  []struct {
 		ID, Type string
@@ -58,9 +58,20 @@ func (completions) decode(r *Request, stamp string) error {
 		r.Tools = append(r.Tools, agent.Definition{Name: tool.Function.Name, Description: tool.Function.Description, Schema: tool.Function.Parameters})
 	}
 	if len(body.Messages) > 0 && body.Messages[0].Role == "system" {
-		r.System, body.Messages = body.Messages[0].Content, body.Messages[1:]
+		r.System, body.Messages = body.Messages[0].Content.Text, body.Messages[1:]
 	}
 	for i, m := range body.Messages {
+		if err := m.Content.only("text", "image_url"); err != nil || m.Role != agent.User && len(m.Content.Images) > 0 {
+			return fmt.Errorf("message %d: only text is allowed, and images from the user", i)
+		}
+		if m.Role == agent.Assistant && m.Reasoning == nil && body.Tools != nil && strings.Contains(r.Model, "deepseek") {
+			return fmt.Errorf("message %d: reasoning_content must be passed back", i)
+		}
+		// The protocol's only way to show a tool's images. They are filed under the last result.
+		if len(m.Content.Images) > 0 && i > 0 && body.Messages[i-1].Role == agent.Tool {
+			r.Messages[len(r.Messages)-1].Images = m.Content.Images
+			continue
+		}
 		// Mistral and many local templates insist on this.
 		if m.Role == agent.User && i > 0 && body.Messages[i-1].Role != agent.Assistant {
 			return fmt.Errorf("message %d: a user message must follow an assistant message", i)
@@ -68,7 +79,7 @@ func (completions) decode(r *Request, stamp string) error {
 		if m.ToolCalls != nil && len(m.ToolCalls) == 0 {
 			return fmt.Errorf("message %d: tool_calls must not be an empty array", i)
 		}
-		message := agent.Message{Role: m.Role, Text: m.Content}
+		message := agent.Message{Role: m.Role, Text: m.Content.Text, Images: m.Content.Images}
 		if m.Role == agent.Tool {
 			message = result(m.ToolCallID, m.Content)
 		}
@@ -80,7 +91,10 @@ func (completions) decode(r *Request, stamp string) error {
 		}
 		r.Messages = append(r.Messages, message)
 	}
-	for _, m := range body.Messages[turnStart(r.Messages)+1:] {
+	for _, m := range slices.Backward(body.Messages) {
+		if m.Role == agent.User {
+			break
+		}
 		if err := m.checkEcho(r.Model, stamp); err != nil {
 			return err
 		}
@@ -94,7 +108,7 @@ func (m chatMessage) checkEcho(model, stamp string) error {
 	}
 	own, signature := strings.HasPrefix(m.ToolCalls[0].ID, stamp), m.ToolCalls[0].Extra.Google.Signature
 	switch {
-	case m.Reasoning == nil && (own || strings.Contains(model, "deepseek")):
+	case m.Reasoning == nil && own:
 		return errors.New("reasoning_content must be passed back with tool calls")
 	case signature != "" && !slices.Contains([]string{stamp, "skip_thought_signature_validator"}, signature):
 		return errors.New("the thought_signature is not valid")
@@ -124,9 +138,16 @@ func (completions) reply(r Request, response Response, stamp string) object {
 	if response.CutOff {
 		finish = "length"
 	}
+	if response.Declined {
+		finish = "content_filter"
+	}
+	usage := object{"prompt_tokens": response.Usage.Input, "completion_tokens": response.Usage.Output, "total_tokens": response.Usage.Input + response.Usage.Output}
+	if strings.Contains(r.Model, "gemini") { // its thinking is only in the total
+		usage["completion_tokens"] = response.Usage.Output / 2
+	}
 	return object{"id": "chatcmpl-" + stamp, "object": "chat.completion", "model": r.Model,
 		"choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
-		"usage":   object{"prompt_tokens": response.Usage.Input, "completion_tokens": response.Usage.Output}}
+		"usage":   usage}
 }
 
 func (completions) failure(status int, code, message string) object {

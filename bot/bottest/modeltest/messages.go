@@ -16,19 +16,22 @@ import (
 type messages struct{}
 
 type contentBlock struct {
-	Type, Text, Signature, ID, Name, Content string
+	Type, Text, Signature, ID, Name string
 
+	Content   content
+	Source    imageSource
 	Input     json.RawMessage
 	ToolUseID string `json:"tool_use_id"`
 	IsError   bool   `json:"is_error"`
 }
 
 type messagesBody struct {
-	MaxTokens   int `json:"max_tokens"`
-	Temperature *float64
-	System      string
-	Tools       json.RawMessage
-	Messages    []json.RawMessage
+	MaxTokens    int `json:"max_tokens"`
+	Temperature  *float64
+	CacheControl struct{ Type string } `json:"cache_control"`
+	System       string
+	Tools        json.RawMessage
+	Messages     []json.RawMessage
 }
 
 // signatures has one for each message, and one for the reply.
@@ -95,20 +98,26 @@ func (messages) decode(r *Request, stamp string) error {
 	return missing
 }
 
-func decodeBlocks(role agent.Role, content []contentBlock, signature string) ([]agent.Message, error) {
+func decodeBlocks(role agent.Role, blocks []contentBlock, signature string) ([]agent.Message, error) {
 	var out []agent.Message
 	message := agent.Message{Role: role}
-	for _, b := range content {
+	for _, b := range blocks {
 		switch {
 		case b.Type == "text" && strings.TrimSpace(b.Text) != "":
 			message.Text += b.Text
+		case b.Type == "image" && role == agent.User:
+			image, err := b.Source.decode()
+			if err != nil {
+				return nil, err
+			}
+			message.Images = append(message.Images, image)
 		case b.Type == "thinking" && b.Signature != signature:
 			return nil, errors.New("the thinking block is bound to another system prompt, tools or messages")
 		case b.Type == "thinking":
 		case b.Type == "tool_use" && role == agent.Assistant && legalName.MatchString(b.ID):
 			message.Calls = append(message.Calls, agent.Call{ID: b.ID, Name: b.Name, Arguments: string(b.Input)})
-		case b.Type == "tool_result" && role == agent.User && message.Text == "" && (b.Content != "" || !b.IsError):
-			out = append(out, agent.Message{Role: agent.Tool, CallID: b.ToolUseID, Text: b.Content, IsError: b.IsError})
+		case b.Type == "tool_result" && role == agent.User && message.Text == "" && (b.Content.Text != "" || !b.IsError) && b.Content.only("text", "image") == nil:
+			out = append(out, agent.Message{Role: agent.Tool, CallID: b.ToolUseID, Text: b.Content.Text, Images: b.Content.Images, IsError: b.IsError})
 		default:
 			return nil, fmt.Errorf("a %q block is empty, misplaced or has an illegal id", b.Type)
 		}
@@ -138,7 +147,13 @@ func (messages) reply(r Request, response Response, stamp string) object {
 	if response.CutOff {
 		stop = "max_tokens"
 	}
-	cached := response.Usage.Input / 2
+	if response.Declined {
+		stop = "refusal"
+	}
+	var cached int64
+	if body.CacheControl.Type == "ephemeral" {
+		cached = response.Usage.Input / 2
+	}
 	return object{"id": "msg_" + signature, "type": "message", "role": "assistant", "model": r.Model, "content": content, "stop_reason": stop,
 		"usage": object{"input_tokens": response.Usage.Input - cached, "cache_read_input_tokens": cached, "output_tokens": response.Usage.Output}}
 }

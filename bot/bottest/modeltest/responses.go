@@ -14,12 +14,12 @@ import (
 type responses struct{}
 
 type inputItem struct {
-	Type, ID, Name, Arguments, Output string
+	Type, ID, Name, Arguments string
 
-	Role      agent.Role
-	Content   json.RawMessage
-	CallID    string `json:"call_id"`
-	Encrypted string `json:"encrypted_content"`
+	Role            agent.Role
+	Content, Output content
+	CallID          string `json:"call_id"`
+	Encrypted       string `json:"encrypted_content"`
 }
 
 func (responses) path() string { return "/v1/responses" }
@@ -80,6 +80,13 @@ func (responses) decode(r *Request, stamp string) error {
 }
 
 func (item inputItem) addTo(r *Request) error {
+	parts := []string{"input_text", "input_image"}
+	if item.Role == agent.Assistant {
+		parts = []string{"output_text", "refusal"}
+	}
+	if err := errors.Join(item.Content.only(parts...), item.Output.only(parts...)); err != nil {
+		return err
+	}
 	switch item.Type {
 	case "function_call":
 		if n := len(r.Messages); n == 0 || r.Messages[n-1].Role != agent.Assistant {
@@ -90,15 +97,7 @@ func (item inputItem) addTo(r *Request) error {
 	case "function_call_output":
 		r.Messages = append(r.Messages, result(item.CallID, item.Output))
 	case "", "message":
-		message := agent.Message{Role: item.Role}
-		var parts []struct{ Text string }
-		if json.Unmarshal(item.Content, &message.Text) != nil && json.Unmarshal(item.Content, &parts) != nil {
-			return errors.New("content must be a string or a list of parts")
-		}
-		for _, part := range parts {
-			message.Text += part.Text
-		}
-		r.Messages = append(r.Messages, message)
+		r.Messages = append(r.Messages, agent.Message{Role: item.Role, Text: item.Content.Text, Images: item.Content.Images})
 	default:
 		return fmt.Errorf("unknown type %q", item.Type)
 	}
@@ -120,6 +119,9 @@ func (responses) reply(r Request, response Response, stamp string) object {
 		"output": output, "usage": object{"input_tokens": response.Usage.Input, "output_tokens": response.Usage.Output}}
 	if response.CutOff {
 		body["status"], body["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+	}
+	if response.Declined {
+		body["status"], body["incomplete_details"] = "incomplete", object{"reason": "content_filter"}
 	}
 	return body
 }

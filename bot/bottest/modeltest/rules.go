@@ -13,7 +13,10 @@ import (
 
 const maxTools = 128
 
-var legalName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+var (
+	legalName     = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+	legalProperty = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
+)
 
 // checkFields refuses a field of the body that is not among the known ones.
 func checkFields(body json.RawMessage, known string) error {
@@ -48,14 +51,14 @@ func checkTools(r Request) error {
 				return fmt.Errorf("tool %s: %s is not allowed at the top of a schema", tool.Name, keyword)
 			}
 		}
-		if err := checkSchema(root, strings.Contains(r.Model, "gemini")); err != nil {
+		if err := checkSchema(root, strings.Contains(r.Model, "gemini"), strings.Contains(r.Model, "claude") || r.Header.Get("Anthropic-Version") != ""); err != nil {
 			return fmt.Errorf("tool %s: %w", tool.Name, err)
 		}
 	}
 	return nil
 }
 
-func checkSchema(value any, gemini bool) error {
+func checkSchema(value any, gemini, claude bool) error {
 	schema, _ := value.(object)
 	kinds, several := schema["type"].([]any)
 	if (schema["type"] == "array" || slices.Contains(kinds, "array")) && schema["items"] == nil {
@@ -67,8 +70,20 @@ func checkSchema(value any, gemini bool) error {
 	if gemini && (several || schema["$schema"] != nil || schema["$ref"] != nil || schema["additionalProperties"] != nil) {
 		return errors.New("lists of types, $schema, $ref and additionalProperties are not supported")
 	}
+	properties, _ := schema["properties"].(object)
+	if gemini && schema["type"] == "object" && len(properties) == 0 {
+		return errors.New("an object must have properties")
+	}
+	for name := range properties {
+		if claude && !legalProperty.MatchString(name) {
+			return fmt.Errorf("the property %q does not match %s", name, legalProperty)
+		}
+	}
 	var children []any
 	for keyword, child := range schema {
+		if child == nil && keyword != "default" && keyword != "const" {
+			return fmt.Errorf("%s must not be null", keyword)
+		}
 		switch keyword {
 		case "items", "additionalProperties":
 			children = append(children, child)
@@ -83,7 +98,7 @@ func checkSchema(value any, gemini bool) error {
 		}
 	}
 	for _, child := range children {
-		if err := checkSchema(child, gemini); err != nil {
+		if err := checkSchema(child, gemini, claude); err != nil {
 			return err
 		}
 	}
@@ -128,7 +143,7 @@ func checkTranscript(messages []agent.Message) error {
 }
 
 // result reads a tool's result in a protocol that has no mark for a failure.
-func result(id, text string) agent.Message {
-	text, failed := strings.CutPrefix(text, "Error: ")
-	return agent.Message{Role: agent.Tool, CallID: id, Text: text, IsError: failed}
+func result(id string, c content) agent.Message {
+	text, failed := strings.CutPrefix(c.Text, "Error: ")
+	return agent.Message{Role: agent.Tool, CallID: id, Text: text, Images: c.Images, IsError: failed}
 }

@@ -35,7 +35,7 @@ const (
 
 // Request is what a client sent, in no protocol's terms.
 type Request struct {
-	// Model with "gemini" or "deepseek" in it adds that provider's rules for chat completions.
+	// Model with "claude", "gemini" or "deepseek" in it adds that provider's rules.
 	Model    string
 	System   string
 	Tools    []agent.Definition
@@ -52,6 +52,8 @@ type Response struct {
 	// Calls without an ID get one. Arguments are sent as they are, valid or not.
 	Calls  []agent.Call
 	CutOff bool
+	// Declined means that the provider stopped the reply, after Text and Calls.
+	Declined bool
 	// Usage defaults to a token for every four bytes.
 	Usage agent.Usage
 
@@ -60,7 +62,7 @@ type Response struct {
 	Code, Error string
 	RetryAfter  time.Duration
 	Header      http.Header
-	// OverflowPast refuses the request as too long if its messages have more characters than this.
+	// OverflowPast refuses the request as too long if its messages have more characters than this, with Code and Error.
 	OverflowPast int
 	// Hang sends nothing until the client gives up. Drop closes the connection instead of answering.
 	Hang, Drop bool
@@ -222,11 +224,7 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, request Request
 	case response.Drop:
 		panic(http.ErrAbortHandler)
 	case response.OverflowPast > 0 && (agent.Request{Turn: request.Messages}).Size() > response.OverflowPast:
-		message := "Your input exceeds what this model can take."
-		if s.api == agent.Anthropic {
-			message = "prompt is too long"
-		}
-		s.fail(w, http.StatusBadRequest, "context_length_exceeded", message)
+		s.fail(w, http.StatusBadRequest, response.Code, cmp.Or(response.Error, "Your input exceeds what this model can take."))
 	case response.Body != "":
 		w.WriteHeader(cmp.Or(response.Status, http.StatusOK))
 		_, _ = io.WriteString(w, response.Body) // the client may have died

@@ -36,7 +36,7 @@ func forGemini(v args.Value) args.Value {
 		v = nullable(v).With("anyOf", args.Value{Kind: args.Array, Items: withoutNull(choices)})
 	}
 	if values := field(v, "enum"); slices.ContainsFunc(values.Items, func(item args.Value) bool { return item.Kind != args.String }) {
-		v = v.Without("enum").With("description", args.Text(strings.TrimSpace(field(v, "description").Text+" One of "+values.JSON())))
+		v = describe(v.Without("enum"), "One of "+values.JSON())
 	} else if len(values.Items) > 0 {
 		v = v.With("type", args.Text("string"))
 	}

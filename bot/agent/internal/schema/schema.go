@@ -20,7 +20,8 @@ type Dialect int
 
 // The dialects.
 const (
-	Common Dialect = iota // OpenAI, Anthropic and most others
+	Common Dialect = iota // OpenAI and most others
+	Claude
 	Gemini
 )
 
@@ -33,7 +34,12 @@ var combinators = []string{"allOf", "anyOf", "oneOf"}
 
 // Clean returns a schema whose root is a plain object, and whose arrays all have items.
 func Clean(raw json.RawMessage, dialect Dialect) json.RawMessage {
-	c := cleaner{dialect: dialect, open: []string{"#"}}
+	c := cleaner{dialect: dialect}
+	return json.RawMessage(c.run(raw).JSON())
+}
+
+func (c *cleaner) run(raw json.RawMessage) args.Value {
+	c.open, c.standIns = []string{"#"}, map[string]string{}
 	if json.Unmarshal(raw, &c.root) != nil {
 		c.root = args.Value{}
 	}
@@ -42,7 +48,7 @@ func Clean(raw json.RawMessage, dialect Dialect) json.RawMessage {
 		root = root.Without(keyword)
 	}
 	root = root.With("type", args.Text("object")).With("properties", args.Value{Fields: field(root, "properties").Fields})
-	return json.RawMessage(c.clean(root, 0).JSON())
+	return c.clean(root, 0)
 }
 
 type cleaner struct {
@@ -50,6 +56,9 @@ type cleaner struct {
 	root    args.Value
 	open    []string // the references that are being inlined
 	inlined int      // bytes
+
+	standIns    map[string]string // for the property names that the dialect does not take
+	keepObjects bool              // as they are, where the dialect needs them as strings
 }
 
 func field(v args.Value, name string) args.Value {
@@ -149,7 +158,7 @@ func typeOnly(v args.Value) args.Value {
 // keeps reports whether a reference still leads somewhere in the cleaned schema.
 func (c *cleaner) keeps(ref string) bool {
 	_, found := c.resolve(ref)
-	return found && c.dialect == Common && strings.Count(ref, "/") == 2 &&
+	return found && c.dialect != Gemini && strings.Count(ref, "/") == 2 &&
 		(strings.HasPrefix(ref, "#/$defs/") || strings.HasPrefix(ref, "#/definitions/"))
 }
 
@@ -174,8 +183,11 @@ func (c *cleaner) clean(v args.Value, depth int) args.Value {
 			}
 			return c.clean(v, depth+1)
 		}
-		v = forGemini(v)
+		if v = forGemini(v); isOpenObject(v) && !c.keepObjects && depth > 0 {
+			v = describe(v.Without("properties").With("type", args.Text("string")), "A JSON object, written as a string.")
+		}
 	}
+	v = modernBounds(v)
 	kind := field(v, "type")
 	if _, ok := v.Get("items"); !ok && (kind.Text == "array" || slices.ContainsFunc(kind.Items, args.Text("array").Equal)) {
 		v = v.With("items", args.Value{})
@@ -187,6 +199,19 @@ func (c *cleaner) clean(v args.Value, depth int) args.Value {
 		}
 	}
 	return out
+}
+
+// modernBounds restates draft 4's "exclusiveMinimum": true, which providers refuse.
+func modernBounds(v args.Value) args.Value {
+	for exclusive, inclusive := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
+		flag := field(v, exclusive)
+		if bound, found := v.Get(inclusive); flag.Kind == args.Bool && flag.Text == "true" && found {
+			v = v.With(exclusive, bound).Without(inclusive)
+		} else if flag.Kind == args.Bool {
+			v = v.Without(exclusive)
+		}
+	}
+	return v
 }
 
 // keyword cleans one keyword's value, and reports whether to keep it.
@@ -203,8 +228,21 @@ func (c *cleaner) keyword(name string, v args.Value, depth int) (args.Value, boo
 			seen[item.Text] = true
 			return repeated || item.Kind != args.String
 		})
+		for i, item := range v.Items {
+			v.Items[i] = args.Text(c.propertyName(item.Text))
+		}
 		return v, len(v.Items) > 0
-	case "properties", "patternProperties", "dependentSchemas", "$defs", "definitions":
+	case "properties":
+		var out args.Value
+		for _, f := range v.Fields {
+			property := args.Field{Name: c.propertyName(f.Name), Value: c.clean(f.Value, depth)}
+			if property.Name != f.Name {
+				property.Value = describe(property.Value, "Stands for "+strconv.Quote(f.Name)+".")
+			}
+			out.Fields = append(out.Fields, property)
+		}
+		return out, true
+	case "patternProperties", "dependentSchemas", "$defs", "definitions":
 		var out args.Value
 		for _, f := range v.Fields {
 			out.Fields = append(out.Fields, args.Field{Name: f.Name, Value: c.clean(f.Value, depth)})

@@ -31,7 +31,7 @@ func TestClean(t *testing.T) {
 		{"constants", Gemini, object(`"a":{"const":"x"},"b":{"type":"integer","enum":[1,2]}`),
 			object(`"a":{"enum":["x"],"type":"string"},"b":{"type":"integer","description":"One of [1,2]"}`)},
 		{"recursion", Gemini, `{"additionalProperties":false,"required":["z"],"properties":{"n":{"allOf":[{"$ref":"#/$defs/n"}]}},"$defs":{"n":` + object(`"next":{"$ref":"#/$defs/n"}`) + `}}`,
-			object(`"n":` + object(`"next":{"type":"object"}`))},
+			object(`"n":` + object(`"next":{"type":"string","description":"A JSON object, written as a string."}`))},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -66,7 +66,7 @@ func TestDeepPartsKeepOnlyTheirType(t *testing.T) {
 func FuzzClean(f *testing.F) {
 	f.Add(`{"$ref":"#/$defs/a","oneOf":[{"$ref":"#"}],"$defs":{"a":{"properties":{"x":{"allOf":[{"$ref":"#/$defs/a"},{"type":["array","null"]}]},"y":{"const":1}}}}}`)
 	f.Fuzz(func(t *testing.T, raw string) {
-		for _, dialect := range []Dialect{Common, Gemini} {
+		for _, dialect := range []Dialect{Common, Claude, Gemini} {
 			var root map[string]json.RawMessage
 			got := Clean([]byte(raw), dialect)
 			if err := json.Unmarshal(got, &root); err != nil || string(root["type"]) != `"object"` || root["properties"] == nil {

@@ -22,6 +22,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"nodbot/bot/agent"
+	"nodbot/bot/agent/internal/schema"
 )
 
 const (
@@ -46,6 +47,8 @@ type Endpoint struct {
 	Origin string
 	// Host is the address without its path or credentials.
 	Host string
+	// Dialect is the form that schemas, and so arguments, take here.
+	Dialect schema.Dialect
 
 	settings    agent.Settings
 	keyVariable string
@@ -64,6 +67,12 @@ func NewEndpoint(s agent.Settings, p Protocol) *Endpoint {
 	}
 	if e.keyVariable = "OPENAI_API_KEY"; p.API == agent.Anthropic {
 		e.keyVariable = "ANTHROPIC_API_KEY, OPENAI_API_KEY"
+	}
+	switch name := strings.ToLower(s.Name); {
+	case p.API == agent.Anthropic || strings.Contains(name, "claude"):
+		e.Dialect = schema.Claude
+	case strings.HasSuffix(strings.ToLower(e.Host), ".googleapis.com") || strings.Contains(name, "gemini"):
+		e.Dialect = schema.Gemini
 	}
 	e.Origin = fmt.Sprintf("%s %s %s", p.API, e.Host, s.Name)
 	if s.Key != "" {

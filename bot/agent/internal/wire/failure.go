@@ -47,8 +47,21 @@ func Blames(err error, words string) bool {
 // Is makes an overflow match agent.ErrContextOverflow.
 func (f *Failure) Is(target error) bool { return f.overflow && target == agent.ErrContextOverflow }
 
-// ErrDeclined is for a reply that the provider withheld.
-var ErrDeclined = errors.New("the model's provider declined to answer; reword the request")
+// Unwrap gives the status, if there was one.
+func (f *Failure) Unwrap() error {
+	if f.status == 0 {
+		return nil
+	}
+	return agent.Status(f.status)
+}
+
+// Declined is the error for a reply that the provider stopped. What came of it must not be used.
+func Declined(explanation string) error {
+	if explanation != "" {
+		explanation = fmt.Sprintf(" (%.300s)", explanation)
+	}
+	return fmt.Errorf("the model's provider declined to answer%s, so nothing of that reply is shown or run; reword the request, or start afresh with /mcp new", explanation)
+}
 
 // complaint is what a provider says is wrong.
 type complaint struct{ message, kind, code string }
@@ -89,7 +102,9 @@ func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
 	status := response.StatusCode
 	if status == http.StatusOK { // OpenRouter puts the status in the body
 		code, _ := strconv.Atoi(c.code)
-		status = cmp.Or(code, http.StatusBadGateway)
+		if status = cmp.Or(code, http.StatusBadGateway); c.kind == "invalid_request_error" {
+			status = http.StatusBadRequest
+		}
 	}
 	f := &Failure{Said: c.message, status: status, wait: retryAfter(response.Header)}
 	var cause, fix string
@@ -97,8 +112,7 @@ func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
 	case status == http.StatusPaymentRequired || c.mentions("insufficient_quota", "billing_error", "credit balance"):
 		f.text = e.explain("the model's account is out of credit", status, c, "add credit or use another key")
 		return f
-	case status == http.StatusRequestEntityTooLarge || status != http.StatusTooManyRequests && c.mentions("context_length_exceeded",
-		"exceed_context_size", "prompt is too long", "maximum context length", "context window", "context limit", "exceeds the maximum number of tokens"):
+	case status == http.StatusRequestEntityTooLarge || c.code == "context_length_exceeded":
 		f.overflow, f.text = true, e.explain(agent.ErrContextOverflow.Error(), status, c, "start afresh with /mcp new")
 		return f
 	case status == http.StatusUnauthorized && e.settings.Key == "":
@@ -116,7 +130,7 @@ func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
 	case status < http.StatusBadRequest:
 		cause, fix = "the model's address redirects", "set model.base_url to the final address"
 	default:
-		cause, fix = "the model refused the request", "check the model settings, model.extra included"
+		cause, fix = "the model refused the request", "if it is too long, send less; otherwise check the model settings, model.extra included"
 	}
 	if advice, err := strconv.ParseBool(response.Header.Get("X-Should-Retry")); err == nil {
 		f.retry = advice

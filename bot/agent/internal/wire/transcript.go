@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -12,6 +13,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/bot/agent"
+	"nodbot/bot/agent/internal/schema"
 )
 
 const (
@@ -52,9 +54,12 @@ func (e *Endpoint) Transcript(r agent.Request) []Step {
 				step.Raw = nil
 			}
 			step.Calls = replayable(m.Calls, step.Raw != nil, ids)
+			for i, call := range step.Calls {
+				step.Calls[i].Arguments = schema.ToModel(schemaOf(r.Tools, call.Name), e.Dialect, call.Arguments)
+			}
 		case previous == nil:
 		case previous.Role == agent.User && !previous.Past:
-			previous.Text += "\n\n" + m.Text
+			previous.Text, previous.Images = previous.Text+"\n\n"+m.Text, slices.Concat(previous.Images, m.Images)
 			continue
 		case previous.Role == agent.User || len(previous.Calls) > 0:
 			// Joined to the next one instead, a request that was stopped would read as still wanted.
@@ -94,16 +99,24 @@ func legal(name string, length int) string {
 	return name[:min(len(name), length)]
 }
 
-// Message makes a reply's message, in which each call has an id of its own.
-func (e *Endpoint) Message(text string, calls []agent.Call, raw json.RawMessage) agent.Message {
+func schemaOf(tools []agent.Definition, name string) json.RawMessage {
+	if i := slices.IndexFunc(tools, func(tool agent.Definition) bool { return tool.Name == name }); i >= 0 {
+		return tools[i].Schema
+	}
+	return nil
+}
+
+// Message makes a reply's message: its text without reasoning, and each call with an id of its own and arguments in the tool's own form.
+func (e *Endpoint) Message(tools []agent.Definition, text string, calls []agent.Call, raw json.RawMessage) agent.Message {
 	ids := map[string]bool{}
 	for i := range calls {
 		if strings.TrimSpace(calls[i].ID) == "" || ids[calls[i].ID] {
 			calls[i].ID = rand.Text()[:newIDLength]
 		}
 		ids[calls[i].ID] = true
+		calls[i].Arguments = schema.FromModel(schemaOf(tools, calls[i].Name), e.Dialect, calls[i].Arguments)
 	}
-	return agent.Message{Role: agent.Assistant, Text: strings.TrimSpace(text), Calls: calls, Raw: raw, Origin: e.Origin}
+	return agent.Message{Role: agent.Assistant, Text: agent.WithoutReasoning(text), Calls: calls, Raw: raw, Origin: e.Origin}
 }
 
 // ResultText is a result for the protocols that have no mark for a failure.
@@ -114,26 +127,7 @@ func ResultText(result agent.Message) string {
 	return result.Text
 }
 
-// Object is a provider's JSON object, with the fields that nodbot does not know kept as they came.
-type Object map[string]json.RawMessage
-
-// Text is a string field, or "".
-func (o Object) Text(name string) string {
-	var s string
-	_ = json.Unmarshal(o[name], &s) // any other type counts as absent
-	return s
-}
-
-// Set replaces a field.
-func (o Object) Set(name string, value any) {
-	o[name], _ = json.Marshal(value) // callers pass only strings and what was decoded from JSON
-}
-
-// Arguments reads a field that should be a string of JSON, and that some servers fill with the JSON itself.
-func (o Object) Arguments(name string) string {
-	var s string
-	if json.Unmarshal(o[name], &s) != nil {
-		return string(o[name])
-	}
-	return s
+// DataURL is an image as OpenAI's protocols take it.
+func DataURL(image agent.Image) string {
+	return "data:" + image.MIME + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
