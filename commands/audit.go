@@ -9,6 +9,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/audit/report"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 )
@@ -94,12 +95,12 @@ func (in *invocation) readAudit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	summary, summaryErr := in.Audit.Summarize(ctx, f)
+	summary, summaryErr := report.Summarize(ctx, in.Audit, f)
 	recentFilter := f
 	if in.since == "" && in.last > 0 {
 		recentFilter.Since = time.Time{}
 	}
-	recent, recentErr := in.Audit.Recent(ctx, recentFilter, cmp.Or(in.last, defaultLast))
+	recent, recentErr := report.Recent(ctx, in.Audit, recentFilter, cmp.Or(in.last, defaultLast))
 	_, sealErr := in.Audit.Seal(ctx) // so that the head covers what the summary tells of
 	head, headErr := in.Audit.Head(ctx)
 	if err := cmp.Or(summaryErr, recentErr, sealErr, headErr); err != nil {

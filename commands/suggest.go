@@ -8,6 +8,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/audit/report"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 )
@@ -17,26 +18,26 @@ func (in *invocation) readSuggestions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var tools []audit.ToolState
+	var tools []report.ToolState
 	for _, s := range in.Gate.Configured() {
 		// A rule cannot help a tool that needs a card even when it is auto.
 		if s.NeverAuto != "" {
 			s.Risk = policy.High
 		}
-		tools = append(tools, audit.ToolState{Name: s.Tool.Name, Risk: s.Risk, Level: s.Level})
+		tools = append(tools, report.ToolState{Name: s.Tool.Name, Risk: s.Risk, Level: s.Level})
 	}
 	// Even what is left out would tell of other chats, so they count only for someone who may see them.
 	period, seesAll := f, in.Gate.Has(in.by.Actor, approvals.SeeOtherChats)
 	if seesAll {
 		period = audit.Filter{Since: f.Since}
 	}
-	suggestions, err := in.Audit.Suggest(ctx, f, period, tools)
+	suggestions, err := report.Suggest(ctx, in.Audit, f, period, tools)
 	if err != nil {
 		return problem("I could not read the log: %v. Try again in a moment.", err)
 	}
 	if len(suggestions) == 0 {
 		in.prepared.Text = chat.Sayf("The last week in %s supports no change to the policy. "+
-			"I suggest auto for a tool below high risk once it has %d approvals and no objection, and off for one that nobody uses.", where, audit.MinApprovals)
+			"I suggest auto for a tool below high risk once it has %d approvals and no objection, and off for one that nobody uses.", where, report.MinApprovals)
 		return nil
 	}
 

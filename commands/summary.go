@@ -9,6 +9,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/audit/report"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 )
@@ -58,7 +59,7 @@ func briefly(d time.Duration) string {
 // mostExamples is how many refusals, and how many failures, a summary spells out.
 const mostExamples = 3
 
-func (in *invocation) describeSummary(s audit.Summary, now time.Time) chat.Text {
+func (in *invocation) describeSummary(s report.Summary, now time.Time) chat.Text {
 	if s.Entries == 0 {
 		longer := "7d"
 		if days := int(now.Sub(s.Since).Hours() / 24); days >= 6 {
@@ -82,7 +83,7 @@ func (in *invocation) describeSummary(s audit.Summary, now time.Time) chat.Text 
 		flags = append(flags, chat.Bullet(chat.Plain(DescribeFlag(flag))))
 	}
 	// A call that was decided before the period can have ended in it.
-	used := slices.DeleteFunc(slices.Clone(s.Tools), func(tool audit.ToolUse) bool { return tool.Calls == 0 })
+	used := slices.DeleteFunc(slices.Clone(s.Tools), func(tool report.ToolUse) bool { return tool.Calls == 0 })
 	for _, tool := range used[:min(len(used), mostRanked)] {
 		tools = append(tools, chat.Bullet(chat.Code(oneLine(tool.Tool, 100)), chat.Plain(" "+tally(tool.Decisions))))
 	}
@@ -119,7 +120,7 @@ func andMore(left int) chat.Text {
 	return chat.Text{chat.Line(chat.Italic(fmt.Sprintf("and %d more", left)))}
 }
 
-func describeSpending(s audit.Summary) string {
+func describeSpending(s report.Summary) string {
 	var parts []string
 	if s.Tokens > 0 {
 		parts = append(parts, policy.Count(int(s.Tokens), "token"))
@@ -138,20 +139,20 @@ func describeSpending(s audit.Summary) string {
 }
 
 // DescribeFlag puts a flag in a sentence.
-func DescribeFlag(f audit.Flag) string {
+func DescribeFlag(f report.Flag) string {
 	switch f.Kind {
-	case audit.FastApprovals:
+	case report.FastApprovals:
 		return fmt.Sprintf("%s %s, too fast to have read the card: %s.", f.Subject, f.Threshold, policy.Count(f.Count, "call"))
-	case audit.RepeatedRejections:
+	case report.RepeatedRejections:
 		return fmt.Sprintf("%s was rejected %d times. Consider turning it off.", oneLine(f.Subject, 100), f.Count)
-	case audit.UnattendedBurst:
+	case report.UnattendedBurst:
 		return fmt.Sprintf("%d calls ran with no card within one minute, in %s.", f.Count, f.Subject)
 	}
 	return f.Subject + ": " + f.Threshold
 }
 
 // describeRecent gives each call two short lines, so that a phone breaks none in an odd place.
-func (in *invocation) describeRecent(recent []audit.CallRecord, now time.Time) chat.Text {
+func (in *invocation) describeRecent(recent []report.CallRecord, now time.Time) chat.Text {
 	var items chat.Text
 	for _, r := range recent {
 		fate := cmp.Or(nameOf(r.Decision), "waiting")

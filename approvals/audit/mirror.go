@@ -70,7 +70,7 @@ func (l *Log) mirror(ctx context.Context, path string) error {
 	}
 
 	out, since := bufio.NewWriter(file), last.Time
-	err = each(l.Read(ctx, lacking), func(e Entry) error {
+	err = Each(l.Read(ctx, lacking), func(e Entry) error {
 		if lacking.After == 0 && !e.Time.After(since) {
 			return nil
 		}

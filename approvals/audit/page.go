@@ -20,7 +20,7 @@ type Page struct {
 
 // Page returns up to f.Limit of the entries that f selects, going back from f.After and stopping short of the position seen.
 func (l *Log) Page(ctx context.Context, f Filter, seen uint64) (Page, error) {
-	f, err := f.prepared()
+	f, err := f.Prepared()
 	if err != nil {
 		return Page{}, err
 	}
@@ -34,7 +34,7 @@ func (l *Log) Page(ctx context.Context, f Filter, seen uint64) (Page, error) {
 		if page.Newest = max(page.Newest, e.Seq); e.Seq <= seen {
 			break
 		}
-		selected := f.matches(e)
+		selected := f.Matches(e)
 		if looked == pageReach || (selected && f.Limit > 0 && len(page.Entries) == f.Limit) {
 			page.Next, page.Reached = last.Seq, last.Time
 			break

@@ -45,7 +45,7 @@ const (
 // it yields. An entry that cannot be decoded comes with the event Unreadable.
 func (l *Log) Read(ctx context.Context, f Filter) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		f, err := f.prepared()
+		f, err := f.Prepared()
 		if err != nil {
 			yield(Entry{}, err)
 			return
@@ -60,7 +60,7 @@ func (l *Log) Read(ctx context.Context, f Filter) iter.Seq2[Entry, error] {
 				yield(Entry{}, err)
 				return
 			}
-			if e := decode(stored); f.matches(e) {
+			if e := decode(stored); f.Matches(e) {
 				if count++; !yield(e, nil) || count == f.Limit {
 					return
 				}
@@ -117,8 +117,8 @@ func (l *Log) page(ctx context.Context, r store.LogRange) ([]store.LogEntry, err
 	return page, nil
 }
 
-// prepared checks the filter and spells it as matches expects.
-func (f Filter) prepared() (Filter, error) {
+// Prepared checks the filter and spells it as the Matches methods expect.
+func (f Filter) Prepared() (Filter, error) {
 	var err error
 	if f.pattern, err = policy.ParsePattern(strings.ToLower(f.Tool)); err != nil && f.Tool != "" {
 		return f, fmt.Errorf("%.60q is not a tool name or glob; write one such as fs_write or fs_*", f.Tool)
@@ -136,28 +136,31 @@ func (f Filter) prepared() (Filter, error) {
 
 // Selects reports whether f would select e, whatever its time and position.
 func (f Filter) Selects(e Entry) bool {
-	f, err := f.prepared()
-	return err == nil && f.matches(e)
+	f, err := f.Prepared()
+	return err == nil && f.Matches(e)
 }
 
-func (f Filter) matches(e Entry) bool {
-	return f.matchesCall(e) && (f.Only == nil || f.Only(e)) &&
+// Matches is Selects for a filter that is Prepared.
+func (f Filter) Matches(e Entry) bool {
+	return f.MatchesCall(e) && (f.Only == nil || f.Only(e)) &&
 		(f.Event == "" || f.Event == e.Event) &&
 		(f.Result == "" || f.Result == e.Result) &&
-		(f.Person == "" || slices.ContainsFunc(append(e.deciders(), e.Requester, e.By), func(p string) bool { return strings.EqualFold(p, f.Person) })) &&
+		(f.Person == "" || slices.ContainsFunc(append(e.Deciders(), e.Requester, e.By), func(p string) bool { return strings.EqualFold(p, f.Person) })) &&
 		(f.Search == "" || strings.Contains(strings.ToLower(strings.Join(e.cells(time.UTC), "\n")), f.Search))
 }
 
-// matchesCall tests what all of a call's entries have in common.
-func (f Filter) matchesCall(e Entry) bool {
-	return f.matchesTool(e.Tool) && (f.Session == "" || f.Session == e.Session) && (f.Chat == "" || f.Chat == e.Chat) && (f.Call == "" || strings.EqualFold(f.Call, e.Call))
+// MatchesCall tests what all of a call's entries have in common.
+func (f Filter) MatchesCall(e Entry) bool {
+	return f.MatchesTool(e.Tool) && (f.Session == "" || f.Session == e.Session) && (f.Chat == "" || f.Chat == e.Chat) && (f.Call == "" || strings.EqualFold(f.Call, e.Call))
 }
 
-func (f Filter) matchesTool(tool string) bool {
+// MatchesTool tests a tool's name alone.
+func (f Filter) MatchesTool(tool string) bool {
 	return f.Tool == "" || tool != "" && f.pattern.Matches(strings.ToLower(tool))
 }
 
-func (e Entry) deciders() []string {
+// Deciders lists the names in DecidedBy.
+func (e Entry) Deciders() []string {
 	if e.DecidedBy == "" {
 		return nil
 	}

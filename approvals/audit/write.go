@@ -34,7 +34,7 @@ func Write(w io.Writer, format Format, entries iter.Seq2[Entry, error], zone *ti
 	case Table:
 		err = writeTable(out, entries, zone)
 	case JSONLines:
-		err = each(entries, func(e Entry) error { return writeLine(out, e, zone) })
+		err = Each(entries, func(e Entry) error { return writeLine(out, e, zone) })
 	case CSV:
 		err = writeCSV(out, entries, zone)
 	default:
@@ -43,7 +43,8 @@ func Write(w io.Writer, format Format, entries iter.Seq2[Entry, error], zone *ti
 	return cmp.Or(err, out.Flush())
 }
 
-func each(entries iter.Seq2[Entry, error], fn func(Entry) error) error {
+// Each calls fn with every entry, up to the first error.
+func Each(entries iter.Seq2[Entry, error], fn func(Entry) error) error {
 	for e, err := range entries {
 		if err == nil {
 			err = fn(e)
@@ -63,12 +64,12 @@ func writeLine(w io.Writer, e Entry, zone *time.Location) error {
 	if err := encoder.Encode(e); err != nil {
 		return err
 	}
-	_, err := io.WriteString(w, visible(strings.TrimSuffix(line.String(), "\n"))+"\n")
+	_, err := io.WriteString(w, Visible(strings.TrimSuffix(line.String(), "\n"))+"\n")
 	return err
 }
 
-// visible spells out, in JSON's way, whatever a terminal would obey or hide.
-func visible(s string) string {
+// Visible spells out, in JSON's way, whatever a terminal would obey or hide.
+func Visible(s string) string {
 	var out strings.Builder
 	for _, c := range s {
 		switch {
@@ -89,11 +90,11 @@ func visible(s string) string {
 func writeTable(w io.Writer, entries iter.Seq2[Entry, error], zone *time.Location) error {
 	row := func(seq, when, event, call, tool, result, who, detail string) error {
 		line := fmt.Sprintf("%6s  %-19s  %-10s  %-10s  %-20s  %-16s  %-12s  %s", seq, when, event, call, tool, result, who, detail)
-		_, err := fmt.Fprintln(w, strings.TrimRight(visible(line), " "))
+		_, err := fmt.Fprintln(w, strings.TrimRight(Visible(line), " "))
 		return err
 	}
 	empty := true
-	err := each(entries, func(e Entry) error {
+	err := Each(entries, func(e Entry) error {
 		if empty {
 			empty = false
 			if err := row("SEQ", "TIME", "EVENT", "CALL", "TOOL", "RESULT", "WHO", "DETAIL"); err != nil {
@@ -160,10 +161,10 @@ func writeCSV(w io.Writer, entries iter.Seq2[Entry, error], zone *time.Location)
 	if err := out.Write(strings.Split(csvHeader, ",")); err != nil {
 		return err
 	}
-	err := each(entries, func(e Entry) error {
+	err := Each(entries, func(e Entry) error {
 		cells := e.cells(zone)
 		for i, cell := range cells {
-			cells[i] = inert(visible(cell))
+			cells[i] = inert(Visible(cell))
 		}
 		return out.Write(cells)
 	})

@@ -10,6 +10,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/audit/report"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 	"nodbot/commands"
@@ -106,7 +107,7 @@ type wait struct {
 	P90    int64 `json:"p90"`
 }
 
-func waitOf(w audit.Wait) wait { return wait{w.Count, w.Median.Milliseconds(), w.P90.Milliseconds()} }
+func waitOf(w report.Wait) wait { return wait{w.Count, w.Median.Milliseconds(), w.P90.Milliseconds()} }
 
 func (c *Console) activity(r request) (any, error) {
 	period := r.URL.Query().Get("period")
@@ -117,7 +118,7 @@ func (c *Console) activity(r request) (any, error) {
 	now := c.opts.Store.Now()
 	f := c.opts.Gate.LogOf(r.by, c.chatOf(r))
 	f.Since = now.Add(-length).In(c.zone())
-	s, err := c.opts.Audit.Summarize(r.Context(), f)
+	s, err := report.Summarize(r.Context(), c.opts.Audit, f)
 	if err != nil {
 		return nil, err
 	}

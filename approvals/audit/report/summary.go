@@ -1,4 +1,5 @@
-package audit
+// Package report reads the audit log for people: summaries, recent calls and suggestions. It changes nothing.
+package report
 
 import (
 	"cmp"
@@ -6,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"nodbot/approvals/audit"
 )
 
 // Summary is what happened in a period. A call counts when it is decided.
@@ -13,8 +16,8 @@ type Summary struct {
 	Since, Until time.Time
 	// Entries is zero for an empty period.
 	Entries, Calls int
-	Decisions      map[Result]int
-	Outcomes       map[Result]int
+	Decisions      map[audit.Result]int
+	Outcomes       map[audit.Result]int
 	// Tools and Deciders are the busiest first.
 	Tools    []ToolUse
 	Deciders []Decider
@@ -23,7 +26,7 @@ type Summary struct {
 	// Refusals counts the times that someone tried what they may not.
 	Refusals int
 	// The last five of each, newest first: refusals, and calls that failed or ended unknown.
-	LastRefusals, LastFailures, LastUnknowns []Entry
+	LastRefusals, LastFailures, LastUnknowns []audit.Entry
 
 	Tokens              int64
 	ModelCost, ToolCost float64
@@ -38,7 +41,7 @@ type Summary struct {
 type ToolUse struct {
 	Tool                string
 	Calls               int
-	Decisions, Outcomes map[Result]int
+	Decisions, Outcomes map[audit.Result]int
 }
 
 // Decider counts the calls that one person helped to decide.
@@ -57,33 +60,33 @@ type Wait struct {
 // Bucket is the calls decided in one stretch of time.
 type Bucket struct {
 	Start     time.Time
-	Decisions map[Result]int
+	Decisions map[audit.Result]int
 	Wait      Wait
 }
 
 // Summarize reads the entries that f selects, whatever its order and limit. Buckets
 // start at round times in the zone of f.Since.
-func (l *Log) Summarize(ctx context.Context, f Filter) (Summary, error) {
+func Summarize(ctx context.Context, l *audit.Log, f audit.Filter) (Summary, error) {
 	f.NewestFirst, f.Limit = false, 0
 	t := tally{
-		Summary: Summary{Since: f.Since, Until: cmp.Or(f.Until, time.Now()), Decisions: map[Result]int{}, Outcomes: map[Result]int{}},
-		tools:   map[string]*ToolUse{}, people: map[string]*personTally{}, votes: map[string][]Entry{}, waits: waits{}, flagger: newFlagger(),
+		Summary: Summary{Since: f.Since, Until: cmp.Or(f.Until, time.Now()), Decisions: map[audit.Result]int{}, Outcomes: map[audit.Result]int{}},
+		tools:   map[string]*ToolUse{}, people: map[string]*personTally{}, votes: map[string][]audit.Entry{}, waits: waits{}, flagger: newFlagger(),
 	}
-	f, err := f.prepared()
+	f, err := f.Prepared()
 	if err != nil {
 		return Summary{}, err
 	}
 	// How a call ended does not name its deciders, and is theirs all the same.
 	anyone, theirs := f, map[string]bool{}
 	anyone.Person = ""
-	err = each(l.Read(ctx, anyone), func(e Entry) error {
-		if f.Person == "" || f.matches(e) || (theirs[e.Call] && (e.Event == Started || e.Event == Finished)) {
+	err = audit.Each(l.Read(ctx, anyone), func(e audit.Entry) error {
+		if f.Person == "" || f.Matches(e) || (theirs[e.Call] && (e.Event == audit.Started || e.Event == audit.Finished)) {
 			t.add(e)
-			if f.Person != "" && e.Event == Decided && (e.Result == ApprovedByUser || e.Result == ByGrant) {
+			if f.Person != "" && e.Event == audit.Decided && (e.Result == audit.ApprovedByUser || e.Result == audit.ByGrant) {
 				theirs[e.Call] = true
 			}
 		}
-		if e.Event == Finished {
+		if e.Event == audit.Finished {
 			delete(theirs, e.Call)
 		}
 		return nil
@@ -98,7 +101,7 @@ type tally struct {
 	Summary
 	tools       map[string]*ToolUse
 	people      map[string]*personTally
-	votes       map[string][]Entry // by call, until it is decided
+	votes       map[string][]audit.Entry // by call, until it is decided
 	waits       waits
 	bucketWaits []waits
 	flagger     *flagger
@@ -109,49 +112,49 @@ type personTally struct {
 	waits waits
 }
 
-func (t *tally) add(e Entry) {
+func (t *tally) add(e audit.Entry) {
 	if t.Entries++; t.Entries == 1 {
 		t.Since = cmp.Or(t.Since, e.Time)
 		t.layOutBuckets()
 	}
 	switch e.Event {
-	case Voted:
+	case audit.Voted:
 		t.votes[e.Call] = append(t.votes[e.Call], e)
-	case Decided:
+	case audit.Decided:
 		t.decided(e)
 		delete(t.votes, e.Call)
-	case Started:
+	case audit.Started:
 		t.ToolCost += e.Cost
-	case ModelUsed:
+	case audit.ModelUsed:
 		t.Tokens += e.Tokens
 		t.ModelCost += e.Cost
-	case Refused:
+	case audit.Refused:
 		t.Refusals++
 		keepLast(&t.LastRefusals, e)
-	case Finished:
+	case audit.Finished:
 		t.Outcomes[e.Result]++
 		t.tool(e.Tool).Outcomes[e.Result]++
 		switch e.Result {
-		case Failed:
+		case audit.Failed:
 			keepLast(&t.LastFailures, e)
-		case Unknown:
+		case audit.Unknown:
 			keepLast(&t.LastUnknowns, e)
 		}
 	}
 }
 
-func keepLast(list *[]Entry, e Entry) {
+func keepLast(list *[]audit.Entry, e audit.Entry) {
 	*list = slices.Insert((*list)[:min(len(*list), 4)], 0, e)
 }
 
 func (t *tally) tool(name string) *ToolUse {
 	if t.tools[name] == nil {
-		t.tools[name] = &ToolUse{Tool: name, Decisions: map[Result]int{}, Outcomes: map[Result]int{}}
+		t.tools[name] = &ToolUse{Tool: name, Decisions: map[audit.Result]int{}, Outcomes: map[audit.Result]int{}}
 	}
 	return t.tools[name]
 }
 
-func (t *tally) decided(e Entry) {
+func (t *tally) decided(e audit.Entry) {
 	bucket := min(max(int(e.Time.Sub(t.Buckets[0].Start)/t.BucketWidth), 0), len(t.Buckets)-1)
 	t.Calls++
 	t.Decisions[e.Result]++
@@ -159,12 +162,12 @@ func (t *tally) decided(e Entry) {
 	t.tool(e.Tool).Calls++
 	t.tool(e.Tool).Decisions[e.Result]++
 	t.flagger.add(e)
-	if e.Result != ApprovedByUser && e.Result != RejectedByUser {
+	if e.Result != audit.ApprovedByUser && e.Result != audit.RejectedByUser {
 		return
 	}
 	t.waits.add(e.WaitedMS)
 	t.bucketWaits[bucket].add(e.WaitedMS)
-	for _, name := range e.deciders() {
+	for _, name := range e.Deciders() {
 		took, voted := e.WaitedMS, t.lastVote(e.Call, name)
 		if voted != nil && voted.Grant != "" {
 			continue // given in advance
@@ -177,7 +180,7 @@ func (t *tally) decided(e Entry) {
 		}
 		person := t.people[name]
 		person.waits.add(took)
-		if e.Result == ApprovedByUser {
+		if e.Result == audit.ApprovedByUser {
 			person.Approved++
 			t.flagger.approved(name, took, e.Time)
 		} else {
@@ -186,7 +189,7 @@ func (t *tally) decided(e Entry) {
 	}
 }
 
-func (t *tally) lastVote(call, person string) *Entry {
+func (t *tally) lastVote(call, person string) *audit.Entry {
 	for _, vote := range slices.Backward(t.votes[call]) {
 		if vote.By == person {
 			return &vote
@@ -205,7 +208,7 @@ func (t *tally) layOutBuckets() {
 	_, seconds := t.Since.Zone()
 	offset := time.Duration(seconds) * time.Second
 	for start := t.Since.Add(offset).Truncate(min(t.BucketWidth, day)).Add(-offset); len(t.Buckets) == 0 || start.Before(t.Until); start = start.Add(t.BucketWidth) {
-		t.Buckets = append(t.Buckets, Bucket{Start: start, Decisions: map[Result]int{}})
+		t.Buckets = append(t.Buckets, Bucket{Start: start, Decisions: map[audit.Result]int{}})
 		t.bucketWaits = append(t.bucketWaits, waits{})
 	}
 }

@@ -1,4 +1,4 @@
-package audit
+package report
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"nodbot/approvals/audit"
 )
 
 // FlagKind is a pattern that deserves a look.
@@ -57,11 +59,11 @@ func (f *flagger) approved(person string, tookMS *int64, at time.Time) {
 	}
 }
 
-func (f *flagger) add(decided Entry) {
+func (f *flagger) add(decided audit.Entry) {
 	switch decided.Result {
-	case RejectedByUser:
+	case audit.RejectedByUser:
 		raise(f.rejected, decided.Tool, decided.Time)
-	case Auto, ByGrant:
+	case audit.Auto, audit.ByGrant:
 		if n := f.unattended.add(decided.Session, decided.Time); n >= burstCalls && n > f.bursts[decided.Session].Count {
 			f.bursts[decided.Session] = Flag{Subject: decided.Session, Count: n, At: decided.Time}
 		}

@@ -1,4 +1,4 @@
-package audit
+package report
 
 import (
 	"net/url"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 )
@@ -114,7 +115,7 @@ func narrowest(arguments map[string]*argumentUse, calls int) policy.Conditions {
 
 func isFree(m policy.Matcher) bool { return m.String() == policy.Any().String() }
 
-func covers(c policy.Conditions, e Entry) bool {
+func covers(c policy.Conditions, e audit.Entry) bool {
 	for name, m := range c {
 		if !isFree(m) && e.Hides(strings.ReplaceAll(name, `\.`, ".")) {
 			return false
@@ -126,7 +127,7 @@ func covers(c policy.Conditions, e Entry) bool {
 // pastable reports whether text means the same after going through a chat and into
 // the config, where "${" starts a variable.
 func pastable(text string) bool {
-	return len(text) <= maxLiteral && visible(text) == text && !strings.ContainsAny(text, "$`") && !strings.Contains(text, redact.Mask)
+	return len(text) <= maxLiteral && audit.Visible(text) == text && !strings.ContainsAny(text, "$`") && !strings.Contains(text, redact.Mask)
 }
 
 func toolPattern(tool string) string {

@@ -1,4 +1,4 @@
-package audit
+package report
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
 )
 
@@ -48,8 +49,8 @@ type usage struct {
 
 // Suggest proposes auto for manual tools that were always approved, most cards saved first, and then off
 // for tools never used. Approvals count where f selects them; a use or an objection counts wherever period does, which must take in all of f.
-func (l *Log) Suggest(ctx context.Context, f, period Filter, tools []ToolState) ([]Suggestion, error) {
-	f, err := f.prepared()
+func Suggest(ctx context.Context, l *audit.Log, f, period audit.Filter, tools []ToolState) ([]Suggestion, error) {
+	f, err := f.Prepared()
 	if err != nil {
 		return nil, err
 	}
@@ -59,10 +60,10 @@ func (l *Log) Suggest(ctx context.Context, f, period Filter, tools []ToolState) 
 	}
 	anyCall := false
 	var last uint64
-	err = each(l.Read(ctx, period), func(e Entry) error {
-		anyCall, last = anyCall || e.Event == Decided, e.Seq
+	err = audit.Each(l.Read(ctx, period), func(e audit.Entry) error {
+		anyCall, last = anyCall || e.Event == audit.Decided, e.Seq
 		if u := uses[e.Tool]; u != nil {
-			u.add(e, sparable(e) && f.matches(e))
+			u.add(e, sparable(e) && f.Matches(e))
 		}
 		return nil
 	})
@@ -75,8 +76,8 @@ func (l *Log) Suggest(ctx context.Context, f, period Filter, tools []ToolState) 
 		}
 	}
 	// The rule is tried on the calls, with the matchers that would enforce it.
-	err = each(l.Read(ctx, period), func(e Entry) error {
-		if u := uses[e.Tool]; u != nil && u.conditions != nil && e.Seq <= last && sparable(e) && f.matches(e) && covers(u.conditions, e) {
+	err = audit.Each(l.Read(ctx, period), func(e audit.Entry) error {
+		if u := uses[e.Tool]; u != nil && u.conditions != nil && e.Seq <= last && sparable(e) && f.Matches(e) && covers(u.conditions, e) {
 			u.saved++
 		}
 		return nil
@@ -88,7 +89,7 @@ func (l *Log) Suggest(ctx context.Context, f, period Filter, tools []ToolState) 
 	var suggestions []Suggestion
 	for _, tool := range tools {
 		switch u := uses[tool.Name]; {
-		case !pastable(tool.Name) || !f.matchesTool(tool.Name):
+		case !pastable(tool.Name) || !f.MatchesTool(tool.Name):
 		case u.saved > 0:
 			suggestions = append(suggestions, u.auto(tool.Name))
 		case !u.used && (tool.Level == policy.Manual || tool.Level == policy.Auto):
@@ -103,14 +104,14 @@ func (l *Log) Suggest(ctx context.Context, f, period Filter, tools []ToolState) 
 }
 
 // sparable reports whether an approval's card came from the config's level, which is all that a new rule changes.
-func sparable(e Entry) bool {
-	return e.Event == Decided && e.Result == ApprovedByUser && e.Fuse == "" && e.Args != nil && (e.LevelFrom == "" || e.LevelFrom == "rule")
+func sparable(e audit.Entry) bool {
+	return e.Event == audit.Decided && e.Result == audit.ApprovedByUser && e.Fuse == "" && e.Args != nil && (e.LevelFrom == "" || e.LevelFrom == "rule")
 }
 
-func (u *usage) add(e Entry, evidence bool) {
-	u.used = u.used || e.Call != "" || e.Event == Decided
-	if e.Result == RejectedByUser || e.Result == Timeout || e.Event == Edited || e.Event == Incident || e.Event == BreakGlass ||
-		e.Risk == policy.High || len(e.deciders()) > 1 {
+func (u *usage) add(e audit.Entry, evidence bool) {
+	u.used = u.used || e.Call != "" || e.Event == audit.Decided
+	if e.Result == audit.RejectedByUser || e.Result == audit.Timeout || e.Event == audit.Edited || e.Event == audit.Incident || e.Event == audit.BreakGlass ||
+		e.Risk == policy.High || len(e.Deciders()) > 1 {
 		u.doubted = true
 	}
 	if !evidence {
