@@ -3,8 +3,10 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)
 
 .PHONY: build test soak setup check lint linter
 
+VERSION ?= $(shell test -e .git && git describe --tags --always --dirty)
+
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o nodbot ./cmd/nodbot
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w -X main.release=$(VERSION)' -o nodbot ./cmd/nodbot
 
 test: setup
 	go test -race -vet=off -parallel 8 -timeout 12m ./...

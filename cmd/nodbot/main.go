@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 )
 
 // Exit codes.
@@ -31,21 +30,4 @@ func main() {
 		os.Exit(exitMisuse)
 	}
 	os.Exit(exitFailure)
-}
-
-// release is set by the linker for a release.
-var release string
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
-		return info.Main.Version
-	}
-	return release
-}
-
-type versionCommand struct{}
-
-func (versionCommand) Run() error {
-	_, err := fmt.Println("nodbot", version())
-	return err
 }
