@@ -3,6 +3,7 @@ package approvals
 import (
 	"context"
 	"reflect"
+	"strings"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
@@ -81,10 +82,10 @@ func (g *Gate) RecheckWaiting(ctx context.Context) error {
 }
 
 // Adopt puts a new policy in force on this replica, and has waiting calls checked against it.
-func (g *Gate) Adopt(ctx context.Context, p *policy.Policy, by string) error {
+func (g *Gate) Adopt(ctx context.Context, p *policy.Policy, by string, changes ...string) error {
 	g.policy.Store(p)
 	return g.store.Update(ctx, func(tx *store.Tx) error {
-		g.audit.Append(tx, audit.Entry{Event: audit.Reloaded, By: by})
+		g.audit.Append(tx, audit.Entry{Event: audit.Reloaded, By: by, Detail: strings.Join(changes, "; ")})
 		g.recheckEverywhere(tx)
 		return nil
 	})

@@ -87,7 +87,7 @@ func initLine() *cobra.Command {
 	cmd := command(c, "init", "Write a starter config, with another client's MCP servers if you like.")
 	fileFlag(cmd, &c.Config, "config", defaultConfig, "The `FILE` to write. The .env goes beside it.")
 	fileFlag(cmd, &c.From, "from", "",
-		"Take over the MCP servers in this `FILE` of Claude Desktop, Claude Code, Cursor, VS Code, Cline, Roo, Windsurf or Gemini CLI.")
+		"Take over the MCP servers in this `FILE` of Claude Desktop, Claude Code, Cursor, VS Code, Cline, Roo, Windsurf, Gemini CLI, opencode or Codex.")
 	return cmd
 }
 

@@ -11,7 +11,7 @@ import (
 	"nodbot/store"
 )
 
-func (a *app) newGateway(tokens map[string]string) *gateway.Gateway {
+func (a *app) newGateway(tokens map[string][]string) *gateway.Gateway {
 	g := gateway.New(gateway.Options{Gate: a.gate, Store: a.store, Redactor: a.redactor, Log: a.log, Runs: clientRuns{a.bot}, Version: version()})
 	g.SetTokens(tokens)
 	return g

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strings"
 	"time"
 
 	"nodbot/cmd/nodbot/config"
@@ -30,8 +31,12 @@ func (a *app) reload(ctx context.Context, by string) ([]string, error) {
 	}
 	a.redactor.Add(cfg.Secrets...)
 	old := a.config.Swap(cfg)
+	changes := cfg.Changes(old)
+	if len(changes) == 0 {
+		changes = []string{"no setting changed"}
+	}
 	// The policy first: a call bound to the old server must not get past the claim on the new one.
-	if err := a.gate.Adopt(ctx, cfg.Policy, by); err != nil {
+	if err := a.gate.Adopt(ctx, cfg.Policy, by, changes...); err != nil {
 		a.log.Warn("the reload is in force, but could not be logged; waiting calls are checked when tapped", "error", err)
 	}
 	a.pool.Reload(cfg.Servers)
@@ -42,7 +47,7 @@ func (a *app) reload(ctx context.Context, by string) ([]string, error) {
 	if connections(old.Env) != connections(cfg.Env) {
 		warnings = append(warnings, "Chat tokens, the store, the HTTP address, proxies, the log level and the audit key change only with a restart.")
 	}
-	a.log.Info("reloaded the config", "by", by)
+	a.log.Info("reloaded the config", "by", by, "changes", strings.Join(changes, "; "))
 	for _, warning := range warnings {
 		a.log.Warn(warning)
 	}

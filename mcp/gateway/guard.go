@@ -58,16 +58,18 @@ type request struct {
 type route func(http.ResponseWriter, *request)
 
 // SetTokens replaces the clients' tokens, which are by name. Requests that wait under a token that is gone end.
-func (g *Gateway) SetTokens(tokens map[string]string) {
+func (g *Gateway) SetTokens(tokens map[string][]string) {
 	before := *g.credentials.Load()
 	var after []*credential
-	for client, token := range tokens {
-		digest := sha256.Sum256([]byte(token))
-		if i := slices.IndexFunc(before, func(c *credential) bool { return c.client == client && c.digest == digest }); i >= 0 {
-			after = append(after, before[i])
-		} else if token != "" {
-			valid, revoke := context.WithCancel(context.Background())
-			after = append(after, &credential{client: client, digest: digest, valid: valid, revoke: revoke})
+	for client, own := range tokens {
+		for _, token := range own {
+			digest := sha256.Sum256([]byte(token))
+			if i := slices.IndexFunc(before, func(c *credential) bool { return c.client == client && c.digest == digest }); i >= 0 {
+				after = append(after, before[i])
+			} else if token != "" {
+				valid, revoke := context.WithCancel(context.Background())
+				after = append(after, &credential{client: client, digest: digest, valid: valid, revoke: revoke})
+			}
 		}
 	}
 	for _, old := range *g.credentials.Swap(&after) {

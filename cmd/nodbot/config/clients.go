@@ -13,7 +13,7 @@ const (
 
 func (l *loader) clientKeys(name string, c *policy.Client) table {
 	return table{
-		{"token", value{textShape, func(n *node) { l.readToken(name, n) }}, "At least 16 characters."},
+		{"token", value{textsShape, func(n *node) { l.readTokens(name, n) }}, "At least 16 characters. To rotate it, list the old and the new for a while."},
 		{"role", asRole(&c.Role), "The role that its calls have."},
 		{"chat", asText(&c.Chat, (*node).listedChat), "Where its cards go."},
 		{"rate", asLimit(&c.Rate, policy.DefaultClientRate), "How often it may ask."},
@@ -34,7 +34,7 @@ func (l *loader) readClients(n *node) {
 				l.failAt(e.line, "the client %s is named like a server, so rules could not tell their tools apart; rename one", e.key)
 			}
 		}
-		if f["token"].absent() {
+		if len(l.ClientTokens[e.key]) == 0 {
 			l.failAt(e.line, "the client %s has no token; %s", e.key, tokenFix)
 		}
 		l.Policy.Clients[e.key] = client
@@ -44,15 +44,19 @@ func (l *loader) readClients(n *node) {
 	}
 }
 
-func (l *loader) readToken(client string, n *node) {
-	token := n.word()
-	switch holder, shared := l.tokenHolders[token]; {
-	case token == "":
-	case len(token) < minTokenLength || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-		n.fail("a token needs at least %d ASCII characters and no spaces; %s", minTokenLength, tokenFix)
-	case shared:
-		n.fail("the client %s has the same one, so the two could not be told apart; %s", holder, tokenFix)
+func (l *loader) readTokens(client string, tokens *node) {
+	for _, n := range tokens.list() {
+		token := n.word()
+		switch holder, taken := l.tokenHolders[token]; {
+		case token == "":
+		case len(token) < minTokenLength || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
+			n.fail("a token needs at least %d ASCII characters and no spaces; %s", minTokenLength, tokenFix)
+		case holder == client:
+			continue
+		case taken:
+			n.fail("the client %s has the same one, so the two could not be told apart; %s", holder, tokenFix)
+		}
+		l.secrets.add(token)
+		l.tokenHolders[token], l.ClientTokens[client] = client, append(l.ClientTokens[client], token)
 	}
-	l.secrets.add(token)
-	l.tokenHolders[token], l.ClientTokens[client] = client, token
 }

@@ -41,8 +41,8 @@ type Config struct {
 	Model     agent.Settings
 	Context   agent.Limits
 	Env       Env
-	// ClientTokens are by the client's name.
-	ClientTokens map[string]string
+	// ClientTokens are by the client's name. It has several while one takes over from another.
+	ClientTokens map[string][]string
 	Schedules    []Schedule
 	Console      Console
 	Audit        Audit
@@ -53,7 +53,8 @@ type Config struct {
 	Secrets  []string
 	Warnings []string
 
-	empty bool // the file is missing, or sets nothing
+	root  *node // as it was written
+	empty bool  // the file is missing, or sets nothing
 }
 
 // Schedule posts a command's reply, or starts a turn with a prompt.
@@ -144,14 +145,15 @@ func Parse(name string, data []byte, dir string, getenv func(string) (string, bo
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Config: &Config{Path: filepath.Join(dir, name), Dir: dir}, file: filepath.Base(name), getenv: getenv}
+	l := &loader{Config: &Config{Path: filepath.Join(dir, name), Dir: dir}, file: filepath.Base(name), text: text, getenv: getenv}
 	if filepath.IsAbs(name) {
 		l.Path = name
 	}
 	var envErr error
 	l.Env, envErr = ReadEnv(dir, getenv)
-	if root := l.tree(text); !l.broken {
-		l.read(root)
+	if l.root = l.tree(text); !l.broken {
+		l.root.checkCharacters()
+		l.read(l.root)
 	}
 	if len(l.faults) > 0 || envErr != nil {
 		return nil, errors.Join(l.failure(), envErr)

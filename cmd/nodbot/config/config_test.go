@@ -40,7 +40,7 @@ func must[T any](v T, err error) T {
 }
 
 var byName = cmp.Options{
-	cmpopts.IgnoreUnexported(config.Config{}),
+	cmpopts.IgnoreUnexported(config.Config{}, policy.Rule{}),
 	cmp.Transformer("zone", (*time.Location).String), cmp.Transformer("pattern", policy.Pattern.String),
 	cmp.Transformer("matcher", policy.Matcher.String), cmp.Transformer("hours", policy.Hours.String),
 	cmp.Transformer("rules", (*policy.Rules).All),
@@ -59,7 +59,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 		{[]any{p.IgnoreGuests, p.Timeout, p.RejectForTurn, p.MaxUnattended, p.ApprovalChat, p.ArgsDir, p.Rate, p.Location}, "true 20m0s true 3 telegram:-1001234567890 /bot/args no limit Asia/Shanghai"},
 		{[]any{p.PersonBudget, p.ChatBudget}, "{{1000 1.50} {0 0.00}} {{0 0.00} {0 20.00}}"},
 		{[]any{p.Roles["sre"], p.Roles["guest"]}, "{approver [] [] [fs_*] nodbot.yaml:56} {guest [wiki:query] [] [] nodbot.yaml:57}"},
-		{[]any{p.Clients, c.ClientTokens}, "map[ci:{guest slack:C0OPS 1 call in 1 second}] map[ci:client-secret-0123]"},
+		{[]any{p.Clients, c.ClientTokens}, "map[ci:{guest slack:C0OPS 1 call in 1 second}] map[ci:[client-secret-0123]]"},
 		{[]any{c.Schedules}, "[{0 9 * * mon UTC slack:C0OPS  Check the backups. sre nodbot.yaml:103}]"},
 		{[]any{c.Servers[0].ReadOnly, c.Servers[0].Hidden, p.Servers["fs"].Roots, p.Servers["fs"].Previews["move"].DryRun}, "true [/bot/nodbot.yaml /bot/.env /bot/nodbot-data /bot/audit.jsonl] [/bot/workspace] dry_run"},
 		{[]any{c.Servers[1].Command, c.Servers[1].Args, c.Servers[1].Dir, c.Servers[1].Env["DEBUG"], repo.Identity == c.Servers[1].Identity()}, "/bot/bin/server [-y 010 --api-key arg-secret] /bot/run true true"},

@@ -74,7 +74,7 @@ var (
 func parseEnv(text string) (map[string]string, error) {
 	values := map[string]string{}
 	unescape := strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`, `\$`, `$`)
-	l := loader{file: envFile}
+	l := loader{file: envFile, text: text}
 	for number := 1; text != "" && len(l.faults) <= maxFaultsShown; number++ {
 		line, rest, _ := strings.Cut(text, "\n")
 		trimmed := strings.TrimSpace(line)

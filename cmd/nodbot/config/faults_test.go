@@ -121,15 +121,17 @@ func TestAllFaultsComeAtOnce(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		server("command: a, autoApprove: [b]"):                      "skips no approval",
-		server("command: a, disabled: true"):                        "stays off",
-		rule("level: off") + "\n" + server("command: a"):            "tools are off until",
-		rule("level: auto") + "\n" + server("command: a"):           "high-risk",
-		manual("approvers: []"):                                     "means nobody",
-		manual(`when: {path: "a/*"}`):                               "for a pattern",
-		"policy: {roles: {guests: {}}}":                             "do not bind the role guest",
-		`policy: {tools: [{match: ["*", fs_read], level: manual}]}`: "never applies",
-		"mcpServers: {git: {command: a}, git_prod: {command: a}}":   "also takes this server's tools",
+		server("command: a, autoApprove: [b]"):                                    "skips no approval",
+		server("command: a, disabled: true"):                                      "stays off",
+		rule("level: off") + "\n" + server("command: a"):                          "tools are off until",
+		rule("level: auto") + "\n" + server("command: a"):                         "high-risk",
+		manual("approvers: []"):                                                   "means nobody",
+		manual(`when: {path: "a/*"}`):                                             "for a pattern",
+		`schedules: [{cron: "@daily", chat: slack:C1, command: mcp audti}]`:       "Did you mean /mcp audit?",
+		`schedules: [{cron: "@daily", chat: slack:C1, command: check the disks}]`: "as prompt",
+		"policy: {roles: {guests: {}}}":                                           "do not bind the role guest",
+		`policy: {tools: [{match: ["*", fs_read], level: manual}]}`:               "never applies",
+		"mcpServers: {git: {command: a}, git_prod: {command: a}}":                 "also takes this server's tools",
 	} {
 		c, err := parse(team + text)
 		if err != nil {

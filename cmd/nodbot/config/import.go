@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/tailscale/hujson"
 )
 
 // Claude Code keeps its history in the same file as its servers.
@@ -47,7 +45,7 @@ type ImportOptions struct {
 	Taken []string
 }
 
-// ImportFile reads the config of Claude Desktop, Claude Code, Cursor, VS Code, Cline, Roo, Windsurf or Gemini CLI.
+// ImportFile reads the config of Claude Desktop, Claude Code, Cursor, VS Code, Cline, Roo, Windsurf, Gemini CLI, opencode or Codex.
 func ImportFile(path string, o ImportOptions) (Imported, error) {
 	path = absolute(path, o.Dir, func(string) (string, bool) { return o.Home, true })
 	data, err := readFile(path, maxImportSize)
@@ -67,19 +65,14 @@ func Import(path string, data []byte, o ImportOptions) (Imported, error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxFileSize/8 {
 		return Imported{}, fmt.Errorf("%s holds more than %d lists and objects; copy its mcpServers to a file of their own", l.file, maxFileSize/8)
 	}
-	root, err := hujson.Parse([]byte(text + "\n"))
-	if err != nil {
-		l.badJSON(err, text)
-		return Imported{}, l.failure()
-	}
+	l.text = text
 	im := &importer{loader: l, options: o, taken: map[string]bool{}, named: map[string]string{}, seen: map[string]int{}, bareVariables: isGemini(path, text)}
 	for _, name := range o.Taken {
 		im.taken[strings.ToLower(name)] = true
 	}
-	tree := &jsonTree{loader: l, text: text, line: 1}
 	found := 0
-	for _, section := range sections(root, workspaceOf(path), true) {
-		servers := tree.build(section.servers, "mcpServers")
+	for _, section := range im.sections(path) {
+		servers := section.servers
 		if found += len(servers.pairs()); found > maxImportServers {
 			return Imported{}, fmt.Errorf("%s has more than %d servers; import fewer", l.file, maxImportServers)
 		}
@@ -90,8 +83,11 @@ func Import(path string, data []byte, o ImportOptions) (Imported, error) {
 			im.add(e, section.workspace)
 		}
 	}
+	if l.broken {
+		return Imported{}, l.failure()
+	}
 	if found == 0 {
-		return Imported{}, fmt.Errorf(`%s lists no MCP server; give a JSON file with "mcpServers" or "servers", such as claude_desktop_config.json, .mcp.json or ~/.claude.json`, l.file)
+		return Imported{}, fmt.Errorf(`%s lists no MCP server; give a client's own file, such as claude_desktop_config.json, .mcp.json, ~/.claude.json, opencode.json or ~/.codex/config.toml`, l.file)
 	}
 	im.Notes = l.render(l.cautions)
 	if len(im.Servers) == 0 {
@@ -100,63 +96,13 @@ func Import(path string, data []byte, o ImportOptions) (Imported, error) {
 	return im.Imported, nil
 }
 
-// isGemini tells the one client that also expands $NAME.
-func isGemini(path, text string) bool {
-	return filepath.Base(filepath.Dir(path)) == ".gemini" || strings.Contains(text, `"httpUrl"`) || strings.Contains(text, `"trust"`)
-}
-
-// workspaceOf is the folder in which the file's client starts servers, or "" if that depends on where it is run.
-func workspaceOf(path string) string {
-	switch dir := filepath.Dir(path); {
-	case filepath.Base(path) == ".mcp.json":
-		return dir
-	case slices.Contains([]string{".vscode", ".cursor", ".roo", ".gemini"}, filepath.Base(dir)):
-		return filepath.Dir(dir)
-	}
-	return ""
-}
-
-type section struct {
-	servers   hujson.Value
-	workspace string
-}
-
-// sections finds the maps of servers, in the file's order.
-func sections(v hujson.Value, workspace string, top bool) (found []section) {
-	members := func(v hujson.Value) []hujson.ObjectMember {
-		if object, is := v.Value.(*hujson.Object); is {
-			return object.Members
-		}
-		return nil
-	}
-	name := func(m hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
-	bare := false
-	for _, m := range members(v) {
-		switch spelling(name(m), []string{"mcpServers", "servers", "mcp.servers", "mcp", "projects"}) {
-		case "mcpServers", "servers", "mcp.servers":
-			found = append(found, section{m.Value, workspace})
-		case "mcp":
-			found = append(found, sections(m.Value, workspace, false)...)
-		case "projects":
-			for _, project := range members(m.Value) {
-				found = append(found, sections(project.Value, name(project), false)...)
-			}
-		default:
-			bare = bare || slices.ContainsFunc(members(m.Value), func(key hujson.ObjectMember) bool { return name(key) == "command" || name(key) == "url" })
-		}
-	}
-	if len(found) == 0 && top && bare { // as a plugin's .mcp.json has them
-		return []section{{v, workspace}}
-	}
-	return found
-}
-
 // importer builds one Imported. Its loader gathers the notes.
 type importer struct {
 	*loader
 	Imported
 	options       ImportOptions
 	bareVariables bool
+	turnedOff     []string          // patterns of tools, for all servers
 	taken         map[string]bool   // names of servers and variables, in lower case
 	named         map[string]string // variables that several servers may share, by their reference
 	seen          map[string]int    // lines, by the server as it was written
@@ -180,7 +126,7 @@ func (im *importer) add(e entry, workspace string) {
 	variables, notes := len(im.Variables), len(im.cautions)
 	t := translation{importer: im, workspace: workspace}
 	t.Name = im.freeName(serverName(e.key), "-")
-	t.translate(e.value)
+	t.translate(e.value.inCommonTerms(), hiddenTools(e.key, im.turnedOff))
 	if fault := t.fault(im.Variables[variables:]); fault != "" {
 		im.Variables, im.cautions, im.faults = im.Variables[:variables], im.cautions[:notes], nil
 		clear(im.named)
@@ -191,17 +137,6 @@ func (im *importer) add(e entry, workspace string) {
 		im.cautions = append(im.cautions, remark{e.line, fmt.Sprintf("%.60q is called %s here", e.key, t.Name)})
 	}
 	im.Servers = append(im.Servers, t.ImportedServer)
-}
-
-func (n *node) spelled() string {
-	parts := []string{strconv.Quote(n.raw)}
-	for _, item := range n.items {
-		parts = append(parts, item.spelled())
-	}
-	for _, e := range n.entries {
-		parts = append(parts, e.key, e.value.spelled())
-	}
-	return strings.Join(parts, "")
 }
 
 // serverName keeps what can be typed in a chat and matched by a rule.

@@ -23,14 +23,14 @@ type translation struct {
 
 var importedKeys = []string{
 	"command", "args", "env", "cwd", "url", "serverUrl", "httpUrl", "headers", "type", "transportType", "transport", "oauth",
-	"includeTools", "excludeTools", "disabledTools", "disabled", "enabled", "description", "name", "gallery", "version",
+	"includeTools", "excludeTools", "disabledTools", "disabled", "enabled", "description", "name", "gallery", "version", "tool_timeout_sec",
 }
 
 func (t *translation) line(format string, a ...any) {
 	t.Entry = append(t.Entry, fmt.Sprintf(format, a...))
 }
 
-func (t *translation) translate(n *node) {
+func (t *translation) translate(n *node, hidden []string) {
 	f := n.fields(importedKeys, func(e entry) bool {
 		if v := e.value; !v.absent() && v.raw != "false" && (v.kind == scalar || len(v.items)+len(v.entries) > 0) {
 			t.note(v, "%.40q was left out; %s", e.key, cmp.Or(foreignFix(e.key), "nodbot has no such key, or does not import it"))
@@ -46,6 +46,12 @@ func (t *translation) translate(n *node) {
 		t.local(f)
 	default:
 		t.remote(f, address)
+	}
+	if seconds := given(f["tool_timeout_sec"]); seconds != nil {
+		t.line("request_timeout: %s", strconv.Quote(plainNumber(seconds.literal())+"s"))
+	}
+	for _, tool := range hidden {
+		f["excludeTools"] = &node{loader: n.loader, kind: list, items: append(f["excludeTools"].list(), n.setting("tools", tool).value)}
 	}
 	t.rules(f)
 }
@@ -166,7 +172,7 @@ func (t *translation) remote(f fields, address *node) {
 	stated := cmp.Or(f["type"], f["transportType"], f["transport"])
 	if address == f["httpUrl"] {
 		t.line("type: http")
-	} else if given(stated) != nil {
+	} else if given(stated) != nil && stated.raw != "remote" {
 		kinds := map[string]string{"http": "http", "streamablehttp": "http", "sse": "sse", "ws": "ws", "websocket": "ws"}
 		if kind := kinds[strings.ToLower(separators.Replace(strings.TrimSpace(stated.raw)))]; kind != "" {
 			t.line("type: %s", kind)
@@ -178,7 +184,8 @@ func (t *translation) remote(f fields, address *node) {
 	if n := f["oauth"]; !n.absent() && n.kind == mapping {
 		var parts []string
 		keys := []string{"client_id", "client_secret", "scopes"}
-		oauth := n.fields(keys, func(entry) bool { return true })
+		oauth := n.fields(append(keys, "scope"), func(entry) bool { return true })
+		oauth["scopes"] = cmp.Or(oauth["scopes"], oauth["scope"])
 		for _, key := range keys {
 			if value := given(oauth[key].joined(" ")); value != nil {
 				parts = append(parts, key+": "+strconv.Quote(t.value(value, key, value.literal(), plainValue)))
@@ -223,7 +230,9 @@ func (t *translation) rules(f fields) {
 	if !f["includeTools"].absent() {
 		rest = `"off"`
 	}
-	t.Rules = append(t.Rules, fmt.Sprintf("{match: %q, level: %s}", t.Name+"_*", rest))
+	if !ruled[t.Name+"_*"] {
+		t.Rules = append(t.Rules, fmt.Sprintf("{match: %q, level: %s}", t.Name+"_*", rest))
+	}
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z/][\w./-]*$`)

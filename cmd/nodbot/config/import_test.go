@@ -19,7 +19,7 @@ var importOptions = config.ImportOptions{Dir: "/bot", Home: "/home/lead", Taken:
 // clientFiles mark each of their secrets with the word "hidden".
 var clientFiles = []string{
 	"claude_desktop_config.json", "claude.json", ".vscode/mcp.json", ".cursor/mcp.json",
-	"cline_mcp_settings.json", "mcp_config.json", ".gemini/settings.json",
+	"cline_mcp_settings.json", "mcp_config.json", ".gemini/settings.json", "opencode.json", ".codex/config.toml",
 }
 
 func clientFile(name string) []byte {
@@ -89,6 +89,14 @@ func TestAnImportedServerIsStartedAsItsClientWould(t *testing.T) {
 		".cursor/mcp.json": {
 			"hooks|http-or-sse|https://example.com/api/s/hidden0123456789abcdef/mcp?api_key=hidden-query&page=1",
 			"search|stdio|search-mcp|LICENCE=hidden9876543210fedcba|SEARCH=given|in /repo",
+		},
+		"opencode.json": {
+			"tickets|stdio|/repo/bin/tickets|--token|hidden-ticket|CERT=given|DSN=given|in /repo",
+			"wiki|http-or-sse|https://wiki.example.com/mcp|X-Token=Bearer given|id|hidden-oauth|read,write",
+		},
+		".codex/config.toml": {
+			"tickets|stdio|npx|-y|ticket-mcp|OPS_DSN=given|SEARCH_KEY=given|TICKET_TOKEN=hidden-ticket|in /repo",
+			"team-wiki|http-or-sse|https://wiki.example.com/mcp|Authorization=Bearer given|X-Api-Key=hidden-header|X-Region=eu|X-Search=given|||read",
 		},
 		"cline_mcp_settings.json": {"notes|http|https://example.com/mcp", "old|sse|https://example.com/sse"},
 		"mcp_config.json":         {"design|http-or-sse|https://example.com/mcp|Accept=text/plain|X-API-Key=hidden-header"},
@@ -192,5 +200,30 @@ func TestAFileThatCannotBeImportedSaysWhy(t *testing.T) {
 				t.Errorf("got %v, want %q", err, tt.want)
 			}
 		})
+	}
+}
+
+func TestWhatOpencodeAndCodexHideStaysOff(t *testing.T) {
+	for name, want := range map[string]string{
+		"opencode.json":      "tickets_close off, tickets_* manual, wiki_* off",
+		".codex/config.toml": "tickets_close off, tickets_find manual, tickets_* off, team-wiki_* manual",
+	} {
+		var got []string
+		for _, rule := range enable(t, must(config.Import("/repo/"+name, clientFile(name), importOptions))).Policy.Rules.All() {
+			got = append(got, rule.Match.String()+" "+string(rule.Level))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+	for text, want := range map[string]string{
+		"[mcp_servers.a]\ncommand = hidden\n":            "config.toml:2: not valid TOML",
+		"[mcp_servers.a]\ncommand =\u00a0'a'\n":          "U+00A0",
+		"model = 'large'\n":                              "lists no MCP server",
+		"[mcp_servers" + strings.Repeat(".a", 100) + "]": "32 levels",
+	} {
+		if _, err := config.Import("/repo/config.toml", []byte(text), importOptions); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hidden") {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }

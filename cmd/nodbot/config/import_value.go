@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	foreignVariable = regexp.MustCompile(`\$\{([^{}]*)\}|\$([A-Za-z_]\w*)`)
+	foreignVariable = regexp.MustCompile(`\$\{([^{}]*)\}|\$([A-Za-z_]\w*)|\{((?:env|file):[^{}]+)\}`)
 	ordinaryName    = regexp.MustCompile(`^(?:env:)?([A-Za-z_]\w*)(?::-(.*))?$`)
 	onlyVariable    = regexp.MustCompile(`^(?:\w+ )?\$[A-Z_][A-Z0-9_]*$`)
 	notInName       = regexp.MustCompile(`[^A-Z0-9]+`)
@@ -43,7 +43,7 @@ func (t *translation) value(at *node, name, text string, kind valueKind) string 
 		if parts[2] != "" && (!bare || parts[2] != strings.ToUpper(parts[2])) {
 			return reference
 		}
-		references = append(references, t.reference(at, name, parts[1]+parts[2], kind))
+		references = append(references, t.reference(at, name, parts[1]+parts[2]+parts[3], kind))
 		return aside
 	})
 	secrets := secretsIn(name, text, aside)
@@ -128,6 +128,8 @@ func (t *translation) reference(at *node, name, inner string, kind valueKind) st
 		return t.named[inner]
 	}
 	switch {
+	case strings.HasPrefix(inner, "file:"):
+		return blank(name, "its client read a value from a file")
 	case parts == nil: // ${input:id}, and others that only an editor can fill in
 		return blank(inner[strings.IndexByte(inner, ':')+1:], "its client asked for a value")
 	case kind == argumentValue && inner == parts[1] && slices.Contains(t.ownEnv, inner):

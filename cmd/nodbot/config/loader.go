@@ -15,8 +15,8 @@ const maxFaultsShown = 50
 // loader builds one Config, and goes on past a fault to find the others.
 type loader struct {
 	*Config
-	file   string
-	getenv func(string) (string, bool)
+	file, text string
+	getenv     func(string) (string, bool)
 
 	faults, cautions []remark
 	// broken means that the file's structure could not be read.
@@ -66,10 +66,11 @@ func (l *loader) render(remarks []remark) []string {
 }
 
 func (l *loader) failure() error {
-	lines := l.render(l.faults)
-	if len(lines) == 0 {
+	if len(l.faults) == 0 {
 		return nil
 	}
+	l.blameCharacters()
+	lines := l.render(l.faults)
 	if more := len(lines) - maxFaultsShown; more > 0 {
 		lines = append(lines[:maxFaultsShown], fmt.Sprintf("%s: and %d more faults", l.file, more))
 	}

@@ -113,7 +113,16 @@ func (n *node) expanded() (string, bool) {
 		n.secrets.consider(name, value)
 		return value
 	})
+	n.filled = text
 	return text, ok
+}
+
+// shownInChanges marks a value whose kind holds no secret.
+func (n *node) shownInChanges() *node {
+	if n != nil {
+		n.public = true
+	}
+	return n
 }
 
 // parse reads a single value with read.
@@ -172,7 +181,7 @@ func each[T any](n *node, read func(*node) T) []T {
 
 // choice is one of the words, or "".
 func (n *node) choice(words ...string) string {
-	return parse(n, "", func(text string) (string, error) {
+	return parse(n.shownInChanges(), "", func(text string) (string, error) {
 		if word := spelling(text, words); word != "" {
 			return word, nil
 		}

@@ -31,7 +31,7 @@ func (n *node) rejoined() *node {
 }
 
 func (n *node) id(valid func(string) bool, what, examples string) string {
-	return parse(n.rejoined(), "", func(text string) (string, error) {
+	return parse(n.rejoined().shownInChanges(), "", func(text string) (string, error) {
 		if id := cleanID(text); valid(id) {
 			return id, nil
 		}
@@ -63,7 +63,7 @@ func (c *Config) RoleNames() []string {
 func asRole(into *string) value {
 	*into = "member"
 	return as(roleShape, into, func(n *node) string {
-		return parse(n, "member", func(text string) (string, error) {
+		return parse(n.shownInChanges(), "member", func(text string) (string, error) {
 			if role := spelling(text, n.RoleNames()); role != "" {
 				return role, nil
 			}
@@ -164,7 +164,7 @@ func (n *node) audience() string {
 		names = append(names, person.Name)
 	}
 	names = append(names, n.RoleNames()...)
-	return parse(n.rejoined(), "", func(text string) (string, error) {
+	return parse(n.rejoined().shownInChanges(), "", func(text string) (string, error) {
 		id := cleanID(text)
 		if platform.IsUserGroup(id) {
 			return id, nil

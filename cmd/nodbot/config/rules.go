@@ -12,7 +12,7 @@ import (
 const maxRules = 5000
 
 func (n *node) pattern() policy.Pattern {
-	return parse(n.rejoined(), policy.Pattern{}, policy.ParsePattern)
+	return parse(n.rejoined().shownInChanges(), policy.Pattern{}, policy.ParsePattern)
 }
 
 func (l *loader) ruleKeys(r *policy.Rule) table {
@@ -36,7 +36,7 @@ func (l *loader) ruleKeys(r *policy.Rule) table {
 		{"timeout", asDuration(&r.Timeout, 0), "How long its cards wait."},
 		{"request_timeout", asDuration(&r.RequestTimeout, 0), "How long a call may run."},
 		{"approvals", asCount(&r.Approvals, 1, 1, 100), "How many people must approve."},
-		{"self_approval", as(flagShape, &r.NoSelfApproval, func(n *node) bool { return !parse(n, true, parseFlag) }), "Whether the requester's own vote counts."},
+		{"self_approval", as(flagShape, &r.NoSelfApproval, func(n *node) bool { return !parse(n.shownInChanges(), true, parseFlag) }), "Whether the requester's own vote counts."},
 		{"approvers", as(textsShape, &r.Approvers, (*node).approvers),
 			"People, roles and user groups."},
 		{"break_glass", asFlag(&r.BreakGlass, false), "An owner may pass the quorum alone, with a reason."},

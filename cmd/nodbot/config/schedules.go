@@ -1,11 +1,14 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"nodbot/commands"
 )
 
 func (l *loader) scheduleKeys(s *Schedule) table {
@@ -28,6 +31,13 @@ func (l *loader) readSchedules(n *node) {
 		}
 		if !f["prompt"].absent() && l.Model.Name == "" {
 			f["prompt"].warn("this cannot run without a model; set NODBOT_MODEL")
+		}
+		if _, err := commands.Parse(schedule.Command); err != nil && schedule.Command != "" {
+			cause, _, _ := strings.Cut(err.Error(), "\n")
+			if errors.Is(err, commands.ErrNotCommand) || f["command"].filled != f["command"].raw {
+				cause = `write one such as "mcp audit", or give a task for the agent as prompt`
+			}
+			f["command"].warn("this does not parse as a command, so it will fail each time: %s", cause)
 		}
 		l.Schedules = append(l.Schedules, schedule)
 	}

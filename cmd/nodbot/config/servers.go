@@ -72,6 +72,8 @@ func foreignFix(key string) string {
 		return "choose tools with rules under policy.tools"
 	case "timeout":
 		return "write request_timeout, with a unit"
+	case "startuptimeoutsec", "startuptimeoutms":
+		return "write start_timeout, with a unit"
 	case "envfile":
 		return "put the variables in .env and pass them under env"
 	case "headershelper":
@@ -138,8 +140,8 @@ func (s *server) read(e entry) {
 }
 
 func (s *server) readEnabled(f fields) {
-	s.Enabled = parse(f["enabled"], false, parseFlag)
-	if parse(f["disabled"], false, parseFlag) && s.Enabled {
+	s.Enabled = parse(f["enabled"].shownInChanges(), false, parseFlag)
+	if parse(f["disabled"].shownInChanges(), false, parseFlag) && s.Enabled {
 		s.Enabled = false
 		f["disabled"].warn("%s is both enabled and disabled, so it stays off; remove one of the keys", s.Name)
 	}

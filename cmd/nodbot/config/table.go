@@ -78,9 +78,10 @@ func asList[T any](into *[]T, read func(*node) T) value {
 	return value{textsShape, func(n *node) { *into = each(n, read) }}
 }
 
+// asParsed is for kinds that hold no secret: a reload logs the value.
 func asParsed[T any](s shape, into *T, otherwise T, read func(string) (T, error)) value {
 	*into = otherwise
-	return value{s, func(n *node) { *into = parse(n, otherwise, read) }}
+	return value{s, func(n *node) { *into = parse(n.shownInChanges(), otherwise, read) }}
 }
 
 func asFlag(into *bool, otherwise bool) value { return asParsed(flagShape, into, otherwise, parseFlag) }

@@ -37,7 +37,7 @@ func (l *loader) topKeys() table {
 
 func (l *loader) read(root *node) {
 	l.Policy = &policy.Policy{Roles: map[string]policy.Role{}, Servers: map[string]policy.Server{}, Clients: map[string]policy.Client{}}
-	l.ClientTokens, l.tokenHolders = map[string]string{}, map[string]string{}
+	l.ClientTokens, l.tokenHolders = map[string][]string{}, map[string]string{}
 	keys := l.topKeys()
 	top := keys.set(root.fields(keys.names(), func(e entry) bool { return strings.HasPrefix(e.key, "x-") || e.key == "$schema" }))
 	l.empty = len(top) == 0

@@ -36,8 +36,11 @@ type node struct {
 	line int
 	name string // the key that it stands under
 
-	raw     string
-	quoted  bool
+	raw    string
+	quoted bool
+	// filled is raw with its variables, once it has been read. public says that raw is no secret, by its kind.
+	filled  string
+	public  bool
 	items   []*node
 	entries []entry
 
@@ -131,13 +134,9 @@ func (l *loader) badYAML(err error, text string) *node {
 	lines := strings.Split(text, "\n")
 	at := lines[min(max(line, 1), len(lines))-1]
 	fix := `check the indentation, brackets and quotes here and just above, and quote a value that holds ": " or starts with * or @`
-	switch indent := at[:len(at)-len(strings.TrimLeft(at, " \t\u00a0"))]; {
-	case strings.ContainsAny(indent, "\t\u00a0"):
-		fix = "indent with plain spaces, not tabs or non-breaking spaces"
-	case strings.Contains(text, ":\u00a0"):
-		// The parser may blame a neighbouring line.
-		before, _, _ := strings.Cut(text, ":\u00a0")
-		line, fix = strings.Count(before, "\n")+1, "replace the non-breaking space after the colon with a plain one"
+	switch {
+	case strings.HasPrefix(strings.TrimLeft(at, " "), "\t"):
+		fix = "indent with plain spaces, not tabs"
 	case strings.HasPrefix(at, "```"):
 		fix = "remove the lines of backticks that came along from a page"
 	case strings.Contains(at, "${"):
