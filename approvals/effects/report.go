@@ -102,9 +102,12 @@ const (
 	Remove  Action = "uninstall"
 	Commit  Action = "commit"
 	Push    Action = "push"
+	// These come from SQL alone. Their target is a table.
+	AddRows    Action = "add_rows"
+	DeleteRows Action = "delete_rows"
 )
 
-// Actions lists every action.
+// Actions lists the actions that a table may give.
 var Actions = []Action{
 	Look, Reveal, Get, Send, Write, Move, Delete, Discard, Run, Create,
 	Update, Start, Stop, Restart, Scale, Apply, Install, Remove, Commit, Push,

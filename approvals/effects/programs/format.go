@@ -24,6 +24,8 @@ type Program struct {
 type Example struct {
 	Command string
 	Effects effects.Set
+	// Where is its file and line.
+	Where string
 }
 
 // Command is a program or one of its subcommands.

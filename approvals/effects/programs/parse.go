@@ -47,7 +47,7 @@ func parse(file string, data []byte) (*Program, error) {
 		case "examples":
 			r.each(value, func(_ string, want, commands ast.Node) {
 				for _, command := range r.list(commands) {
-					p.Examples = append(p.Examples, Example{command, r.effects(want)})
+					p.Examples = append(p.Examples, Example{command, r.effects(want), r.where(want)})
 				}
 			})
 		default:
@@ -259,6 +259,10 @@ func (r *reader) follow(node ast.Node) ast.Node {
 
 func (r *reader) fail(node ast.Node, format string, values ...any) {
 	if r.err == nil {
-		r.err = fmt.Errorf("%s:%d: %s", r.file, node.GetToken().Position.Line, fmt.Sprintf(format, values...))
+		r.err = fmt.Errorf("%s: %s", r.where(node), fmt.Sprintf(format, values...))
 	}
+}
+
+func (r *reader) where(node ast.Node) string {
+	return fmt.Sprintf("%s:%d", r.file, node.GetToken().Position.Line)
 }

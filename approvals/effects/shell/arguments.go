@@ -1,0 +1,336 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
+	"nodbot/approvals/effects/programs"
+)
+
+// invocation is a command's words, read by its program's table.
+type invocation struct {
+	program *programs.Program
+	command *programs.Command
+	// scopes holds the commands whose flags apply, the innermost last.
+	scopes []*programs.Command
+	// name is the program with its subcommands.
+	name     string
+	flags    []string
+	values   []argument
+	operands []argument
+	// rest is the wrapped command, or a script with its arguments.
+	rest     []word
+	restRole programs.Role
+
+	roles     programs.Operands
+	skipFirst bool
+	fileRole  programs.Role
+	action    effects.Action
+	does      effects.Set
+	// instead holds what each rule put in place of the command's effects; a flag given again takes it back.
+	instead map[*programs.Rule]effects.Set
+	found   effects.Part
+	// loose says that some word may turn out to be a flag.
+	loose bool
+	// exact says that some word was not understood, so that none may be left out of the shape.
+	exact bool
+	help  bool
+	// fromStdin says that it takes its code from standard input.
+	fromStdin bool
+	shape     []shapeWord
+}
+
+type argument struct {
+	word
+	role programs.Role
+	flag string
+	// at is its place in the shape.
+	at int
+}
+
+type shapeWord struct {
+	word
+	// harmless marks a harmless flag or its value; operand, one that a shape may leave free.
+	harmless, operand bool
+}
+
+func (in *invocation) doubt(kind effects.CauseKind, subject string) {
+	in.found.Add(effects.Doubt(kind, strings.TrimSpace(in.name+" "+subject)))
+	in.exact = true
+}
+
+func (w *walker) read(program *programs.Program, words []word) *invocation {
+	in := &invocation{program: program, name: program.Name, shape: make([]shapeWord, 1, len(words)+1)}
+	in.descend(&program.Command)
+	flagsEnded, listed := false, true
+	for len(words) > 0 {
+		x := words[0]
+		words = words[1:]
+		if !flagsEnded && x == (word{text: "--"}) {
+			flagsEnded = true
+			in.shape = append(in.shape, shapeWord{word: x})
+			continue
+		}
+		if !flagsEnded && len(x.text) > 1 && x.text[0] == '-' && !x.split {
+			if len(words) == 0 && listed && in.asksForHelp(x) {
+				in.help = true
+				in.shape = append(in.shape, shapeWord{word: x})
+				break
+			}
+			words = w.flag(in, x, words)
+			continue
+		}
+		if len(in.operands) == 0 && x.kind == literal {
+			if sub, ok := in.command.Commands.Find(x.text); ok && (in.command.Commands.Exact(x.text) || !in.command.Groups.Exact(x.text)) {
+				listed = listed && in.command.Commands.Exact(x.text)
+				in.name += " " + x.text
+				in.descend(sub)
+				in.shape = append(in.shape, shapeWord{word: x})
+				continue
+			}
+			if _, ok := in.command.Groups.Find(x.text); ok {
+				in.shape = append(in.shape, shapeWord{word: x})
+				continue
+			}
+		}
+		if len(in.operands) == 0 && x.kind != literal && !in.command.Commands.Empty() {
+			in.doubt(effects.Dynamic, x.text)
+		}
+		if role := in.nextRole(); role.TakesRest() {
+			in.rest, in.restRole = append([]word{x}, words...), role
+			break
+		}
+		if !flagsEnded && w.mayBeFlag(x) {
+			in.unsure(x)
+		}
+		in.operands = append(in.operands, argument{word: x, at: len(in.shape)})
+		in.shape = append(in.shape, shapeWord{word: x, operand: true})
+	}
+	in.castOperands()
+	return in
+}
+
+func (in *invocation) descend(command *programs.Command) {
+	if in.command != nil && in.command.LocalFlags {
+		in.scopes = in.scopes[:len(in.scopes)-1]
+	}
+	in.command, in.scopes = command, append(in.scopes, command)
+	if in.roles.Roles == nil || in.command.Operands.Roles != nil || !slices.ContainsFunc(in.roles.Roles, programs.Role.TakesRest) {
+		in.roles = command.Operands
+	}
+}
+
+func (in *invocation) asksForHelp(x word) bool {
+	if x.kind != literal || in.program.NoHelp || len(in.flags)+len(in.operands) > 0 {
+		return false
+	}
+	return x.text == "--help" && !in.command.Project || x.text == "--version" && len(in.shape) == 1
+}
+
+func (in *invocation) unsure(x word) {
+	if in.loose = true; !in.command.Inert {
+		in.doubt(effects.Dynamic, x.text)
+	}
+}
+
+func (w *walker) mayBeFlag(x word) bool {
+	switch x.kind {
+	case literal, number:
+		return false
+	case glob:
+		return x.split || w.everywhere(func(p files.Place) effects.Part {
+			if p.MayBeFlag(x.text) {
+				return effects.Part{Effects: effects.Unknown}
+			}
+			return effects.Part{}
+		}).Effects != 0
+	}
+	return x.split || x.text == "" || x.text[0] == '-'
+}
+
+func (in *invocation) nextRole() programs.Role {
+	i := len(in.operands)
+	if in.skipFirst {
+		i++
+	}
+	if i >= len(in.roles.Roles) || in.roles.Repeats >= 0 && i > in.roles.Repeats {
+		return ""
+	}
+	return in.roles.Roles[i]
+}
+
+func (in *invocation) lookUp(name string) (programs.Flag, bool) {
+	for _, scope := range slices.Backward(in.scopes) {
+		if flag, ok := scope.Flags[name]; ok {
+			return flag, true
+		}
+	}
+	return programs.Flag{}, false
+}
+
+// flag reads one word of flags, and returns the words after their values.
+func (w *walker) flag(in *invocation, x word, words []word) []word {
+	at := len(in.shape)
+	in.shape = append(in.shape, shapeWord{word: x, harmless: true})
+	name, attached, hasValue := strings.Cut(x.text, "=")
+	flag, ok := in.lookUp(name)
+	long := x.text[1] == '-' || in.program.WholeFlags
+	if _, counts := in.lookUp("-NUM"); !ok && counts && isDigits(x.text[1:]) && x.kind == literal {
+		return words
+	}
+	// In -abcVALUE, each letter is a flag until one takes a value.
+	if !long && (!ok || hasValue && len(name) == 2) {
+		for i := 1; ; i++ {
+			name, attached = "-"+x.text[i:i+1], x.text[i+1:]
+			hasValue = attached != ""
+			if flag, ok = in.lookUp(name); !ok || !hasValue || flag.Values > 0 || flag.Optional {
+				break
+			}
+			in.apply(name, flag.Rule, nil, at)
+		}
+	}
+	switch {
+	case !ok || hasValue && flag.Values == 0 && !flag.Optional:
+		in.doubt(effects.UnlistedFlag, name)
+		return words
+	case x.kind != literal && !hasValue && (x.kind != dynamic || flag.Values == 0):
+		in.unsure(x)
+		return words
+	case x.kind != literal && !hasValue:
+		in.unsure(x) // were the rest empty, the next word would be its value
+		hasValue = true
+	}
+	var value *word
+	needed := flag.Values
+	if hasValue {
+		value, needed = &word{text: attached, kind: x.kind}, needed-1
+	}
+	for ; needed > 0; needed-- {
+		if len(words) == 0 {
+			in.doubt(effects.BadArgument, name)
+			return nil
+		}
+		value, words = &words[0], words[1:]
+		in.shape = append(in.shape, shapeWord{word: *value, harmless: flag.Rule == nil})
+		if value.many || value.split {
+			in.unsure(*value)
+			in.values = append(in.values, argument{word: *value, role: programs.Read}) // the words after the first
+		}
+	}
+	in.apply(name, flag.Rule, value, at)
+	return words
+}
+
+func (in *invocation) apply(flag string, rule *programs.Rule, value *word, at int) {
+	if flag != "" {
+		in.flags = append(in.flags, flag)
+	}
+	if rule == nil {
+		return
+	}
+	in.shape[at].harmless, in.shape[at].operand = false, false
+	if in.instead == nil {
+		in.instead = map[*programs.Rule]effects.Set{}
+	}
+	delete(in.instead, rule)
+	for step := rule; step != nil; {
+		in.does |= step.Does
+		in.skipFirst = in.skipFirst || step.First
+		if step.Instead != 0 {
+			in.instead[rule] = step.Instead
+		}
+		if step.Action != "" {
+			in.action = step.Action
+		}
+		if step.Files != "" {
+			in.fileRole = step.Files
+		}
+		if step.Operands.Roles != nil {
+			in.roles = step.Operands
+		}
+		if step.Value != "" && value != nil {
+			in.values = append(in.values, argument{word: *value, role: step.Value, flag: flag})
+		}
+		if step.When.Empty() {
+			return
+		}
+		var given word
+		if value != nil {
+			given = *value
+		}
+		var ok bool
+		if step, ok = step.When.Find(strings.ToLower(given.text)); !ok || given.kind != literal {
+			in.doubt(effects.BadArgument, flag)
+			return
+		}
+	}
+}
+
+// castOperands gives each operand its role, which is known only once all flags are read.
+func (in *invocation) castOperands() {
+	for _, operand := range in.operands {
+		if rule, ok := in.command.Words.Find(strings.ToLower(operand.text)); ok {
+			in.apply("", rule, &operand.word, operand.at)
+		}
+		if operand.kind != literal && !in.command.Words.Empty() {
+			in.doubt(effects.Dynamic, operand.text)
+		}
+	}
+	skipped := 0
+	if in.skipFirst {
+		skipped = 1
+	}
+	for i := range in.operands {
+		operand := &in.operands[i]
+		index := in.roles.Index(i+skipped, len(in.operands)+skipped)
+		if index < 0 || in.roles.Roles[index].TakesRest() {
+			if in.command.Commands.Empty() {
+				in.doubt(effects.BadArgument, operand.text)
+			} else {
+				in.doubt(effects.UnlistedCommand, operand.text)
+			}
+			continue
+		}
+		operand.role = in.cast(in.roles.Roles[index])
+		// A word that becomes several, or none, moves the others to other roles.
+		if (operand.many || operand.split) && index != in.roles.Repeats {
+			for _, later := range in.roles.Roles[index+1:] {
+				if later.TakesRest() {
+					in.doubt(effects.Dynamic, operand.text)
+				} else {
+					in.values = append(in.values, argument{word: operand.word, role: in.cast(later)})
+				}
+			}
+		}
+	}
+}
+
+func (in *invocation) cast(role programs.Role) programs.Role {
+	if role == programs.Read && in.fileRole != "" {
+		return in.fileRole
+	}
+	return role
+}
+
+func (in *invocation) has(flags ...string) bool {
+	return slices.ContainsFunc(in.flags, func(flag string) bool { return slices.Contains(flags, flag) })
+}
+
+// onlyFlags reports whether the invocation was understood, and has no flag but these.
+func (in *invocation) onlyFlags(flags ...string) bool {
+	return !in.exact && !in.loose && !in.help && !slices.ContainsFunc(in.flags, func(flag string) bool { return !slices.Contains(flags, flag) })
+}
+
+// all returns the values and operands that have one of the roles.
+func (in *invocation) all(roles ...programs.Role) (found []argument) {
+	for _, list := range [][]argument{in.values, in.operands} {
+		for _, a := range list {
+			if slices.Contains(roles, a.role) {
+				found = append(found, a)
+			}
+		}
+	}
+	return found
+}

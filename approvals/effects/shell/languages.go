@@ -1,0 +1,46 @@
+package shell
+
+import (
+	"regexp"
+
+	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/programs"
+)
+
+// language judges text that a program takes as code.
+func language(role programs.Role, text word, program string) effects.Part {
+	if text.kind != literal && role != programs.Code {
+		return effects.Doubt(effects.Dynamic, program)
+	}
+	harmless := false
+	switch role {
+	case programs.SQL:
+		var part effects.Part
+		for _, statement := range effects.OfSQL(text.text) {
+			part.Add(statement)
+		}
+		return part
+	case programs.Sed:
+		harmless = sedOnlyPrints(text.text)
+	case programs.Awk:
+		if awkEnvironment.MatchString(text.text) {
+			return revealed("env")
+		}
+		harmless = awkOnlyPrints(text.text)
+	case programs.JQ:
+		if jqEnvironment.MatchString(text.text) {
+			return revealed("env")
+		}
+		harmless = !jqReaches.MatchString(text.text)
+	}
+	if !harmless {
+		return effects.Doubt(effects.RunsCode, program)
+	}
+	return effects.Part{}
+}
+
+// These cover yq too. A word after a dot or a quote, or before a colon, is a key.
+var (
+	jqEnvironment = regexp.MustCompile(`\$\s*ENV\b|(^|[^.\w$"-]|\W-|\d-)(env|strenv|envsubst)\s*($|[^\w\s:]|\s\w)`)
+	jqReaches     = regexp.MustCompile(`(^|[^.\w$"])(import|include|modulemeta|get_search_list|load\w*|\w*load|eval|system)\s*($|[^\w\s:]|\s\w)|-env\b|\$\s*#`)
+)

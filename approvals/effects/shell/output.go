@@ -1,0 +1,102 @@
+package shell
+
+import (
+	"path"
+	"slices"
+
+	"nodbot/approvals/effects/programs"
+)
+
+// output tells what lines a command prints, where they are paths or numbers that another may take in.
+func (w *walker) output(in *invocation) []word {
+	filters := len(in.operands) == 0
+	switch in.name {
+	case "pwd":
+		if in.onlyFlags() {
+			return []word{w.cwd()}
+		}
+	case "wc":
+		if filters && len(in.flags) == 1 && in.onlyFlags("-l", "-c", "-w") {
+			return []word{someNumber}
+		}
+	case "seq":
+		if in.onlyFlags() && !slices.ContainsFunc(in.operands, func(a argument) bool { return !a.isNumber() }) {
+			return []word{{text: "*", kind: number, many: true}}
+		}
+	case "sort", "uniq", "head", "tail":
+		if filters && in.onlyFlags("-n", "-r", "-u", "-V") {
+			return w.fewer(in)
+		}
+	case "ls":
+		return listed(in)
+	case "git ls-files":
+		if in.onlyFlags("-z") {
+			return tracked(in)
+		}
+	case "grep":
+		if len(in.operands) == 1 && in.onlyFlags("-v", "-i", "-E", "-F") {
+			return w.fewer(in)
+		}
+		return matching(in)
+	}
+	return nil
+}
+
+// fewer is some of the lines that came in.
+func (w *walker) fewer(in *invocation) []word {
+	lines := slices.Clone(w.stdin.lines)
+	if len(lines) == 1 && in.name == "head" && len(in.shape) == 2 && in.shape[1].text == "-1" {
+		lines[0].many = false
+	}
+	return lines
+}
+
+func paths(pattern string) word { return word{text: pattern, kind: glob, many: true} }
+
+// listed is for globs of files: of a folder, ls prints the entries.
+func listed(in *invocation) (lines []word) {
+	for _, a := range in.operands {
+		if !in.onlyFlags("-1", "-t", "-r", "-d") || a.kind != glob || path.Ext(a.text) == "" && !in.has("-d") {
+			return nil
+		}
+		lines = append(lines, paths(a.text))
+	}
+	return lines
+}
+
+func tracked(in *invocation) (lines []word) {
+	if len(in.operands) == 0 {
+		return []word{{text: "./**/*", kind: glob, many: true, split: true}}
+	}
+	for _, a := range in.operands {
+		if a.kind != literal || path.Dir(a.text) != "." || path.Ext(a.text) == "" || a.text[0] != '*' {
+			return nil
+		}
+		lines = append(lines, word{text: "./**/" + a.text, kind: glob, many: true, split: true})
+	}
+	return lines
+}
+
+// matching is what grep -l prints.
+func matching(in *invocation) (lines []word) {
+	if !in.has("-l") || !in.onlyFlags("-l", "-r", "-i", "-E", "-F", "-w", "--include") {
+		return nil
+	}
+	filters := in.search().Filters
+	if filters == nil {
+		filters = []string{"*"}
+	}
+	for _, a := range in.all(programs.Read, programs.Search) {
+		if a.kind == dynamic || len(lines) > MaxWords {
+			return nil
+		}
+		if a.role == programs.Read {
+			lines = append(lines, paths(a.text))
+			continue
+		}
+		for _, filter := range filters {
+			lines = append(lines, paths(a.text+"/**/"+filter))
+		}
+	}
+	return lines
+}

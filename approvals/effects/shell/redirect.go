@@ -1,0 +1,81 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/programs"
+)
+
+// redirects judges a statement's redirects, and reports whether they change what it prints.
+func (w *walker) redirects(stmt *syntax.Stmt) (diverted bool) {
+	for _, r := range stmt.Redirs {
+		if r.N != nil && len(r.N.Value) > 1 {
+			w.doubt(effects.Syntax, r) // {name}> sets a variable
+		}
+		source := w.source(r)
+		diverted = diverted || source != "2>/dev/null"
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			w.feed(r, new(w.hereDocument(r)))
+		case syntax.WordHdoc:
+			w.feed(r, new(w.expand(r.Word)))
+		case syntax.RdrIn:
+			w.feed(r, nil)
+			w.redirectFile(r, programs.Read)
+		case syntax.RdrInOut:
+			w.feed(r, nil)
+			w.redirectFile(r, programs.Update)
+		case syntax.DplIn, syntax.DplOut:
+			if r.Op == syntax.DplIn || r.N != nil && r.N.Value == "0" {
+				w.feed(r, nil)
+			}
+			if target := r.Word.Lit(); !isDigits(target) && target != "-" {
+				w.doubt(effects.Syntax, r) // bash expands such a word twice
+				w.redirectFile(r, programs.Write)
+			}
+		case syntax.RdrAll, syntax.AppAll:
+			// To dash, the words after &> are a new command.
+			if stmt.Cmd != nil && stmt.Cmd.End().After(r.Pos()) {
+				w.doubt(effects.Syntax, r)
+			}
+			fallthrough
+		default:
+			w.redirectFile(r, programs.Write)
+		}
+	}
+	return diverted
+}
+
+func (w *walker) feed(r *syntax.Redirect, text *word) {
+	// zsh feeds a command from all of its inputs, one after another.
+	if w.stdin.fed || r.N != nil && r.N.Value != "0" {
+		text = nil
+	}
+	w.stdin = input{fed: true, text: text}
+}
+
+func (w *walker) redirectFile(r *syntax.Redirect, role programs.Role) {
+	for _, target := range w.expandAll([]*syntax.Word{r.Word}) {
+		if target.text == "-" {
+			target.text = "./-"
+		}
+		if part := w.file(role, target); part.Effects != effects.Read {
+			w.add(part, w.source(r))
+		}
+	}
+}
+
+func (w *walker) hereDocument(r *syntax.Redirect) word {
+	if r.Hdoc == nil {
+		return word{}
+	}
+	if strings.ContainsAny(w.source(r.Word), `'"\`) {
+		return word{text: r.Hdoc.Lit()}
+	}
+	var b builder
+	w.quoted(&b, r.Hdoc.Parts, "$`\\")
+	return b.word()
+}

@@ -1,0 +1,218 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
+	"nodbot/approvals/effects/programs"
+)
+
+// judgeArguments adds what each value and operand does in its role.
+func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
+	sends := part.Effects.Has(effects.Change | effects.Destroy)
+	search, into := in.search(), in.all(programs.Into)
+	searched := false
+	for _, a := range slices.Concat(in.values, in.operands) {
+		if !w.spend(len(w.cwds)) {
+			return
+		}
+		switch a.role {
+		case "", programs.Text, programs.Name, programs.Dir, programs.Filter, programs.Pattern, programs.Into, programs.Shell, programs.RemoteShell:
+		case programs.Host, programs.URL, programs.Data:
+			part.Add(w.sent(a, sends, part.Action))
+		case programs.Search, programs.Visible:
+			searched = searched || a.flag == ""
+			part.Add(w.search(a, search))
+		case programs.Copy, programs.Move:
+			for _, to := range into {
+				part.Add(w.transfer(a, to.word, in.fileRole == programs.Search))
+			}
+			if len(into) != 1 || !w.spend(len(into)) {
+				in.doubt(effects.BadArgument, a.text)
+				return
+			}
+		case programs.SQL, programs.Sed, programs.Awk, programs.JQ, programs.Code, programs.Script:
+			found := language(a.role, a.word, in.name)
+			in.exact = in.exact || found.Effects.Has(effects.Unknown)
+			part.Add(found)
+		case programs.Read:
+			// The word that may be a flag may be -r.
+			if in.loose && a.kind == literal && a.flag == "" && a.text != "-" {
+				part.Add(w.search(argument{word: a.word, role: programs.Visible}, files.Search{Patterns: []string{"anything"}}))
+				continue
+			}
+			fallthrough
+		default:
+			part.Add(w.file(a.role, a.word))
+		}
+	}
+	if len(into) > 0 && len(in.all(programs.Copy, programs.Move)) == 0 {
+		part.Add(w.file(programs.Write, into[0].word))
+	}
+	// With no path, a search starts in the current folder.
+	if !searched && in.roles.Repeats >= 0 {
+		if role := in.cast(in.roles.Roles[in.roles.Repeats]); role == programs.Search || role == programs.Visible && !w.stdin.fed {
+			part.Add(w.search(argument{word: word{text: "."}, role: role}, search))
+		}
+	}
+}
+
+func (in *invocation) search() (s files.Search) {
+	for _, a := range in.all(programs.Pattern, programs.Filter) {
+		switch {
+		case a.role == programs.Filter && a.kind == dynamic:
+			s.Filters = append(s.Filters, "*")
+			in.doubt(effects.Dynamic, a.flag)
+		case a.role == programs.Filter && a.text != "" && a.text[0] != '!':
+			s.Filters = append(s.Filters, a.text)
+		case a.role == programs.Pattern && a.kind == literal:
+			s.Patterns = append(s.Patterns, a.text)
+		case a.role == programs.Pattern:
+			s.Patterns = append(s.Patterns, "")
+		}
+	}
+	if in.has("-v", "--invert-match", "-z", "--passthru") {
+		s.Patterns = nil
+	}
+	// To grep, a file that no filter matches is left out only if the first filter is an --include.
+	if first := slices.IndexFunc(in.flags, func(f string) bool { return f == "--include" || f == "--exclude" }); first >= 0 && in.flags[first] == "--exclude" && s.Filters != nil {
+		s.Filters = append(s.Filters, "*")
+	}
+	return s
+}
+
+func (w *walker) search(a argument, s files.Search) effects.Part {
+	if a.kind == dynamic || a.text == "-" || a.text == pipe {
+		return w.file(programs.Read, a.word)
+	}
+	s.Hidden = a.role == programs.Search
+	w.spend(len(s.Patterns) + len(s.Filters))
+	return w.everywhere(func(p files.Place) effects.Part { return p.Search(w.path(a.text), s) })
+}
+
+// path is a word as package files takes it. Some programs expand a tilde that the shell left.
+func (w *walker) path(text string) string {
+	if strings.HasPrefix(text, "~/") {
+		return w.place.Home + text[1:]
+	}
+	if strings.HasPrefix(text, "**/") {
+		return "./" + text
+	}
+	return text
+}
+
+// file judges a path in its role.
+func (w *walker) file(role programs.Role, x word) effects.Part {
+	switch {
+	case x.kind == literal && (x.text == "-" && role != programs.Delete || x.text == pipe):
+		return effects.Part{}
+	case x.kind == dynamic && role == programs.List:
+		return effects.Part{Effects: effects.Read}
+	case x.kind == dynamic && role == programs.Delete:
+		return effects.Part{Effects: effects.Destroy, Action: effects.Delete, Targets: []string{x.shown()}}
+	case x.kind == dynamic:
+		return effects.Doubt(effects.Dynamic, x.shown())
+	}
+	file := w.path(x.text)
+	return w.everywhere(func(p files.Place) effects.Part {
+		switch role {
+		case programs.List:
+			return p.List(file)
+		case programs.Delete:
+			return p.Delete(file)
+		case programs.Write:
+			return p.Write(file)
+		case programs.Update:
+			return p.Update(file)
+		case programs.Object:
+			return object(p, file)
+		}
+		return p.Read(file)
+	})
+}
+
+// object judges a git revision or path. Given paths outside a repository, git diff compares folders.
+func object(p files.Place, text string) effects.Part {
+	if strings.HasPrefix(text, ":!") || strings.HasPrefix(text, ":^") || strings.HasPrefix(text, ":(exclude") {
+		return effects.Part{}
+	}
+	if i := strings.LastIndexAny(text, ":)"); i >= 0 {
+		text = text[i+1:]
+	}
+	part := p.Read(text)
+	if !p.Inside(text) {
+		part = p.Search(text, files.Search{Patterns: []string{"anything"}})
+	}
+	if part.Effects == effects.Read {
+		return effects.Part{}
+	}
+	return part
+}
+
+func (w *walker) transfer(from argument, to word, tree bool) effects.Part {
+	if from.kind == dynamic || to.kind != literal {
+		part := effects.Doubt(effects.Dynamic, from.shown())
+		part.Add(w.file(programs.Read, from.word))
+		return part
+	}
+	return w.everywhere(func(p files.Place) effects.Part {
+		if from.role == programs.Move {
+			return p.Move(w.path(from.text), w.path(to.text))
+		}
+		return p.Copy(w.path(from.text), w.path(to.text), tree)
+	})
+}
+
+// sent judges a word that leaves the machine. One that is not literal could carry anything out.
+func (w *walker) sent(a argument, sends bool, action effects.Action) effects.Part {
+	if a.kind == glob && a.role == programs.URL && !a.split && a.many && strings.Contains(a.text, ":") && !strings.ContainsAny(a.text, "*[") {
+		a.kind = literal // localhost:8000/items?page=2
+	}
+	switch {
+	case a.kind != literal:
+		return effects.Doubt(effects.Dynamic, a.shown())
+	case a.role == programs.Data:
+		// As in @file, name@file, name=@file and name=<file;type=text.
+		if i := strings.IndexAny(a.text, "@<"); i >= 0 {
+			file, _, _ := strings.Cut(a.text[i+1:], ";")
+			part := w.file(programs.Read, word{text: file})
+			if part.Effects.Has(effects.Secret) {
+				return part
+			}
+			if i == 0 {
+				return effects.Doubt(effects.Dynamic, a.text)
+			}
+		}
+	case a.role == programs.URL:
+		part := effects.OfURL(a.text)
+		if sends && part.Effects == effects.Fetch {
+			return effects.Part{Effects: effects.Change, Action: action, Targets: part.Targets}
+		}
+		return part
+	}
+	return effects.Part{}
+}
+
+// folders returns where the shell may be after a cd that succeeds.
+func (w *walker) folders(dir word) (after []string) {
+	for _, cwd := range w.cwds {
+		place := w.place
+		place.Cwd = cwd
+		abs := place.Abs(w.path(dir.text))
+		if dir.kind == dynamic || abs == "" {
+			return []string{""}
+		}
+		after = union(after, []string{path.Clean(abs)})
+		// cd takes link/.. by its letters, but programs and cd -P do not.
+		if place.Disk != nil && strings.Contains(dir.text, "..") {
+			end, _ := place.Disk.Resolve(abs)
+			if plain, _ := place.Disk.Resolve(path.Clean(abs)); end != plain {
+				after = union(after, []string{end})
+			}
+		}
+	}
+	return after
+}
