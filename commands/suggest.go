@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
@@ -32,16 +33,23 @@ func (in *invocation) readSuggestions(ctx context.Context) error {
 		period = audit.Filter{Since: f.Since}
 	}
 	suggestions, err := report.Suggest(ctx, in.Audit, f, period, tools)
-	if err != nil {
+	start, startErr := report.Start(ctx, in.Audit)
+	if err = cmp.Or(err, startErr); err != nil {
 		return problem("I could not read the log: %v. Try again in a moment.", err)
 	}
+	span := "the last week"
+	if start.IsZero() {
+		span = "the empty log"
+	} else if start.After(f.Since) {
+		span = "the log since " + in.Gate.Clock(start, time.Now())
+	}
 	if len(suggestions) == 0 {
-		in.prepared.Text = chat.Sayf("The last week in %s supports no change to the policy. "+
-			"I suggest auto for a tool below high risk once it has %d approvals and no objection, and off for one that nobody uses.", where, report.MinApprovals)
+		in.prepared.Text = chat.Sayf("From %s in %s, I suggest no change to the policy. "+
+			"I suggest auto for a tool below high risk once it has %d approvals and no objection, and off for one that nobody has used for a week.", span, where, report.MinApprovals)
 		return nil
 	}
 
-	text := chat.Text{chat.Line(chat.Bold("Suggestions from the last week in " + where))}
+	text := chat.Text{chat.Line(chat.Bold("Suggestions from " + span + " in " + where))}
 	var unused, unusedRules []string
 	for _, s := range suggestions {
 		if s.Level == policy.Off {

@@ -23,8 +23,6 @@ type Filter struct {
 	Session, Chat, Call string
 	Result              Result
 	Event               Event
-	// Search is text to find in an entry's values, in any letter case.
-	Search string
 	// Only, if set, has to hold as well. It keeps a reader to what they may see.
 	Only func(Entry) bool
 	// After resumes past this position, in the direction of reading.
@@ -130,7 +128,6 @@ func (f Filter) Prepared() (Filter, error) {
 		return f, fmt.Errorf("cannot show %d entries; give a number such as 20", f.Limit)
 	}
 	f.Person = strings.TrimPrefix(strings.TrimSpace(f.Person), "@")
-	f.Search = strings.ToLower(strings.TrimSpace(f.Search))
 	return f, nil
 }
 
@@ -145,8 +142,7 @@ func (f Filter) Matches(e Entry) bool {
 	return f.MatchesCall(e) && (f.Only == nil || f.Only(e)) &&
 		(f.Event == "" || f.Event == e.Event) &&
 		(f.Result == "" || f.Result == e.Result) &&
-		(f.Person == "" || slices.ContainsFunc(append(e.Deciders(), e.Requester, e.By), func(p string) bool { return strings.EqualFold(p, f.Person) })) &&
-		(f.Search == "" || strings.Contains(strings.ToLower(strings.Join(e.cells(time.UTC), "\n")), f.Search))
+		(f.Person == "" || slices.ContainsFunc(append(e.Deciders(), e.Requester, e.By), func(p string) bool { return strings.EqualFold(p, f.Person) }))
 }
 
 // MatchesCall tests what all of a call's entries have in common.

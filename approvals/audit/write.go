@@ -164,13 +164,16 @@ func writeCSV(w io.Writer, entries iter.Seq2[Entry, error], zone *time.Location)
 	err := Each(entries, func(e Entry) error {
 		cells := e.cells(zone)
 		for i, cell := range cells {
-			cells[i] = inert(Visible(cell))
+			cells[i] = Cell(cell)
 		}
 		return out.Write(cells)
 	})
 	out.Flush()
 	return cmp.Or(err, out.Error())
 }
+
+// Cell makes a text safe to open in a spreadsheet.
+func Cell(text string) string { return inert(Visible(text)) }
 
 // inert puts an apostrophe where a formula could start: in front, and after
 // a semicolon, at which spreadsheets of many locales split a row.

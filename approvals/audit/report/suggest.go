@@ -48,12 +48,18 @@ type usage struct {
 }
 
 // Suggest proposes auto for manual tools that were always approved, most cards saved first, and then off
-// for tools never used. Approvals count where f selects them; a use or an objection counts wherever period does, which must take in all of f.
+// for tools never used, if the log covers the whole period. Approvals count where f selects them; a use or an objection counts wherever period does, which must take in all of f.
 func Suggest(ctx context.Context, l *audit.Log, f, period audit.Filter, tools []ToolState) ([]Suggestion, error) {
 	f, err := f.Prepared()
 	if err != nil {
 		return nil, err
 	}
+	start, err := Start(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	// That a young log has no use of a tool says nothing about it.
+	covered := !start.After(period.Since)
 	uses := map[string]*usage{}
 	for _, tool := range tools {
 		uses[tool.Name] = &usage{rate: rates{window: policy.DefaultLimit.Per}, arguments: map[string]*argumentUse{}}
@@ -92,7 +98,7 @@ func Suggest(ctx context.Context, l *audit.Log, f, period audit.Filter, tools []
 		case !pastable(tool.Name) || !f.MatchesTool(tool.Name):
 		case u.saved > 0:
 			suggestions = append(suggestions, u.auto(tool.Name))
-		case !u.used && (tool.Level == policy.Manual || tool.Level == policy.Auto):
+		case covered && !u.used && (tool.Level == policy.Manual || tool.Level == policy.Auto):
 			suggestions = append(suggestions, Suggestion{
 				Tool: tool.Name, Level: policy.Off, Reason: "never used in this period",
 				Config: fmt.Sprintf(`- {match: %s, level: "off"}`, toolPattern(tool.Name)),

@@ -127,7 +127,7 @@ func TestAWeek(t *testing.T) {
 
 		t.Run("filters", func(t *testing.T) {
 			for want, f := range map[int]audit.Filter{
-				24: {Tool: "FS:*", Event: audit.Decided}, 16: {Tool: "{fs_read,db_*}", Event: audit.Decided}, 3: {Result: audit.RejectedByUser}, 1: {Search: "may NOT"}, 0: {Chat: "slack:C0DEV"},
+				24: {Tool: "FS:*", Event: audit.Decided}, 16: {Tool: "{fs_read,db_*}", Event: audit.Decided}, 3: {Result: audit.RejectedByUser}, 0: {Chat: "slack:C0DEV"},
 				4: {Call: "c0"}, 48: {Until: hour(2)}, 9: {After: 10, NewestFirst: true}, 100: {Session: "s1", Limit: 100},
 			} {
 				same(t, fmt.Sprintf("%+v", f), count(t, l, f), want)
@@ -140,6 +140,9 @@ func TestAWeek(t *testing.T) {
 		})
 
 		t.Run("suggestions", func(t *testing.T) {
+			young := must(Suggest(t.Context(), l, all, all, []ToolState{{"x_idle", policy.Low, policy.Auto}}))
+			same(t, "from a log that is younger than the period", young, nil)
+			all.Since = hour(1)
 			got := must(Suggest(t.Context(), l, all, all, []ToolState{
 				{"fs_read", policy.Low, policy.Manual}, {"fs_write", policy.High, policy.Manual}, {"web_get", policy.Medium, policy.Manual},
 				{"db_drop", policy.Medium, policy.Manual}, {"wiki_query", policy.Low, policy.Auto}, {"x_a*b", policy.Low, policy.Auto}, {"x_off", policy.Low, policy.Off},

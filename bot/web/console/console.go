@@ -72,6 +72,7 @@ func New(o Options) *Console {
 	c.routes.Handle("POST /console/api/sign-out", c.signedIn(c.signOut))
 	c.routes.Handle("GET /console/api/state", c.signedIn(c.state))
 	c.routes.Handle("GET /console/api/log", c.signedIn(c.log))
+	c.routes.Handle("GET /console/api/export", c.signedIn(c.export))
 	c.routes.Handle("GET /console/api/activity", c.signedIn(c.activity))
 	c.routes.Handle("GET /console/api/changes", c.signedIn(c.changes))
 	c.routes.Handle("POST /console/api/level", c.signedIn(c.setLevel))

@@ -130,14 +130,18 @@ func TestConsoleInTheBrowser(t *testing.T) {
 		page.Type("dialog textarea", "Too long")
 		page.Click("#dialog-submit", "Reject")
 		card.Becomes("Rejected by lead", "Too long")
-		page.Wait(`entries.children.length === 20`)
-		page.Miss("#entries summary", "signed in")
-		page.Click("#older", "")
+		page.See("#entries summary", "dev asked · lead rejected")
 		page.See("#entries summary", "signed in")
 		page.Type("#search", "ONERROR")
 		page.Miss("#entries summary", "signed in")
 		page.Click("#entries summary", "notes.txt")
 		page.See("#entries dd", markup)
+		page.See("#entries .steps li", "voted yes")
+		page.Type("#filters [name=person]", "lead")
+		page.Wait(`location.search === "?search=ONERROR&person=lead"`)
+		page.Reload()
+		page.See("#entries summary", "dev asked · lead approved · succeeded")
+		page.Wait(`entries.children.length === 1 && document.querySelector("#export").search.includes("person=lead")`)
 		expectNoSideScroll(t, page)
 
 		t.Log("a role that is taken away is gone from the open page")
@@ -260,7 +264,7 @@ func TestConsoleGuards(t *testing.T) {
 	}
 	nobody.expect("api/link", linkBody(link), http.StatusOK, "oncall")
 	nobody.with("Origin", "https://other.example.com").expect("api/sign-in", linkBody(link), http.StatusForbidden)
-	for _, path := range []string{"state", "log", "activity?period=1h", "changes"} {
+	for _, path := range []string{"state", "log", "export", "activity?period=1h", "changes"} {
 		nobody.expect("api/"+path, "", http.StatusUnauthorized)
 	}
 	nobody.expect("api/state?as="+team.Chat.User("lead"), "", http.StatusUnauthorized)
@@ -325,6 +329,8 @@ func TestConsoleGuards(t *testing.T) {
 	dev.sees("api/log?chat="+side+"&search=mark", "mark-here")
 	oncall.sees("api/state", "mark-direct", "mark-here", "mark-private", "mark-side")
 	oncall.sees("api/log?search=mark", "mark-here")
+	oncall.sees("api/export", "mark-here")
+	dev.sees("api/export?chat="+side, "mark-here")
 	lead.sees("api/state", "mark-direct", "mark-grant", "mark-here", "mark-side")
 	lead.sees("api/log?search=mark", "mark-direct", "mark-grant", "mark-here", "mark-side")
 	lead.sees("api/log?search=mark&chat="+side, "mark-grant", "mark-side")

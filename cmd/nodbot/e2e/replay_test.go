@@ -80,7 +80,7 @@ policy:
 		s.Ask("dev", `/mcp run fs_list path=private`, "turned it off")
 		expectExit(team, 0, words("policy replay nodbot.yaml"), "No change in 13 calls.")
 
-		suggestions := s.Ask("lead", "/mcp suggest", "saved 10 cards").Text
+		suggestions := s.Ask("lead", "/mcp suggest", "from the log since", "saved 10 cards").Text
 		rules := regexp.MustCompile(`(?m)- \{match.*$`).FindAllString(suggestions, -1)
 		present := contentOf(team, "nodbot.yaml")
 		propose := func(rules ...string) {

@@ -70,14 +70,16 @@ function table({ buckets, step }, results) {
 let shown;
 
 function show(activity, period) {
-  showUse(activity.uses, period);
+  const when = activity.from ? `since ${activity.from}` : `in ${period}`;
+  showUse(activity.uses, when);
   const json = JSON.stringify([activity, period]);
   if (shown === json) return;
   shown = json;
   $("figures").hidden = !activity.calls;
-  if (!activity.calls) return $("charts").replaceChildren(el("p", { class: "empty" }, `No call was decided in the last ${period}.`));
+  if (!activity.calls) return $("charts").replaceChildren(el("p", { class: "empty" }, `No call was decided ${activity.from ? when : `in the last ${period}`}.`));
   const results = RESULTS.filter(([key]) => activity.decisions[key]);
   $("charts").replaceChildren(...[
+    activity.from && el("p", { class: "flags" }, `The log is long, so this counts only ${when}.`),
     callsChart(activity, results),
     activity.wait.count && waitChart(activity),
     activity.flags && el("ul", { class: "flags", "aria-label": "Worth a look" }, ...activity.flags.map((flag) => el("li", {}, flag))),

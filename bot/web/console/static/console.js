@@ -1,6 +1,6 @@
 // Signs a person in, and keeps the page up to date while it is in view.
 import { loadActivity, setPeriod } from "./activity.js";
-import { loadLog, restartLog } from "./log.js";
+import { keepInAddress, loadLog, restartLog } from "./log.js";
 import { $, act, address, count, get, post, serial, sync, toast, view } from "./page.js";
 import { el } from "./static/render.js";
 import { steadily } from "./static/steady.js";
@@ -153,6 +153,7 @@ addEventListener("hashchange", () => linkInAddress() && offerSignIn(linkInAddres
 
 $("chat").addEventListener("change", () => {
   view.chat = $("chat").value;
+  keepInAddress({ chat: view.chat });
   restartLog();
   refresh();
 });

@@ -5,7 +5,7 @@ export const $ = (id) => document.getElementById(id);
 export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
 // view is what the person is looking at. Only the demo has a seat.
-export const view = { seat: new URLSearchParams(location.search).get("as"), chat: "", csrf: "" };
+export const view = { seat: new URLSearchParams(location.search).get("as"), chat: new URLSearchParams(location.search).get("chat") ?? "", csrf: "" };
 
 export const address = (name, query = {}) => `api/${name}?${new URLSearchParams({ chat: view.chat, ...query, ...(view.seat && { as: view.seat }) })}`;
 

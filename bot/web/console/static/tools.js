@@ -24,7 +24,7 @@ export function showUse(uses, period) {
 
 function fillUse(node) {
   const calls = Object.hasOwn(use.uses, node.dataset.tool) ? use.uses[node.dataset.tool] : 0;
-  node.textContent = use.period && `${calls ? count(calls, "call") : "unused"} in ${use.period}`;
+  node.textContent = use.period && `${calls ? count(calls, "call") : "unused"} ${use.period}`;
   return node;
 }
 
