@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
@@ -98,7 +99,13 @@ type Call struct {
 	Card  *Card         `json:"card,omitempty"`
 	Votes []policy.Vote `json:"votes,omitempty"`
 	// Grant is the id of a grant that was spent on it.
-	Grant string `json:"grant,omitempty"`
+	Grant      string     `json:"grant,omitempty"`
+	GrantTerms GrantTerms `json:"grant_terms,omitzero"`
+	Order      Order      `json:"order,omitzero"`
+	// Restored means that it was open in a backup, and so may have run since.
+	Restored bool `json:"restored,omitempty"`
+	// ResultSize is in bytes.
+	ResultSize int `json:"result_size,omitempty"`
 
 	Created time.Time `json:"created"`
 	// Deadline is for the decision, and once that is made, for the start.
@@ -122,6 +129,13 @@ type Call struct {
 	Editors     []string `json:"editors,omitempty"`
 	Predecessor string   `json:"predecessor,omitempty"`
 	Successor   string   `json:"successor,omitempty"`
+}
+
+// GrantTerms are kept with a call, since a grant that is used up is removed.
+type GrantTerms struct {
+	By    policy.Actor `json:"by"`
+	To    string       `json:"to,omitempty"`
+	Until time.Time    `json:"until"`
 }
 
 // Terms are what the policy said of a call.
@@ -217,7 +231,16 @@ func (g *Gate) newCall(tx *store.Tx, r Request) Call {
 	}
 }
 
+// maxWords is the most characters that are kept of a text, and so the longest note.
 const maxWords = 1000
+
+// checkNote refuses what a person typed, rather than lose its end.
+func checkNote(note string) error {
+	if length := utf8.RuneCountInString(note); length > maxWords {
+		return refusal("That is %d characters, and a note has at most %d, so nothing was done. Shorten it.", length, maxWords)
+	}
+	return nil
+}
 
 // brief masks the secrets in s before it cuts it, since half a secret would not be recognised.
 func (g *Gate) brief(s string, limit int) string { return clip(g.redactor.Text(s), limit) }

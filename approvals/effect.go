@@ -62,7 +62,7 @@ func (g *Gate) describe(call Call, how policy.Preview, builtin bool, result Resu
 
 	mask := g.redactor.Text
 	if preview.Diff = isDiff(text); preview.Diff {
-		mask = g.redactor.Diff
+		mask, preview.Lines = g.redactor.Diff, changedLines(text)
 	}
 	masked := mask(text)
 	preview.Text, preview.Secrets = clip(masked, maxPreview), redact.Masks(text, masked)
@@ -78,6 +78,17 @@ func (g *Gate) describe(call Call, how policy.Preview, builtin bool, result Resu
 		}
 	}
 	return preview
+}
+
+// changedLines is a hash of a diff without its context and its line numbers.
+func changedLines(diff string) string {
+	sum := sha256.New()
+	for line := range strings.SplitSeq(diff, "\n") {
+		if !startsWithAny(line, "@@ ", " ", `\ No newline`) {
+			fmt.Fprintln(sum, line)
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
 // missing recognises how Node and Python say that there is no such file.

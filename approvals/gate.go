@@ -83,6 +83,8 @@ func New(o Options) *Gate {
 	o.Worker.Handle(remindTask, 16, g.remind)
 	o.Worker.Handle(recheckTask, 2, g.recheckOpenCalls)
 	o.Worker.Handle(endBoostTask, 1, g.endBoost)
+	o.Worker.OnGiveUp(runTask, g.giveUp)
+	o.Worker.OnGiveUp(previewTask, g.giveUp)
 	return g
 }
 

@@ -57,7 +57,7 @@ func (g *Gate) Allow(tx *store.Tx, by Caller, a Allowance) (Allowed, error) {
 		waiting = g.Waiting(tx, by, MaxWaiting)
 	}
 	for _, call := range waiting {
-		if call.State != Pending || call.Kind != ToolCall || call.Terms.Alarm || !call.shownTo(by) ||
+		if call.State != Pending || call.Kind != ToolCall || call.Terms.Alarm || call.Restored || !call.shownTo(by) ||
 			call.Session.Chat != by.Session.Chat || !tx.Now().Before(call.Deadline) {
 			continue
 		}
@@ -77,6 +77,7 @@ func (g *Gate) Allow(tx *store.Tx, by Caller, a Allowance) (Allowed, error) {
 	}
 	call := &allowed.Covered[0]
 	call.Grant, call.Card.Preparing = allowed.Grant.ID, call.Card.Preparing && call.Terms.Quorum.Need > len(call.Votes)+1
+	call.GrantTerms = GrantTerms{by.Actor, allowed.Grant.To, allowed.Grant.Until}
 	useGrant(tx, call.Session, call.Grant)
 	return allowed, g.vote(tx, by, call, policy.Vote{By: by.Actor, At: tx.Now(), Grant: call.Grant})
 }

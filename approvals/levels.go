@@ -67,7 +67,9 @@ func (g *Gate) SetLevel(tx *store.Tx, by Caller, c LevelChange) (LevelsSet, erro
 			done.Cancelled++
 		}
 	}
-	if c.Level == "" || (c.Level == policy.Off && c.Where != policy.FromSession) {
+	if c.Level == policy.Auto && len(done.Set) > 0 {
+		g.recheckAt(tx, done.Setting.Until)
+	} else if c.Level == "" || (c.Level == policy.Off && c.Where != policy.FromSession) {
 		g.recheckEverywhere(tx)
 	}
 	return done, nil
@@ -178,7 +180,9 @@ func (g *Gate) EndTriage(tx *store.Tx, by Caller) error {
 
 func (g *Gate) putTriage(tx *store.Tx, by Caller, until time.Time, detail string) {
 	where := by.Scope()
-	changeScope(tx, by.Session, where, func(scope *policy.Scope) { scope.TriageSince, scope.TriageUntil = tx.Now(), until })
+	changeScope(tx, by.Session, where, func(scope *policy.Scope) {
+		scope.TriageSince, scope.TriageUntil, scope.TriageBy = tx.Now(), until, by.Name
+	})
 	g.record(tx, by, audit.LevelSet, "", fmt.Sprintf(detail, where.Where()))
 }
 

@@ -30,6 +30,9 @@ func (g *Gate) open(tx *store.Tx, call *Call) {
 	openCalls.Put(tx, call.Session.key()+call.ID, call.ID)
 	changeTurn(tx, call.Turn, func(turn *turnState) {
 		turn.Open++
+		if call.Kind == ToolCall {
+			turn.enqueue(call)
+		}
 		if call.Predecessor == "" && call.Kind == ToolCall {
 			turn.Trail = remember(turn.Trail, Step{call.Tool, g.Target(*call)}, trailLength)
 		}
@@ -84,7 +87,7 @@ func (g *Gate) allow(tx *store.Tx, call *Call, decision audit.Result) {
 	case call.Kind == AcceptCall:
 		g.acceptAll(tx, call)
 	case call.Runner == ByWorker:
-		g.worker.Enqueue(tx, runTask, call.ID)
+		g.startInOrder(tx, call)
 		g.save(tx, *call)
 	default:
 		if call.Card != nil {
@@ -127,6 +130,7 @@ func (g *Gate) end(tx *store.Tx, call *Call, state State, detail string) {
 	openCalls.Delete(tx, call.Session.key()+call.ID)
 	callShelf.Put(tx, call.ID, tx.Now())
 	g.save(tx, *call)
+	g.advance(tx, *call)
 	settled := false
 	changeTurn(tx, call.Turn, func(turn *turnState) {
 		turn.Open--
@@ -169,7 +173,8 @@ func (g *Gate) expireIfDue(tx *store.Tx, call *Call) bool {
 	if call.State != Pending && call.State != Approved {
 		return false
 	}
-	if tx.Now().Before(call.Deadline) || g.restartIfUnposted(tx, call) {
+	// The time to start runs from when its turn has come.
+	if tx.Now().Before(call.Deadline) || call.State == Approved && call.Order.WaitsFor.ID != "" || g.restartIfUnposted(tx, call) {
 		return false
 	}
 	within := policy.SpellDuration(call.Terms.Timeout)

@@ -31,6 +31,10 @@ type Preview struct {
 	Problem string `json:"problem,omitempty"`
 	// Hash changes with the call's target. It is empty if the call has no preview.
 	Hash string `json:"hash,omitempty"`
+	// Lines changes with the lines that a diff adds and removes, and not with where they stand.
+	Lines string `json:"lines,omitempty"`
+	// Private keeps Text for those who may decide, since the requester could not have read the target.
+	Private bool `json:"private,omitempty"`
 }
 
 // NewFileNote is a line in the diff of a file that does not exist yet.
@@ -57,7 +61,8 @@ func (g *Gate) prepareCard(ctx context.Context, job *work.Job) error {
 		return err
 	}
 	onShift, preview := g.onShift(ctx, call), call.Card.Preview
-	if preview.Hash == "" && call.hasPreview(g.Policy()) {
+	// A preview that failed may work once an earlier call has made its target.
+	if (preview.Hash == "" || preview.Problem != "" && call.Order.TargetChanged) && call.hasPreview(g.Policy()) {
 		preview, err = g.firstPreview(ctx, job, call)
 	}
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
@@ -105,7 +110,9 @@ func (g *Gate) probe(ctx context.Context, job *work.Job, slot Slot, p *policy.Po
 	if problem != "" {
 		return noPreview(problem), nil
 	}
+	readable := false
 	err := job.Update(func(tx *store.Tx) error {
+		readable = g.mayReadTarget(tx, p, slot, call)
 		if problem = g.barsProbe(tx, p, call, probe, tool); problem == "" {
 			entry := probe.entry(audit.Previewed)
 			entry.Args = &probe.Args
@@ -121,7 +128,26 @@ func (g *Gate) probe(ctx context.Context, job *work.Job, slot Slot, p *policy.Po
 	if err != nil {
 		return noPreview(g.brief(err.Error(), 300)), context.Cause(ctx)
 	}
-	return g.describe(call, how, p.Servers[call.Server].Builtin, result), nil
+	preview := g.describe(call, how, p.Servers[call.Server].Builtin, result)
+	if !readable && preview.Text != "" && !slices.Contains(strings.Split(preview.Text, "\n"), NewFileNote) {
+		preview.Private, preview.Covers = true, nil
+	}
+	return preview, nil
+}
+
+// mayReadTarget reports whether the requester could ask to read what a call's preview shows.
+func (g *Gate) mayReadTarget(tx *store.Tx, p *policy.Policy, slot Slot, call Call) bool {
+	server := p.Servers[call.Server]
+	reader := server.Reader(call.LocalName)
+	if reader.Read == "" {
+		return true // a dry run tells no more than the call would
+	}
+	if _, given := call.Args.Get("source"); given && server.Builtin {
+		reader.Args = map[string]string{"path": "source"}
+	}
+	read, tool, problem := probeFor(p, slot, call, reader)
+	read.Turn = ""
+	return problem == "" && g.decide(tx, p, read, tool).Outcome != policy.Refuse
 }
 
 // probeFor is the harmless call that shows what call would do.

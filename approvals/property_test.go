@@ -54,6 +54,7 @@ func (c *corner) Scan(ctx context.Context, r store.Range) ([]store.Record, error
 }
 
 func (c *corner) Commit(ctx context.Context, commit store.Commit) error {
+	commit.Checks, commit.Writes = slices.Clone(commit.Checks), slices.Clone(commit.Writes)
 	for i := range commit.Checks {
 		commit.Checks[i].Key = c.prefix + commit.Checks[i].Key
 	}

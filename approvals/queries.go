@@ -23,10 +23,10 @@ func (g *Gate) Latest(tx *store.Tx, id string) (Call, bool) {
 	return call, found
 }
 
-// Reread returns a result to a later step of the agent: in its own session, to the same role.
+// Reread returns a result to a later step of the agent: in its own session, to someone who may read it.
 func (g *Gate) Reread(tx *store.Tx, session Session, requester policy.Actor, turn, id string) (Result, bool) {
 	call, _ := calls.Get(tx, id)
-	if call.Session.ID() != session.ID() || call.Requester.Role != requester.Role {
+	if call.Session.ID() != session.ID() || !g.MayRead(requester, call.Source()) {
 		return Result{}, false
 	}
 	if call.Terms.UntrustedOutput {
@@ -38,15 +38,16 @@ func (g *Gate) Reread(tx *store.Tx, session Session, requester policy.Actor, tur
 // Show returns a call with its secrets, to someone who may see them, and logs that.
 func (g *Gate) Show(tx *store.Tx, by Caller, id string) (Call, error) {
 	call, found := calls.Get(tx, id)
-	if !found {
+	decider := g.MayDecide(by, call) || g.Has(by.Actor, SeeOtherChats)
+	switch {
+	case !found:
 		return Call{}, refusal("I have no call %s: it is mistyped, or too old. /mcp audit lists recent calls.", clip(id, 20))
-	}
-	p := g.Policy()
-	own := call.Requester.Name == by.Name && p.Rank(by.Actor) > policy.Guest
-	if !own && (call.Card == nil || !p.MayDecide(call.Terms.Quorum, by.Actor)) {
-		if err := g.permit(tx, by, policy.Approver, "see someone else's call"); err != nil {
-			return Call{}, err
-		}
+	case !g.Sees(by, call):
+		return Call{}, g.Refuse(tx, by, Call{ID: id}, "Call %s belongs to another chat, and can be seen only where it was asked for or its card is.", id)
+	case !decider && (call.Requester.Name != by.Name || !g.Has(by.Actor, UseCommands)):
+		return Call{}, g.Refuse(tx, by, call, "Only an approver of this call may see someone else's call, and your role is %s.", by.Role)
+	case !decider && call.Card != nil && call.Card.Preview.Private:
+		call.Card.Preview = Preview{}
 	}
 	entry := call.entry(audit.Shown)
 	entry.By = by.Name

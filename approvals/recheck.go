@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"strings"
+	"time"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
@@ -16,10 +17,16 @@ const recheckBatch = 50
 // review holds a call that has not started against the policy and the store as they are now.
 func (g *Gate) review(tx *store.Tx, p *policy.Policy, call Call) policy.Decision {
 	basis := policy.Basis{
-		Created: call.Created, Opened: call.Grant != "",
+		Created: call.Created, Opened: call.grantHolds(p, tx.Now()),
 		Auto: call.Decision == audit.Auto, Granted: call.Decision == audit.ByGrant && call.Card == nil,
 	}
 	return p.Recheck(call.subject(p), g.situationOf(tx, p, call), basis, tx.Now())
+}
+
+// grantHolds reports whether a grant was spent on the call, and has neither lapsed nor lost its author since.
+func (c Call) grantHolds(p *policy.Policy, now time.Time) bool {
+	terms := c.GrantTerms
+	return c.Grant != "" && (terms.Until.IsZero() || now.Before(terms.Until) && p.HasRank(terms.By.Name, policy.Approver))
 }
 
 // recheck cancels a waiting call that may no longer run, and reports whether it still waits.
@@ -32,8 +39,9 @@ func (g *Gate) recheck(tx *store.Tx, call *Call) bool {
 		g.end(tx, call, Cancelled, d.Reason)
 		return false
 	}
-	if !reflect.DeepEqual(d.Quorum, call.Terms.Quorum) || d.Risk != call.Terms.Risk {
-		call.Terms.Quorum, call.Terms.Risk = d.Quorum, d.Risk
+	votes := g.Policy().Counting(d.Quorum, call.Votes, call.Requesters())
+	if !reflect.DeepEqual(d.Quorum, call.Terms.Quorum) || d.Risk != call.Terms.Risk || len(votes) != len(call.Votes) {
+		call.Terms.Quorum, call.Terms.Risk, call.Votes = d.Quorum, d.Risk, votes
 		g.save(tx, *call)
 	}
 	return true
@@ -42,6 +50,11 @@ func (g *Gate) recheck(tx *store.Tx, call *Call) bool {
 // recheckEverywhere has every open call reviewed. Safety does not wait for
 // that, since taps and claims review their own; it keeps cards truthful.
 func (g *Gate) recheckEverywhere(tx *store.Tx) { g.worker.Enqueue(tx, recheckTask, everywhere) }
+
+// recheckAt is recheckEverywhere for when a permission lapses.
+func (g *Gate) recheckAt(tx *store.Tx, at time.Time) {
+	g.worker.Schedule(tx, recheckTask, store.SortableTime(at), at)
+}
 
 func (g *Gate) recheckOpenCalls(ctx context.Context, job *work.Job) error {
 	r := store.Prefix("")
@@ -56,8 +69,8 @@ func (g *Gate) recheckOpenCalls(ctx context.Context, job *work.Job) error {
 				switch {
 				case state.Paused && (call.State == Approved || call.State == Running):
 					g.cancel(tx, &call, "", "the bot was paused")
-				case !state.Paused && call.State == Pending && !g.expireIfDue(tx, &call) && g.recheck(tx, &call) && call.Terms.Quorum.Restricted():
-					g.observer.CallChanged(tx, call) // its card names who can approve, and they may have changed
+				case !state.Paused && call.State == Pending && !g.expireIfDue(tx, &call) && g.recheck(tx, &call) && (call.Terms.Quorum.Restricted() || call.Restored):
+					g.observer.CallChanged(tx, call) // who can approve may have changed, or the store
 				}
 			}
 			return nil

@@ -26,6 +26,9 @@ func (g *Gate) Reject(tx *store.Tx, by Caller, id, note string) (Call, error) {
 		return call, err
 	}
 	note = strings.TrimSpace(note)
+	if err := checkNote(note); err != nil {
+		return call, err
+	}
 	entry := call.entry(audit.Voted)
 	entry.By, entry.Result, entry.Detail = by.Name, audit.RejectedByUser, note
 	g.audit.Append(tx, entry)

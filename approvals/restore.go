@@ -4,14 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"time"
 
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
 
 // Distrust adapts a backup for import. It may be older than what has happened since,
-// so grants, counted autos and the console's links and sign-ins are dropped, and a call
-// that was allowed is marked as claimed: it then ends as unknown, and is never sent.
+// so grants, autos, votes and the console's links and sign-ins are dropped. A call that
+// waited is marked as restored, and one that was allowed as claimed: it then ends as
+// unknown, and is never sent.
 func Distrust(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, error] {
 	return func(yield func(store.Item, error) bool) {
 		for item, err := range items {
@@ -34,16 +36,18 @@ func distrust(r store.Record) ([]byte, error) {
 	switch {
 	case calls.Holds(r.Key):
 		return rewrite(r, func(call *Call) {
-			if call.State == Approved || call.State == Running {
+			if call.State == Pending {
+				call.Restored, call.Votes = true, nil
+			} else if call.State == Approved || call.State == Running {
 				call.State, call.Detail = Running, "the store was restored from a backup that was made before it had ended"
 			}
 		})
 	case sessions.Holds(r.Key):
-		return rewrite(r, func(s *sessionState) { dropCounted(&s.Scope) })
+		return rewrite(r, func(s *sessionState) { dropPermissions(&s.Scope) })
 	case chats.Holds(r.Key):
-		return rewrite(r, dropCounted)
+		return rewrite(r, dropPermissions)
 	case r.Key == string(global):
-		return rewrite(r, func(s *globalState) { dropCounted(&s.Scope) })
+		return rewrite(r, func(s *globalState) { dropPermissions(&s.Scope); s.BoostUntil = time.Time{} })
 	}
 	return r.Value, nil
 }
@@ -57,10 +61,10 @@ func rewrite[T any](r store.Record, change func(*T)) ([]byte, error) {
 	return json.Marshal(value)
 }
 
-func dropCounted(scope *policy.Scope) {
-	scope.Grants = nil
+func dropPermissions(scope *policy.Scope) {
+	scope.Grants, scope.TriageUntil = nil, time.Time{}
 	for tool, setting := range scope.Levels {
-		setting.Uses = 0
+		setting.Counted, setting.Uses = setting.Level == policy.Auto, 0
 		scope.Levels[tool] = setting
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 	"nodbot/store"
 	"nodbot/store/work"
 )
+
+// smallResult is about what any commit writes.
+const smallResult = 4 << 10
 
 // lateResults marks the calls whose late result is in the log.
 const lateResults store.Table[struct{}] = "late/"
@@ -25,10 +29,24 @@ func (g *Gate) run(ctx context.Context, job *work.Job) error {
 	case call.State == Running:
 		// Only the job that claimed a call sends it, and this is another.
 		return job.Finish(g.endIf(job.ID, Running, Unknown, cmp.Or(call.Detail, "nodbot lost track of it while it ran")))
+	case call.State == Approved && call.Order.Stopper.ID != "":
+		stopper := call.Order.Stopper
+		return job.Finish(g.endIf(job.ID, Approved, Cancelled, "it was to follow "+stopper.Tool+" (call "+stopper.ID+"), which did not succeed"))
 	case call.State == Approved && call.Runner == ByWorker:
 		return g.start(ctx, job, call, nil)
 	case call.State == Approved && call.Card == nil:
 		return job.Finish(g.endIf(job.ID, Approved, Cancelled, "its caller had gone before it could start"))
+	}
+	return nil
+}
+
+// giveUp ends a call whose task keeps crashing the process.
+func (g *Gate) giveUp(tx *store.Tx, id string) error {
+	const cause = "it kept crashing nodbot, whose log says more"
+	if call, _ := calls.Get(tx, id); call.State == Running {
+		g.end(tx, &call, Unknown, cause)
+	} else if call.State.Open() {
+		g.end(tx, &call, Cancelled, cause)
 	}
 	return nil
 }
@@ -124,7 +142,7 @@ func (g *Gate) claim(tx *store.Tx, call *Call, tool Tool, preview Preview) bool 
 		g.askAfresh(tx, call, tool, preview, "its approvals are not enough under the present config")
 	case call.previewed() && preview.Hash == failedPreview:
 		g.askAfresh(tx, call, tool, preview, "its target could not be checked again")
-	case call.previewed() && preview.Hash != call.Card.Preview.Hash:
+	case call.previewed() && !call.sameEffect(preview):
 		g.askAfresh(tx, call, tool, preview, "its target changed after the card was shown")
 	default:
 		call.State, call.Started, call.Progress = Running, tx.Now(), ""
@@ -172,21 +190,35 @@ func (g *Gate) send(job *work.Job, slot Slot, tool Tool, call Call, progress fun
 	case len(result.Declined) > 0:
 		detail = "its server asked for " + strings.Join(result.Declined, " and ") + ", which nodbot declined"
 	}
+	finish := func(kept Result) func(*store.Tx) error {
+		return whileIn(call.ID, Running, func(tx *store.Tx, stored *Call) {
+			if callErr == nil {
+				results.Put(tx, stored.ID, kept)
+				stored.ResultSize = kept.size()
+				g.end(tx, stored, state, detail)
+			} else {
+				// A Detail so far says who stopped it.
+				g.end(tx, stored, state, cmp.Or(stored.Detail, detail))
+			}
+			call = *stored
+		})
+	}
 	kept := result
 	if call.Runner == ByWorker {
 		kept.Raw = nil
 	}
-
-	err := job.Insist(whileIn(call.ID, Running, func(tx *store.Tx, stored *Call) {
-		if callErr == nil {
-			results.Put(tx, stored.ID, kept)
-			g.end(tx, stored, state, detail)
-		} else {
-			// A Detail so far says who stopped it.
-			g.end(tx, stored, state, cmp.Or(stored.Detail, detail))
+	err := job.Finish(finish(kept))
+	// If the store takes a small write and still not the result, it is the result that has no room.
+	if err != nil && kept.size() > smallResult && job.Update(whileIn(call.ID, Running, func(tx *store.Tx, stored *Call) { calls.Put(tx, stored.ID, *stored) })) == nil {
+		if err = job.Finish(finish(kept)); err != nil {
+			g.log.Error("a call's result could not be kept", "call", call.ID, "bytes", kept.size(), "error", err)
+			detail = fmt.Sprintf("its result of %d bytes could not be kept, because the store has no room for it", kept.size())
+			kept = Result{IsError: result.IsError, Texts: []string{"The call " + string(state) + "; " + detail + "."}}
 		}
-		call = *stored
-	}))
+	}
+	if err != nil && !errors.Is(err, work.ErrLeaseLost) {
+		err = job.Insist(finish(kept))
+	}
 	if err != nil && callErr == nil {
 		g.recordLateResult(job, state)
 	}

@@ -35,7 +35,7 @@ type PlacedSetting struct {
 
 // Status says what holds in the session now.
 func (g *Gate) Status(tx *store.Tx, session Session) Status {
-	around, now := loadSurroundings(tx, session, ""), tx.Now()
+	p, around, now := g.Policy(), loadSurroundings(tx, session, ""), tx.Now()
 	status := Status{Paused: around.global.Paused, Incidents: maps.Clone(around.global.Incidents)}
 	maps.DeleteFunc(status.Incidents, func(_ string, until time.Time) bool { return !now.Before(until) })
 	if now.Before(around.global.BoostUntil) {
@@ -43,6 +43,9 @@ func (g *Gate) Status(tx *store.Tx, session Session) Status {
 	}
 	situation := around.situation(tx, "")
 	for _, grant := range situation.LiveGrants(now) {
+		if !p.HasRank(grant.By.Name, policy.Approver) {
+			continue
+		}
 		where := policy.FromChat
 		if slices.ContainsFunc(around.session.Grants, func(own policy.Grant) bool { return own.ID == grant.ID }) {
 			where = policy.FromSession
@@ -51,11 +54,11 @@ func (g *Gate) Status(tx *store.Tx, session Session) Status {
 	}
 	scopes := []policy.Scope{around.session.Scope, around.chat, around.global.Scope}
 	for i, where := range []policy.Origin{policy.FromSession, policy.FromChat, policy.FromGlobal} {
-		if until := scopes[i].TriageUntil; until.After(now) && until.After(status.TriageUntil) {
+		if until := p.TriageUntil(scopes[i]); until.After(now) && until.After(status.TriageUntil) {
 			status.TriageUntil = until
 		}
 		for _, tool := range slices.Sorted(maps.Keys(scopes[i].Levels)) {
-			if setting, found := situation.InForce(where, tool, func(s policy.Setting) bool { return s.Ended(now) }); found {
+			if setting, found := situation.InForce(where, tool, func(s policy.Setting) bool { return s.Ended(now) || p.Orphaned(s, where, policy.Off) }); found {
 				status.Levels = append(status.Levels, PlacedSetting{setting, tool, where})
 			}
 		}

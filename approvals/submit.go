@@ -81,7 +81,7 @@ func sessionFull(tx *store.Tx, s Session) string {
 func (g *Gate) spendGrants(tx *store.Tx, call *Call, d policy.Decision) {
 	for _, grant := range d.Grants {
 		useGrant(tx, call.Session, grant.ID)
-		call.Grant = grant.ID
+		call.Grant, call.GrantTerms = grant.ID, GrantTerms{grant.By, grant.To, grant.Until}
 		if !d.Alarm {
 			call.Votes = append(call.Votes, policy.Vote{By: grant.By, At: tx.Now(), Grant: grant.ID})
 		}

@@ -10,7 +10,7 @@ import (
 // successorOf is a new call that asks for the same, with no votes.
 func (g *Gate) successorOf(tx *store.Tx, old Call, note string) Call {
 	next := g.newCall(tx, old.Request)
-	next.Predecessor, next.Editors = old.ID, old.Editors
+	next.Predecessor, next.Editors, next.Restored = old.ID, old.Editors, old.Restored
 	next.Card = &Card{Warnings: []string{note}}
 	return next
 }
@@ -20,7 +20,7 @@ func (g *Gate) vet(tx *store.Tx, p *policy.Policy, old Call, next *Call, tool To
 	next.bind(p, tool)
 	subject := next.subject(p)
 	subject.Schema = tool.InputSchema
-	basis := policy.Basis{Created: old.Created, Opened: old.Grant != "" && next.Args.Equal(old.Args)}
+	basis := policy.Basis{Created: old.Created, Opened: old.grantHolds(p, tx.Now()) && next.Args.Equal(old.Args)}
 	d := p.Recheck(subject, g.situationOf(tx, p, *next), basis, tx.Now())
 	next.Terms = termsOf(d)
 	if g.hasChanged(tx, p, tool) {
@@ -29,7 +29,7 @@ func (g *Gate) vet(tx *store.Tx, p *policy.Policy, old Call, next *Call, tool To
 		next.Terms.Fuse, next.Terms.Alarm, next.Terms.Reason = old.Terms.Fuse, old.Terms.Alarm, old.Terms.Reason
 	}
 	if basis.Opened {
-		next.Grant = old.Grant
+		next.Grant, next.GrantTerms = old.Grant, old.GrantTerms
 	}
 	return d
 }

@@ -23,8 +23,10 @@ func (s Standing) closed(p *policy.Policy) bool {
 }
 
 // Survey says how each known tool stands for the requester. turn may be empty.
+// A pause is left out of account: it refuses calls, with its own reason, and turns no tool off.
 func (g *Gate) Survey(tx *store.Tx, session Session, requester policy.Actor, turn string) []Standing {
 	p, around := g.Policy(), loadSurroundings(tx, session, turn)
+	around.global.Paused = false
 	hashes := map[string]map[string]string{}
 	var standings []Standing
 	for _, tool := range g.tools.Known().Tools {

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"time"
@@ -18,7 +19,7 @@ const (
 
 // Incident bars a tool from auto everywhere, and says until when.
 func (g *Gate) Incident(tx *store.Tx, by Caller, tool, note string) (time.Time, error) {
-	if err := g.permit(tx, by, policy.Approver, "report an incident"); err != nil {
+	if err := cmp.Or(g.permit(tx, by, policy.Approver, "report an incident"), checkNote(note)); err != nil {
 		return time.Time{}, err
 	}
 	until := tx.Now().Add(incidentTime)

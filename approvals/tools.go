@@ -117,6 +117,17 @@ func (r Result) Content() Result {
 	return r
 }
 
+func (r Result) size() int {
+	size := len(r.Raw)
+	for _, text := range r.Texts {
+		size += len(text)
+	}
+	for _, file := range r.Files {
+		size += len(file.Data)
+	}
+	return size
+}
+
 // File is an image, a sound or a binary resource in a result.
 type File struct {
 	Name string `json:"name"`

@@ -16,6 +16,8 @@ type turnState struct {
 	Barred     []string `json:"barred,omitempty"` // tools, under on_reject: turn
 	Untrusted  string   `json:"untrusted,omitempty"`
 	Trail      []Step   `json:"trail,omitempty"`
+	// Queue holds the open calls of the latest reply, in its order.
+	Queue []queued `json:"queue,omitempty"`
 }
 
 const turns store.Table[turnState] = "turn-gate/"

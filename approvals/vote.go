@@ -19,6 +19,20 @@ func (g *Gate) Approve(tx *store.Tx, by Caller, id string) (Call, error) {
 	return call, g.vote(tx, by, &call, policy.Vote{By: by.Actor, At: tx.Now()})
 }
 
+// ApproveInBatch is Approve for a tap on a card that only lists the call. It
+// does not cover one whose own card has a warning that the list cannot carry.
+func (g *Gate) ApproveInBatch(tx *store.Tx, by Caller, id string) (Call, error) {
+	if call, _ := calls.Get(tx, id); call.NeedsOwnTap() && g.MayDecide(by, call) {
+		return call, refusal("Call %s has to be approved on its own card, which says why.", id)
+	}
+	return g.Approve(tx, by, id)
+}
+
+// NeedsOwnTap reports whether a waiting call's card says something that whoever approves has to see.
+func (c Call) NeedsOwnTap() bool {
+	return c.State == Pending && (c.Card.Preview.Problem != "" || c.Card.Change != "" || c.Restored)
+}
+
 // approvable returns a waiting call that may still run, and whose card the caller can have seen.
 func (g *Gate) approvable(tx *store.Tx, by Caller, id string) (Call, error) {
 	call, err := g.waiting(tx, by, id)
@@ -149,7 +163,10 @@ func (g *Gate) BreakGlass(tx *store.Tx, by Caller, id, reason string) (Call, err
 	if err != nil {
 		return call, err
 	}
-	if reason = g.brief(strings.TrimSpace(reason), 300); reason == "" {
+	if err := checkNote(reason); err != nil {
+		return call, err
+	}
+	if reason = g.redactor.Text(strings.TrimSpace(reason)); reason == "" {
 		return call, refusal("Breaking the glass needs a reason. Say why it cannot wait.")
 	}
 	entry := call.entry(audit.BreakGlass)

@@ -15,6 +15,7 @@ import (
 const (
 	maxName    = 256
 	maxText    = 2000
+	maxDetail  = 4000    // any note that the gate takes
 	maxValue   = 1000    // one string in the arguments
 	maxArgs    = 8 << 10 // all of them
 	maxAltered = 4 << 10
@@ -26,7 +27,7 @@ func (l *Log) clean(e Entry) Entry {
 	for _, name := range []*string{&e.Call, &e.Session, &e.Chat, &e.Requester, &e.Role, &e.Tool, &e.Server, &e.By, &e.Grant, &e.Successor, &e.LevelFrom} {
 		*name = cut(l.redactor.Text(*name), maxName)
 	}
-	e.DecidedBy, e.Rule, e.Fuse, e.Detail = text(e.DecidedBy), text(e.Rule), text(e.Fuse), text(e.Detail)
+	e.DecidedBy, e.Rule, e.Fuse, e.Detail = text(e.DecidedBy), text(e.Rule), text(e.Fuse), cut(l.redactor.HomePaths(l.redactor.Text(e.Detail)), maxDetail)
 	if e.Context != nil {
 		e.Context = &Context{Request: text(e.Context.Request), Reason: text(e.Context.Reason)}
 	}

@@ -56,7 +56,8 @@ func TestTextIsCutJustPastItsLimit(t *testing.T) {
 	l := NewLog(nil, nil, nil)
 	for limit, logged := range map[int]func(string) string{
 		256:  func(s string) string { return l.clean(Entry{Tool: s}).Tool },
-		2000: func(s string) string { return l.clean(Entry{Detail: s}).Detail },
+		2000: func(s string) string { return l.clean(Entry{Rule: s}).Rule },
+		4000: func(s string) string { return l.clean(Entry{Detail: s}).Detail },
 		1000: func(s string) string {
 			return l.clean(Entry{Args: new(args.Value{}.With("a", args.Text(s)))}).Args.Fields[0].Value.Text
 		},

@@ -203,7 +203,7 @@ func TestRecheck(t *testing.T) {
 		{Created: created}: {
 			{"a card stays one under auto", nil, Ask, ""},
 			{"a card outlives another's rejection", []change{set(FromSession, Setting{Level: Off, Rejected: true})}, Ask, ""},
-			{"a card outlives the auto that it came under", []change{set(FromSession, endedAuto)}, Ask, ""},
+			{"a card ends with the auto that let it ask", []change{set(FromSession, endedAuto)}, Refuse, "has ended"},
 			{"a card ends with its rule", []change{noRules}, Refuse, "no rule"},
 			{"a card ends with an off, even one since lifted", []change{turnedOff}, Refuse, "turned off"},
 		},

@@ -37,7 +37,7 @@ func (p *Policy) Covers(g Grant, c Call, d Decision) bool {
 // reaches reports whether the grant is for this tool and requester, whatever the arguments.
 func (p *Policy) reaches(g Grant, c Call) bool {
 	forRequester := g.To == ToAnyone || g.To == c.Requester.Name || (g.To == ToListed && p.Rank(c.Requester) > Guest)
-	return g.Tool == c.Tool && g.Definition == c.Definition && forRequester &&
+	return g.Tool == c.Tool && g.Definition == c.Definition && forRequester && p.HasRank(g.By.Name, Approver) &&
 		(!c.Server.Debug || p.Rank(p.Current(g.By)) == Owner)
 }
 

@@ -35,29 +35,36 @@ func (o Origin) Where() string {
 // setLevel fills in the level, with its origin and reason. It passes over the
 // settings for which skip holds.
 func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip func(Setting) bool) {
-	d.global, _ = s.Global.inForce(c.Tool, skip)
 	p.configuredLevel(d, c)
 	guest, configured := p.Rank(c.Requester) == Guest, *d
 	ended, byOwner := "", false
 
+	// From the widest, so that each setting is seen against the level beneath it.
 	for _, scope := range []struct {
 		origin Origin
 		Scope
-	}{{FromSession, s.Session}, {FromChat, s.Chat}, {FromGlobal, s.Global}} {
-		if latest := scope.Levels[c.Tool]; latest.Level == Auto && skip(latest) {
-			ended = fmt.Sprintf("the auto that %s set has ended, and ", latest.By)
+	}{{FromGlobal, s.Global}, {FromChat, s.Chat}, {FromSession, s.Session}} {
+		if len(scope.Levels) == 0 {
+			continue
 		}
-		setting, found := s.InForce(scope.origin, c.Tool, skip)
+		void := func(setting Setting) bool { return skip(setting) || p.Orphaned(setting, scope.origin, d.Level) }
+		setting, found := s.InForce(scope.origin, c.Tool, void)
+		if latest := scope.Levels[c.Tool]; latest.Level == Auto && void(latest) {
+			ended = fmt.Sprintf("the auto that %s set has ended, and ", latest.By)
+		} else if found {
+			ended = ""
+		}
 		if !found {
 			continue
+		} else if scope.origin == FromGlobal {
+			d.global = setting
 		}
 		d.Level, d.From = setting.Level, scope.origin
 		d.Reason = fmt.Sprintf("%s set it to %s %s", setting.By, setting.Level, scope.origin.Where())
 		if setting.Rejected {
 			d.Reason = fmt.Sprintf("%s rejected it, which turned it off in this session", setting.By)
 		}
-		byOwner = scope.origin == FromSession && p.Rank(p.Current(Actor{Name: setting.By})) == Owner
-		break
+		byOwner = scope.origin == FromSession && p.HasRank(setting.By, Owner)
 	}
 	if ended != "" && d.Level != Auto {
 		d.Reason, d.Fuse = ended+d.Reason, AutoEnded
@@ -74,7 +81,7 @@ func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip 
 		if stricter(configured.Level, d.Level) {
 			*d = configured
 		}
-	case d.Level != Off && d.Risk == Low && (lifts(s.Session.TriageSince, s.Session.TriageUntil) || lifts(s.Chat.TriageSince, s.Chat.TriageUntil)):
+	case d.Level != Off && d.Risk == Low && (lifts(s.Session.TriageSince, p.TriageUntil(s.Session)) || lifts(s.Chat.TriageSince, p.TriageUntil(s.Chat))):
 		d.Level, d.From, d.Reason = Auto, FromTriage, "low-risk tools run freely here for now"
 	case d.Level == Manual && d.From != FromRole && lifts(s.BoostUntil.Add(-BoostTime), s.BoostUntil):
 		d.Level, d.From, d.Reason = Auto, FromBoost, "the operator turned manual tools auto for ten minutes"
@@ -82,6 +89,24 @@ func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip 
 	if d.From == FromTriage || (d.From == FromRole && d.Level == Auto) {
 		d.Limit = Limit{}
 	}
+}
+
+// Orphaned reports whether a setting makes a tool freer than the level beneath it, though
+// its author could no longer set it. What they restricted stays.
+func (p *Policy) Orphaned(s Setting, where Origin, beneath Level) bool {
+	rank := Approver
+	if where == FromGlobal {
+		rank = Owner
+	}
+	return (s.Level == Auto || stricter(beneath, s.Level)) && !p.HasRank(s.By, rank)
+}
+
+// TriageUntil is when low-risk tools stop running freely in a scope. That also ends with its author's role.
+func (p *Policy) TriageUntil(s Scope) time.Time {
+	if s.TriageBy != "" && !p.HasRank(s.TriageBy, Approver) {
+		return time.Time{}
+	}
+	return s.TriageUntil
 }
 
 // InForce is the tool's setting in one scope. It passes over those for which skip holds, and

@@ -90,6 +90,18 @@ func (p *Policy) Rank(a Actor) Rank {
 	return p.Roles[a.Role].Rank
 }
 
+// RoleHas says whether the actor's role lists a tool as theirs to use, and whether it bars the tool.
+func (p *Policy) RoleHas(a Actor, tool string, risk Risk) (listed, barred bool) {
+	role := p.Roles[a.Role]
+	listed = matchesAny(role.RequireApproval, tool) || matchesAny(role.PermanentlyAllowed, tool)
+	return listed, matchesAny(role.ForeverBlocked, tool) || p.Rank(a) == Guest && (!listed || risk == High)
+}
+
+// HasRank reports whether whoever acted under that name still has the rank. A schedule's role is checked each time that it acts.
+func (p *Policy) HasRank(name string, rank Rank) bool {
+	return strings.HasPrefix(name, SchedulePrefix) || p.Rank(p.Current(Actor{Name: name})) >= rank
+}
+
 // AtLeast names the people of that rank or above.
 func (p *Policy) AtLeast(rank Rank) []string {
 	var names []string

@@ -8,7 +8,11 @@
 //     restricts, and does not count where it permits.
 package policy
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // Policy is everything in the config that says who may do what. It is immutable once built.
 type Policy struct {
@@ -130,6 +134,23 @@ type Server struct {
 	Brief       bool      // description_policy: brief
 	// Previews are by the server's own tool names.
 	Previews map[string]Preview
+}
+
+// Reader is the read that shows what a tool's preview does: its own, or for a dry run
+// the one that the server's other previews use. It is zero if none is known.
+func (s Server) Reader(tool string) Preview {
+	if s.Builtin {
+		return Preview{Read: "read", Args: map[string]string{"path": "path"}}
+	}
+	if own := s.Previews[tool]; own.Read != "" {
+		return own
+	}
+	for _, other := range slices.Sorted(maps.Keys(s.Previews)) {
+		if preview := s.Previews[other]; preview.Content != "" {
+			return preview
+		}
+	}
+	return Preview{}
 }
 
 // Preview says how to learn what a call would do. Either DryRun or Read is set.

@@ -72,6 +72,13 @@ func (p *Policy) Reached(q Quorum, votes []Vote, requesters []string) bool {
 	return len(counted) >= max(q.Need, 1)
 }
 
+// Counting returns the votes of those who may still approve.
+func (p *Policy) Counting(q Quorum, votes []Vote, requesters []string) []Vote {
+	return slices.DeleteFunc(slices.Clone(votes), func(vote Vote) bool {
+		return !p.MayApprove(q, p.Current(vote.By), requesters) || vote.Grant != "" && !p.HasRank(vote.By.Name, Approver)
+	})
+}
+
 // unreachable says why a rule's quorum cannot be met for these requesters, if so.
 func (p *Policy) unreachable(q Quorum, requesters []string) string {
 	people, groups := p.Voters(q, requesters)

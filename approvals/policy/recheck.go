@@ -16,9 +16,10 @@ type Basis struct {
 // that the call's votes have to meet.
 func (p *Policy) Recheck(c Call, s Situation, b Basis, now time.Time) Decision {
 	d := p.termsOf(c.Subject, p.rulesFor(c.Subject, now))
-	// What the call itself used up, what ran out while it waited, and a Reject of another call do not count against it.
-	p.setLevel(&d, c, s, b.Created, func(setting Setting) bool {
-		return setting.Rejected || (!setting.Until.IsZero() && !b.Created.Before(setting.Until))
+	// What the call itself used up, and a Reject of another call, do not count against it.
+	p.setLevel(&d, c, s, now, func(setting Setting) bool {
+		setting.Counted = setting.Counted && !b.Auto
+		return setting.Rejected || setting.Ended(now)
 	})
 	if reason := p.toolLimit(c, s, d); reason != "" {
 		return d.block(reason)
@@ -43,7 +44,9 @@ func (p *Policy) Recheck(c Call, s Situation, b Basis, now time.Time) Decision {
 	if fuse == "" && s.stop(c.Tool).Grants.After(b.Created) {
 		fuse, reason = AfterRejection, "another call of it was rejected"
 	}
-	if fuse == "" && b.Granted {
+	if fuse == "" && b.Granted && !b.Opened {
+		return d.with(Refuse, "its grant has ended")
+	} else if fuse == "" && b.Granted {
 		return d.with(Ask, d.Reason)
 	}
 	if fuse == "" {

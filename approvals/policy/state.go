@@ -63,6 +63,7 @@ type Scope struct {
 	// From TriageSince to TriageUntil, low-risk tools run freely.
 	TriageSince time.Time `json:"triage_since,omitzero"`
 	TriageUntil time.Time `json:"triage_until,omitzero"`
+	TriageBy    string    `json:"triage_by,omitempty"`
 }
 
 // Stop voids a tool's grants, and calls, made before those times.

@@ -1,0 +1,141 @@
+package approvals
+
+import (
+	"path"
+	"slices"
+
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/store"
+)
+
+// The calls of one model reply keep its order. A change starts once the changes before it have
+// ended and no allowed read before it is open. A read waits only for changes that are allowed.
+
+// queued is an open call's place in its reply.
+type queued struct {
+	Earlier
+	Changes bool `json:"changes,omitempty"`
+	Allowed bool `json:"allowed,omitempty"`
+	Started bool `json:"started,omitempty"`
+}
+
+// Earlier names a call that stands before another in the same reply.
+type Earlier struct {
+	ID   string `json:"id"`
+	Tool string `json:"tool"`
+}
+
+// Order is how a call stands to the earlier ones of its reply.
+type Order struct {
+	// WaitsFor has to end before this call starts.
+	WaitsFor Earlier `json:"waits_for,omitzero"`
+	// Stopper did not succeed after people had said yes to both, so this call will not run.
+	Stopper Earlier `json:"stopper,omitzero"`
+	// TargetChanged means that an earlier call has changed this one's target.
+	TargetChanged bool `json:"target_changed,omitempty"`
+}
+
+// changes goes by the tool alone: a rule that lowers its risk does not make it a read.
+func (c Call) changes() bool { return policy.RiskOf(c.LocalName, c.Hints) != policy.Low }
+
+// blocker is the nearest open call that the one at i has to wait for.
+func blocker(queue []queued, i int) Earlier {
+	for _, before := range slices.Backward(queue[:i]) {
+		if before.Changes && queue[i].Changes || before.Allowed && before.Changes != queue[i].Changes {
+			return before.Earlier
+		}
+	}
+	return Earlier{}
+}
+
+func indexOf(queue []queued, id string) int {
+	return slices.IndexFunc(queue, func(q queued) bool { return q.ID == id })
+}
+
+// enqueue puts a new call at the end of its reply, and a successor in the place of the call that it replaces.
+func (t *turnState) enqueue(call *Call) {
+	place := queued{Earlier: Earlier{call.ID, call.Tool}, Changes: call.changes()}
+	i := indexOf(t.Queue, call.Predecessor)
+	if i < 0 {
+		i, t.Queue = len(t.Queue), append(t.Queue, place)
+	}
+	t.Queue[i] = place
+	call.Order.WaitsFor = blocker(t.Queue, i)
+}
+
+// startInOrder has an allowed call run, now or when its turn comes.
+func (g *Gate) startInOrder(tx *store.Tx, call *Call) {
+	call.Order.WaitsFor = Earlier{}
+	changeTurn(tx, call.Turn, func(turn *turnState) {
+		if i := indexOf(turn.Queue, call.ID); i >= 0 {
+			call.Order.WaitsFor = blocker(turn.Queue, i)
+			turn.Queue[i].Allowed, turn.Queue[i].Started = true, call.Order.WaitsFor.ID == ""
+		}
+	})
+	if call.Order.WaitsFor.ID == "" {
+		g.worker.Enqueue(tx, runTask, call.ID)
+	}
+}
+
+// advance takes an ended call out of its reply, and moves the later ones on. It ends none
+// itself, since its callers may hold copies of them: a call's own task does that.
+func (g *Gate) advance(tx *store.Tx, ended Call) {
+	queue := loadTurn(tx, ended.Turn).Queue
+	at := indexOf(queue, ended.ID)
+	if at < 0 {
+		return
+	}
+	gone := queue[at]
+	queue = slices.Delete(queue, at, at+1)
+	// A rejection is a decision about that call alone. Anything else is not what the later yes counted on.
+	broken := gone.Changes && ended.State != Succeeded && ended.State != Rejected
+	for i := at; i < len(queue); i++ {
+		place := &queue[i]
+		if place.Started {
+			continue
+		}
+		call, _ := calls.Get(tx, place.ID)
+		before := call.Order
+		if gone.Changes && ended.State == Succeeded && shareTarget(ended, call) {
+			call.Order.TargetChanged = true
+			if call.State == Pending && call.Card.Preview.Problem != "" {
+				g.worker.Enqueue(tx, previewTask, call.ID)
+			}
+		}
+		if broken && place.Allowed && place.Changes && call.Decision != audit.Auto {
+			call.Order.Stopper = gone.Earlier
+		}
+		call.Order.WaitsFor = blocker(queue, i)
+		if place.Allowed && (call.Order.WaitsFor.ID == "" || call.Order.Stopper.ID != "") {
+			place.Started, call.Deadline = true, tx.Now().Add(call.Terms.Timeout)
+			g.worker.Enqueue(tx, runTask, call.ID)
+		}
+		if call.Order != before {
+			g.save(tx, call)
+		}
+	}
+	changeTurn(tx, ended.Turn, func(turn *turnState) { turn.Queue = queue })
+}
+
+// shareTarget reports whether two calls of one server name the same thing.
+func shareTarget(a, b Call) bool {
+	if a.Server != b.Server {
+		return false
+	}
+	for _, first := range a.Args.Fields {
+		for _, second := range b.Args.Fields {
+			if policy.Deciding(first.Name) && policy.Deciding(second.Name) && path.Clean(first.Value.Text) == path.Clean(second.Value.Text) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// sameEffect reports whether a call would still do what its card showed. Where an earlier call
+// of its reply has changed the target, the same lines added and removed are enough.
+func (c Call) sameEffect(now Preview) bool {
+	shown := c.Card.Preview
+	return now.Hash == shown.Hash || c.Order.TargetChanged && shown.Lines != "" && now.Lines == shown.Lines
+}
