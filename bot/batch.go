@@ -40,14 +40,37 @@ func (b *Bot) bundle(tx *store.Tx, calls []approvals.Call) {
 	}
 }
 
+// nextToPost is the first of a batch's waiting calls whose card is not in a chat yet, or else the batch.
+// So cards stand in the order in which their calls would run.
+func (b *Bot) nextToPost(tx *store.Tx, batch string) string {
+	all, _ := cardRecords.Get(tx, batch)
+	for _, member := range all.Calls {
+		call, _ := b.gate.Call(tx, member)
+		if record, _ := cardRecords.Get(tx, member); call.State == approvals.Pending && !record.posted() {
+			return member
+		}
+	}
+	return batch
+}
+
+// refreshBatch has the next card of a call's batch delivered, if it is in one.
+func (b *Bot) refreshBatch(tx *store.Tx, id string) {
+	if record, _ := cardRecords.Get(tx, id); record.Batch != "" {
+		if next := b.nextToPost(tx, record.Batch); next != id {
+			b.refreshCard(tx, next)
+		}
+	}
+}
+
 // loadBatch reports whether the batch can be shown: only below the cards that it stands for.
 func (b *Bot) loadBatch(tx *store.Tx, id string, s *cardState) bool {
+	if b.nextToPost(tx, id) != id {
+		return false
+	}
 	var calls []approvals.Call
 	for _, member := range s.record.Calls {
 		call, found := b.gate.Call(tx, member)
-		record, _ := cardRecords.Get(tx, member)
-		posted := slices.ContainsFunc(record.Copies, func(c cardCopy) bool { return !c.Onlooker && c.Ref.Message != "" })
-		if !found || (call.State == approvals.Pending && !posted) {
+		if !found {
 			return false
 		}
 		calls, s.open = append(calls, call), s.open || call.State == approvals.Pending
@@ -71,9 +94,11 @@ func (in *arrival) decideBatch(yes bool, id string) commands.Reply {
 	if len(record.Calls) == 0 {
 		return commands.Refusal(errForeignButton)
 	}
-	verdict, counted := card.Reject, "Rejected "
+	counted := "Rejected "
+	decide := func(id string) commands.Reply { return decided(in.gate.Reject(in.tx, in.from.Caller, id, "")) }
 	if yes {
-		verdict, counted = card.Approve, "Your approval counts for "
+		counted = "Your approval counts for "
+		decide = func(id string) commands.Reply { return decided(in.gate.ApproveInBatch(in.tx, in.from.Caller, id)) }
 	}
 	done := 0
 	var refusals []string
@@ -81,7 +106,7 @@ func (in *arrival) decideBatch(yes bool, id string) commands.Reply {
 		if call, _ := in.gate.Call(in.tx, member); call.State != approvals.Pending {
 			continue
 		}
-		if reply := in.act(verdict, member, "", false); reply.Problem {
+		if reply := decide(member); reply.Problem {
 			refusals = append(refusals, reply.Text.String())
 		} else {
 			done++

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -124,6 +125,13 @@ func New(o Options) *Bot {
 	o.Worker.Handle(openRunTask, 8, b.openRun)
 	o.Worker.Handle(sealTask, 1, b.seal)
 	o.Worker.Handle(sweepTask, 1, b.sweep)
+	o.Worker.OnGiveUp(converseTask, b.giveUpTurn)
+	o.Worker.OnGiveUp(commandTask, b.giveUpCommand)
+	o.Worker.OnGiveUp(cardTask, func(tx *store.Tx, id string) error {
+		id, _, _ = strings.Cut(id, "@")
+		o.Gate.Abandon(tx, id, "drawing it kept crashing nodbot")
+		return nil
+	})
 	return b
 }
 

@@ -38,6 +38,9 @@ func (b *Bot) deferCommand(tx *store.Tx, c slowCommand) {
 }
 
 func (b *Bot) runSlowCommand(ctx context.Context, job *work.Job) error {
+	if job.Failures >= mostFailures {
+		return job.Finish(func(tx *store.Tx) error { return b.giveUpCommand(tx, job.ID) })
+	}
 	stored, found, err := view(ctx, b.store, slowCommands, job.ID)
 	if err != nil || !found {
 		return err
@@ -58,9 +61,6 @@ func (b *Bot) runSlowCommand(ctx context.Context, job *work.Job) error {
 
 	var finish func(*store.Tx) commands.Reply
 	command, err := commands.Parse(stored.Text)
-	if job.Failures >= mostFailures {
-		err = errors.New("the command kept failing, because of a fault of my own that my log describes")
-	}
 	if err == nil {
 		finish = b.commands.Prepare(ctx, from, command)
 	} else {
@@ -74,6 +74,14 @@ func (b *Bot) runSlowCommand(ctx context.Context, job *work.Job) error {
 		b.post(tx, from, finish(tx))
 		return nil
 	})
+}
+
+func (b *Bot) giveUpCommand(tx *store.Tx, id string) error {
+	if stored, found := slowCommands.Get(tx, id); found {
+		slowCommands.Delete(tx, id)
+		b.post(tx, stored.From, commands.Refusal(errors.New("the command kept failing, because of a fault of my own that my log describes")))
+	}
+	return nil
 }
 
 func (b *Bot) download(ctx context.Context, chatID string, a chat.Attachment, limit int64) ([]byte, error) {

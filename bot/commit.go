@@ -77,7 +77,8 @@ func (s step) perform(tx *store.Tx, action agent.Action) (awaited, approvals.Cal
 		if !kept {
 			return awaited{Text: "No result is kept under that id.", IsError: true}, call
 		}
-		return awaited{Text: agent.ReadResult(s.redactor.ForModel(result.Text(), action.ResultID), action, s.settings.Limits.MaxResultChars)}, call
+		earlier, _ := s.gate.Call(tx, action.ResultID)
+		return awaited{Text: agent.ReadResult(s.redactor.ForModel(result.Text(), action.ResultID), action, s.settings.Limits.MaxResultChars), Source: earlier.Source()}, call
 	case agent.Answer:
 		return awaited{Text: action.Text, IsError: action.IsError}, call
 	}

@@ -112,9 +112,7 @@ func (b *Bot) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []ca
 	if !reachable {
 		b.gate.Abandon(tx, id, cause)
 	}
-	if record.Batch != "" {
-		b.refreshCard(tx, record.Batch)
-	}
+	b.refreshBatch(tx, id)
 }
 
 // refreshTapped brings a stale card up to date, and adopts a copy that a crash left unrecorded.

@@ -45,6 +45,9 @@ func (b *Bot) loadCard(tx *store.Tx, id string) (s cardState, ready bool) {
 		s.open = s.call.State == approvals.Pending
 		s.render = func(onlooker bool) chat.Card { return b.card(s.call, onlooker) }
 		ready = s.call.Card != nil && (!s.open || !s.call.Card.Preparing)
+		if s.open && s.record.Batch != "" && !s.record.posted() {
+			ready = ready && b.nextToPost(tx, s.record.Batch) == id
+		}
 	}
 	if !ready {
 		return s, false

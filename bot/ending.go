@@ -7,7 +7,6 @@ import (
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
 	"nodbot/store"
-	"nodbot/store/work"
 )
 
 // ending is how a turn ends: with the model's answer, or with a failure.
@@ -41,6 +40,9 @@ func (b *Bot) endTurn(tx *store.Tx, t turn, transcript []agent.Message, end endi
 	tx.AfterCommit(func() { b.working.stop(t.ID) })
 }
 
+// briefResult is the most bytes of a result that a stop reads, since it holds all of a reply's at once.
+const briefResult = 64 << 10
+
 // stopTurns ends the turns that the caller may stop. Their calls are the gate's to cancel.
 func (b *Bot) stopTurns(tx *store.Tx, by approvals.Caller) (stopped int) {
 	conv, _ := conversations.Get(tx, by.Session.ID())
@@ -59,7 +61,10 @@ func (b *Bot) stopTurns(tx *store.Tx, by approvals.Caller) (stopped int) {
 		transcript := loadTranscript(tx, t.ID)
 		for _, a := range t.Awaited {
 			call, _ := b.gate.Latest(tx, a.Call)
-			result, _ := b.gate.Result(tx, call.ID)
+			result := approvals.Result{Texts: []string{"Its result is long; read_result has it under the id " + call.ID + "."}}
+			if call.ResultSize <= briefResult {
+				result, _ = b.gate.Result(tx, call.ID)
+			}
 			transcript = append(transcript, b.resultMessage(a, call, result))
 		}
 		b.endTurn(tx, t, transcript, ending{failure: by.String() + " stopped this request.", silent: true})
@@ -68,13 +73,12 @@ func (b *Bot) stopTurns(tx *store.Tx, by approvals.Caller) (stopped int) {
 	return stopped
 }
 
-// giveUp ends a turn whose step keeps failing. It leaves out the transcript, which may be the cause.
-func (b *Bot) giveUp(job *work.Job, id string) error {
-	return job.Finish(func(tx *store.Tx) error {
-		if t, found := turns.Get(tx, id); found {
-			b.endTurn(tx, t, nil, ending{failure: "I gave this request up, because of a fault of my own that my log describes. " +
-				"/mcp audit lists the calls that it made. If the next one fails too, try /mcp new."})
-		}
-		return nil
-	})
+// giveUpTurn ends a session's next turn, whose step keeps failing. It leaves out the transcript, which may be the cause.
+func (b *Bot) giveUpTurn(tx *store.Tx, session string) error {
+	conv, _ := conversations.Get(tx, session)
+	if t, found := turns.Get(tx, conv.next()); found {
+		b.endTurn(tx, t, nil, ending{failure: "I gave this request up, because of a fault of my own that my log describes. " +
+			"/mcp audit lists the calls that it made. If the next one fails too, try /mcp new."})
+	}
+	return nil
 }

@@ -50,11 +50,10 @@ func loadTranscript(tx *store.Tx, turn string) []agent.Message {
 // loadHistory returns the session's first so many turns, as far as they are kept, and the source of any untrusted text in them.
 func (b *Bot) loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Message, untrusted string) {
 	session, p := t.Session.ID(), b.gate.Policy()
+	hidden := false
 	for _, row := range history.Scan(tx, store.Range{From: historyKey(session, 0), To: historyKey(session, before)}) {
 		past := row.Value
-		if past.Role != t.Requester.Role || past.RoleChanged {
-			past.Messages = b.whatTheChatSaw(past.Messages)
-		}
+		hidden = b.hideResults(past, t.Requester, hidden)
 		// Else a guest could leave an order for the model to carry out with the next speaker's rights.
 		if p.Rank(policy.Actor{Role: past.Role}) == policy.Guest && p.Rank(t.Requester) > policy.Guest {
 			untrusted = "a guest's earlier request"
@@ -64,13 +63,25 @@ func (b *Bot) loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Me
 	return messages, untrusted
 }
 
-// whatTheChatSaw keeps anyone from reading through the model what a tool returned to someone with other rights.
-func (b *Bot) whatTheChatSaw(messages []agent.Message) []agent.Message {
-	messages = slices.DeleteFunc(messages, func(m agent.Message) bool { return m.Role == agent.Tool || len(m.Calls) > 0 })
-	for i, m := range messages {
-		messages[i] = agent.Message{Role: m.Role, Text: b.redactor.ForModel(m.Text, "")} // Raw may hold the model's reasoning
+// hideResults takes out of a past turn the results that the reader may not read, and reports whether any
+// is hidden so far. The model may have copied from such a result, so after one only what the chat saw stays.
+func (b *Bot) hideResults(past pastTurn, reader policy.Actor, hidden bool) bool {
+	sameRole := past.Role == reader.Role && !past.RoleChanged
+	for i := range past.Messages {
+		m := &past.Messages[i]
+		known := m.Source.Tool != ""
+		switch {
+		case m.Role == agent.Tool && (known && !b.gate.MayRead(reader, m.Source) || !known && !sameRole):
+			*m = agent.Message{Role: agent.Tool, CallID: m.CallID, Text: "[The result is not for " + reader.String() + " to read.]"}
+			hidden = true
+		case m.Role == agent.Assistant && hidden:
+			*m = agent.Message{Role: m.Role, Text: b.redactor.ForModel(m.Text, ""), Calls: m.Calls} // Raw may hold its reasoning
+			for j, call := range m.Calls {
+				m.Text, m.Calls[j] = "", agent.Call{ID: call.ID, Name: call.Name, Arguments: "{}"}
+			}
+		}
 	}
-	return messages
+	return hidden
 }
 
 // remember adds an ended turn to the history, and drops the oldest turns past its limits.

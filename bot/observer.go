@@ -22,6 +22,9 @@ type observer struct{ *Bot }
 func (o observer) CallChanged(tx *store.Tx, call approvals.Call) {
 	if call.Card != nil && (call.State != approvals.Pending || !call.Card.Preparing) {
 		o.refreshCard(tx, call.ID)
+		if call.State == approvals.Cancelled {
+			o.refreshBatch(tx, call.ID) // its own card may never be posted
+		}
 	}
 	switch {
 	case call.State == approvals.Pending && call.Turn != "":

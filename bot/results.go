@@ -15,11 +15,11 @@ import (
 
 // resultMessage is the one result that each of the model's calls gets, however it ended.
 func (b *Bot) resultMessage(a awaited, call approvals.Call, result approvals.Result) agent.Message {
-	message := agent.Message{Role: agent.Tool, CallID: a.ModelID, Text: a.Text, IsError: a.IsError}
+	message := agent.Message{Role: agent.Tool, CallID: a.ModelID, Text: a.Text, IsError: a.IsError, Source: a.Source}
 	if a.Call == "" {
 		return message
 	}
-	message.Text, message.IsError = b.outcome(call, result), call.State != approvals.Succeeded
+	message.Text, message.IsError, message.Source = b.outcome(call, result), call.State != approvals.Succeeded, call.Source()
 	if len(call.Editors) > 0 {
 		edited := agent.Shorten(call.ID, b.redactor.ArgsForModel(call.Args).JSON(), b.settings.Load().Limits.MaxResultChars)
 		message.Text = fmt.Sprintf("[%s edited the arguments to: %s]\n%s", strings.Join(call.Editors, " and "), edited, message.Text)

@@ -61,10 +61,11 @@ func roomPolicy(devRole string) *policy.Policy {
 		Chats: []string{"room:ops"}, MaxUnattended: policy.DefaultMaxUnattended, Timeout: policy.DefaultTimeout,
 		Rules:   policy.NewRules([]policy.Rule{rule("ops_note", policy.Auto), rule("*", policy.Manual)}),
 		Servers: map[string]policy.Server{"ops": {Enabled: true, Identity: "one"}},
+		Roles:   map[string]policy.Role{"intern": {Rank: policy.Member, ForeverBlocked: []policy.Pattern{rule("ops_note", policy.Off).Match}}},
 		People: []policy.Person{
 			{Name: "lead", Role: "owner", IDs: []string{"room:lead"}},
 			{Name: "dev", Role: devRole, IDs: []string{"room:dev"}},
-			{Name: "intern", Role: "member", IDs: []string{"room:intern"}},
+			{Name: "intern", Role: "intern", IDs: []string{"room:intern"}},
 		},
 	}
 }

@@ -43,9 +43,8 @@ type step struct {
 	history    []agent.Message
 	transcript []agent.Message // the stored part, then what this step adds
 	untrusted  string
-	// calls and results go with turn.Awaited.
-	calls   []approvals.Call
-	results []approvals.Result
+	// calls go with turn.Awaited.
+	calls []approvals.Call
 	// refusal says why the model must not be asked.
 	refusal error
 	used    agent.Usage
@@ -58,7 +57,7 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 		return err
 	}
 	if job.Failures >= mostFailures {
-		return b.giveUp(job, conv.next())
+		return job.Finish(func(tx *store.Tx) error { return b.giveUpTurn(tx, job.ID) })
 	}
 	t, found, err := view(ctx, b.store, turns, conv.next())
 	if err != nil || !found {
@@ -80,7 +79,9 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 		b.working.stop(t.ID)
 		return err
 	}
-	s.addInput(ctx)
+	if err := s.addInput(ctx); err != nil {
+		return err
+	}
 	var reply agent.Reply
 	failure := s.refusal
 	if failure == nil {
@@ -125,12 +126,10 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 	s.history, s.untrusted = s.loadHistory(tx, *t, s.briefing.History)
 	for _, a := range t.Awaited {
 		var call approvals.Call
-		var result approvals.Result
 		if a.Call != "" {
 			call, _ = s.gate.Latest(tx, a.Call)
-			result, _ = s.gate.Result(tx, call.ID)
 		}
-		s.calls, s.results = append(s.calls, call), append(s.results, result)
+		s.calls = append(s.calls, call)
 	}
 
 	switch limit := cmp.Or(s.settings.Agent.MaxSteps, agent.DefaultMaxSteps); {
@@ -144,7 +143,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 }
 
 // addInput adds what the model has yet to hear: the request, or the results of its calls.
-func (s *step) addInput(ctx context.Context) {
+func (s *step) addInput(ctx context.Context) error {
 	if s.turn.Steps == 0 {
 		asked := s.turn
 		asked.Event.Text = s.redactor.ForModel(asked.Event.Text, asked.ID)
@@ -152,7 +151,15 @@ func (s *step) addInput(ctx context.Context) {
 		s.transcript, s.untrusted = []agent.Message{{Role: agent.User, Text: text}}, cmp.Or(untrusted, s.untrusted)
 	}
 	for i, a := range s.turn.Awaited {
-		call, result := s.calls[i], s.results[i]
+		// One at a time, so that memory does not grow with their number.
+		call, result := s.calls[i], approvals.Result{}
+		err := s.store.View(ctx, func(tx *store.Tx) error {
+			result, _ = s.gate.Result(tx, call.ID)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 		limit := s.settings.Limits.MaxResultChars
 		if s.settings.Limits.Summarize && s.refusal == nil && call.State == approvals.Succeeded && len([]rune(result.Text())) > limit {
 			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.redactor.ForModel(s.turn.Event.Text, ""), s.redactor.ForModel(result.Text(), call.ID), limit)
@@ -166,8 +173,10 @@ func (s *step) addInput(ctx context.Context) {
 		} else if call.State == approvals.Blocked && call.Server == "" {
 			message.Text = cmp.Or(s.toolbox.WhyUnknown(call.Tool), message.Text)
 		}
+		message.Text = strings.Clone(message.Text) // a part would keep the whole alive
 		s.transcript = append(s.transcript, message)
 	}
+	return nil
 }
 
 func (s *step) count(used agent.Usage) {

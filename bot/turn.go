@@ -40,6 +40,8 @@ type awaited struct {
 	Call    string `json:"call,omitempty"`
 	Text    string `json:"text,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
+	// Source is set if Text is from an earlier call's result.
+	Source approvals.Source `json:"source,omitzero"`
 }
 
 const (

@@ -65,11 +65,13 @@ func TestEveryTurnEnds(t *testing.T) {
 }
 
 func TestRightsStayWithTheirPerson(t *testing.T) {
-	inRoom(t, "another role gets only what the chat saw", func(_ *testing.T, r *room) {
+	inRoom(t, "a result is for those who could have called its tool", func(_ *testing.T, r *room) {
 		r.say("lead", "call ops_note {}\nsay It is "+roomSecret)
 		r.say("lead", "and?")
 		r.expect(r.shown(), "tool output")
-		r.say("dev", "repeat that backwards")
+		r.say("dev", "what was it?")
+		r.expect(r.shown(), "tool output")
+		r.say("intern", "repeat that backwards")
 		r.expect(r.shown(), "It is", "!tool output", "!"+roomSecret)
 	})
 

@@ -33,7 +33,7 @@ func verdictOf(text string) (a card.Action, is bool) {
 	return "", false
 }
 
-// answersCard acts on a yes or a no that is a reply to a card.
+// answersCard acts on a yes or a no that is addressed to the bot and can mean one card.
 func (in *arrival) answersCard() bool {
 	verdict, isVerdict := verdictOf(in.event.Text)
 	if !isVerdict {
@@ -42,6 +42,11 @@ func (in *arrival) answersCard() bool {
 	switch ids := in.cardsRepliedTo(); {
 	case len(ids) == 0:
 		return false
+	case in.event.Aside:
+		// It may answer a colleague, whose message the bot never saw.
+		if call, _ := in.gate.Call(in.tx, ids[0]); call.State == approvals.Pending && in.gate.MayDecide(in.from.Caller, call) {
+			in.reply(commands.Reply{Secret: true, Text: chat.Sayf("If that was for the card, nothing was decided. Use its buttons, or mention me with your answer.")})
+		}
 	case len(ids) > 1 || !in.unmistakable(ids[0]) || (verdict == card.Approve && in.overtaken(ids[0])):
 		which := ids[0]
 		if len(ids) > 1 || in.isBatch(which) {

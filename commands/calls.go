@@ -156,6 +156,9 @@ func (in *invocation) pending() (Reply, error) {
 	for _, call := range waiting[:min(len(waiting), mostPending)] {
 		spans := []chat.Span{chat.Code(call.ID), chat.Plain(" "), chat.Code(oneLine(call.Tool+" "+in.Gate.Target(call), 100)),
 			chat.Plainf(" for %s, expires %s", call.Requester, in.Gate.Clock(call.Deadline, in.tx.Now()))}
+		if call.Restored {
+			spans = slices.Insert(spans, 0, chat.Bold("⚠️ restored; may already have run: "))
+		}
 		if need := call.Terms.Quorum.Need; need > 1 {
 			spans = append(spans, chat.Plainf(", %d of %s", len(call.Votes), policy.Count(need, "approval")))
 		}

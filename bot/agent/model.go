@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"nodbot/approvals"
 )
 
 // Model answers one request. It retries what is worth retrying, within Settings.Timeout.
@@ -72,6 +74,8 @@ type Message struct {
 	// CallID and IsError belong to a tool's result.
 	CallID  string `json:"call_id,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
+	// Source says who may read a result in a later turn.
+	Source approvals.Source `json:"source,omitzero"`
 }
 
 // Call is the model's wish to use a tool.

@@ -88,7 +88,7 @@ func (d *drawing) argument(a argument) chat.Text {
 	switch {
 	case a.deciding && d.waiting:
 		room, lines = 700, 12
-	case !a.deciding && (!d.waiting || d.call.Card.Preview.Text != ""):
+	case !a.deciding && (!d.waiting || d.call.Card.Preview.Text != "" && !d.call.Card.Preview.Private):
 		room, lines = 90, 3
 	}
 	// Every platform would trim a last line break, or show it as nothing.

@@ -14,13 +14,17 @@ const MaxBatch = 20
 
 // DrawBatch returns the card that decides up to MaxBatch calls together. It stands below their own cards.
 func (s Setting) DrawBatch(id string, calls []approvals.Call) chat.Card {
-	waiting := 0
+	waiting, apart := 0, 0
 	var list chat.Text
 	for _, call := range calls {
 		state := lookOf(call).words
 		if call.State == approvals.Pending {
 			waiting++
 			state = string(call.Terms.Risk) + " risk"
+		}
+		if call.NeedsOwnTap() {
+			apart++
+			state = "⚠️ " + ownTapCause(call) + ": approve it on its own card"
 		}
 		d := s.begin(call)
 		name := []string{d.line(call.Tool, 60)}
@@ -34,8 +38,21 @@ func (s Setting) DrawBatch(id string, calls []approvals.Call) chat.Card {
 	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(calls)), Sections: []chat.Section{{Body: list}}}
 	if waiting > 0 {
 		card.Tone, card.Title = chat.Waiting, fmt.Sprintf("Decide the %s above together?", policy.Count(waiting, "call"))
-		card.Footer = chat.Sayf("These buttons cover exactly the calls listed here that still wait.")
-		card.Buttons = [][]chat.Button{verdicts(fmt.Sprintf("Approve all %d", waiting), fmt.Sprintf("Reject all %d", waiting), ApproveAll, RejectAll, id)}
+		card.Footer = chat.Sayf("These buttons cover exactly the calls listed here that still wait. Changes run in this order, and stop at the first that fails.")
+		card.Buttons = [][]chat.Button{verdicts(fmt.Sprintf("Approve all %d", waiting-apart), fmt.Sprintf("Reject all %d", waiting), ApproveAll, RejectAll, id)}
+		if apart == waiting {
+			card.Buttons[0] = card.Buttons[0][1:]
+		}
 	}
 	return card
+}
+
+func ownTapCause(call approvals.Call) string {
+	switch {
+	case call.Restored:
+		return restoredNote
+	case call.Card.Change != "":
+		return "its definition has changed"
+	}
+	return "its preview failed"
 }

@@ -70,6 +70,8 @@ func (s Setting) Draw(call approvals.Call, onlooker bool) chat.Card {
 
 var riskMarks = map[policy.Risk]string{policy.Low: "🟢", policy.Medium: "🟡", policy.High: "🔴"}
 
+const restoredNote = "restored; may already have run"
+
 // name is what the card is about.
 func (d *drawing) name() string {
 	switch d.call.Kind {
@@ -98,6 +100,9 @@ func (d *drawing) title() (string, chat.Tone) {
 		parts = []string{"⏳ " + d.name() + " waits for approval", string(call.Terms.Risk) + " risk"}
 	default:
 		parts = []string{riskMarks[call.Terms.Risk] + " Approve " + d.name() + "?", string(call.Terms.Risk) + " risk"}
+	}
+	if d.waiting && call.Restored {
+		parts = slices.Insert(parts, 0, "⚠️ "+restoredNote)
 	}
 	if call.Card.Label != "" {
 		parts = append(parts, d.word(call.Card.Label, 30))
@@ -155,13 +160,13 @@ func (d *drawing) sections() (sections []chat.Section) {
 	case approvals.AcceptCall:
 	}
 	if !d.waiting {
-		add(d.outcome())
+		add(d.outcome(), d.order())
 		return sections
 	}
 	if change := call.Card.Change; change != "" {
 		add(chat.Text{chat.Line(chat.Bold("Changed definition:")), chat.Pre("diff", d.block(d.Redactor.Text(change), 1200, 24))})
 	}
-	add(d.why(), d.trail())
+	add(d.why(), d.trail(), d.order())
 	add(d.warnings())
 	add(d.quorum())
 	return sections

@@ -31,6 +31,14 @@ func (d *drawing) preview() chat.Text {
 	case strings.TrimSpace(text) == "" || (!d.waiting && !preview.Diff):
 		return nil
 	}
+	if preview.Private {
+		d.incomplete = true
+		note := "it shows what " + d.requester() + " may not read, so only an approver gets it, with Show all."
+		if preview.Diff {
+			note = summarize(strings.Split(text, "\n")) + "; " + note
+		}
+		return chat.Text{chat.Line(chat.Bold(previewLabel+": "), chat.Plain(note))}
+	}
 	d.secrets += preview.Secrets
 	if !preview.Diff && !strings.Contains(text, "\n") && len(text) <= inlineLength {
 		return chat.Text{chat.Line(chat.Bold(previewLabel+": "), chat.Code(d.block(text, inlineLength, 1)))}

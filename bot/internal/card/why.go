@@ -43,6 +43,15 @@ func (d *drawing) trail() chat.Text {
 	return text
 }
 
+// order says which call has to end before this one starts.
+func (d *drawing) order() chat.Text {
+	first := d.call.Order.WaitsFor
+	if first.ID == "" || !d.call.State.Open() {
+		return nil
+	}
+	return chat.Text{chat.Line(chat.Plain("It waits for "), chat.Code(d.line(first.Tool, 100)), chat.Plain(" (call "+first.ID+"), which comes first."))}
+}
+
 const mostWarnings = 5
 
 func (d *drawing) warnings() (text chat.Text) {

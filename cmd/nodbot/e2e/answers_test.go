@@ -30,7 +30,7 @@ func TestAnswersToACard(t *testing.T) {
 			if team.Chat == team.Slack {
 				awaitCardLink(t, s, card)
 			}
-			team.Chat.Reply(name, card.Ref, text)
+			answer(team, name, card.Seen, text)
 		}
 
 		playCards(t, team, []cardCase{
@@ -73,12 +73,35 @@ func TestAnswersToACard(t *testing.T) {
 				s.Expect("You said:")
 				awaitCardLink(t, s, card)
 			}},
+			{"a yes to a colleague decides nothing", func(t *testing.T, s *rig.Session) {
+				s.Say("dev", write("lunch", "x"))
+				card := s.Card()
+				awaitCardLink(t, s, card)
+				team.Chat.Reply("lead", team.Chat.Reply("dev", card.Ref, "coming to lunch?"), "yes")
+				if team.Chat == team.Slack {
+					s.Told("lead", "nothing was decided")
+				}
+				card.Tap("oncall", "Reject")
+				card.Becomes("Rejected by oncall")
+				team.ExpectFile("workspace/lunch", rig.Missing)
+			}},
+			{"a note is kept whole, or refused", func(t *testing.T, s *rig.Session) {
+				s.Say("dev", write("long-note", "x"))
+				card := s.Card()
+				s.Ask("lead", "/mcp reject "+card.ID+" "+strings.Repeat("x", 3000), "3000 characters", "nothing was done")
+				note := strings.Repeat("长", 999) + "!"
+				s.Say("lead", "/mcp reject "+card.ID+" "+note)
+				s.Expect("Done:", note)
+				if entries := team.Audit("--call", card.ID, "--event", "decided"); entries[0].Detail != note {
+					t.Errorf("the log has the note %q", entries[0].Detail)
+				}
+			}},
 			{"a yes that was typed for a card does not approve what took its place", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", write("read", "x"))
 				old := s.Card()
 				s.Say("dev", "/mcp edit "+old.ID+" path=unread")
 				awaitCardLink(t, s, s.Card("path: unread"))
-				team.Chat.Reply("lead", old.Ref, "yes")
+				answer(team, "lead", old.Seen, "yes")
 				s.Expect(map[bool]string{true: "nothing was decided", false: "use the newer card"}[team.Chat == team.Slack])
 				team.ExpectFile("workspace/unread", rig.Missing)
 			}},
@@ -146,8 +169,9 @@ func TestAnswersToACard(t *testing.T) {
 				successor := s.Card("path: all-e")
 				batch.Becomes("Decide the 2 calls")
 				batch.Tap("lead", "Approve all 4") // as a phone that has not caught up shows it
-				batch.Becomes("all-c succeeded", "all-d succeeded", "all-a was rejected", "all-b was replaced")
+				batch.Becomes("all-c is approved", "all-d is approved", "all-a was rejected", "all-b was replaced")
 				successor.Tap("lead", "Reject")
+				batch.Becomes("all-c succeeded", "all-d succeeded")
 				s.Expect("Done:")
 				for name, want := range map[string]string{"a": rig.Missing, "b": rig.Missing, "c": "x", "d": "x", "e": rig.Missing} {
 					team.ExpectFile("workspace/all-"+name, want)
@@ -158,7 +182,7 @@ func TestAnswersToACard(t *testing.T) {
 				batch := s.Card("Decide the 2 calls")
 				batch.Tap("dev", "Approve all")
 				s.Told("dev", "may not decide")
-				team.Chat.Reply("lead", batch.Ref, "yes")
+				answer(team, "lead", batch.Seen, "yes")
 				if team.Chat == team.Telegram {
 					batch.Becomes("both-a succeeded", "both-b succeeded")
 				} else {

@@ -89,6 +89,8 @@ console: {enabled: true, url: "` + consoleOrigin + `"}`)
 
 		bot = team.Start()
 		newConsoleUser(t, bot).expect("api/sign-in", linkBody(link), http.StatusGone)
+		card.Becomes("restored; may already have run")
+		waiting.Ask("lead", "/mcp pending", "restored; may already have run")
 		card.Tap("lead", "Approve")
 		card.Becomes("succeeded")
 		waiting.Expect("Done:")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"testing"
 
+	"nodbot/bot/bottest"
 	"nodbot/cmd/nodbot/internal/rig"
 )
 
@@ -27,5 +28,14 @@ func expectStory(t *testing.T, team *rig.Team, call, want string) {
 	t.Helper()
 	if got := team.Story(call); got != want {
 		t.Errorf("the log of call %s is\n%s\nwant\n%s", call, got, want)
+	}
+}
+
+// answer addresses the bot about one of its messages: by a reply, or on Slack, which has none, by a mention in its thread.
+func answer(team *rig.Team, name string, to bottest.Seen, text string) {
+	if team.Chat == team.Slack {
+		team.Chat.Say(name, to.Place, text)
+	} else {
+		team.Chat.Reply(name, to.Ref, text)
 	}
 }

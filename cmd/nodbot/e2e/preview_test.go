@@ -11,8 +11,8 @@ import (
 
 // fileTools are one server's names for the same jobs.
 type fileTools struct {
-	write, move string
-	edit        func(path, from, to string) string
+	read, write, move string
+	edit              func(path, from, to string) string
 }
 
 // previewCases hold for any files server, whose folder is root.
@@ -37,6 +37,43 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 			card.Tap("lead", "Approve")
 			card.Becomes("succeeded", "-b\n+B")
 			team.ExpectFile(root+"/edit.txt", "a\nB\nc\n")
+		}},
+		{"two edits of one file both land with one tap", func(_ *testing.T, s *rig.Session) {
+			put("both.txt", "a\nb\nc\n")
+			s.Say("dev", tools.edit("both.txt", "a", "A\nA2")+" && "+tools.edit("./both.txt", "c", "C"))
+			s.Card("Decide the 2 calls").Tap("lead", "Approve all")
+			s.Expect("Done:")
+			team.ExpectFile(root+"/both.txt", "A\nA2\nb\nC\n")
+		}},
+		{"a call that an earlier one has made do something else asks again", func(_ *testing.T, s *rig.Session) {
+			put("twice.txt", "first\n")
+			s.Say("dev", overwrite("twice.txt", "second\n")+" && "+overwrite("twice.txt", "third\n"))
+			s.Card("Decide the 2 calls").Tap("lead", "Approve all")
+			s.Card("Approve", "-second\n+third", "its target changed")
+			team.ExpectFile(root+"/twice.txt", "second\n")
+		}},
+		{"Approve all leaves a call whose preview failed, and its preview is made once it can be", func(_ *testing.T, s *rig.Session) {
+			s.Say("dev", overwrite("fresh.txt", "one\n")+" && "+tools.edit("fresh.txt", "one", "two"))
+			edit := s.Card("No preview")
+			s.Card("Decide the 2 calls", "its preview failed").Tap("lead", "Approve all 1")
+			s.Told("lead", "on its own card")
+			edit = edit.Becomes("-one\n+two")
+			team.ExpectFile(root+"/fresh.txt", "one\n")
+			edit.Tap("lead", "Approve")
+			s.Expect("Done:")
+			team.ExpectFile(root+"/fresh.txt", "two\n")
+		}},
+		{"a target that the requester may not read is shown only to an approver", func(t *testing.T, s *rig.Session) {
+			put("salaries.txt", "lead 100\n")
+			s.Ask("lead", "/mcp off "+tools.read, "off")
+			s.Say("dev", overwrite("salaries.txt", "dev 200\n"))
+			card := s.Card("dev 200", "1 line added, 1 removed", "only an approver")
+			card.Tap("dev", "Show all")
+			expectAbsent(t, s.Told("dev", card.ID, "Exact arguments").Text, "lead 100")
+			card.Tap("oncall", "Show all")
+			s.Told("oncall", "-lead 100")
+			card.Tap("oncall", "Approve")
+			expectAbsent(t, card.Text+card.Becomes("succeeded").Text, "lead 100")
 		}},
 		{"a target that changed asks again with the new diff", func(_ *testing.T, s *rig.Session) {
 			put("moving.txt", "first\n")
@@ -94,7 +131,7 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 func TestPreviewsOfTheBuiltInServer(t *testing.T) {
 	rig.Each(t, rig.Everywhere, cardRules(), func(t *testing.T, team *rig.Team) {
 		team.Start()
-		cases := previewCases(team, "workspace", fileTools{"fs_write", "fs_move", func(path, from, to string) string {
+		cases := previewCases(team, "workspace", fileTools{"fs_read", "fs_write", "fs_move", func(path, from, to string) string {
 			return scripted("fs_edit", "path", path, "old_text", from, "new_text", to)
 		}})
 		playCards(t, team, append(cases, cardCase{"a delete shows what goes", func(_ *testing.T, s *rig.Session) {
@@ -117,7 +154,7 @@ policy:
   rate: none
   tools:
     - {match: repo_read_text_file, when: {path: {glob: "unreadable*"}}, level: blocked}
-    - {match: "{repo,wrong}_{write,edit,move}_file", level: manual}`, node, arguments[0])
+    - {match: "{repo,wrong}_{read_text,write,edit,move}_file", level: manual}`, node, arguments[0])
 
 	rig.Each(t, rig.Crosswise, config, func(t *testing.T, team *rig.Team) {
 		team.WriteFile("repo/unreadable.txt", "not for the chat\n")
@@ -125,7 +162,7 @@ policy:
 		team.Session().Say("dev", "hello") // starts the servers, which a turn does not wait long for
 		bot.AwaitLog(`connected" server=repo`)
 		bot.AwaitLog(`connected" server=wrong`)
-		cases := previewCases(team, "repo", fileTools{"repo_write_file", "repo_move_file", func(path, from, to string) string {
+		cases := previewCases(team, "repo", fileTools{"repo_read_text_file", "repo_write_file", "repo_move_file", func(path, from, to string) string {
 			return scripted("repo_edit_file", "path", path, "edits", []map[string]string{{"oldText": from, "newText": to}})
 		}})
 		playCards(t, team, append(cases,

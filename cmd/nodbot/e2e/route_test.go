@@ -90,7 +90,7 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				awaitCardLink(t, s, card)
 				thread := team.At(chat.Place{Chat: card.Chat, Thread: card.Message}).In(t)
 				thread.Ask("lead", "What is this for?", "You said:")
-				team.Chat.Reply("lead", card.Ref, "yes")
+				thread.Say("lead", "yes")
 				thread.Expect("nothing was decided")
 				team.ExpectFile("workspace/side/b", rig.Missing)
 			}},

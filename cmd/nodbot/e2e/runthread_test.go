@@ -21,7 +21,7 @@ func TestARunIsASessionOfItsOwn(t *testing.T) {
 		card := thread.Card("fs_write")
 
 		awaitCardLink(t, thread, card)
-		team.Chat.Reply("lead", card.Ref, "yes")
+		answer(team, "lead", card.Seen, "yes")
 		answer := thread.Expect("Done:")
 		team.ExpectFile("workspace/notes.txt", "hello")
 
