@@ -45,7 +45,7 @@ var runLater = parseNames(`
 	skill.md .mcp.json .codex/ .gemini/ .cursor/ .opencode/ opencode.json opencode.jsonc nodbot.y*ml
 	.vscode/ .idea/ .zed/ .devcontainer/ .devcontainer.json *.code-workspace .nvim.lua .exrc .vimrc .dir-locals.el
 	.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .zlogout
-	mise.toml .mise.toml .tool-versions .yarnrc .yarnrc.yml .yarn/ .pnpmfile.cjs .cargo/ rust-toolchain rust-toolchain.toml
+	.python-version uv.toml mise.toml .mise.toml .tool-versions .yarnrc .yarnrc.yml .yarn/ .pnpmfile.cjs .cargo/ rust-toolchain rust-toolchain.toml
 	.curlrc .wgetrc .ripgreprc .psqlrc .sqliterc .gdbinit pip.conf sitecustomize.py usercustomize.py *.pth
 	node_modules/.bin/ .venv/bin/ venv/bin/ .local/bin/ library/launchagents/
 	/bin/ /sbin/ /usr/bin/ /usr/sbin/ /usr/local/bin/ /var/spool/cron/ /etc/cron*/ /etc/profile*/ /etc/bash*/

@@ -232,7 +232,8 @@ func (p Place) Delete(file string) effects.Part { return p.part(effects.Destroy,
 // Copy judges copying a file, or a folder with all that it holds, to a path or into it.
 func (p Place) Copy(from, to string, tree bool) effects.Part {
 	part := p.Write(to)
-	if inside := p.Write(to + "/" + path.Base(from)); part.Effects != 0 && !inside.Effects.Only(part.Effects) {
+	if inside := p.Write(to + "/" + path.Base(from)); part.Effects != 0 &&
+		(inside.Effects.Gravest() > part.Effects.Gravest() || inside.Cause.Kind == effects.RunsLater && part.Cause.Kind != effects.RunsLater) {
 		part = inside
 	}
 	part.Shape = ""
@@ -256,7 +257,9 @@ func (p Place) Move(from, to string) effects.Part {
 	if to == "/dev/null" {
 		return p.Delete(from)
 	}
-	part.Effects &^= effects.Read
+	if part.Effects &^= effects.Read; part.Effects.Has(effects.Change) {
+		part.Effects &^= effects.Edit
+	}
 	if part.Action == effects.Write {
 		part.Action, part.Targets = effects.Move, []string{p.Show(from), p.Show(to)}
 	}

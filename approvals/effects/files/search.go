@@ -28,8 +28,9 @@ func (p Place) Search(dir string, s Search) effects.Part {
 	if above, filter, deep := strings.Cut(dir, "/**/"); deep {
 		dir, s.Hidden, s.Filters = above+"/", true, []string{filter}
 	}
+	s.Hidden = s.Hidden || len(s.Filters) > 0 // a filter overrides what ripgrep would skip
 	part := p.Read(dir)
-	if part.Effects != effects.Read {
+	if part.Effects != effects.Read || dir == "/dev/null" {
 		return part
 	}
 	reveal := p.part(effects.Read|effects.Secret, effects.Reveal, dir)

@@ -15,6 +15,10 @@ type Program struct {
 	Also []string
 	// WholeFlags says that -abc is one flag, not three.
 	WholeFlags bool
+	// FlagsFirst says that after an operand, no word is a flag.
+	FlagsFirst bool
+	// Version is a flag that, given alone, prints its version as --version does.
+	Version string
 	// NoHelp says that even --help and --version may do something.
 	NoHelp   bool
 	Examples []Example

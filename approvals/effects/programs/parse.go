@@ -42,6 +42,10 @@ func parse(file string, data []byte) (*Program, error) {
 			p.Also = r.words(value)
 		case "whole_flags":
 			p.WholeFlags = r.bool(value)
+		case "flags_first":
+			p.FlagsFirst = r.bool(value)
+		case "version":
+			p.Version = r.text(value)
 		case "help":
 			p.NoHelp = !r.bool(value)
 		case "examples":

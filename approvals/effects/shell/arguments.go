@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +72,9 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 		if !flagsEnded && x == (word{text: "--"}) {
 			flagsEnded = true
 			in.shape = append(in.shape, shapeWord{word: x})
+			if rule, _ := in.command.Words.Find("--"); in.command.Words.Exact("--") {
+				in.apply("", rule, nil, len(in.shape)-1)
+			}
 			continue
 		}
 		if !flagsEnded && len(x.text) > 1 && x.text[0] == '-' && !x.split {
@@ -82,7 +86,7 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 			words = w.flag(in, x, words)
 			continue
 		}
-		if len(in.operands) == 0 && x.kind == literal {
+		if len(in.operands) == 0 && x.kind == literal && !flagsEnded {
 			if sub, ok := in.command.Commands.Find(x.text); ok && (in.command.Commands.Exact(x.text) || !in.command.Groups.Exact(x.text)) {
 				listed = listed && in.command.Commands.Exact(x.text)
 				in.name += " " + x.text
@@ -105,8 +109,12 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 		if !flagsEnded && w.mayBeFlag(x) {
 			in.unsure(x)
 		}
+		flagsEnded = flagsEnded || program.FlagsFirst
 		in.operands = append(in.operands, argument{word: x, at: len(in.shape)})
 		in.shape = append(in.shape, shapeWord{word: x, operand: true})
+	}
+	if program.Name == "sed" && in.has("-i") {
+		in.readAsBSD()
 	}
 	in.castOperands()
 	return in
@@ -126,7 +134,7 @@ func (in *invocation) asksForHelp(x word) bool {
 	if x.kind != literal || in.program.NoHelp || len(in.flags)+len(in.operands) > 0 {
 		return false
 	}
-	return x.text == "--help" && !in.command.Project || x.text == "--version" && len(in.shape) == 1
+	return x.text == "--help" && !in.command.Project || (x.text == "--version" || x.text == in.program.Version) && len(in.shape) == 1
 }
 
 func (in *invocation) unsure(x word) {
@@ -169,6 +177,8 @@ func (in *invocation) lookUp(name string) (programs.Flag, bool) {
 	}
 	return programs.Flag{}, false
 }
+
+var looksLikeFlag = regexp.MustCompile(`^--?[a-zA-Z][\w-]*($|=)`)
 
 // flag reads one word of flags, and returns the words after their values.
 func (w *walker) flag(in *invocation, x word, words []word) []word {
@@ -214,6 +224,10 @@ func (w *walker) flag(in *invocation, x word, words []word) []word {
 		}
 		value, words = &words[0], words[1:]
 		in.shape = append(in.shape, shapeWord{word: *value, harmless: flag.Rule == nil})
+		// Should the program not take a value here after all, this would be a flag.
+		if flag.Rule == nil && !in.command.Inert && looksLikeFlag.MatchString(value.text) {
+			in.doubt(effects.BadArgument, value.text)
+		}
 		if value.many || value.split {
 			in.unsure(*value)
 			in.values = append(in.values, argument{word: *value, role: programs.Read}) // the words after the first
@@ -296,6 +310,9 @@ func (in *invocation) castOperands() {
 		operand.role = in.cast(in.roles.Roles[index])
 		// A word that becomes several, or none, moves the others to other roles.
 		if (operand.many || operand.split) && index != in.roles.Repeats {
+			if in.roles.Repeats < 0 && index == len(in.roles.Roles)-1 {
+				in.doubt(effects.Dynamic, operand.text)
+			}
 			for _, later := range in.roles.Roles[index+1:] {
 				if later.TakesRest() {
 					in.doubt(effects.Dynamic, operand.text)

@@ -174,6 +174,8 @@ func (w *walker) sent(a argument, sends bool, action effects.Action) effects.Par
 	switch {
 	case a.kind != literal:
 		return effects.Doubt(effects.Dynamic, a.shown())
+	case !sends && strings.ContainsAny(a.text, "\r\n") && a.flag != "-w":
+		return effects.Doubt(effects.BadArgument, a.text) // in a header, it starts a second request
 	case a.role == programs.Data:
 		// As in @file, name@file, name=@file and name=<file;type=text.
 		if i := strings.IndexAny(a.text, "@<"); i >= 0 {

@@ -1,6 +1,23 @@
 package shell
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+
+	"nodbot/approvals/effects"
+)
+
+var mayReachFile = regexp.MustCompile(`(^|[^a-zA-Z]|/[gpiI]+)[wr](\s|[./~])|[;{\n]|^w.*\.\.`)
+
+// readAsBSD allows for the sed of macOS, which takes the word after -i for a suffix and the next for its script.
+func (in *invocation) readAsBSD() {
+	switch {
+	case len(in.operands) > 0 && in.operands[0].word == (word{}):
+		in.operands = in.operands[1:]
+	case len(in.operands) > 2 && !in.skipFirst && mayReachFile.MatchString(in.operands[1].text):
+		in.doubt(effects.BadArgument, in.operands[1].text)
+	}
+}
 
 // sedOnlyPrints reports whether a sed script has only commands that edit its stream:
 // none that reads, writes or runs (r, w, e, and the flags w and e of s).

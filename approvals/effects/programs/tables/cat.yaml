@@ -1,0 +1,7 @@
+does: read
+inert: true
+flags: -A -b -e -E -n -s -t -T -u -v --number --number-nonblank --show-all --show-ends --show-tabs --squeeze-blank
+operands: read...
+examples:
+  read: ["cat -n main.go /etc/os-release", "cat *.json", "cat .env.example ~/.ssh/id_rsa.pub"]
+  read secret: ["cat .env", "cat .e*", "cat ~/.aws/*", "cat /proc/1/environ", "cat ~/.zsh_history"]

@@ -1,0 +1,7 @@
+also: chown chgrp
+does: change
+action: update
+flags: -R -f -h -v --recursive
+operands: text name...
+examples:
+  change: ["chmod +x run.sh", "chown -R app: /srv/app"]

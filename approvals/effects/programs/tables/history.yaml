@@ -1,0 +1,4 @@
+does: read secret
+operands: text...
+examples:
+  read secret: ["history 20"]

@@ -1,0 +1,4 @@
+version: -version
+examples:
+  read: ["java -version"]
+  unknown: ["java -jar app.jar"]

@@ -1,0 +1,6 @@
+does: read
+shape: inner
+flags: -NUM -n= --adjustment=
+operands: command
+examples:
+  read: ["nice -n 10 du -sh ."]

@@ -1,0 +1,4 @@
+does: read
+flags: -L -P
+examples:
+  read: ["pwd"]

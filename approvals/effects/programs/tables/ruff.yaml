@@ -1,0 +1,11 @@
+# Its config file can turn a check into a fix, and it writes a cache.
+commands:
+  check format:
+    shape: command
+    flags: -q --check --diff --ignore= --output-format= --quiet --select= --statistics
+    options:
+      --fix --unsafe-fixes: {}
+    operands: read...
+examples:
+  read: ["ruff --version"]
+  read unknown: ["ruff check --fix src"]

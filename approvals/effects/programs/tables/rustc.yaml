@@ -1,0 +1,6 @@
+also: rustup gcc g++ cc clang cmake javac deno dotnet swift zig
+# Known only so that asking for its version does not need a card.
+operands: text...
+examples:
+  read: ["rustc --version"]
+  unknown: ["gcc main.c"]

@@ -1,0 +1,13 @@
+also: bash dash zsh ksh
+does: read
+shape: inner
+flags: -e -u -x -l --login --norc --noprofile
+options:
+  -c=: {value: shell}
+  -o=: {when: {pipefail errexit nounset: {}}}
+operands: script
+stdin: shell
+examples:
+  read: ["bash -lc 'git status'", "sh <<'END'\nls\nEND"]
+  read destroy: ["sh -c 'ls; rm x'"]
+  read unknown: ["bash build.sh", "echo ls | sh", "bash -cls 'rm x'", "bash -c \"$command\"", "bash -i -c ls"]

@@ -1,0 +1,5 @@
+does: read
+inert: true
+operands: text...
+examples:
+  read: ["sleep 2"]

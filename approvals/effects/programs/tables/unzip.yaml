@@ -1,0 +1,11 @@
+# Unpacking writes whatever names the archive holds, so it is more than an edit.
+does: change
+flags: -o -q -n -j -d=
+options:
+  -l: {instead: read}
+# After the archive, -l is the name of a member.
+flags_first: true
+operands: read text...
+examples:
+  read: ["unzip -l app.zip"]
+  read change: ["unzip -q app.zip", "unzip app.zip main.go -l"]

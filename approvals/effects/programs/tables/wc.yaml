@@ -1,0 +1,7 @@
+does: read
+inert: true
+flags: -c -l -L -m -w --bytes --chars --lines --words --max-line-length
+operands: list...
+examples:
+  read: ["wc -l *.go"]
+  read unknown: ["wc --files0-from=.env"]

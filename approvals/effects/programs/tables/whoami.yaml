@@ -1,0 +1,5 @@
+also: arch tty logname nproc
+does: read
+flags: --all
+examples:
+  read: ["whoami", "nproc"]
