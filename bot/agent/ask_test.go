@@ -77,7 +77,7 @@ func TestWithoutReasoning(t *testing.T) {
 			t.Errorf("%q: got %q", text, got)
 		}
 	}
-	for _, text := range []string{"Use `<think>` and `</think>`.", "```\n<think>a</think>\n```", "It ends with </think> there.", "The tag <think> opens it."} {
+	for _, text := range []string{"Use `<think>` and `</think>`.", "```\n<think>a</think>\n```", "It ends with </think> there.", "The tag <think> opens it.", "It holds <reasoning>disk full</reasoning>."} {
 		if got := agent.WithoutReasoning(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
@@ -98,7 +98,7 @@ func TestACallThatIsNotOne(t *testing.T) {
 		choice(`"message":{"content":"Reading it now.","tool_calls":["fs_read"]}`),
 		choice(`"message":{"function_call":` + call + `}`),
 		choice(`"message":{"content":"Reading it now."},"finish_reason":"tool_calls"`),
-		choice(`"message":{},"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL"`),
+		choice(`"finish_reason":"function_call_filter: MALFORMED_FUNCTION_CALL"`),
 	}
 	server := modeltest.New(t, agent.ChatCompletions)
 	m := connect(server.Settings())

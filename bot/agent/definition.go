@@ -20,7 +20,7 @@ const (
 
 // define is the tool as the model sees it.
 func define(tool approvals.Tool, brief bool) Definition {
-	description, schema := clip(tool.Description, maxDescriptionChars), schemaOf(tool)
+	description, schema := truncate(tool.Description, maxDescriptionChars), schemaOf(tool)
 	if brief {
 		description, schema = firstSentence(description), briefSchema(schema)
 	}
@@ -32,7 +32,7 @@ func schemaOf(tool approvals.Tool) args.Value {
 	if json.Unmarshal(tool.InputSchema, &schema) != nil || schema.Kind != args.Object {
 		return args.Value{}.With("type", args.Text("object"))
 	}
-	return schema
+	return args.MendSchema(schema)
 }
 
 // reasonKey is _reason, with more underscores if the tool has a use for that name.

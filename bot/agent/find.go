@@ -18,7 +18,7 @@ const (
 
 // find answers find_tools.
 func (b Toolbox) find(arguments args.Value) Action {
-	query, names := clip(textOf(arguments, "query"), maxQueryChars), splitNames(textOf(arguments, "names"))
+	query, names := truncate(textOf(arguments, "query"), maxQueryChars), splitNames(textOf(arguments, "names"))
 	list, _ := arguments.Get("names")
 	for _, item := range list.Items {
 		names = append(names, item.Text)
@@ -38,7 +38,7 @@ func (b Toolbox) find(arguments args.Value) Action {
 	if len(tools) == 0 {
 		var words []string
 		if tools, words = b.named(splitNames(query)); len(words) > 0 || len(tools) == 0 || len(tools) > maxNamed {
-			tools = b.best(query + " " + clip(strings.Join(unknown, " "), maxQueryChars))
+			tools = b.best(query + " " + truncate(strings.Join(unknown, " "), maxQueryChars))
 			notes = append(notes, fmt.Sprintf("Best matches: %d. If none fits, try a verb and a noun in English, or a name from the index.", len(tools)))
 		}
 	}
@@ -72,7 +72,7 @@ func (b Toolbox) best(query string) []approvals.Tool {
 		var details strings.Builder
 		describeArguments(&details, schemaOf(tool))
 		documents[i] = rank.Document{
-			Name: tool.Name, Description: clip(tool.Description, maxDescriptionChars), Details: details.String(),
+			Name: tool.Name, Description: truncate(tool.Description, maxDescriptionChars), Details: details.String(),
 			ReadOnly: tool.Hints.ReadOnly != nil && *tool.Hints.ReadOnly,
 		}
 	}

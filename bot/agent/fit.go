@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	leastResultChars = 300 // what is left of a result at the very least
-	noResult         = "No result was recorded for this call. It may or may not have run."
+	minResultChars = 300 // what is left of a result at the very least
+	noResult       = "No result was recorded for this call. It may or may not have run."
 )
 
 // group is a message with the results of its calls: what is kept or dropped as one.
@@ -99,7 +99,7 @@ func cutResults(turn []group, excess int) int {
 	for _, g := range turn {
 		for i := 1; i < len(g) && excess > 0; i++ {
 			length := chars(g[i].Text)
-			g[i].Text = elide(g[i].Text, max(length-excess, leastResultChars), leftOut)
+			g[i].Text = cutMiddle(g[i].Text, max(length-excess, minResultChars), leftOut)
 			excess -= length - chars(g[i].Text)
 		}
 	}
@@ -118,13 +118,13 @@ func dropSteps(turn []group, excess int) []group {
 		if excess > 0 && i < last && len(g) > 1 {
 			excess -= size(g)
 			for _, call := range g[0].Calls {
-				dropped = append(dropped, call.Name+" "+clip(call.Arguments, 60))
+				dropped = append(dropped, call.Name+" "+truncate(call.Arguments, 60))
 			}
 			continue
 		}
 		if len(dropped) > 0 && len(g) > 1 {
 			g[1].Text += fmt.Sprintf("\n[Left out for room: %d earlier calls of this turn. Do not repeat them: %s]",
-				len(dropped), clip(strings.Join(dropped, "; "), leastResultChars))
+				len(dropped), truncate(strings.Join(dropped, "; "), minResultChars))
 			dropped = nil
 		}
 		kept = append(kept, g)

@@ -15,6 +15,8 @@ var (
 
 	reasoningStart = regexp.MustCompile(`(?i)<` + thinkWord + `>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel\|?>(?:analysis|thought)`)
 	reasoningEnd   = regexp.MustCompile(`(?i)</` + thinkWord + `>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>|<\|channel\|>final<\|message\|>`)
+	// neverData matches the tags that are reasoning within an answer too. There, <reasoning> may be part of what was asked for.
+	neverData = regexp.MustCompile(`(?i)think|thought`)
 
 	callMarkup = regexp.MustCompile(`(?i)<[|｜]?(?:\w+[:|｜])?(?:tool|function)[_▁-]?(?:calls?|use|code)(?:[_▁]\w+)*[|｜]?>|` +
 		`<(?:function|invoke|tool_call)(?:=| name=)|\[TOOL_(?:CALLS|REQUEST)\]|<\|python_tag\|>|\bto=functions\.`)
@@ -31,7 +33,7 @@ func blankCode(text string) string {
 // WithoutReasoning is a reply's text without the reasoning in it.
 func WithoutReasoning(text string) string {
 	var answer strings.Builder
-	prose, at := blankCode(text), 0
+	prose, at, begun := blankCode(text), 0, false
 	// Some chat templates put the opening tag in the prompt. A tag that is a word of a sentence is no such end.
 	if end := reasoningEnd.FindStringIndex(prose); end != nil && !reasoningStart.MatchString(prose[:end[0]]) &&
 		(!strings.HasSuffix(prose[:end[0]], " ") || strings.HasPrefix(prose[end[1]:], "\n")) {
@@ -42,11 +44,14 @@ func WithoutReasoning(text string) string {
 		if start == nil {
 			break
 		}
-		// Reasoning may leave a backtick open, so its end is sought in the text itself.
 		before, inside := text[at:at+start[0]], at+start[1]
+		if begun = begun || strings.TrimSpace(before) != ""; begun && !neverData.MatchString(text[at+start[0]:inside]) {
+			break
+		}
+		// Reasoning may leave a backtick open, so its end is sought in the text itself.
 		end := reasoningEnd.FindStringIndex(text[inside:])
 		if end == nil {
-			if strings.TrimSpace(answer.String()+before) == "" {
+			if !begun {
 				return "" // cut off while it was reasoning
 			}
 			break

@@ -29,17 +29,19 @@ func tail(s string, n int) string {
 	return s[start:]
 }
 
-func clip(s string, limit int) string {
+func truncate(s string, limit int) string {
 	if len(head(s, limit)) == len(s) {
 		return s
 	}
 	return head(s, limit-1) + "…"
 }
 
-func oneLine(s string, limit int) string { return clip(strings.Join(strings.Fields(s), " "), limit) }
+func oneLine(s string, limit int) string {
+	return truncate(strings.Join(strings.Fields(s), " "), limit)
+}
 
-// elide keeps the start and the end of text, within limit, around a note on the characters between.
-func elide(text string, limit int, note func(from, to int) string) string {
+// cutMiddle keeps the start and the end of text, within limit, around a note on the characters between.
+func cutMiddle(text string, limit int, note func(from, to int) string) string {
 	total := chars(text)
 	if total <= limit {
 		return text

@@ -24,7 +24,7 @@ type completion struct {
 
 // Present counts a choice that broke off as absent: OpenRouter and DeepSeek report their own failures that way.
 func (c completion) Present() bool {
-	return len(c.Choices) > 0 && c.Choices[0].Message != nil &&
+	return len(c.Choices) > 0 && (c.Choices[0].Message != nil || c.Choices[0].FinishReason != "") &&
 		!slices.Contains([]string{"error", "insufficient_system_resource"}, c.Choices[0].FinishReason)
 }
 

@@ -74,7 +74,8 @@ func (m *model) Complete(ctx context.Context, r agent.Request) (agent.Reply, err
 			failures = append(failures, failure)
 			continue
 		}
-		if err == nil {
+		// An outage says nothing of the protocol, so the better one is tried again next time.
+		if err == nil && !slices.ContainsFunc(failures, (*wire.Failure).Outage) {
 			if m.working.Store(&api); api == noReasoning && i > 0 {
 				slog.Warn("this model takes tools over chat completions only with reasoning off; the responses protocol gives both", "model", m.name)
 			}
@@ -88,8 +89,8 @@ func (m *model) Complete(ctx context.Context, r agent.Request) (agent.Reply, err
 func worthTrying(api agent.API, failures []*wire.Failure, unsure bool) bool {
 	noneServed := !slices.ContainsFunc(failures, func(f *wire.Failure) bool { return !f.NotServed })
 	switch api {
-	case agent.ChatCompletions: // what every gateway speaks
-		return unsure && (noneServed || failures[0].Final())
+	case agent.ChatCompletions: // every gateway speaks it, and some answer any other path with a 500
+		return unsure && (noneServed || failures[0].Final() || failures[0].Outage())
 	case agent.Responses:
 		return unsure && noneServed || slices.ContainsFunc(failures, pointsToResponses)
 	case noReasoning:

@@ -3,6 +3,10 @@ package provider
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -73,5 +77,22 @@ func TestSettingsForChatCompletionsReachAModelThatNeedsResponses(t *testing.T) {
 		if body := string(server.Requests()[0].Body); !strings.Contains(body, `"reasoning":{"effort":"low"}`) || !strings.Contains(body, `"max_output_tokens":900`) {
 			t.Errorf("sent %s", body)
 		}
+	}
+}
+
+func TestAGatewayThatFailsOnOtherPathsStillServes(t *testing.T) {
+	server := modeltest.New(t, agent.ChatCompletions)
+	target, _ := url.Parse(strings.TrimSuffix(server.URL, "/v1"))
+	paths := http.NewServeMux()
+	paths.Handle("/v1/chat/completions", httputil.NewSingleHostReverseProxy(target))
+	paths.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After-Ms", "1")
+		w.WriteHeader(http.StatusInternalServerError)
+	})
+	gateway := httptest.NewServer(paths)
+	defer gateway.Close()
+	m := New(agent.Settings{Name: "gpt-5", BaseURL: gateway.URL + "/v1", Key: modeltest.Key})
+	if _, err := m.Complete(t.Context(), hello); err != nil || m.(*model).working.Load() != nil {
+		t.Errorf("got %v, or an outage settled the protocol", err)
 	}
 }

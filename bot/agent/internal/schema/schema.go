@@ -43,6 +43,7 @@ func (c *cleaner) run(raw json.RawMessage) args.Value {
 	if json.Unmarshal(raw, &c.root) != nil {
 		c.root = args.Value{}
 	}
+	c.root = args.MendSchema(c.root)
 	root := c.flatten(c.root, 0)
 	for _, keyword := range []string{"enum", "const", "not", "items"} {
 		root = root.Without(keyword)

@@ -176,7 +176,7 @@ func attempt[R Reply](ctx context.Context, e *Endpoint, payload []byte) (reply R
 	if len(data) > maxReplyBytes {
 		return reply, &Failure{text: fmt.Sprintf("the model's reply is larger than %d MiB; set model.max_tokens", maxReplyBytes>>20)}
 	}
-	if complaint, found := readComplaint(data); found || response.StatusCode != http.StatusOK {
+	if complaint, found := readProviderError(data); found || response.StatusCode != http.StatusOK {
 		return reply, e.refused(response, complaint)
 	}
 	if err := json.Unmarshal(data, &reply); err != nil || !reply.Present() {

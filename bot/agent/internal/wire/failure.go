@@ -17,7 +17,7 @@ import (
 	"nodbot/bot/agent"
 )
 
-const leastSecret = 6 // shorter values, such as "1" or "none", are words of ordinary messages too
+const minSecretLength = 6 // shorter values, such as "1" or "none", are words of ordinary messages too
 
 // Failure is a request that got no answer.
 type Failure struct {
@@ -37,6 +37,9 @@ func (f *Failure) Error() string { return f.text }
 
 // Final reports whether the server refused in a way that waiting does not mend.
 func (f *Failure) Final() bool { return f.status != 0 && !f.retry }
+
+// Outage reports whether the server kept failing by a fault of its own.
+func (f *Failure) Outage() bool { return f.retry && f.status >= http.StatusInternalServerError }
 
 // Blames reports whether err is a refusal that holds these words, which are in lower case.
 func Blames(err error, words string) bool {
@@ -63,11 +66,11 @@ func Declined(explanation string) error {
 	return fmt.Errorf("the model's provider declined to answer%s, so nothing of that reply is shown or run; reword the request, or start afresh with /mcp new", explanation)
 }
 
-// complaint is what a provider says is wrong.
-type complaint struct{ message, kind, code string }
+// providerError is what a provider says is wrong.
+type providerError struct{ message, kind, code string }
 
-// readComplaint reads an error body, and reports whether it has an error field.
-func readComplaint(data []byte) (complaint, bool) {
+// readProviderError reads an error body, and reports whether it has an error field.
+func readProviderError(data []byte) (providerError, bool) {
 	var list []json.RawMessage
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) && json.Unmarshal(data, &list) == nil && len(list) > 0 {
 		data = list[0] // Gemini
@@ -75,9 +78,9 @@ func readComplaint(data []byte) (complaint, bool) {
 	var body struct{ Error, Message, Detail args.Value }
 	if json.Unmarshal(data, &body) != nil {
 		if bytes.Contains(data, []byte("</")) { // a proxy's page
-			return complaint{}, false
+			return providerError{}, false
 		}
-		return complaint{message: string(data)}, false
+		return providerError{message: string(data)}, false
 	}
 	text := func(v args.Value) string {
 		if v.Kind == args.Null {
@@ -89,16 +92,16 @@ func readComplaint(data []byte) (complaint, bool) {
 		v, _ := body.Error.Get(name)
 		return text(v)
 	}
-	c := complaint{cmp.Or(field("message"), text(body.Error), text(body.Message), text(body.Detail)), field("type"), field("code")}
+	c := providerError{cmp.Or(field("message"), text(body.Error), text(body.Message), text(body.Detail)), field("type"), field("code")}
 	return c, len(body.Error.Fields) > 0 || body.Error.Kind == args.String && body.Error.Text != ""
 }
 
-func (c complaint) mentions(signs ...string) bool {
+func (c providerError) mentions(signs ...string) bool {
 	all := strings.ToLower(c.code + " " + c.kind + " " + c.message)
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(all, sign) })
 }
 
-func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
+func (e *Endpoint) refused(response *http.Response, c providerError) *Failure {
 	status := response.StatusCode
 	if status == http.StatusOK { // OpenRouter puts the status in the body
 		code, _ := strconv.Atoi(c.code)
@@ -142,7 +145,7 @@ func (e *Endpoint) refused(response *http.Response, c complaint) *Failure {
 	return f
 }
 
-func (e *Endpoint) explain(cause string, status int, c complaint, fix string) string {
+func (e *Endpoint) explain(cause string, status int, c providerError, fix string) string {
 	said := ""
 	if message := strings.Join(strings.Fields(e.mask(c.message)), " "); message != "" {
 		said = fmt.Sprintf(": %.300s", message)
@@ -170,7 +173,7 @@ func (e *Endpoint) mask(text string) string {
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	for _, secret := range secrets {
-		if len(secret) >= leastSecret {
+		if len(secret) >= minSecretLength {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
