@@ -219,6 +219,7 @@ func TestWhatOpencodeAndCodexHideStaysOff(t *testing.T) {
 	for text, want := range map[string]string{
 		"[mcp_servers.a]\ncommand = hidden\n":            "config.toml:2: not valid TOML",
 		"[mcp_servers.a]\ncommand =\u00a0'a'\n":          "U+00A0",
+		"```toml\n[mcp_servers.a]\n```":                  "backticks",
 		"model = 'large'\n":                              "lists no MCP server",
 		"[mcp_servers" + strings.Repeat(".a", 100) + "]": "32 levels",
 	} {

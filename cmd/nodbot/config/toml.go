@@ -17,6 +17,9 @@ type tomlTree struct {
 
 func (l *loader) toml() *node {
 	if err := toml.Unmarshal([]byte(l.text), &struct{}{}); err != nil {
+		if strings.HasPrefix(strings.TrimSpace(l.text), "```") {
+			return l.giveUp(1, "not valid TOML; remove the lines of backticks that came along from a page")
+		}
 		line := 1
 		if syntax, is := errors.AsType[*toml.DecodeError](err); is {
 			line, _ = syntax.Position()
