@@ -6,6 +6,7 @@
 //   - A commit that is refused has no effect on the others in its group.
 //   - No read holds the file for longer than it takes to copy what it returns,
 //     because bbolt cannot grow its map while one does.
+//   - A damaged file is an error that names it, and is left as it is.
 package boltstore
 
 import (
@@ -57,6 +58,7 @@ type Backend struct {
 	// refusedBytes is the room asked for by the write that the disk began to refuse, or zero.
 	refusedBytes atomic.Int64
 	restoring    atomic.Bool
+	broken       atomic.Bool
 	watchers     watchers
 }
 
@@ -68,19 +70,14 @@ func Open(dir string) (*Backend, error) {
 		return nil, fmt.Errorf("cannot create the data folder: %w; set NODBOT_DATA_DIR to a folder that nodbot may write to", err)
 	}
 	path := filepath.Join(dir, fileName)
-	db, err := bolt.Open(path, 0o600, &bolt.Options{
-		Timeout:      time.Nanosecond, // one try at the lock; zero would wait for ever
-		FreelistType: bolt.FreelistMapType,
-		// Address space only. Below this size, a write never waits for a read to end.
-		InitialMmapSize: 1 << 30,
-	})
+	db, err := openFile(path)
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("the data folder %s is %w; stop that one, set another NODBOT_DATA_DIR, or set REDIS_URL to run several", dir, ErrInUse)
 	case errors.As(err, new(syscall.Errno)):
 		return nil, fmt.Errorf("cannot open %s: %w; check the folder's owner and free space, or set another NODBOT_DATA_DIR", path, err)
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged or is not nodbot's (%w); move it away and import a backup", path, err)
+		return nil, damaged(path, err)
 	}
 	db.AllocSize = 1 << 20
 	if err := errors.Join(prepare(db), keepPrivate(path), syncFolder(dir)); err != nil {
@@ -90,6 +87,21 @@ func Open(dir string) (*Backend, error) {
 	b := &Backend{db: db, dir: dir, queue: make(chan *request), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go b.write()
 	return b, nil
+}
+
+func openFile(path string) (*bolt.DB, error) {
+	if err := create(path); err != nil {
+		return nil, err
+	}
+	if err := examine(path); err != nil {
+		return nil, err
+	}
+	return bolt.Open(path, 0o600, &bolt.Options{
+		Timeout:      time.Nanosecond, // one try at the lock; zero would wait for ever
+		FreelistType: bolt.FreelistMapType,
+		// Address space only. Below this size, a write never waits for a read to end.
+		InitialMmapSize: 1 << 30,
+	})
 }
 
 // prepare checks the format of a used file, without writing, and lays out a new one.
@@ -147,7 +159,7 @@ func (b *Backend) Shared() bool { return false }
 func (b *Backend) Close() error {
 	b.closeOnce.Do(func() { close(b.closing) })
 	<-b.stopped
-	return b.db.Close()
+	return b.use(b.db.Close)
 }
 
 func counter(tx *bolt.Tx, key []byte) uint64 {

@@ -116,6 +116,10 @@ func sizeOf(c store.Commit) (size int) {
 
 // update runs fn, and commits if fn changed anything.
 func (b *Backend) update(fn func(*bolt.Tx) (changed bool, err error)) error {
+	return b.use(func() error { return b.transact(fn) })
+}
+
+func (b *Backend) transact(fn func(*bolt.Tx) (changed bool, err error)) error {
 	tx, err := b.db.Begin(true)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ func (b *Backend) view(ctx context.Context, fn func(*bolt.Tx) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return b.db.View(fn)
+	return b.use(func() error { return b.db.View(fn) })
 }
 
 // Get implements store.Backend.

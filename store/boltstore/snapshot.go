@@ -112,7 +112,8 @@ func (b *Backend) Restore(ctx context.Context, items iter.Seq2[store.Item, error
 		err = step(func(tx *bolt.Tx) error { return publishStaging(tx, last) })
 	}
 	if err != nil {
-		_ = b.db.Update(dropStaging) // What stays is never served, and the next Restore drops it.
+		// What stays is never served, and the next Restore drops it.
+		_ = b.use(func() error { return b.db.Update(dropStaging) })
 	}
 	return err
 }
