@@ -10,6 +10,7 @@ x-replica: &replica
     target: minimal # or node, for npx servers
   env_file: .env
   environment: # these win over .env
+    NODBOT_DATA_DIR: /var/lib/nodbot/data # for the audit key, if .env has none, and a note of what Redis held
     NODBOT_HTTP_ADDR: ":8080"
     REDIS_URL: "redis://:${REDIS_PASSWORD:?add REDIS_PASSWORD to .env}@redis:6379/0"
   volumes:

@@ -13,7 +13,10 @@ import (
 	"nodbot/store"
 )
 
-const logins store.Table[login] = "mcp/login/"
+// Logins is where the store keeps OAuth tokens.
+const Logins store.Secrets = "mcp/login/"
+
+const logins = store.SecretTable[login](Logins)
 
 // login is what `nodbot login` got for a server.
 type login struct {

@@ -4,7 +4,7 @@
 //   - A commit applies all of its writes and log entries, or none.
 //   - A commit applies only if every key it checked is unchanged.
 //   - A revision is never used twice, so delete-then-create is a change.
-//   - A commit that returned nil is on disk.
+//   - A commit that logged and returned nil is on disk, or else its loss is a LostError.
 package store
 
 import (
@@ -63,8 +63,8 @@ type Commit struct {
 	Notify []string
 	// Before, if set, fails the commit with ErrTooLate once the store's clock has reached it.
 	Before time.Time
-	// Replicated makes the commit wait for the store's own replicas, if it has any.
-	// If they do not confirm, it returns ErrUnknown.
+	// A commit that logs waits for the store's disk, and for its replicas if it has any.
+	// Replicated makes it return ErrUnknown if they do not confirm.
 	Replicated bool
 	// Written, if set, may be given the revision of the writes when the commit returns nil.
 	Written *Revision `json:"-"`
@@ -134,6 +134,12 @@ var (
 type ConflictError struct{ Key string }
 
 func (e *ConflictError) Error() string { return fmt.Sprintf("key %q has changed", e.Key) }
+
+// LostError means that the store no longer holds what it once confirmed, and so refuses
+// all but an export or an import. Its reason names no server, so anyone may be shown it.
+type LostError struct{ Reason string }
+
+func (e *LostError) Error() string { return e.Reason }
 
 // CheckFormat refuses data written by a later release.
 func CheckFormat(version int) error {

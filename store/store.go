@@ -13,6 +13,8 @@ import (
 // Store runs transactions on a Backend.
 type Store struct {
 	Backend
+	// Keys encrypt secret tables. Set them before the store is used.
+	Keys Keys
 
 	recent  recent
 	lastNow atomic.Int64

@@ -78,7 +78,7 @@ func (tx *Tx) Before(t time.Time) {
 	}
 }
 
-// Replicate makes the commit wait for the store's own replicas.
+// Replicate makes the commit count only if the store's disk and its own replicas confirm it.
 func (tx *Tx) Replicate() { tx.commit.Replicated = true }
 
 // AfterCommit runs fn if this attempt is known to have committed.

@@ -92,6 +92,8 @@ type checkpoint struct {
 	// Entries up to UnkeyedThrough may lack the key, which was first used at KeyedAt.
 	UnkeyedThrough uint64    `json:"unkeyed_through,omitempty"`
 	KeyedAt        time.Time `json:"keyed_at,omitzero"`
+	// RotatedAt is when the key last took the place of another.
+	RotatedAt time.Time `json:"rotated_at,omitzero"`
 	// Fault is the first that retention found in what it removed.
 	Fault *Fault `json:"fault,omitempty"`
 }
@@ -105,6 +107,8 @@ type extent struct {
 	start         checkpoint
 	startRevision store.Revision // zero if there is no checkpoint
 	startStanding standing
+	// rotating means that the checkpoint still has an old key.
+	rotating bool
 }
 
 func (l *Log) extent(ctx context.Context) (extent, error) {
@@ -119,6 +123,7 @@ func (l *Log) extent(ctx context.Context) (extent, error) {
 	}
 	x.guard, x.startRevision = guard.Revision, record.Revision
 	x.startStanding = l.signer.open(checkpointKind, record.Value, &x.start)
+	x.rotating = x.startStanding == verified && l.signer.retired(record.Value)
 	for i, end := range []*store.LogEntry{&x.first, &x.last} {
 		page, err := l.page(ctx, store.LogRange{Limit: 1, Reverse: i == 1})
 		if err != nil {

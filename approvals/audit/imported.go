@@ -1,15 +1,11 @@
 package audit
 
 import (
-	"errors"
 	"iter"
 	"time"
 
 	"nodbot/store"
 )
-
-// ErrOtherKey means that a backup's log was last signed with a key that this Log does not have.
-var ErrOtherKey = errors.New("the export's audit log is signed with another NODBOT_AUDIT_KEY than the one set here")
 
 // WithImported ends a backup's log with an Imported entry, so that the two are restored together
 // or not at all. Unless anyKey, it yields ErrOtherKey rather than sign with a key that Verify would trip over.
@@ -18,7 +14,9 @@ func (l *Log) WithImported(items iter.Seq2[store.Item, error], detail string, an
 		var last store.LogEntry
 		var lastSeq uint64
 		for item, err := range items {
-			if item.Entry != nil {
+			if item.Record != nil && item.Record.Key == keyRecord {
+				continue // the Imported entry says which key goes on
+			} else if item.Entry != nil {
 				last = *item.Entry
 			} else if item.LastSeq != nil {
 				lastSeq = *item.LastSeq

@@ -34,11 +34,12 @@ type origin struct {
 }
 
 // NewLog returns the log in s. With an empty key, anyone can compute its signatures.
-func NewLog(s *store.Store, key []byte, r *redact.Redactor) *Log {
+// oldKeys only check what they signed before key took their place.
+func NewLog(s *store.Store, key []byte, r *redact.Redactor, oldKeys ...string) *Log {
 	if r == nil {
 		r = redact.New()
 	}
-	return &Log{store: s, signer: newSigner(key), redactor: r, writer: rand.Text()[:12]}
+	return &Log{store: s, signer: newSigner(key, oldKeys...), redactor: r, writer: rand.Text()[:12]}
 }
 
 // OnAppend sets a function to call after each commit that appended, once per entry. It must not block.

@@ -10,7 +10,7 @@ import (
 
 // Seal chains one batch of the entries that are not chained yet, and reports whether
 // to call it again. Any number may run at once. Call it at start-up too: that is what
-// puts a log that had no key under one.
+// puts a log under a new key.
 //
 // An entry with a bad signature is chained like any other, and stays bad to Verify.
 func (l *Log) Seal(ctx context.Context) (more bool, err error) {
@@ -25,7 +25,9 @@ func (l *Log) Seal(ctx context.Context) (more bool, err error) {
 	var c store.Commit
 	if l.needsCheckpoint(x, newest, found) {
 		start := x.start
-		if l.signer.keyed() && (x.startRevision != 0 || found || l.signer.check(entryKind, x.first.Value) == unkeyed) {
+		if x.rotating {
+			start.RotatedAt = l.store.Now().UTC()
+		} else if l.signer.keyed() && (x.startRevision != 0 || found || l.signer.check(entryKind, x.first.Value) == unkeyed) {
 			start.UnkeyedThrough, start.KeyedAt = max(x.last.Seq, start.Seq), l.store.Now().UTC()
 		}
 		data, err := l.signer.sign(checkpointKind, start)
@@ -77,10 +79,12 @@ func (l *Log) Seal(ctx context.Context) (more bool, err error) {
 	return more || len(entries) == batchSize, nil
 }
 
-// needsCheckpoint is true of a new log, and of one that meets its first key. Once
+// needsCheckpoint is true of a new log, and of one that meets a new key. Once
 // there is any sign of keyed sealing, a checkpoint that lacks the key is left for Verify to find.
 func (l *Log) needsCheckpoint(x extent, newest seal, found bool) bool {
 	switch {
+	case x.rotating:
+		return true
 	case l.lastHead.Load() != nil, found && newest.standing != unkeyed:
 		return false
 	case x.startRevision == 0:
@@ -95,6 +99,10 @@ func (l *Log) needsCheckpoint(x extent, newest seal, found bool) bool {
 func (l *Log) Trim(ctx context.Context, before time.Time) (more bool, err error) {
 	x, err := l.extent(ctx)
 	if err != nil {
+		return false, err
+	}
+	// Without the newest key, what that has signed would be recorded as a fault.
+	if superseded, err := l.superseded(ctx); superseded || err != nil {
 		return false, err
 	}
 	newest, found, err := l.newestSeal(ctx, x)

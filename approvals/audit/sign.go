@@ -14,6 +14,7 @@ const (
 	entryKind      = "entry"
 	sealKind       = "seal"
 	checkpointKind = "checkpoint"
+	keyKind        = "key"
 )
 
 // A signed value is a JSON object whose last member is "sig":"<key id>.<MAC of all before it>".
@@ -32,21 +33,39 @@ const (
 	forged   standing = iota // damaged, or not what was signed
 	foreign                  // names a key that we do not have
 	unkeyed                  // whole, but anyone could have made it
-	verified                 // made with our key
+	verified                 // made with our key, or an old one of ours
 )
 
 type signer struct {
 	key []byte
 	id  string
+	old map[string]signer // by id
 }
 
-func newSigner(key []byte) signer {
+func newSigner(key []byte, old ...string) signer {
 	s := signer{key: bytes.Clone(key), id: noKeyID}
 	if s.keyed() {
 		s.id = s.mac("key id", nil)[:len(noKeyID)]
+		s.old = map[string]signer{}
+		for _, key := range old {
+			if former := newSigner([]byte(key)); former.keyed() && former.id != s.id {
+				s.old[former.id] = former
+			}
+		}
 	}
 	return s
 }
+
+// keyIDOf returns the id of the key that a value claims to be signed with.
+func keyIDOf(data []byte) string {
+	if len(data) < sigLength {
+		return ""
+	}
+	return string(data[len(data)-sigLength+len(sigOpen):][:len(noKeyID)])
+}
+
+// retired reports whether a value names one of the old keys.
+func (s signer) retired(data []byte) bool { return s.old[keyIDOf(data)].keyed() }
 
 func (s signer) keyed() bool { return len(s.key) > 0 }
 
@@ -76,12 +95,12 @@ func (s signer) check(kind string, data []byte) standing {
 	signedBy := func(by signer) bool {
 		return hmac.Equal(data[end:], []byte(sigOpen+by.id+"."+by.mac(kind, data[:end])+sigClose))
 	}
-	switch id := string(data[end+len(sigOpen):][:len(noKeyID)]); {
+	switch id := keyIDOf(data); {
 	case id == noKeyID && signedBy(newSigner(nil)):
 		return unkeyed
-	case id == s.id && signedBy(s):
+	case id == s.id && signedBy(s), s.retired(data) && signedBy(s.old[id]):
 		return verified
-	case id != s.id && id != noKeyID:
+	case id != s.id && id != noKeyID && !s.retired(data):
 		return foreign
 	}
 	return forged

@@ -191,6 +191,12 @@ func (w *walker) conclude() {
 		w.note("The key was first used at %s. Up to entry %d, the log is proven only to be unchanged since then. If you set the key earlier than that, the log was replaced.",
 			w.start.KeyedAt.Format(time.RFC3339), w.start.UnkeyedThrough)
 	}
+	if w.rotating {
+		r.Status = Unproven
+		w.note("The log is still under an old key. Start the bot with the new one and check again. If it has run with that, the log was replaced.")
+	} else if w.start.RotatedAt.After(w.start.Time) {
+		w.note("The key was changed at %s. If you changed it earlier than that, the log was replaced.", w.start.RotatedAt.Format(time.RFC3339))
+	}
 	switch {
 	case len(r.Faults) == 0:
 		if r.Unsealed > 0 {
@@ -203,6 +209,6 @@ func (w *walker) conclude() {
 		w.note("It was written with no key. If the key is new, start the bot with it and check again. If not, the log was replaced.")
 	default:
 		r.Status = WrongKey
-		w.note("It was signed with another key. Set the one that the bot uses. If this is that key, the log was replaced.")
+		w.note("It was signed with another key. Set the one that the bot uses, and earlier ones in NODBOT_OLD_AUDIT_KEYS. If this is that key, the log was replaced.")
 	}
 }

@@ -174,6 +174,8 @@ func (w *walker) pass(e store.LogEntry, mark []byte) bool {
 	f := Fault{Seq: e.Seq, Kind: w.judge(st, e.Seq <= w.start.UnkeyedThrough && !w.keyedEntry, Changed)}
 	switch actual := markOf(e); {
 	case st == forged:
+	case w.outlived(e):
+		f.Kind = OtherKey
 	case w.seen.repeats(signed.origin), trusted && signed.Time.Before(w.start.Time.Add(-staleAfter)):
 		f.Kind = Duplicated
 	case mark != nil && !bytes.Equal(mark[:sumSize], actual[:sumSize]):

@@ -56,13 +56,15 @@ type app struct {
 	// matched is the latest config whose rules have been held against the tools.
 	matched  atomic.Pointer[config.Config]
 	stopping atomic.Bool
+	// unready is what the last probe found wrong.
+	unready atomic.Pointer[string]
 }
 
 // wire makes the parts from the fields above them. Only the gate is given the tools.
 func (a *app) wire(cfg *config.Config) {
 	a.config.Store(cfg)
 	a.worker = work.New(a.store, a.log)
-	a.audit = audit.NewLog(a.store, []byte(cfg.Env.AuditKey), a.redactor)
+	a.audit = keyedLog(a.store, cfg.Env, a.redactor)
 	a.measure()
 	wired := make(chan struct{})
 	defer close(wired)

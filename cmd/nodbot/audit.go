@@ -26,7 +26,7 @@ func withLog(cfg *config.Config, fn func(context.Context, *audit.Log) error) err
 		return err
 	}
 	defer backend.Close()
-	return fn(ctx, audit.NewLog(store.New(backend), []byte(cfg.Env.AuditKey), redact.New(cfg.Secrets...)))
+	return fn(ctx, keyedLog(store.New(backend), cfg.Env, redact.New(cfg.Secrets...)))
 }
 
 type printAuditCommand struct {

@@ -144,7 +144,7 @@ func (d doctor) checkStore(ctx context.Context, platforms []chat.Platform) (usab
 	} else {
 		d.print(finding{passed, "store", verdict})
 	}
-	d.print(warningsOf("set-up", startWarnings(d.cfg, backend, platforms))...)
+	d.print(warningsOf("set-up", startWarnings(d.cfg, platforms))...)
 	return usable
 }
 

@@ -27,7 +27,14 @@ func (c healthCommand) Run() error {
 		host = "127.0.0.1"
 	}
 	direct := http.Client{Transport: &http.Transport{}, Timeout: 2 * storeCheckTime}
-	response, err := direct.Get("http://" + net.JoinHostPort(host, port) + "/readyz")
+	request, err := http.NewRequest(http.MethodGet, "http://"+net.JoinHostPort(host, port)+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	if env.MetricsToken != "" {
+		request.Header.Set("Authorization", "Bearer "+env.MetricsToken)
+	}
+	response, err := direct.Do(request)
 	if err != nil {
 		return fmt.Errorf("no bot answers at NODBOT_HTTP_ADDR: %w", err)
 	}

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"nodbot/approvals/platform"
@@ -36,27 +33,6 @@ func (a *app) routes() *http.ServeMux {
 		}
 	}
 	return mux
-}
-
-func (a *app) serveReadiness(w http.ResponseWriter, r *http.Request) {
-	faults := a.bot.Faults()
-	ctx, cancel := context.WithTimeout(r.Context(), storeCheckTime)
-	defer cancel()
-	if err := a.store.Check(ctx); err != nil {
-		faults["store"] = a.redactor.Text(err.Error())
-	}
-	if a.stopping.Load() {
-		faults["nodbot"] = "stopping"
-	}
-	if len(faults) == 0 {
-		fmt.Fprintln(w, "ready")
-		return
-	}
-	var lines []string
-	for _, part := range slices.Sorted(maps.Keys(faults)) {
-		lines = append(lines, part+": "+faults[part])
-	}
-	http.Error(w, strings.Join(lines, "\n"), http.StatusServiceUnavailable)
 }
 
 // serveHTTP serves until ctx ends, and then lets the requests under way finish. Those that wait

@@ -34,7 +34,7 @@ func inspect(cfg *config.Config, servers []mcp.Server, backend store.Backend, re
 		}
 		servers[i].ReconnectMaxRetries = 0
 	}
-	in := inspection{store: store.New(backend)}
+	in := inspection{store: keyedStore(backend, cfg.Env)}
 	in.pool = mcp.New(mcp.Options{
 		Servers: servers, Store: in.store, Reserved: agent.OwnTools, Version: version(), Log: quiet,
 		Scrub: redactor.Text, OnSecret: func(secret string) { redactor.Add(secret) },

@@ -39,10 +39,10 @@ func (c loginCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	if err := backend.Close(); err != nil {
+	if err := errors.Join(useKey(ctx, backend, &cfg.Env), backend.Close()); err != nil {
 		return err
 	}
-	if err := mcp.Login(ctx, server, store.New(visitedStore{env: cfg.Env}), os.Stdout); err != nil {
+	if err := mcp.Login(ctx, server, keyedStore(visitedStore{env: cfg.Env}, cfg.Env), os.Stdout); err != nil {
 		return err
 	}
 	if !server.Enabled {

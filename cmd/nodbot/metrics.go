@@ -41,6 +41,11 @@ func callLogLevel(e audit.Entry) (level slog.Level, logged bool) {
 
 // serveMetrics answers even while the store is down, which is when it is needed most.
 func (a *app) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	if !a.monitors(r) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		http.Error(w, "set NODBOT_METRICS_TOKEN, and send it as a bearer token", http.StatusUnauthorized)
+		return
+	}
 	state := metrics.State{Version: version(), Platforms: map[string]bool{}, Servers: a.gate.Servers()}
 	faults := a.bot.Faults()
 	for _, platform := range a.platforms {

@@ -11,7 +11,6 @@ import (
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/cmd/nodbot/internal/control"
-	"nodbot/store"
 	"nodbot/store/redisstore"
 )
 
@@ -40,6 +39,16 @@ func (c serveCommand) Run() error {
 		return err
 	}
 	defer backend.Close()
+	if redis, is := backend.(*redisstore.Backend); is {
+		if err := redis.Unfit(); err != nil {
+			return err
+		}
+		redis.Remember(cfg.Env.DataDir)
+	}
+	if err := useKey(ctx, backend, &cfg.Env); err != nil {
+		return err
+	}
+	a.redactor.Add(cfg.Env.AuditKey)
 	if !backend.Shared() {
 		socket, err := control.Serve(cfg.Env.DataDir, backend)
 		if err != nil {
@@ -56,19 +65,16 @@ func (c serveCommand) Run() error {
 		a.log.Info("listening", "address", a.listening.String())
 	}
 
-	a.store = store.New(withFaults(backend))
+	a.store = keyedStore(withFaults(backend), cfg.Env)
 	a.wire(cfg)
-	for _, warning := range slices.Concat(a.warnings(cfg), startWarnings(cfg, backend, a.platforms)) {
+	for _, warning := range slices.Concat(a.warnings(cfg), startWarnings(cfg, a.platforms)) {
 		a.log.Warn(warning)
 	}
 	a.log.Info("started", "version", version())
 	return a.run(ctx, listener, a.routes())
 }
 
-func startWarnings(cfg *config.Config, backend store.Backend, platforms []chat.Platform) (warnings []string) {
-	if redis, is := backend.(*redisstore.Backend); is {
-		warnings = redis.Warnings()
-	}
+func startWarnings(cfg *config.Config, platforms []chat.Platform) (warnings []string) {
 	for _, id := range cfg.Policy.Chats {
 		name := chat.PlatformOf(id)
 		if !slices.ContainsFunc(platforms, func(p chat.Platform) bool { return p.Name() == name }) {
@@ -77,9 +83,6 @@ func startWarnings(cfg *config.Config, backend store.Backend, platforms []chat.P
 	}
 	if cfg.Model.Name == "" {
 		warnings = append(warnings, "NODBOT_MODEL is not set, so the bot takes only commands")
-	}
-	if cfg.Env.AuditKey == "" {
-		warnings = append(warnings, "NODBOT_AUDIT_KEY is not set, so whoever can write to the store could rewrite the audit log unnoticed")
 	}
 	return warnings
 }

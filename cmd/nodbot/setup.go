@@ -90,6 +90,7 @@ func openStore(ctx context.Context, env config.Env) (store.Backend, error) {
 	if err != nil {
 		return nil, err
 	}
+	backend.Recall(env.DataDir)
 	return backend, nil
 }
 

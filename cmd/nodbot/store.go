@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 
 	"golang.org/x/sys/unix"
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/mcp"
 	"nodbot/store"
 	"nodbot/store/backup"
 	"nodbot/store/boltstore"
@@ -35,13 +37,19 @@ func (c exportCommand) Run() error {
 	}
 	defer backend.Close()
 
+	// A store that this release has not served yet may hold logins in the clear.
+	if logins, _ := backend.Scan(ctx, store.Prefix(string(mcp.Logins))); len(logins) > 0 {
+		if _, err := ensureKey(&env); err != nil {
+			return err
+		}
+	}
 	info, err := os.Stdout.Stat()
 	toFile := err == nil && info.Mode().IsRegular()
 	// Under sudo the file is the shell's user's, and only they can change its mode.
 	if toFile && os.Stdout.Chmod(0o600) != nil && info.Mode().Perm()&0o077 != 0 {
 		fmt.Fprintln(os.Stderr, "Warning: the export holds secrets, and other users can read this file; run chmod 600 on it.")
 	}
-	counts, err := backup.Export(ctx, backend, os.Stdout)
+	counts, err := backup.Export(ctx, encrypting{keyedStore(backend, env)}, os.Stdout)
 	if err == nil && toFile {
 		err = os.Stdout.Sync()
 	}
@@ -49,10 +57,20 @@ func (c exportCommand) Run() error {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "Exported %d records and %d log entries from %s.\n", counts.Records, counts.Entries, env.StoreName())
+	if made, _ := env.ReadKeyFile(); made != "" {
+		fmt.Fprintf(os.Stderr, "An import needs the key in %s, which is not in this file.\n", env.KeyFile())
+	}
 	if backend.Shared() {
 		fmt.Fprintln(os.Stderr, "To move to another store, stop the bot before you export: what it does from now on is not in this file.")
 	}
 	return nil
+}
+
+// encrypting is a store whose snapshots hold no login in the clear.
+type encrypting struct{ *store.Store }
+
+func (e encrypting) Snapshot(ctx context.Context) iter.Seq2[store.Item, error] {
+	return mcp.Logins.Encrypted(e.Store.Snapshot(ctx), e.Keys)
 }
 
 type importCommand struct {
@@ -79,7 +97,7 @@ func (c importCommand) Run() error {
 	defer backend.Close()
 
 	const news = "grants were dropped, and calls that were approved or running end as unknown"
-	log := audit.NewLog(store.New(backend), []byte(env.AuditKey), nil)
+	log := keyedLog(store.New(backend), env, nil)
 	items := approvals.Distrust(backup.Read(os.Stdin))
 	switch err := backend.Restore(ctx, log.WithImported(items, news, c.AnyKey)); {
 	case errors.Is(err, store.ErrUnknown):
@@ -87,7 +105,7 @@ func (c importCommand) Run() error {
 	case errors.Is(err, store.ErrNotEmpty):
 		return fmt.Errorf("nothing was imported: %s is not empty; import into a new NODBOT_DATA_DIR, or an empty Redis database", env.StoreName())
 	case errors.Is(err, audit.ErrOtherKey):
-		return misuseError{fmt.Errorf("nothing was imported: %w; set the old bot's key or, if that is lost, add --any-key", err)}
+		return misuseError{fmt.Errorf("nothing was imported: %w; %s. If it is lost, add --any-key", err, keyAdvice)}
 	case err != nil:
 		return fmt.Errorf("nothing was imported: %w", err)
 	}

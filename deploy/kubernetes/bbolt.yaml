@@ -1,5 +1,6 @@
 # One process on bbolt, for Kubernetes 1.30 or later. It needs a Secret and a ConfigMap,
 # both named nodbot: see docs/production.md.
+# To scrape it, add NODBOT_METRICS_TOKEN to the Secret, and see ../prometheus/scrape.yaml.
 apiVersion: v1
 kind: Service
 metadata: {name: nodbot}
@@ -19,7 +20,6 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: nodbot}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8080"}
     spec:
       # The pause below, and a running call's whole request_timeout.
       terminationGracePeriodSeconds: 95

@@ -1,5 +1,6 @@
 # Two replicas on Redis, for Kubernetes 1.30 or later. They need a Secret, with REDIS_PASSWORD
-# in it, and a ConfigMap, both named nodbot: see docs/production.md.
+# and NODBOT_AUDIT_KEY in it, and a ConfigMap, both named nodbot: see docs/production.md.
+# To scrape them, add NODBOT_METRICS_TOKEN to the Secret, and see ../prometheus/scrape.yaml.
 apiVersion: v1
 kind: Service
 metadata: {name: nodbot}
@@ -20,7 +21,6 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: nodbot}
-      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8080"}
     spec:
       # The pause below, and a running call's whole request_timeout.
       terminationGracePeriodSeconds: 95

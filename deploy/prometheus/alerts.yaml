@@ -1,4 +1,4 @@
-# Example rules for a scrape job named nodbot. docs/production.md lists the metrics.
+# Example rules for the job in scrape.yaml. docs/production.md lists the metrics.
 groups:
   - name: nodbot
     rules:
@@ -7,19 +7,19 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: No nodbot answers, so no tap is taken and no call runs.
+          summary: No nodbot answers, so no call runs; or Prometheus lacks its NODBOT_METRICS_TOKEN.
       - alert: NodbotStoreDown
         expr: nodbot_store_up == 0
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} cannot write to its store and refuses every call. Its /readyz says why."
+          summary: "{{ $labels.instance }} cannot write to its store and refuses every call. Its log says why."
       - alert: NodbotPlatformDown
         expr: max by (job, platform) (nodbot_platform_up) == 0
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: "No replica hears from {{ $labels.platform }}. /readyz says why."
+          summary: "No replica hears from {{ $labels.platform }}. The log says why."
       - alert: NodbotOutcomeUnknown
         # The second half sees a call that ended so between a restart and the first scrape.
         expr: >-

@@ -12,7 +12,7 @@ tests:
         eval_time: 20m
         exp_alerts:
           - exp_labels: {job: nodbot, platform: slack, severity: critical}
-            exp_annotations: {summary: No replica hears from slack. /readyz says why.}
+            exp_annotations: {summary: No replica hears from slack. The log says why.}
   - name: an unknown outcome from before the first scrape is seen, and then forgotten
     interval: 1m
     input_series:

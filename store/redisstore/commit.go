@@ -1,6 +1,7 @@
 package redisstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -43,11 +44,16 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 		if err != nil {
 			return err
 		}
-		return b.outcome(c, r.text(), r.number())
+		return cmp.Or(r.loss, b.outcome(c, r.text(), r.number()))
 	}
 
-	args := b.commitArgs(c)
+	args, server := b.commitArgs(c), b.settings.Load()
 	patience := b.patience(args)
+	if decisive(c) && server.unfit != nil {
+		return server.unfit
+	} else if decisive(c) && server.syncsLater {
+		patience += syncTime
+	}
 	var (
 		id     = tracer{text: rand.Text()}
 		open   bool // whether an earlier send may have been applied
@@ -60,9 +66,10 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 			args[expiresArg] = b.Now().Add(patience + memory).UnixMicro()
 		}
 		id.sent, args[idArg], args[resentArg] = false, &id, open
-		var via connection = b.client
-		if c.Replicated {
-			own := b.client.Conn() // WAIT speaks only of its own connection's writes
+		var via redis.Scripter = b.client
+		var own *redis.Conn
+		if decisive(c) {
+			own = b.client.Conn() // WAIT speaks only of its own connection's writes
 			defer own.Close()
 			via = own
 		}
@@ -78,9 +85,21 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 		case status == "stale":
 			// The reply has set the clock right, so a first send can go again.
 			return errors.New("the write was delayed, or the server's clock jumped")
-		case status == "ok" && n > 0:
+		case r.loss != nil && open:
+			result = fmt.Errorf("%w: %w", store.ErrUnknown, r.loss)
+			return nil
+		case r.loss != nil:
+			result = r.loss
+			return nil
+		case status == "ok" && decisive(c):
 			open = true
-			result, err = b.confirm(ctx, via, n)
+			lack, err := b.confirm(ctx, own, server.syncsLater, n)
+			if lack != nil && c.Replicated {
+				result = fmt.Errorf("%w: %w", store.ErrUnknown, b.explain(lack))
+			} else if err == nil {
+				// A pause must not fail for a slow replica. Should it be lost, the mark shows that.
+				b.history.advance(r.mark)
+			}
 			return err
 		}
 		result = b.outcome(c, status, n)
@@ -98,20 +117,8 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 	return err
 }
 
-type connection interface {
-	redis.Scripter
-	Wait(ctx context.Context, replicas int, timeout time.Duration) *redis.IntCmd
-}
-
-// confirm waits for the replicas. It returns the commit's result, or a fault that a resend may get past.
-func (b *Backend) confirm(ctx context.Context, via connection, replicas int64) (result, fault error) {
-	deadline, _ := ctx.Deadline()
-	confirmed, err := via.Wait(ctx, int(replicas), max(time.Until(deadline)*9/10, time.Millisecond)).Result()
-	if err == nil && confirmed < replicas {
-		return fmt.Errorf("%w: %s: %d of its %d replicas confirmed; check them", store.ErrUnknown, b.where, confirmed, replicas), nil
-	}
-	return nil, err
-}
+// decisive reports whether a commit must outlive a crash or a failover. Every decision is logged.
+func decisive(c store.Commit) bool { return c.Replicated || len(c.Log) > 0 }
 
 func (b *Backend) outcome(c store.Commit, status string, n int64) error {
 	switch {
@@ -132,11 +139,11 @@ func (b *Backend) commitArgs(c store.Commit) []any {
 	// What makes room has to pass when Redis is full.
 	frees := c.TrimLog > 0 || len(c.Log) == 0 && !slices.ContainsFunc(c.Writes, func(w store.Write) bool { return w.Value != nil })
 	var grace time.Duration
-	if c.Replicated {
+	if decisive(c) {
 		grace = b.grace
 	}
-	args := make([]any, 0, 13+2*len(c.Checks)+3*len(c.Writes)+len(c.Log)+len(c.Notify))
-	args = appendConditions(append(args, "commit", nil, nil, false, frees, grace.Microseconds()), c)
+	args := make([]any, 0, 14+2*len(c.Checks)+3*len(c.Writes)+len(c.Log)+len(c.Notify))
+	args = appendConditions(append(args, "commit", nil, nil, false, frees, grace.Microseconds(), c.Replicated), c)
 	args = append(args, len(c.Writes))
 	for _, w := range c.Writes {
 		args = append(args, w.Key, w.Value != nil, w.Value)

@@ -20,7 +20,7 @@ func (b *Backend) Command(c store.Commit, id string) []any {
 	for _, key := range keys {
 		command = append(command, key)
 	}
-	return append(command, args...)
+	return append(command, b.withState(args)...)
 }
 
 // Needs reports whether Open checks that the user may run a command.

@@ -174,7 +174,9 @@ func TestRevisionsOutliveLostData(t *testing.T) {
 	must(t, b.Commit(t.Context(), set("k")))
 	old, err := b.Get(t.Context(), "k")
 	must(t, err)
+	must(t, b.Close())
 	admin(t, server.Addr())("FLUSHALL")
+	b = server.Open()
 	must(t, b.Commit(t.Context(), set("k")))
 	fails(t, b.Commit(t.Context(), store.Commit{Checks: []store.Check{{Key: "k", Revision: old.Revision}}}), "has changed", false)
 }
@@ -241,16 +243,18 @@ func TestReplicatedCommits(t *testing.T) {
 	if admin(t, replica.Addr())("HEXISTS", "{nodbot}:records", "confirmed") != int64(1) {
 		t.Error("the replica lacks a confirmed commit")
 	}
-	fails(t, openError(t, replica.URL()+patient), "it is a replica", false)
+	fails(t, open(t, replica.URL()+patient).Unfit(), "it is a replica", false)
 
 	replica.Pause()
 	fails(t, hasty.Commit(ctx, claim("unconfirmed")), "", true)
 	must(t, b.Commit(ctx, set("plain")))
+	eventually(t, func() error { return hasty.Commit(ctx, decision("pause")) })
 	replica.Kill()
 	awaitInfo(t, do, "connected_slaves:0")
 	fails(t, primary.Open().Commit(ctx, claim("alone")), "has just dropped", false)
 	fails(t, b.Check(ctx), "has just dropped", false)
 	has(t, b, "alone", false)
+	must(t, b.Commit(ctx, decision("reject")))
 	do("HSET", "{nodbot}:meta", "replicas-until", 1) // the grace runs out
 	must(t, b.Commit(ctx, claim("alone")))
 }
@@ -269,9 +273,7 @@ func TestSentinelFailover(t *testing.T) {
 	failsWith(t, "password in REDIS_URL", func() error { return openError(t, url+"/main?sentinel_password=s3cret2") })
 
 	b := open(t, url+"/main/2?sentinel_password=s3cret")
-	c := set("before")
-	c.Replicated = true
-	eventually(t, func() error { return b.Commit(ctx, c) })
+	eventually(t, func() error { return b.Commit(ctx, decision("before")) })
 	awaitInfo(t, admin(t, replica.Addr()), "db2:")
 	primary.Kill()
 	eventually(t, func() error { return b.Commit(ctx, set("after")) })

@@ -59,21 +59,35 @@ func TestAWrongURLIsNamedWithoutItsPassword(t *testing.T) {
 }
 
 func TestServerSettings(t *testing.T) {
-	for args, want := range map[string]string{
-		"":                                "",
-		"--appendfsync everysec":          "appendfsync everysec",
-		"--appendonly no":                 "appendonly off",
-		"--no-appendfsync-on-rewrite yes": "no-appendfsync-on-rewrite",
-		"--rename-command CONFIG hidden":  "refuses CONFIG GET",
+	for _, tt := range []struct {
+		args, option, want string
+		waitAOF            bool // makes it fit, from Redis 7.2 on
+	}{
+		{args: "--maxmemory-policy volatile-lru"},
+		{args: "--maxmemory-policy allkeys-lru", want: "set it to noeviction"},
+		{args: "--appendfsync everysec", want: "appendfsync is everysec", waitAOF: true},
+		{args: "--appendfsync no", option: "&appendfsync=always", want: "appendfsync is no"},
+		{args: "--appendonly no", want: "appendonly is off"},
+		{args: "--no-appendfsync-on-rewrite yes", want: "no-appendfsync-on-rewrite"},
+		{args: "--rename-command CONFIG hidden", want: "?appendfsync=always", waitAOF: true},
+		{args: "--rename-command CONFIG hidden", option: "&appendfsync=always"},
 	} {
-		t.Run(args, func(t *testing.T) {
-			got := strings.Join(open(t, storetest.StartRedis(t, strings.Fields(args)...).URL()+patient).Warnings(), "\n")
-			if !strings.Contains(got, want) || (got == "") != (want == "") {
-				t.Errorf("warnings = %q, want %q", got, want)
+		t.Run(tt.args+tt.option, func(t *testing.T) {
+			server := storetest.StartRedis(t, strings.Fields(tt.args)...)
+			b, do := open(t, server.URL()+patient+tt.option), admin(t, server.Addr())
+			waits := tt.waitAOF && do("COMMAND", "INFO", "WAITAOF").([]any)[0] != nil
+			for _, err := range []error{b.Unfit(), b.Check(t.Context()), b.Commit(t.Context(), claim("k"))} {
+				if tt.want == "" || waits {
+					must(t, err)
+				} else {
+					fails(t, err, tt.want, false)
+				}
+			}
+			if waits && !strings.Contains(do("INFO", "commandstats").(string), "cmdstat_waitaof:calls=3,") {
+				t.Error("two readings of the settings and one claim did not make three WAITAOFs")
 			}
 		})
 	}
-	fails(t, openError(t, storetest.StartRedis(t, "--maxmemory-policy", "volatile-lru").URL()+patient), "set it to noeviction", false)
 	newer := storetest.StartRedis(t)
 	admin(t, newer.Addr())("HSET", "{nodbot}:meta", "format", store.FormatVersion+1)
 	fails(t, openError(t, newer.URL()+patient), "upgrade nodbot", false)
@@ -101,8 +115,8 @@ func TestTheDocumentedACLIsEnough(t *testing.T) {
 		must(t, err)
 	}
 	must(t, b.Check(ctx))
-	if topic, denied := <-topics, do("ACL", "LOG").([]any); topic != "topic" || len(denied)+len(b.Warnings()) > 0 {
-		t.Errorf("topic %q, denied %v, warnings %q", topic, denied, b.Warnings())
+	if topic, denied := <-topics, do("ACL", "LOG").([]any); topic != "topic" || len(denied) > 0 {
+		t.Errorf("topic %q, denied %v", topic, denied)
 	}
 	do("ACL", "SETUSER", "nodbot", "-xadd", "resetchannels")
 	fails(t, openError(t, url), "may not run publish, subscribe, xadd", false)

@@ -26,10 +26,10 @@ func (b *Backend) Get(ctx context.Context, key string) (store.Record, error) {
 	err := b.retry(ctx, b.timeout, func(ctx context.Context) (err error) {
 		// HMGET, because HGET reports a missing key as a Sentinel reports a missing primary.
 		values, err := b.client.HMGet(ctx, recordsKey, key).Result()
-		data = (&reply{values}).text()
+		data = (&reply{values: values}).text()
 		return err
 	})
-	if err != nil || data == "" {
+	if err = b.unlessLost(err); err != nil || data == "" {
 		return store.Record{Key: key}, err
 	}
 	return decodeRecord(key, data)
@@ -38,7 +38,8 @@ func (b *Backend) Get(ctx context.Context, key string) (store.Record, error) {
 // Scan implements store.Backend. Past a thousand records or a megabyte it takes
 // several reads, between which commits go on.
 func (b *Backend) Scan(ctx context.Context, r store.Range) ([]store.Record, error) {
-	return collect(b.scan(ctx, false, r))
+	records, err := collect(b.scan(ctx, false, r))
+	return records, b.unlessLost(err)
 }
 
 // scan yields pages of the live records, or of those saved for snapshots.
@@ -73,7 +74,8 @@ func (b *Backend) scan(ctx context.Context, saved bool, r store.Range) iter.Seq2
 
 // ReadLog implements store.Backend.
 func (b *Backend) ReadLog(ctx context.Context, r store.LogRange) ([]store.LogEntry, error) {
-	return collect(b.readLog(ctx, false, r))
+	entries, err := collect(b.readLog(ctx, false, r))
+	return entries, b.unlessLost(err)
 }
 
 func (b *Backend) readLog(ctx context.Context, withTrimmed bool, r store.LogRange) iter.Seq2[[]store.LogEntry, error] {

@@ -5,19 +5,20 @@
 //   - A commit that is sent twice is applied at most once, and reports the first result.
 //   - Commit returns store.ErrUnknown only if the commit may have reached Redis,
 //     or if a replica did not confirm it.
-//   - No call waits for Redis longer than the URL's timeout, and none needs a restart to recover.
+//   - No call waits for Redis longer than the URL's timeout and a sync of its disk, and none needs a restart to recover.
+//   - Once any process finds that Redis has lost data, none reads or commits until an import.
 //   - No error shows a password.
 package redisstore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -52,7 +53,10 @@ type Backend struct {
 	timeout  time.Duration
 	grace    time.Duration
 	clock    clock
-	warnings []string
+	history  history
+	settings atomic.Pointer[settings]
+	// statedSync is the URL's word for an appendfsync that the server does not show.
+	statedSync string
 
 	life  context.Context
 	stop  context.CancelFunc
@@ -62,8 +66,8 @@ type Backend struct {
 
 var _ store.Backend = (*Backend)(nil)
 
-// Open connects to the Redis that url names, and checks that it is fit to hold
-// the store. docs/storage.md lists the forms of url. ctx bounds only Open itself.
+// Open connects to the Redis that url names, and checks its version and permissions;
+// see also Unfit. docs/storage.md lists the forms of url. ctx bounds only Open itself.
 func Open(ctx context.Context, url string) (*Backend, error) {
 	target, err := parseURL(url)
 	if err != nil {
@@ -74,6 +78,8 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 		client: target.connect(), where: target.String(), timeout: target.timeout, grace: replicaGrace,
 		channel: keyPrefix + "notify:" + strconv.Itoa(target.db), // channels span databases
 	}
+	b.statedSync = target.options.Get("appendfsync")
+	b.settings.Store(&settings{syncsLater: true})
 	b.clock.start = time.Now()
 	b.life, b.stop = context.WithCancel(context.Background())
 	b.close = sync.OnceValue(b.client.Close)
@@ -81,7 +87,13 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 		b.Close()
 		return nil, err
 	}
-	b.pulse.Go(func() { every(b.life, pulseEvery, b.beat) })
+	b.pulse.Go(func() {
+		every(b.life, pulseEvery, func() {
+			_ = b.readSettings(b.life) // the last ones stand
+			b.beat()
+			b.history.save()
+		})
+	})
 	return b, nil
 }
 
@@ -105,57 +117,12 @@ func (b *Backend) inspect(ctx context.Context) error {
 	if err := store.CheckFormat(int(format)); err != nil {
 		return b.explain(err)
 	}
-	info, err := b.settings(ctx)
-	if err != nil {
+	if err := b.readSettings(ctx); err != nil {
 		return err
 	}
-	if info.Item("Replication", "role") != "master" {
-		return b.explain(errors.New("it is a replica; " + primaryAdvice))
-	}
-	b.warnings = b.durabilityWarnings(ctx, info)
 	b.beat()
 	return nil
 }
-
-// settings reads INFO, which hosted servers allow where they refuse CONFIG, and refuses a server that evicts.
-func (b *Backend) settings(ctx context.Context) (info *redis.InfoCmd, err error) {
-	err = b.retry(ctx, b.timeout, func(ctx context.Context) error {
-		info = b.client.InfoMap(ctx)
-		return info.Err()
-	})
-	if err != nil {
-		return nil, err
-	}
-	if policy := info.Item("Memory", "maxmemory_policy"); policy != "noeviction" {
-		return nil, b.explain(fmt.Errorf("maxmemory-policy is %q, which may drop waiting calls; set it to noeviction", policy))
-	}
-	return info, nil
-}
-
-func (b *Backend) durabilityWarnings(ctx context.Context, info *redis.InfoCmd) []string {
-	const risk, fix = "so a call could run twice or be lost if Redis or its machine crashes", "appendonly yes and appendfsync always"
-	if info.Item("Persistence", "aof_enabled") != "1" {
-		return []string{fmt.Sprintf("Redis has appendonly off, %s; set %s", risk, fix)}
-	}
-	var config map[string]string
-	err := b.retry(ctx, b.timeout, func(ctx context.Context) (err error) {
-		config, err = b.client.ConfigGet(ctx, "*appendfsync*").Result()
-		return err
-	})
-	var warnings []string
-	if mode, known := config["appendfsync"]; err != nil || !known {
-		warnings = append(warnings, "Redis refuses CONFIG GET, so its durability is unchecked; make sure that it has "+fix)
-	} else if mode != "always" {
-		warnings = append(warnings, fmt.Sprintf("Redis has appendfsync %s, %s; set appendfsync always", mode, risk))
-	}
-	if config["no-appendfsync-on-rewrite"] == "yes" {
-		warnings = append(warnings, fmt.Sprintf("Redis has no-appendfsync-on-rewrite yes, %s; set it to no", risk))
-	}
-	return warnings
-}
-
-// Warnings lists the server's settings that weaken the store's promises, each with its fix.
-func (b *Backend) Warnings() []string { return slices.Clone(b.warnings) }
 
 // Check implements store.Backend. It writes nothing.
 func (b *Backend) Check(ctx context.Context) error {
@@ -163,11 +130,16 @@ func (b *Backend) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.loss != nil {
+		return r.loss
+	}
 	if r.text() == "alone" {
 		return b.explain(errAlone)
 	}
-	_, err = b.settings(ctx)
-	return err
+	if err := b.readSettings(ctx); err != nil {
+		return err
+	}
+	return b.Unfit()
 }
 
 // beat also keeps an idle process's clock right. If it fails, the next one does its work.
@@ -184,6 +156,7 @@ func (b *Backend) Close() error {
 	b.stop()
 	err := b.close()
 	b.pulse.Wait()
+	b.history.save()
 	return err
 }
 

@@ -3,6 +3,7 @@ package redisstore
 import (
 	"context"
 	_ "embed"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,6 +25,8 @@ var keys = []string{
 var (
 	//go:embed lua/head.lua
 	headLua string
+	//go:embed lua/history.lua
+	historyLua string
 	//go:embed lua/commit.lua
 	commitLua string
 	//go:embed lua/read.lua
@@ -35,7 +38,7 @@ var (
 )
 
 var script = sync.OnceValue(func() *redis.Script {
-	return redis.NewScript(headLua + commitLua + readLua + snapshotLua + tailLua)
+	return redis.NewScript(headLua + historyLua + commitLua + readLua + snapshotLua + tailLua)
 })
 
 // run runs an operation that is harmless to repeat.
@@ -50,13 +53,22 @@ func (b *Backend) run(ctx context.Context, args ...any) (r *reply, err error) {
 // send runs an operation once, and loads the script if the server lacks it.
 func (b *Backend) send(ctx context.Context, via redis.Scripter, args []any) (*reply, error) {
 	sent := time.Now()
-	values, err := script().Run(ctx, via, keys, args...).Slice()
+	values, err := script().Run(ctx, via, keys, b.withState(args)...).Slice()
 	if err != nil {
 		return nil, err
 	}
-	r := &reply{values}
+	r := &reply{values: values}
 	b.clock.observe(time.UnixMicro(r.number()), sent)
+	loss := r.text()
+	r.mark, r.imported = mark{r.number(), r.number(), r.number()}, loss == "imported"
+	r.loss = b.observe(loss, r.mark)
 	return r, nil
+}
+
+// withState adds the arguments that end every operation's.
+func (b *Backend) withState(args []any) []any {
+	m, _ := b.history.state()
+	return append(slices.Clip(args), b.settings.Load().replicas, m.Began, m.Step, m.Revision)
 }
 
 // patience is the timeout, and a tenth of a second more for each megabyte sent.
@@ -71,7 +83,13 @@ func (b *Backend) patience(args []any) time.Duration {
 }
 
 // reply hands out the script's results in order.
-type reply struct{ values []any }
+type reply struct {
+	values []any
+	mark   mark
+	// loss is set if data is missing, and imported if an import is why.
+	loss     error
+	imported bool
+}
 
 func (r *reply) more() bool    { return len(r.values) > 0 }
 func (r *reply) text() string  { return next[string](r) }

@@ -118,8 +118,8 @@ func (b *Backend) snapshotRecords(ctx context.Context, name string, emit func(st
 	return emitSaved(everything.To)
 }
 
-// Restore implements store.Backend. It fills keys that nothing reads, and
-// renames them into place in one last step.
+// Restore implements store.Backend. It fills keys that nothing reads, and renames them into
+// place in one last step. It may replace what is left after a loss, if that has no longer log.
 func (b *Backend) Restore(ctx context.Context, items iter.Seq2[store.Item, error]) error {
 	id, steps := rand.Text(), 0
 	step := func(kind string, args ...any) error {
@@ -132,6 +132,11 @@ func (b *Backend) Restore(ctx context.Context, items iter.Seq2[store.Item, error
 			return err
 		}
 		switch r.text() {
+		case "published":
+			b.history.advance(r.mark)
+			_ = b.observe("", r.mark)
+		case "behind":
+			return b.explain(errors.New("it still holds more of the log than this export; export what is left and import that, or empty the database"))
 		case "in use":
 			return store.ErrNotEmpty
 		case "overtaken":

@@ -31,7 +31,7 @@ type target struct {
 	timeout            time.Duration
 }
 
-var optionNames = []string{"ca", "cert", "key", "sentinel_password", "sentinel_username", "timeout"}
+var optionNames = []string{"appendfsync", "ca", "cert", "key", "sentinel_password", "sentinel_username", "timeout"}
 
 // errMalformed quotes nothing: in a URL that does not parse, any part may be the password.
 var errMalformed = errors.New("is not of the form redis://user:password@host:6379/0 (or rediss://, redis+sentinel://, rediss+sentinel://); " +

@@ -37,10 +37,13 @@ type Env struct {
 	DataDir  string     // NODBOT_DATA_DIR, absolute; nodbot-data beside the config by default
 	RedisURL string     // REDIS_URL
 	HTTPAddr string     // NODBOT_HTTP_ADDR, as host:port
-	AuditKey string     // NODBOT_AUDIT_KEY
+	AuditKey string     // NODBOT_AUDIT_KEY, or the key in KeyFile
 	URL      string     // NODBOT_URL, with no slash at its end
 	Token    string     // NODBOT_TOKEN
 	LogLevel slog.Level // NODBOT_LOG_LEVEL; info by default
+
+	OldAuditKeys string // NODBOT_OLD_AUDIT_KEYS, with commas between them
+	MetricsToken string // NODBOT_METRICS_TOKEN
 
 	HTTPSProxy, NoProxy string // HTTPS_PROXY and NO_PROXY, which net/http reads for itself
 }
@@ -90,6 +93,8 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 		RedisURL:              get("REDIS_URL"),
 		HTTPAddr:              get("NODBOT_HTTP_ADDR"),
 		AuditKey:              get("NODBOT_AUDIT_KEY"),
+		OldAuditKeys:          get("NODBOT_OLD_AUDIT_KEYS"),
+		MetricsToken:          token("NODBOT_METRICS_TOKEN"),
 		URL:                   base("NODBOT_URL"),
 		Token:                 token("NODBOT_TOKEN"),
 		HTTPSProxy:            cmp.Or(get("HTTPS_PROXY"), get("https_proxy")),
@@ -112,7 +117,7 @@ func ReadEnv(dir string, getenv func(string) (string, bool)) (Env, error) {
 	if len(env.TelegramWebhookSecret) > 256 || !webhookSecret.MatchString(env.TelegramWebhookSecret) {
 		faults = append(faults, errors.New("TELEGRAM_WEBHOOK_SECRET: Telegram takes up to 256 letters, digits, _ and -; make one with `openssl rand -hex 24`"))
 	}
-	return env, errors.Join(faults...)
+	return env.withKeyFile(), errors.Join(faults...)
 }
 
 // firstRedis is RedisURL with only the first of its Sentinels, as net/url can read it.

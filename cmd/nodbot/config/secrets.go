@@ -97,7 +97,8 @@ func (s *secretSet) considerArguments(arguments []string) {
 // with adds the environment's secrets, and lists them all.
 func (s *secretSet) with(env Env, getenv func(string) (string, bool)) []string {
 	s.add(env.SlackBotToken, env.SlackAppToken, env.SlackSigningSecret, env.TelegramBotToken, env.TelegramWebhookSecret,
-		env.OpenAIKey, env.AnthropicKey, env.AuditKey, env.Token)
+		env.OpenAIKey, env.AnthropicKey, env.AuditKey, env.Token, env.MetricsToken)
+	s.add(env.OldKeys()...)
 	for _, address := range []string{env.SlackAPIURL, env.TelegramAPIURL, env.TelegramWebhookURL, env.OpenAIBaseURL, env.firstRedis(), env.URL} {
 		s.considerURL(address)
 	}

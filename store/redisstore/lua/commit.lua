@@ -60,13 +60,15 @@ function ops.check() return refusal(number()) or {'ok', 0} end
 
 function ops.commit()
   local id, expires, resent, frees, grace = arg(), arg(), arg() == '1', arg() == '1', number()
-  local confirmations, present = 0, false
+  local strict, confirmations, present = arg() == '1', 0, false
+  if loss then return {'lost'} end
   if grace > 0 then confirmations, present = replicas() end
+  if not present and not strict then confirmations = 0 end
 
   local seen = call('ZMSCORE', commits, id, id .. '!')
   if seen[1] then
     -- WAIT covers this connection's writes, so make one that follows the first send.
-    if confirmations > 0 then call('HINCRBY', meta, 'resends', 1) end
+    if grace > 0 then call('HINCRBY', meta, 'resends', 1) end
     return {'ok', confirmations}
   end
   -- Its id may have been forgotten by now, so it must not be applied.
@@ -88,6 +90,7 @@ function ops.commit()
   local revision = writes > 0 and write(writes) or 0
   local entries = number()
   if entries > 0 then append(entries) end
+  take_step(revision > 0 and revision or tonumber(next_revision()))
   local trim = number()
   if trim > 0 then
     call('HSET', meta, 'trimmed', digits(math.max(counter('trimmed'), math.min(trim, counter('last-seq')))))

@@ -1,5 +1,5 @@
 -- The files in this folder are joined into one script. ARGV[1] names an
--- operation, and the reply is the server's time followed by its results.
+-- operation, and the reply is the server's time and history.lua's findings, then its results.
 -- Redis does not roll a script back, so each operation refuses before it writes.
 
 local meta = KEYS[1]        -- hash of counters
@@ -48,7 +48,9 @@ end
 -- Returns how many replicas must confirm a write, and whether one of them is there.
 -- A replica that has just dropped may be about to be promoted, so it still counts.
 local function replicas()
-  local _, online = string.gsub(call('INFO', 'replication'), 'state=online', '')
+  -- Redis Cloud and Redis Software refuse INFO in a script, so there the caller's count stands.
+  local info, online = redis.pcall('INFO', 'replication'), tonumber(ARGV[#ARGV - 3])
+  if type(info) == 'string' then online = select(2, string.gsub(info, 'state=online', '')) end
   if online == 0 and now < counter('replicas-until') then
     return 1, false
   end

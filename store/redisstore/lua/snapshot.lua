@@ -44,8 +44,11 @@ local function stage()
 end
 
 local function publish_staged()
-  call('HSET', meta, 'last-seq', arg(), 'last-time', arg(), 'trimmed', 0)
-  call('UNLINK', log, snapshots)
+  local revision = next_revision()
+  call('HSET', meta, 'last-seq', arg(), 'last-time', arg(), 'trimmed', 0, 'step', 0, 'imported', revision)
+  take_step(tonumber(revision))
+  call('HDEL', meta, 'lost')
+  call('UNLINK', records, index, log, snapshots)
   for from, to in pairs({[staged] = records, [staged_index] = index, [staged_log] = log}) do
     if call('EXISTS', from) == 1 then call('RENAME', from, to) end
   end
@@ -56,12 +59,14 @@ end
 function ops.restore()
   local id, step, kind = arg(), number(), arg()
   local mine = call('HGET', meta, 'restore') == id
-  if call('HGET', meta, 'restored') == id or mine and step <= counter('restore-step') then return {'ok'} end
+  if call('HGET', meta, 'restored') == id then return {'published'} end
+  if mine and step <= counter('restore-step') then return {'ok'} end
   if kind == 'abort' then
     if mine then drop_staged() end
     return {'ok'}
   end
-  if in_use() then return {'in use'} end
+  if in_use() and not call('HGET', meta, 'lost') then return {'in use'} end
+  if kind == 'publish' and tonumber(ARGV[position + 1]) < counter('last-seq') then return {'behind'} end
   if kind == 'begin' then
     drop_staged()
   elseif not mine or step ~= counter('restore-step') + 1 then
@@ -73,6 +78,7 @@ function ops.restore()
     publish_staged()
     drop_staged()
     call('HSET', meta, 'restored', id)
+    return {'published'}
   end
   return {'ok'}
 end

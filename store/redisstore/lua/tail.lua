@@ -16,6 +16,8 @@ function ops.open()
   return reply
 end
 
+function ops.look() return {} end
+
 -- Fails as a commit would, yet changes nothing.
 function ops.probe()
   call('ZADD', commits, 'XX', 0, '')
@@ -25,6 +27,7 @@ end
 
 -- Clears up after processes that died, and notes whether there are replicas.
 function ops.pulse()
+  if loss then return {} end
   tidy_snapshots()
   if in_use() then drop_staged() end
   local _, present = replicas()
@@ -34,5 +37,5 @@ end
 
 local reply = ops[ARGV[1]]()
 if reply.err then return reply end
-table.insert(reply, 1, now)
+for i, value in ipairs({now, loss or '', current_mark()}) do table.insert(reply, i, value) end
 return reply

@@ -131,11 +131,19 @@ func (p *Process) Wait() int {
 	return p.cmd.ProcessState.ExitCode()
 }
 
-// Get fetches one of its routes. The status is 0 if it did not answer.
-func (p *Process) Get(path string) (status int, body string) {
+const metricsToken = "a-metrics-token-for-tests"
+
+// Get fetches one of its routes, as its monitoring does. The status is 0 if it did not answer.
+func (p *Process) Get(path string) (status int, body string) { return p.GetAs(metricsToken, path) }
+
+// GetAs is Get with another bearer token, or none.
+func (p *Process) GetAs(token, path string) (status int, body string) {
 	ctx, cancel := context.WithTimeout(p.t.Context(), bottest.Patience)
 	defer cancel()
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, p.URL+path, nil) // the URL is the process's own
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return 0, err.Error()

@@ -92,7 +92,7 @@ func New(t testing.TB, setup Setup, config string) *Team {
 	}
 	team.Env = slices.Concat(team.Slack.Env(), team.Telegram.Env(), team.Model.Env(), []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + team.Dir, "TZ=UTC", "GORACE=atexit_sleep_ms=0",
-		"NODBOT_HTTP_ADDR=127.0.0.1:0", "NODBOT_AUDIT_KEY=an-audit-key-that-only-tests-use",
+		"NODBOT_HTTP_ADDR=127.0.0.1:0", "NODBOT_AUDIT_KEY=an-audit-key-that-only-tests-use", "NODBOT_METRICS_TOKEN=" + metricsToken,
 	})
 	if setup.Redis {
 		team.Redis = storetest.StartRedis(t)
