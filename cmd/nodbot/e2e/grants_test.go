@@ -52,8 +52,8 @@ var grantCases = []deskCase{
 		d.asks("dev", same)
 	}},
 	{"five more like this", func(d desk) {
-		const alike = `ops_deploy {"path":"five more","note":"another"}`
-		card := d.asks("dev", `ops_deploy {"path":"five more","note":"first"}`, "same path")
+		const alike = `ops_deploy {"path":"five more","content":"another"}`
+		card := d.asks("dev", `ops_deploy {"path":"five more","content":"first"}`, "same path")
 		if strings.Contains(card.Labels(), "Allow for") {
 			d.t.Errorf("a high-risk card offers %s", card.Labels())
 		}
