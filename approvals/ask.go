@@ -9,6 +9,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -64,7 +65,7 @@ func warnings(tx *store.Tx, call Call) []string {
 		}
 		warnings = append(warnings, fmt.Sprintf("The value of %s came from a tool's output, not from %s.", name, call.Requester))
 	}
-	if slices.Contains(loadSession(tx, call.Session).RejectedLikes, fingerprint(call.Tool, policy.Likeness(call.Args))) {
+	if slices.Contains(loadSession(tx, call.Session).RejectedLikes, fingerprint(call.Tool, match.FixedArguments(call.Args))) {
 		warnings = append(warnings, "A call like this was rejected here earlier.")
 	}
 	if _, ran := ranBefore.Get(tx, call.ranKey()); !ran {

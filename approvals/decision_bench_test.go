@@ -9,6 +9,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
@@ -21,23 +22,23 @@ func BenchmarkCallAmongRules(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	equals := func(text string) (policy.Matcher, error) { return policy.Equals(args.Text(text)), nil }
-	host := func(text string) (policy.Matcher, error) { return policy.Host(text) }
+	equals := func(text string) (match.Matcher, error) { return match.Equals(args.Text(text)), nil }
+	host := func(text string) (match.Matcher, error) { return match.Host(text) }
 	for _, tt := range []struct {
 		name, argument, operand string
-		matcher                 func(string) (policy.Matcher, error)
+		matcher                 func(string) (match.Matcher, error)
 	}{
-		{"folders", "path", "team%d/secrets", policy.Under},
-		{"path_globs", "path", "team%d/**", policy.Glob},
+		{"folders", "path", "team%d/secrets", match.Under},
+		{"path_globs", "path", "team%d/**", match.Glob},
 		{"values", "namespace", "team%d", equals},
 		{"hosts", "url", "team%d.example", host},
-		{"commands", "command", "tool%d status *", policy.Glob},
+		{"commands", "command", "tool%d status *", match.Glob},
 	} {
 		b.Run(tt.name, func(b *testing.B) {
 			among := func(count int) func() {
 				var rules []policy.Rule
 				for i := range count {
-					when := policy.Conditions{tt.argument: must(tt.matcher(fmt.Sprintf(tt.operand, i)))}
+					when := match.Conditions{tt.argument: must(tt.matcher(fmt.Sprintf(tt.operand, i)))}
 					rules = append(rules, rule("fs_*", policy.Blocked, func(r *policy.Rule) { r.When = when }))
 				}
 				p := team(append(rules, rule("fs_read", policy.Auto, limit(0, 0)))...)
@@ -64,7 +65,7 @@ func BenchmarkCallAmongRules(b *testing.B) {
 
 // Listing how each tool stands, as every step of a turn does.
 func BenchmarkToolsAmongRules(b *testing.B) {
-	for name, match := range map[string]func(int) string{
+	for name, pattern := range map[string]func(int) string{
 		"prefixes":    func(i int) string { return fmt.Sprintf("fs_tool%d_*", i) },
 		"suffixes":    func(i int) string { return fmt.Sprintf("*_tool%d_read", i) },
 		"one_pattern": func(int) string { return "fs_*" },
@@ -73,7 +74,7 @@ func BenchmarkToolsAmongRules(b *testing.B) {
 			listing := func(tools, count int) func() {
 				var rules []policy.Rule
 				for i := range count {
-					rules = append(rules, rule(match(i), policy.Blocked, under(fmt.Sprint("team", i))))
+					rules = append(rules, rule(pattern(i), policy.Blocked, under(fmt.Sprint("team", i))))
 				}
 				s := newServer()
 				tool := s.tools[0]

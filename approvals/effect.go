@@ -12,6 +12,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
 )
 
@@ -73,7 +74,7 @@ func (g *Gate) describe(call Call, how policy.Preview, builtin bool, result Resu
 	}
 	for _, field := range call.Args.Fields {
 		own := (builtin && field.Value.Kind == args.String) || (replaces && field.Name == how.Content)
-		if preview.Diff && own && !policy.Deciding(field.Name) {
+		if preview.Diff && own && !match.Deciding(field.Name) {
 			preview.Covers = append(preview.Covers, field.Name)
 		}
 	}

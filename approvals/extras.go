@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -58,9 +59,9 @@ func (g *Gate) ApproveWith(tx *store.Tx, by Caller, id string, extra Extra) (Cal
 		}
 		news = by.String() + " let low-risk tools that are not off run freely in this session until " + g.Clock(until, tx.Now()) + "."
 	} else {
-		like := policy.Likeness(call.Args)
+		like := match.FixedArguments(call.Args)
 		a := Allowance{Tool: call.Tool, To: call.Requester.Name, For: DefaultPermissionTime, like: &like}
-		if policy.OnlyItself(call.Args) {
+		if match.OnlyItself(call.Args) {
 			a.Exact, a.like = &like, nil
 		}
 		if extra == MoreLikeThis {

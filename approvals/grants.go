@@ -10,6 +10,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -162,7 +163,7 @@ func (g *Gate) vetGrant(tx *store.Tx, p *policy.Policy, by Caller, a Allowance, 
 		return "", refusal("A grant can fix at most %d bytes of arguments. Approve such calls one by one.", maxGrantArgs)
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Globs)) {
-		if _, err := policy.Glob(a.Globs[name]); err != nil {
+		if _, err := match.Glob(a.Globs[name]); err != nil {
 			return "", refusal("No call could match --arg %s: %s.", clip(name, 40), g.brief(err.Error(), 300))
 		}
 	}

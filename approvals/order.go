@@ -6,6 +6,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -125,7 +126,7 @@ func shareTarget(a, b Call) bool {
 	}
 	for _, first := range a.Args.Fields {
 		for _, second := range b.Args.Fields {
-			if policy.Deciding(first.Name) && policy.Deciding(second.Name) && path.Clean(first.Value.Text) == path.Clean(second.Value.Text) {
+			if match.Deciding(first.Name) && match.Deciding(second.Name) && path.Clean(first.Value.Text) == path.Clean(second.Value.Text) {
 				return true
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
@@ -68,7 +69,7 @@ func (c config) policy() *policy.Policy {
 	rules := []policy.Rule{
 		rule("fs_*", policy.Blocked, under("secrets")),
 		rule("fs_read", policy.Auto, limit(2, 10*time.Minute), func(r *policy.Rule) {
-			r.Args = policy.Conditions{"path": must(policy.Glob("docs/**")), "n": policy.Any()}
+			r.Args = match.Conditions{"path": must(match.Glob("docs/**")), "n": match.Any()}
 		}),
 		rule("fs_note", policy.Manual, func(r *policy.Rule) { r.Cost = 1 }),
 		rule("fs_write", policy.Manual),
@@ -79,7 +80,7 @@ func (c config) policy() *policy.Policy {
 	}
 	p := team(rules...)
 	p.Servers["fs"] = policy.Server{Enabled: !c.disabled, Base: "/nodbot-test", Roots: []string{"/nodbot-test"}}
-	p.Roles = map[string]policy.Role{"guest": {RequireApproval: []policy.Pattern{must(policy.ParsePattern("fs_{read,write}"))}}}
+	p.Roles = map[string]policy.Role{"guest": {RequireApproval: []match.Pattern{must(match.ParsePattern("fs_{read,write}"))}}}
 	p.PersonBudget.Daily.Cost = 2
 	if c.oncallDemoted {
 		p.People[1].Role = "member"

@@ -5,6 +5,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -37,7 +38,7 @@ func (g *Gate) Reject(tx *store.Tx, by Caller, id, note string) (Call, error) {
 	case AccessCall:
 		changeSession(tx, call.Session, func(s *sessionState) { s.Declined = append(without(s.Declined, call.Server), call.Server) })
 	case ToolCall:
-		like := fingerprint(call.Tool, policy.Likeness(call.Args))
+		like := fingerprint(call.Tool, match.FixedArguments(call.Args))
 		changeSession(tx, call.Session, func(s *sessionState) {
 			s.RejectedLikes = remember(without(s.RejectedLikes, like), like, rememberedRejections)
 		})

@@ -9,6 +9,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 )
 
 // The log tells these refusals from the config's own only by their words. The replay's tests provoke each.
@@ -25,15 +26,15 @@ const (
 func (s *simulation) needs(tool string) []string {
 	var names []string
 	for _, rule := range s.policy.Rules.For(tool) {
-		for _, conditions := range []policy.Conditions{rule.When, rule.Args} {
+		for _, conditions := range []match.Conditions{rule.When, rule.Args} {
 			for name, matcher := range conditions {
-				if matcher.String() != policy.Any().String() {
+				if matcher.String() != match.Any().String() {
 					top, _, _ := strings.Cut(strings.ReplaceAll(name, `\.`, "\x00"), ".")
 					names = append(names, strings.ReplaceAll(top, "\x00", "."))
 				}
 			}
 		}
-		if len(rule.When) == 0 && rule.Hours == (policy.Hours{}) {
+		if len(rule.When) == 0 && rule.Hours == (match.Hours{}) {
 			break
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -37,14 +38,14 @@ func busyTeam() *policy.Policy {
 	p := team(
 		rule("fs_*", policy.Blocked, under("secrets")),
 		rule("fs_read", policy.Auto, limit(2, 10*time.Minute), func(r *policy.Rule) {
-			r.Args, r.UntrustedOutput = policy.Conditions{"path": must(policy.Under("docs"))}, new(true)
+			r.Args, r.UntrustedOutput = match.Conditions{"path": must(match.Under("docs"))}, new(true)
 		}),
 		rule("fs_note", policy.Auto, limit(0, 0), func(r *policy.Rule) { r.Cost = must(policy.ParseCost("1")) }),
 		rule("fs_write", policy.Manual, twoApprovals, under("prod")),
 		rule("fs_write", policy.Manual), rule("ci_*", policy.Auto),
 	)
 	p.MaxUnattended, p.PersonBudget.Daily.Cost = 2, must(policy.ParseCost("6"))
-	p.Roles = map[string]policy.Role{"guest": {PermanentlyAllowed: []policy.Pattern{must(policy.ParsePattern("fs_read"))}}}
+	p.Roles = map[string]policy.Role{"guest": {PermanentlyAllowed: []match.Pattern{must(match.ParsePattern("fs_read"))}}}
 	return p
 }
 
@@ -190,7 +191,7 @@ func TestAReplayShowsWhatWouldChange(t *testing.T) {
 	})
 	bubble(t, "a masked argument matters only where it is looked at", manual, func(_ *testing.T, r *rig) {
 		r.ok(r.approve(lead, r.ask(dev, "fs_read", `{"path":"docs/`+secret+`"}`)))
-		r.wantReplay(team(rule("*", policy.Auto, func(r *policy.Rule) { r.Args = policy.Conditions{"path": policy.Any()} })), "fs_read ask>run")
+		r.wantReplay(team(rule("*", policy.Auto, func(r *policy.Rule) { r.Args = match.Conditions{"path": match.Any()} })), "fs_read ask>run")
 		r.wantReplay(team(rule("*", policy.Auto, under("docs"))), "fs_read ask>cannot tell")
 		fenced := team(rule("*", policy.Manual))
 		fenced.Servers["fs"] = policy.Server{Enabled: true, Base: "/nodbot-test", Roots: []string{"/nodbot-test"}}

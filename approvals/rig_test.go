@@ -16,6 +16,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
 	"nodbot/store"
 	"nodbot/store/storetest"
@@ -54,8 +55,8 @@ func must[T any](value T, err error) T {
 
 func parse(text string) args.Value { return must(args.Parse([]byte(text))) }
 
-func rule(match string, level policy.Level, changes ...func(*policy.Rule)) policy.Rule {
-	r := policy.Rule{Match: must(policy.ParsePattern(match)), Level: level, Approvals: 1, Limit: policy.DefaultLimit, Source: policy.Source{File: "nodbot.yaml", Line: 1}}
+func rule(tools string, level policy.Level, changes ...func(*policy.Rule)) policy.Rule {
+	r := policy.Rule{Match: must(match.ParsePattern(tools)), Level: level, Approvals: 1, Limit: policy.DefaultLimit, Source: policy.Source{File: "nodbot.yaml", Line: 1}}
 	for _, change := range changes {
 		change(&r)
 	}
@@ -67,7 +68,7 @@ func limit(count int, per time.Duration) func(*policy.Rule) {
 }
 
 func under(folder string) func(*policy.Rule) {
-	return func(r *policy.Rule) { r.When = policy.Conditions{"path": must(policy.Under(folder))} }
+	return func(r *policy.Rule) { r.When = match.Conditions{"path": must(match.Under(folder))} }
 }
 
 func twoApprovals(r *policy.Rule) { r.Approvals = 2 }

@@ -6,6 +6,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -78,7 +79,7 @@ func (c Call) subject(p *policy.Policy) policy.Call {
 	if c.Runner == ByCaller {
 		subject.Resolve = c.followLinks
 	} else if !server.Remote {
-		subject.Resolve, subject.List = policy.Snapshot(), policy.ListOnDisk
+		subject.Resolve, subject.List = match.Snapshot(), match.ListOnDisk
 	}
 	return policy.Call{
 		Subject: subject, ServerName: c.Server, Definition: c.Definition,

@@ -110,5 +110,5 @@ func (g *Gate) Reach(server, localName string, arguments []byte) func(argument, 
 	}
 	call := Call{Request: Request{Args: parsed}}
 	call.bind(p, tool)
-	return p.Reach(call.subject(p).Subject, g.store.Now())
+	return p.MayTouch(call.subject(p).Subject, g.store.Now())
 }

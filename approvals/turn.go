@@ -2,7 +2,7 @@ package approvals
 
 import (
 	"nodbot/approvals/args"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -58,7 +58,7 @@ func (g *Gate) EndTurn(tx *store.Tx, id string) (untrusted string) {
 func (g *Gate) Target(call Call) string {
 	masked, _ := g.redactor.Args(call.Args)
 	for _, field := range masked.Fields {
-		if policy.Deciding(field.Name) {
+		if match.Deciding(field.Name) {
 			if field.Value.Kind == args.String {
 				return clip(field.Value.Text, 60)
 			}

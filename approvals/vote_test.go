@@ -10,6 +10,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -32,7 +33,7 @@ func TestWhoDecides(t *testing.T) {
 	})
 	bubble(t, "not a guest who asked, and was listed since", team(rule("*", policy.Manual)), func(t *testing.T, r *rig) {
 		p := team(rule("*", policy.Manual, noSelf))
-		p.Roles = map[string]policy.Role{"guest": {RequireApproval: []policy.Pattern{must(policy.ParsePattern("fs_read"))}}}
+		p.Roles = map[string]policy.Role{"guest": {RequireApproval: []match.Pattern{must(match.ParsePattern("fs_read"))}}}
 		r.ok(r.Adopt(t.Context(), p, ""))
 		call, later := r.ask(guest, "fs_read", `{}`), *p
 		later.People = append(later.People, policy.Person{Name: "newcomer", Role: "approver", IDs: []string{guest.ID}})

@@ -9,6 +9,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
 )
@@ -86,7 +87,7 @@ func borrowed(arguments args.Value, words string, conversation []agent.Message) 
 		fromTool := func(v args.Value) bool {
 			return v.Kind == args.String && len(v.Text) >= shortestBorrowed && !strings.Contains(words, v.Text) && firstSaidByTool(v.Text, conversation)
 		}
-		if len(names) < 3 && policy.Deciding(field.Name) && slices.ContainsFunc(values, fromTool) {
+		if len(names) < 3 && match.Deciding(field.Name) && slices.ContainsFunc(values, fromTool) {
 			names = append(names, field.Name)
 		}
 	}

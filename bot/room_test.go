@@ -15,6 +15,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
 	"nodbot/bot/bottest/modeltest"
@@ -53,15 +54,15 @@ type room struct {
 }
 
 func roomPolicy(devRole string) *policy.Policy {
-	rule := func(match string, level policy.Level) policy.Rule {
-		pattern, _ := policy.ParsePattern(match) // a constant
+	rule := func(tools string, level policy.Level) policy.Rule {
+		pattern, _ := match.ParsePattern(tools) // a constant
 		return policy.Rule{Match: pattern, Level: level, Approvals: 1, Limit: policy.DefaultLimit}
 	}
 	return &policy.Policy{
 		Chats: []string{"room:ops"}, MaxUnattended: policy.DefaultMaxUnattended, Timeout: policy.DefaultTimeout,
 		Rules:   policy.NewRules([]policy.Rule{rule("ops_note", policy.Auto), rule("*", policy.Manual)}),
 		Servers: map[string]policy.Server{"ops": {Enabled: true, Identity: "one"}},
-		Roles:   map[string]policy.Role{"intern": {Rank: policy.Member, ForeverBlocked: []policy.Pattern{rule("ops_note", policy.Off).Match}}},
+		Roles:   map[string]policy.Role{"intern": {Rank: policy.Member, ForeverBlocked: []match.Pattern{rule("ops_note", policy.Off).Match}}},
 		People: []policy.Person{
 			{Name: "lead", Role: "owner", IDs: []string{"room:lead"}},
 			{Name: "dev", Role: devRole, IDs: []string{"room:dev"}},

@@ -11,6 +11,7 @@ import (
 	"nodbot/approvals/audit"
 	"nodbot/approvals/audit/report"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/bot/chat"
 )
 
@@ -55,7 +56,7 @@ func (in *invocation) logFilter(since string) (f audit.Filter, where string, err
 		return f, "", problem("--since: that is in the future. Try /mcp audit --since 7d.")
 	}
 	if in.tool != "" {
-		if _, err := policy.ParsePattern(in.tool); err != nil {
+		if _, err := match.ParsePattern(in.tool); err != nil {
 			return f, "", problem("--tool: %v. Try --tool fs_write, or --tool fs_*.", err)
 		}
 		if tool, err := in.findTool(in.tool); err == nil {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/width"
 
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 )
 
 // switches are the flags that take no value.
@@ -128,7 +129,7 @@ func (c *Command) addGlob(value string) error {
 	if key = width.Fold.String(key); !isPair || key == "" {
 		return problem("--arg takes KEY=GLOB, such as --arg path=docs/**, not %.40q.", value)
 	}
-	if _, err := policy.Glob(pattern); err != nil {
+	if _, err := match.Glob(pattern); err != nil {
 		return problem("--arg %.40s: %v.", key, err)
 	}
 	if _, given := c.globs[key]; given {

@@ -8,6 +8,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 )
 
 // pick finds the name that was typed, in any letter case unless that is ambiguous.
@@ -79,7 +80,7 @@ func (in *invocation) findTools(typed string) ([]string, error) {
 		tool, err := in.findTool(typed)
 		return []string{tool.Name}, err
 	}
-	pattern, err := policy.ParsePattern(typed)
+	pattern, err := match.ParsePattern(typed)
 	if err != nil {
 		return nil, problem("%v.", err)
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
@@ -30,7 +30,7 @@ type Filter struct {
 	NewestFirst bool
 	Limit       int // zero means all
 
-	pattern policy.Pattern // of Tool, once prepared
+	pattern match.Pattern // of Tool, once prepared
 }
 
 // Pages start small, for those who want only the last few entries.
@@ -118,7 +118,7 @@ func (l *Log) page(ctx context.Context, r store.LogRange) ([]store.LogEntry, err
 // Prepared checks the filter and spells it as the Matches methods expect.
 func (f Filter) Prepared() (Filter, error) {
 	var err error
-	if f.pattern, err = policy.ParsePattern(strings.ToLower(f.Tool)); err != nil && f.Tool != "" {
+	if f.pattern, err = match.ParsePattern(strings.ToLower(f.Tool)); err != nil && f.Tool != "" {
 		return f, fmt.Errorf("%.60q is not a tool name or glob; write one such as fs_write or fs_*", f.Tool)
 	}
 	if !f.Until.IsZero() && f.Until.Before(f.Since) {

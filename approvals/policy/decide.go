@@ -206,7 +206,7 @@ func argsFuse(c Call, d Decision) (Fuse, string) {
 		if rule.Args == nil {
 			continue
 		}
-		if why := rule.Args.Outside(c.Subject); why != "" {
+		if why := rule.Args.Outside(c.call()); why != "" {
 			return OutsideArgs, fmt.Sprintf("the rule at %s makes it auto only for other arguments: %s", rule.Source, why)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/policy/match"
 )
 
 var noon = time.Date(2030, 1, 7, 12, 0, 0, 0, time.UTC)
@@ -38,7 +39,7 @@ func stage(changes []change) *scene {
 	return s
 }
 
-var theTool = []Pattern{built(ParsePattern("fs:note"))}
+var theTool = []match.Pattern{built(match.ParsePattern("fs:note"))}
 
 func ruled(level Level) change { return func(s *scene) { s.rules[0].Level = level } }
 func risk(r Risk) change       { return func(s *scene) { s.rules[0].Risk = r } }
@@ -61,9 +62,9 @@ func granted(by string, g Grant) change {
 	}
 }
 
-func first(level Level, when Matcher) change {
+func first(level Level, when match.Matcher) change {
 	return func(s *scene) {
-		s.rules = append([]Rule{{Match: theTool[0], Level: level, Risk: Medium, When: Conditions{"path": when}, Source: Source{"nodbot.yaml", 6}}}, s.rules...)
+		s.rules = append([]Rule{{Match: theTool[0], Level: level, Risk: Medium, When: match.Conditions{"path": when}, Source: Source{"nodbot.yaml", 6}}}, s.rules...)
 	}
 }
 
@@ -81,7 +82,7 @@ func incident(s *scene)    { s.state.IncidentUntil = noon.Add(30 * 24 * time.Hou
 func triage(s *scene)      { s.state.Session.TriageUntil = noon.Add(time.Minute) }
 func boost(s *scene)       { s.state.BoostUntil = noon.Add(time.Minute) }
 func debugging(s *scene)   { s.call.Server.Debug = true }
-func otherArgs(s *scene)   { s.rules[0].Args = Conditions{"path": built(Under("src"))} }
+func otherArgs(s *scene)   { s.rules[0].Args = match.Conditions{"path": built(match.Under("src"))} }
 func twoPaths(s *scene)    { s.call.Args = built(args.Parse([]byte(`{"path":["docs/a","src/b"]}`))) }
 
 func turnedOff(s *scene) {
@@ -113,7 +114,7 @@ func TestHardLimitsBeatEveryPermission(t *testing.T) {
 		{"a pause", []change{paused}, Refuse, "paused"},
 		{"forever_blocked", []change{listed(Role{ForeverBlocked: theTool, PermanentlyAllowed: theTool})}, Refuse, "forever_blocked"},
 		{"level: blocked", []change{ruled(Blocked)}, Refuse, "nodbot.yaml:7"},
-		{"a block on one path of several", []change{twoPaths, first(Blocked, built(Under("src")))}, Refuse, "nodbot.yaml:6"},
+		{"a block on one path of several", []change{twoPaths, first(Blocked, built(match.Under("src")))}, Refuse, "nodbot.yaml:6"},
 		{"a global off", []change{set(FromGlobal, Setting{Level: Off})}, Refuse, "off everywhere"},
 		{"a global off whose auto has ended", []change{set(FromGlobal, endedAuto)}, Refuse, "off everywhere"},
 		{"roots", []change{func(s *scene) { s.call.Server.Roots = []string{"/data/src"} }}, Refuse, "roots"},
@@ -159,9 +160,9 @@ func TestDecide(t *testing.T) {
 		{"grant: is no self-approval", []change{manual, notOneself, aGrant}, Ask, ""},
 
 		{"level: off with no rule", []change{noRules}, Refuse, "no rule"},
-		{"level: the first rule that holds", []change{first(Manual, built(Under("docs")))}, Ask, "nodbot.yaml:6"},
-		{"level: not one that does not", []change{first(Manual, built(Under("src")))}, Run, "nodbot.yaml:7"},
-		{"level: not outside its hours", []change{func(s *scene) { s.rules[0].Hours = built(ParseHours("13:00-17:00", time.UTC)) }}, Refuse, "no rule"},
+		{"level: the first rule that holds", []change{first(Manual, built(match.Under("docs")))}, Ask, "nodbot.yaml:6"},
+		{"level: not one that does not", []change{first(Manual, built(match.Under("src")))}, Run, "nodbot.yaml:7"},
+		{"level: not outside its hours", []change{func(s *scene) { s.rules[0].Hours = built(match.ParseHours("13:00-17:00", time.UTC)) }}, Refuse, "no rule"},
 		{"level: the role before the rule", []change{manual, limitUsed, listed(Role{PermanentlyAllowed: theTool})}, Run, "permanently_allowed"},
 		{"level: the strictest list", []change{listed(Role{PermanentlyAllowed: theTool, RequireApproval: theTool})}, Ask, "require_approval"},
 		{"level: global before the role", []change{listed(Role{PermanentlyAllowed: theTool}), set(FromGlobal, Setting{Level: Manual})}, Ask, "everywhere"},
@@ -181,7 +182,7 @@ func TestDecide(t *testing.T) {
 		{"fuse: named approvers", []change{manual, boost, func(s *scene) { s.rules[0].Approvers = []string{"lead"} }}, Ask, "who must approve"},
 		{"fuse: args, whatever set the level", []change{otherArgs, set(FromSession, Setting{Level: Auto})}, Ask, "other arguments"},
 		{"fuse: the limit", []change{limitUsed}, Ask, "2 calls in 1 minute"},
-		{"fuse: the limit of a rule that may apply", []change{limitUsed, twoPaths, first(Auto, built(Under("docs")))}, Ask, "2 calls in 1 minute"},
+		{"fuse: the limit of a rule that may apply", []change{limitUsed, twoPaths, first(Auto, built(match.Under("docs")))}, Ask, "2 calls in 1 minute"},
 		{"fuse: an incident", []change{incident}, Ask, "30 days"},
 		{"fuse: a long chain", []change{longChain}, Ask, "10 calls in a row"},
 		{"fuse: untrusted output", []change{untrusted}, Ask, "web_fetch"},
@@ -242,8 +243,8 @@ func TestSurvey(t *testing.T) {
 		{"a grant makes off visible", []change{ruled(Off), aGrant}, summary{level: Off, usable: true}},
 		{"another's grant does not", []change{ruled(Off), granted("lead", Grant{To: "oncall"})}, summary{level: Off}},
 		{"nor one under a hard limit", []change{paused, aGrant}, summary{level: Blocked}},
-		{"blocked for some arguments", []change{first(Blocked, built(Under("docs")))}, summary{level: Auto, usable: true, varies: true}},
-		{"allowed for some arguments", []change{ruled(Blocked), first(Manual, built(Under("src")))}, summary{level: Manual, usable: true, varies: true}},
+		{"blocked for some arguments", []change{first(Blocked, built(match.Under("docs")))}, summary{level: Auto, usable: true, varies: true}},
+		{"allowed for some arguments", []change{ruled(Blocked), first(Manual, built(match.Under("src")))}, summary{level: Manual, usable: true, varies: true}},
 		{"high risk", []change{risk(High)}, summary{level: Auto, usable: true, neverAuto: true}},
 		{"must_confirm", []change{confirmed}, summary{level: Auto, usable: true, neverAuto: true}},
 	} {

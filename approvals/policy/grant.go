@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"time"
+
+	"nodbot/approvals/policy/match"
 )
 
 // LiveGrants returns the grants that hold in the situation's session, its own first.
@@ -45,18 +47,18 @@ func (g Grant) admits(s Subject) bool {
 	if g.Exact != nil && !g.Exact.Equal(s.Args) {
 		return false
 	}
-	if g.Like != nil && !g.Like.Equal(Likeness(s.Args)) {
+	if g.Like != nil && !g.Like.Equal(match.FixedArguments(s.Args)) {
 		return false
 	}
-	conditions := Conditions{}
+	conditions := match.Conditions{}
 	for name, pattern := range g.Globs {
-		matcher, err := Glob(pattern)
+		matcher, err := match.Glob(pattern)
 		if err != nil {
 			return false
 		}
 		conditions[name] = matcher
 	}
-	return conditions.Hold(s) == Yes
+	return conditions.Hold(s.call()) == match.Yes
 }
 
 // grantsFor picks as many covering grants as the quorum can use, one from each author.

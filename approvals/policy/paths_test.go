@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,7 +8,20 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/policy/match"
 )
+
+func built[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func subjectIn(server Server, arguments string) Subject {
+	arguments = strings.ReplaceAll(arguments, "BASE", server.Base)
+	return Subject{Server: server, Args: built(args.Parse([]byte(arguments))), Resolve: match.OnDisk}
+}
 
 func treeOf(t *testing.T, files ...string) string {
 	t.Helper()
@@ -31,17 +43,17 @@ func outcomeUnder(rules *Rules, server Server, call string, now time.Time) Outco
 	tool, arguments, _ := strings.Cut(call, " ")
 	server.Enabled = true
 	s := subjectIn(server, arguments)
-	s.Tool, s.LocalName, s.List = "fs_"+tool, tool, ListOnDisk
+	s.Tool, s.LocalName, s.List = "fs_"+tool, tool, match.ListOnDisk
 	p := Policy{Rules: rules}
 	return p.Decide(Call{Subject: s, Requester: Actor{Name: "dev", Role: "member"}}, Situation{}, now).Outcome
 }
 
 // blocking blocks the paths that match, and lets all else run.
-func blocking(matchers ...Matcher) *Rules {
+func blocking(matchers ...match.Matcher) *Rules {
 	var rules []Rule
-	all := built(ParsePattern("fs_*"))
+	all := built(match.ParsePattern("fs_*"))
 	for _, m := range matchers {
-		rules = append(rules, Rule{Match: all, Level: Blocked, When: Conditions{"path": m}})
+		rules = append(rules, Rule{Match: all, Level: Blocked, When: match.Conditions{"path": m}})
 	}
 	return NewRules(append(rules, Rule{Match: all, Level: Auto, Risk: Low, Approvals: 1}))
 }
@@ -70,25 +82,25 @@ func TestALimitHoldsForEveryWayToAPath(t *testing.T) {
 		},
 	}
 	for _, pattern := range []string{"app/secrets/**", "app/secrets", "**/secrets/**", "*/secrets"} {
-		t.Run("rule "+pattern, func(t *testing.T) { expect(t, blocking(built(Glob(pattern))), nil, folder) })
+		t.Run("rule "+pattern, func(t *testing.T) { expect(t, blocking(built(match.Glob(pattern))), nil, folder) })
 		t.Run("exclude "+pattern, func(t *testing.T) { expect(t, blocking(), []string{pattern}, folder) })
 	}
-	expect(t, blocking(built(Under("app/secrets"))), nil, folder)
-	expect(t, blocking(built(Regex("app/secrets(/.*)?"))), nil, folder)
+	expect(t, blocking(built(match.Under("app/secrets"))), nil, folder)
+	expect(t, blocking(built(match.Regex("app/secrets(/.*)?"))), nil, folder)
 
 	name := map[Outcome][]string{
 		Refuse: {`read_multiple_files {"paths":["app/src/.env"]}`, `grep {"path":"app"}`, `delete {"path":"app"}`},
 		Run:    {`search_files {"path":".","pattern":"*"}`, `directory_tree {"path":"."}`, `move_file {"source":"app","destination":"b"}`, `grep {"path":"docs"}`},
 	}
 	expect(t, blocking(), []string{".env"}, name)
-	expect(t, blocking(built(Glob("**/.env"))), nil, name)
+	expect(t, blocking(built(match.Glob("**/.env"))), nil, name)
 }
 
 func TestALinkDoesNotGetAroundOneOfManyRules(t *testing.T) {
 	base := treeOf(t, "vault/key", "data/key")
-	matchers := []Matcher{built(Under("vault")), built(Under("later"))}
+	matchers := []match.Matcher{built(match.Under("vault")), built(match.Under("later"))}
 	for i := range manyRules {
-		matchers = append(matchers, built(Under("team"+strings.Repeat("x", i))))
+		matchers = append(matchers, built(match.Under("team"+strings.Repeat("x", i))))
 	}
 	rules := blocking(matchers...)
 	expect := func(file string, now time.Time, want Outcome) {
@@ -105,7 +117,7 @@ func TestALinkDoesNotGetAroundOneOfManyRules(t *testing.T) {
 	}
 	expect("alias/key", noon, Refuse)
 	expect("later/key", noon, Refuse)
-	expect("data/key", noon.Add(rulePathLife), Refuse)
+	expect("data/key", noon.Add(match.RulePathLife), Refuse)
 }
 
 func TestLikeThisLeavesOnlyTextFree(t *testing.T) {
@@ -123,41 +135,9 @@ func TestLikeThisLeavesOnlyTextFree(t *testing.T) {
 		{`{"path":"a"}`, `{"path":"a","offset":50}`, true},
 		{`{"to":"a@b.example","body":"x"}`, `{"to":"a@b.example","body":"y"}`, true},
 	} {
-		grant := Grant{Like: new(Likeness(built(args.Parse([]byte(tt.first)))))}
+		grant := Grant{Like: new(match.FixedArguments(built(args.Parse([]byte(tt.first)))))}
 		if got := grant.admits(subjectIn(Server{}, tt.next)); got != tt.alike {
 			t.Errorf("a grant from %s covers %s: %v", tt.first, tt.next, got)
 		}
-	}
-}
-
-func TestAnyArgumentGetsAnAnswer(t *testing.T) {
-	pieces := strings.Split("docs|/|..|.|~|file://|https://|a.example|:|@|%|*|**|?|[|]|{|}|,| | |\\|'|\"|`|\n|\x00|é|İ|ſ|"+
-		`fish |find |env |rm |sh -c |-S|=|$|$(|)|<<|>|;|&|#|"fish "|path|cmd`, "|")
-	r := rand.New(rand.NewPCG(7, 2))
-	text := func() (s string) {
-		for range r.IntN(6) {
-			s += pieces[r.IntN(len(pieces))]
-		}
-		return s
-	}
-	server := linkedTree(t)
-	server.Exclude = []string{".env"}
-	for range 4000 {
-		name, operand := []string{"path", "command", "command", "url", "to", text()}[r.IntN(6)], text()
-		m, err := []func(string) (Matcher, error){Glob, Regex, Under, func(s string) (Matcher, error) { return Host(s) }}[r.IntN(4)](operand)
-		if err != nil {
-			m = Equals(args.Text(operand))
-		}
-		value := args.Text(text())
-		if r.IntN(4) == 0 {
-			value = args.Value{Kind: args.Array, Items: []args.Value{value, args.Text(text())}}
-		}
-		s := Subject{LocalName: text(), Server: server, Args: args.Value{}.With(name, value), Resolve: OnDisk}
-		if is, not := (Conditions{name: m}).Hold(s), (Conditions{name: Not(m)}).Hold(s); is == Yes && not != No {
-			t.Errorf("%s both meets %s and may not", s.Args.JSON(), m)
-		}
-		s.OutsideRoots()
-		Likeness(s.Args)
-		RiskOf(s.LocalName, Hints{})
 	}
 }

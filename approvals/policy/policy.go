@@ -12,6 +12,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"nodbot/approvals/policy/match"
 )
 
 // Policy is everything in the config that says who may do what. It is immutable once built.
@@ -103,9 +105,9 @@ const (
 // Role is a rank with lists of tools. The strictest list that names a tool wins.
 type Role struct {
 	Rank               Rank
-	PermanentlyAllowed []Pattern
-	RequireApproval    []Pattern
-	ForeverBlocked     []Pattern
+	PermanentlyAllowed []match.Pattern
+	RequireApproval    []match.Pattern
+	ForeverBlocked     []match.Pattern
 	Source             Source
 }
 
@@ -130,8 +132,8 @@ type Server struct {
 	Exclude  []string // globs
 	PathArgs []string
 
-	MustConfirm []Pattern // of the server's own or the full names
-	Brief       bool      // description_policy: brief
+	MustConfirm []match.Pattern // of the server's own or the full names
+	Brief       bool            // description_policy: brief
 	// Previews are by the server's own tool names.
 	Previews map[string]Preview
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/policy/match"
 )
 
 func TestRiskGoesByWordsAndHints(t *testing.T) {
@@ -27,7 +28,7 @@ func TestRiskGoesByWordsAndHints(t *testing.T) {
 		t.Error("hints do not raise the risk")
 	}
 	for name, want := range map[string]bool{"sourcePath": true, "file_name": true, "URL": true, "to": true, "channel_id": true, "content": false, "profile": false, "": false} {
-		if Deciding(name) != want {
+		if match.Deciding(name) != want {
 			t.Errorf("Deciding(%q) = %v", name, !want)
 		}
 	}

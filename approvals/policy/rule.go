@@ -5,18 +5,19 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/policy/match"
 )
 
 // Rule is one entry of policy.tools.
 type Rule struct {
 	Source Source
-	Match  Pattern
-	When   Conditions
-	Hours  Hours // the zero value is always
+	Match  match.Pattern
+	When   match.Conditions
+	Hours  match.Hours // the zero value is always
 	Level  Level
 
 	// Args is a fuse on auto, if it is not nil.
-	Args  Conditions
+	Args  match.Conditions
 	Limit Limit
 	Risk  Risk // empty unless the rule states one
 	Cost  Cost
@@ -42,7 +43,7 @@ type Rule struct {
 
 	// NewRules sets these.
 	position int
-	when     []condition
+	when     match.Compiled
 }
 
 // RouteApprovers stands, in Rule.Route, for the approvers' direct messages.
@@ -60,21 +61,18 @@ type Subject struct {
 	Resolve func(path string) (string, error)
 	// List reads a folder. It is nil where the server's files are not on this machine's disk.
 	List func(folder string) ([]fs.DirEntry, error)
-
-	// asPath, if set, is what a condition on `path` reads in place of that argument.
-	asPath *args.Value
-	// reuseAt, if set, is the time of a decision that may reuse where the rules' paths last led.
-	reuseAt time.Time
-	seen    readings
 }
 
-// Truth is the result of a test that cannot always be sure.
-type Truth int
+func (s Subject) call() match.Call {
+	server := match.Server{
+		Builtin: s.Server.Builtin, Remote: s.Server.Remote, Base: s.Server.Base, Cwd: s.Server.Cwd, Home: s.Server.Home,
+		Roots: s.Server.Roots, Exclude: s.Server.Exclude, PathArgs: s.Server.PathArgs,
+	}
+	return match.Call{LocalName: s.LocalName, Server: server, Args: s.Args, Resolve: s.Resolve, List: s.List}
+}
 
-// Maybe covers a list of which only some items match, a path that matches in
-// only some of its readings, and a value that the matcher cannot read.
-const (
-	No Truth = iota
-	Maybe
-	Yes
-)
+// OutsideRoots says which argument holds a path outside the server's Roots or in its Exclude, or "" if none does.
+func (s Subject) OutsideRoots() string { return s.call().OutsideRoots() }
+
+// OnlyFile is the one file that the call's paths lead to, or "" if there is none or more.
+func (s Subject) OnlyFile() string { return s.call().OnlyFile() }

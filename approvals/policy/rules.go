@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"nodbot/approvals/policy/match"
 )
 
 // Rules is policy.tools, in order. A nil *Rules has none. It is safe for concurrent use.
@@ -18,8 +20,8 @@ type Rules struct {
 
 // ruleGroup is the rules that have one pattern.
 type ruleGroup struct {
-	match Pattern
-	rules []*Rule
+	pattern match.Pattern
+	rules   []*Rule
 	// general are those of the rules that have no `when` or let a call through, and conditional those that have one.
 	general, conditional []*Rule
 }
@@ -36,12 +38,12 @@ func (g *ruleGroup) add(rule *Rule) {
 
 // NewRules keeps a copy of the list.
 func NewRules(list []Rule) *Rules {
-	r, groups := &Rules{byText: map[string][]*ruleGroup{}}, map[Pattern]*ruleGroup{}
+	r, groups := &Rules{byText: map[string][]*ruleGroup{}}, map[match.Pattern]*ruleGroup{}
 	for i, rule := range list {
-		rule.position, rule.when = i, rule.When.list()
+		rule.position, rule.when = i, rule.When.Compile()
 		r.all = append(r.all, &rule)
 		if groups[rule.Match] == nil {
-			groups[rule.Match] = &ruleGroup{match: rule.Match}
+			groups[rule.Match] = &ruleGroup{pattern: rule.Match}
 			r.file(groups[rule.Match])
 		}
 		groups[rule.Match].add(&rule)
@@ -51,7 +53,7 @@ func NewRules(list []Rule) *Rules {
 
 // file picks the least used of a pattern's literal parts, so that few patterns share one.
 func (r *Rules) file(group *ruleGroup) {
-	text := slices.MinFunc(group.match.literals(), func(a, b string) int {
+	text := slices.MinFunc(group.pattern.Literals(), func(a, b string) int {
 		return cmp.Or(len(r.byText[a])-len(r.byText[b]), len(b)-len(a))
 	})
 	if r.byText[text] = append(r.byText[text], group); !slices.Contains(r.lengths, len(text)) {
@@ -100,7 +102,7 @@ func (r *Rules) groupsFor(tool string) []*ruleGroup {
 	for _, length := range r.lengths {
 		for at := 0; at+length <= len(tool) && (length > 0 || at == 0); at++ {
 			for _, group := range r.byText[tool[at:at+length]] {
-				if group.match.Matches(tool) && !slices.Contains(groups, group) {
+				if group.pattern.Matches(tool) && !slices.Contains(groups, group) {
 					groups = append(groups, group)
 				}
 			}
@@ -128,7 +130,7 @@ func (r *Rules) Hidden() []string {
 	var warnings []string
 	for i, rule := range r.All() {
 		for _, earlier := range r.all[:i] {
-			if earlier.Match.covers(rule.Match) && earlier.Hours.covers(rule.Hours) && earlier.When.impliedBy(rule.When) {
+			if earlier.Match.Covers(rule.Match) && earlier.Hours.Covers(rule.Hours) && earlier.When.ImpliedBy(rule.When) {
 				warnings = append(warnings, fmt.Sprintf("%s: the rule for %s never applies, because the rule for %s on line %d takes all of its calls; move it above that one, or remove it",
 					rule.Source, rule.Match, earlier.Match, earlier.Source.Line))
 				break
@@ -146,7 +148,7 @@ func (r *Rules) Unmatched(tools []string) []string {
 			continue
 		}
 		fix := "/mcp list shows the names"
-		if nearest := Nearest(rule.Match.glob, tools); nearest != "" {
+		if nearest := Nearest(rule.Match.Glob(), tools); nearest != "" {
 			fix = "did you mean " + nearest + "?"
 		}
 		warnings = append(warnings, fmt.Sprintf("%s: the rule for %s matches no tool; %s", rule.Source, rule.Match, fix))

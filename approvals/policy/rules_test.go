@@ -6,35 +6,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
-	_ "time/tzdata"
-)
 
-func TestPatternsNameTools(t *testing.T) {
-	for _, tt := range []struct {
-		pattern, tool string
-		want          bool
-	}{
-		{"fs_read", "fs_read", true}, {"fs:read", "fs_read", true}, {"fs:read", "fs_reads", false}, {"*:read", "fs_read", true},
-		{"fs_*", "fs_a/b.c", true}, {"*", "a/b", true}, {"fs_{read,list}", "fs_list", true}, {"s_a:b", "s_a:b", true}, {"s_a.b", "s_a b", false},
-	} {
-		if got := built(ParsePattern(tt.pattern)).Matches(tt.tool); got != tt.want {
-			t.Errorf("%q on %q = %v", tt.pattern, tt.tool, got)
-		}
-	}
-	for _, bad := range []string{"", "fs:", ":read", "fs_["} {
-		if _, err := ParsePattern(bad); err == nil {
-			t.Errorf("%q was accepted", bad)
-		}
-	}
-}
+	"nodbot/approvals/policy/match"
+)
 
 func TestRulesWarn(t *testing.T) {
 	var list []Rule
-	for i, match := range []string{"fs_*", "fs_*", "fs:read", "fs_{a,b}*", "*a*", "git_{a,b}", "wiki_qeury"} {
-		list = append(list, Rule{Source: Source{"nodbot.yaml", i + 1}, Match: built(ParsePattern(match))})
+	for i, text := range []string{"fs_*", "fs_*", "fs:read", "fs_{a,b}*", "*a*", "git_{a,b}", "wiki_qeury"} {
+		list = append(list, Rule{Source: Source{"nodbot.yaml", i + 1}, Match: built(match.ParsePattern(text))})
 	}
-	list[0].When = Conditions{"path": Any()}
+	list[0].When = match.Conditions{"path": match.Any()}
 	rules := NewRules(list)
 	if got := rules.Hidden(); len(got) != 2 || !strings.HasPrefix(got[0], "nodbot.yaml:3:") || !strings.Contains(got[1], "on line 2") {
 		t.Errorf("Hidden = %q", got)
@@ -57,8 +38,8 @@ func TestRulesForAToolAreThoseThatNameIt(t *testing.T) {
 	}
 	var list []Rule
 	for range 500 {
-		if match, err := ParsePattern(text("a", "b", "fs", "_", ":", " ", "*", "**", "/", "?", "{a,b}", "[ab]", `\*`, `\]`, "}")); err == nil {
-			list = append(list, Rule{Match: match})
+		if pattern, err := match.ParsePattern(text("a", "b", "fs", "_", ":", " ", "*", "**", "/", "?", "{a,b}", "[ab]", `\*`, `\]`, "}")); err == nil {
+			list = append(list, Rule{Match: pattern})
 		}
 	}
 	rules := NewRules(list)
@@ -67,29 +48,6 @@ func TestRulesForAToolAreThoseThatNameIt(t *testing.T) {
 		want := slices.DeleteFunc(slices.Clone(rules.All()), func(rule *Rule) bool { return !rule.Match.Matches(tool) })
 		if got := rules.For(tool); !slices.Equal(got, want) {
 			t.Fatalf("%q has %d rules, want %d", tool, len(got), len(want))
-		}
-	}
-}
-
-func TestHoursFollowTheWallClock(t *testing.T) {
-	zone := built(time.LoadLocation("America/New_York"))
-	// 2 March 2026 is a Monday, and clocks go forward on the 8th.
-	for text, times := range map[string]map[string]bool{
-		"Mon – Fri 9:00 - 18:00":               {"02 09:00": true, "02 08:59": false, "06 18:00": false, "07 12:00": false, "09 09:00": true},
-		"fri,sat 22:00-06:00":                  {"06 05:00": false, "07 05:59": true, "08 05:00": true, "08 23:00": false},
-		"mon 09:00-12:00, 13:00-24:00, sunday": {"02 12:30": false, "02 23:59": true, "08 12:30": true},
-		"sat-mon; 12:00-13:00":                 {"02 01:00": true, "03 01:00": false, "03 12:00": true},
-	} {
-		for at, want := range times {
-			when := built(time.ParseInLocation("2006-01-02 15:04", "2026-03-"+at, zone))
-			if got := built(ParseHours(text, zone)).Contains(when.UTC()); got != want {
-				t.Errorf("%q at %s = %v", text, at, got)
-			}
-		}
-	}
-	for _, bad := range []string{"", "9-5", "mon 25:00-26:00", "09:00-09:00", "someday", "09:00-18:00 mon"} {
-		if _, err := ParseHours(bad, zone); err == nil {
-			t.Errorf("%q was accepted", bad)
 		}
 	}
 }
@@ -125,7 +83,7 @@ func TestUnitsAreReadAndSpelled(t *testing.T) {
 func BenchmarkRulesFor(b *testing.B) {
 	list := make([]Rule, 1000)
 	for i := range list {
-		list[i].Match = built(ParsePattern(fmt.Sprintf("s%d_*", i)))
+		list[i].Match = built(match.ParsePattern(fmt.Sprintf("s%d_*", i)))
 	}
 	rules := NewRules(list)
 	for b.Loop() {
@@ -149,10 +107,10 @@ func FuzzUnits(f *testing.F) {
 		if c, err := ParseCost(text); err == nil && built(ParseCost(c.String())) != c {
 			t.Errorf("%q is spelled %s", text, c)
 		}
-		if h, err := ParseHours(text, nil); err == nil && !h.covers(h) {
+		if h, err := match.ParseHours(text, nil); err == nil && !h.Covers(h) {
 			t.Errorf("%q does not cover itself", text)
 		}
-		if p, err := ParsePattern(text); err == nil && !p.covers(p) {
+		if p, err := match.ParsePattern(text); err == nil && !p.Covers(p) {
 			t.Errorf("%q does not cover itself", text)
 		}
 	})

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"nodbot/approvals/policy/match"
 )
 
 var (
@@ -15,30 +17,34 @@ var (
 
 func stricter(a, b Level) bool { return slices.Index(levelOrder, a) > slices.Index(levelOrder, b) }
 
+// manyRules is the most rules of one tool whose own paths are followed afresh for each decision.
+const manyRules = 64
+
 // rulesFor returns the rules that may apply to the call: those for its arguments as
 // they are named, after any stricter ones for the other paths that it touches.
 func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
 	all := p.Rules.For(s.Tool)
-	if s = s.forRules(); len(all) > manyRules && (s.List != nil || s.Resolve == nil) {
-		s.reuseAt = now
+	call := s.forRules().call()
+	if len(all) > manyRules && (s.List != nil || s.Resolve == nil) {
+		call.ReuseAt = now
 	}
-	rules := s.firstRules(all, now)
-	return append(p.rulesForOtherPaths(&s, all, rules, now), rules...)
+	rules := firstRules(&call, all, now)
+	return append(p.rulesForOtherPaths(s, &call, all, rules, now), rules...)
 }
 
 // firstRules returns those of the rules that may apply, up to the first that surely does.
-func (s *Subject) firstRules(all []*Rule, now time.Time) []*Rule {
+func firstRules(call *match.Call, all []*Rule, now time.Time) []*Rule {
 	var rules []*Rule
 	for _, rule := range all {
 		if !rule.Hours.Contains(now) {
 			continue
 		}
-		switch s.meets(rule.when) {
-		case Yes:
+		switch call.Meets(rule.when) {
+		case match.Yes:
 			return append(rules, rule)
-		case Maybe:
+		case match.Maybe:
 			rules = append(rules, rule)
-		case No:
+		case match.No:
 		}
 	}
 	return append(rules, noRule)
@@ -105,6 +111,6 @@ func (d Decision) ruleSays() string {
 	return says
 }
 
-func matchesAny(patterns []Pattern, names ...string) bool {
-	return slices.ContainsFunc(patterns, func(p Pattern) bool { return slices.ContainsFunc(names, p.Matches) })
+func matchesAny(patterns []match.Pattern, names ...string) bool {
+	return slices.ContainsFunc(patterns, func(p match.Pattern) bool { return slices.ContainsFunc(names, p.Matches) })
 }

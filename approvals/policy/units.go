@@ -15,6 +15,7 @@ import (
 const (
 	oneDay          = 24 * time.Hour
 	longestDuration = 3650 * oneDay
+	longestWord     = 256
 	maxLimitCount   = 1_000_000
 	costUnit        = 1_000_000
 )
@@ -147,7 +148,7 @@ func (s Source) String() string {
 
 // Nearest is the choice that word is most likely a slip for, or "" if none is near.
 func Nearest(word string, choices []string) string {
-	if word == "" || len(word) > maxNameLength {
+	if word == "" || len(word) > longestWord {
 		return ""
 	}
 	word = strings.ToLower(word)

@@ -12,6 +12,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/store"
@@ -133,11 +134,11 @@ func (c printAuditCommand) filter(p *policy.Policy) (audit.Filter, error) {
 		f.Person = person.Name
 	}
 	moment := func(text string) (time.Time, error) { return audit.ParseSince(text, time.Now(), p.Location) }
-	var pattern policy.Pattern
+	var pattern match.Pattern
 	err := errors.Join(
 		parseFlag("since", c.Since, &f.Since, moment), parseFlag("until", c.Until, &f.Until, moment),
 		parseFlag("result", c.Result, &f.Result, audit.ParseResult), parseFlag("event", c.Event, &f.Event, audit.ParseEvent),
-		parseFlag("tool", c.Tool, &pattern, policy.ParsePattern),
+		parseFlag("tool", c.Tool, &pattern, match.ParsePattern),
 	)
 	if err == nil && c.Until != "" && !f.Since.Before(f.Until) {
 		err = errors.New("--since must be earlier than --until, as in --since 7d --until 1d")

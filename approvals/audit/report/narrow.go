@@ -8,7 +8,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
 )
 
@@ -74,37 +74,37 @@ func (a *argumentUse) addValue(v args.Value) {
 	a.folder = a.folder[:shared]
 }
 
-func (a *argumentUse) matcher(name string, calls int) policy.Matcher {
+func (a *argumentUse) matcher(name string, calls int) match.Matcher {
 	// Only "any" lets an argument be left out, as most calls did with this one.
 	if a.values == 0 || a.given*2 <= calls {
-		return policy.Any()
+		return match.Any()
 	}
 	switch {
 	case a.noChoice:
 	case len(a.choices) == 1:
-		return policy.Equals(a.choices[0])
+		return match.Equals(a.choices[0])
 	default:
-		return policy.OneOf(a.choices...)
+		return match.OneOf(a.choices...)
 	}
-	if m, err := policy.Max(a.most); err == nil && !a.noMax {
+	if m, err := match.Max(a.most); err == nil && !a.noMax {
 		return m
 	}
-	if m, err := policy.Host(a.hosts...); err == nil && !a.noHost {
+	if m, err := match.Host(a.hosts...); err == nil && !a.noHost {
 		return m
 	}
 	folder := strings.Join(a.folder, "/")
 	if lower := strings.ToLower(name); len(a.folder) == 0 && (strings.Contains(lower, "path") || lower == "file" || lower == "dir") {
 		folder = "."
 	}
-	if m, err := policy.Under(folder); err == nil && !a.noFolder && pastable(folder) {
+	if m, err := match.Under(folder); err == nil && !a.noFolder && pastable(folder) {
 		return m
 	}
-	return policy.Any()
+	return match.Any()
 }
 
 // narrowest leaves out an argument whose name cannot be written down, so that it still trips the fuse.
-func narrowest(arguments map[string]*argumentUse, calls int) policy.Conditions {
-	conditions := policy.Conditions{}
+func narrowest(arguments map[string]*argumentUse, calls int) match.Conditions {
+	conditions := match.Conditions{}
 	for name, use := range arguments {
 		if pastable(name) && name != "" && !strings.Contains(name, `\`) {
 			conditions[strings.ReplaceAll(name, ".", `\.`)] = use.matcher(name, calls)
@@ -113,15 +113,15 @@ func narrowest(arguments map[string]*argumentUse, calls int) policy.Conditions {
 	return conditions
 }
 
-func isFree(m policy.Matcher) bool { return m.String() == policy.Any().String() }
+func isFree(m match.Matcher) bool { return m.String() == match.Any().String() }
 
-func covers(c policy.Conditions, e audit.Entry) bool {
+func covers(c match.Conditions, e audit.Entry) bool {
 	for name, m := range c {
 		if !isFree(m) && e.Hides(strings.ReplaceAll(name, `\.`, ".")) {
 			return false
 		}
 	}
-	return c.Outside(policy.Subject{Tool: e.Tool, Args: *e.Args}) == ""
+	return c.Outside(match.Call{Args: *e.Args}) == ""
 }
 
 // pastable reports whether text means the same after going through a chat and into

@@ -10,6 +10,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 )
 
 // MinApprovals is how often a tool must have been approved for auto to be suggested.
@@ -43,7 +44,7 @@ type usage struct {
 	rule           string
 	rate           rates
 	arguments      map[string]*argumentUse
-	conditions     policy.Conditions // set if auto is to be suggested
+	conditions     match.Conditions // set if auto is to be suggested
 	saved          int
 }
 

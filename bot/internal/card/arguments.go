@@ -10,6 +10,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
 	"nodbot/bot/chat"
 )
@@ -39,7 +40,7 @@ func (s Setting) argumentsOf(call approvals.Call) []argument {
 	for i, field := range masked.Fields {
 		exact := call.Args.Fields[i]
 		before, after := exact.Name+exact.Value.JSON(), field.Name+field.Value.JSON()
-		all[i] = argument{Field: field, deciding: policy.Deciding(field.Name), secrets: redact.Masks(before, after), literalMask: strings.Contains(before, redact.Mask)}
+		all[i] = argument{Field: field, deciding: match.Deciding(field.Name), secrets: redact.Masks(before, after), literalMask: strings.Contains(before, redact.Mask)}
 	}
 	rank := func(a argument) int {
 		rank := 2 * slices.Index([]bool{a.deciding, a.Value.Kind == args.Bool, true}, true)

@@ -7,6 +7,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/bot/chat"
 )
 
@@ -56,11 +57,11 @@ func (d *drawing) footer() chat.Text {
 
 // likeness is what the calls that an extra allows must share with this one.
 func (d *drawing) likeness() string {
-	if policy.OnlyItself(d.call.Args) {
+	if match.OnlyItself(d.call.Args) {
 		return "same arguments"
 	}
 	var names []string
-	for _, field := range policy.Likeness(d.call.Args).Fields {
+	for _, field := range match.FixedArguments(d.call.Args).Fields {
 		names = append(names, d.argumentName(d.Redactor.Text(field.Name)))
 	}
 	return "same " + titlePunctuation.Replace(d.names(names, "and"))

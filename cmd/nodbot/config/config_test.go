@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/mcp"
 )
@@ -41,8 +42,8 @@ func must[T any](v T, err error) T {
 
 var byName = cmp.Options{
 	cmpopts.IgnoreUnexported(config.Config{}, policy.Rule{}),
-	cmp.Transformer("zone", (*time.Location).String), cmp.Transformer("pattern", policy.Pattern.String),
-	cmp.Transformer("matcher", policy.Matcher.String), cmp.Transformer("hours", policy.Hours.String),
+	cmp.Transformer("zone", (*time.Location).String), cmp.Transformer("pattern", match.Pattern.String),
+	cmp.Transformer("matcher", match.Matcher.String), cmp.Transformer("hours", match.Hours.String),
 	cmp.Transformer("rules", (*policy.Rules).All),
 }
 

@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 )
 
 const maxRules = 5000
 
-func (n *node) pattern() policy.Pattern {
-	return parse(n.rejoined().shownInChanges(), policy.Pattern{}, policy.ParsePattern)
+func (n *node) pattern() match.Pattern {
+	return parse(n.rejoined().shownInChanges(), match.Pattern{}, match.ParsePattern)
 }
 
 func (l *loader) ruleKeys(r *policy.Rule) table {
@@ -22,8 +23,8 @@ func (l *loader) ruleKeys(r *policy.Rule) table {
 		{"level", asWord(&r.Level, "off", "manual", "auto", "blocked"), "What happens to a call."},
 		{"when", asConditions(&r.When), "Chooses the rule, by argument. Other arguments are ignored."},
 		{"timezone", asParsed(textShape, &zone, l.Policy.Location, parseZone), "An IANA name, for hours."},
-		{"hours", as(textsShape, &r.Hours, func(n *node) policy.Hours {
-			return parse(n.joined("; "), policy.Hours{}, func(text string) (policy.Hours, error) { return policy.ParseHours(text, zone) })
+		{"hours", as(textsShape, &r.Hours, func(n *node) match.Hours {
+			return parse(n.joined("; "), match.Hours{}, func(text string) (match.Hours, error) { return match.ParseHours(text, zone) })
 		}), "Such as mon-fri 09:00-18:00."},
 		{"args", asConditions(&r.Args), "What an auto call must keep to. An argument that is not listed means a card."},
 		{"limit", asLimit(&r.Limit, policy.DefaultLimit), "Auto calls per session and tool."},
@@ -131,7 +132,7 @@ func (l *loader) checkDeciders(rule policy.Rule, f fields) {
 }
 
 // serverOf finds the one server whose tools a pattern names, and the rest of the pattern.
-func (l *loader) serverOf(pattern policy.Pattern) (server policy.Server, tool string, known bool) {
+func (l *loader) serverOf(pattern match.Pattern) (server policy.Server, tool string, known bool) {
 	text, longest := pattern.String(), 0
 	for name, candidate := range l.Policy.Servers {
 		if rest, ok := strings.CutPrefix(text, name); ok && len(name) > longest && strings.IndexAny(rest, "_:") == 0 {
@@ -155,7 +156,7 @@ func (l *loader) neverAuto(rule policy.Rule) string {
 		return "it needs several approvals; write level: manual"
 	case server.Debug:
 		return "its server has mode: debug; write level: manual, or mode: trusted"
-	case oneTool && slices.ContainsFunc(server.MustConfirm, func(p policy.Pattern) bool { return p.Matches(tool) || p.Matches(rule.Match.String()) }):
+	case oneTool && slices.ContainsFunc(server.MustConfirm, func(p match.Pattern) bool { return p.Matches(tool) || p.Matches(rule.Match.String()) }):
 		return "its server lists it under must_confirm; write level: manual"
 	}
 	return ""

@@ -9,6 +9,7 @@ import (
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
 	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/mcp"
 )
 
@@ -152,7 +153,7 @@ func (n *node) exclusion() string {
 		if pattern == "" || strings.HasPrefix(pattern, "!") {
 			return "", errors.New(`this takes globs of what to bar, such as "**/.env", with no exceptions by "!"`)
 		}
-		_, err := policy.Glob(pattern)
+		_, err := match.Glob(pattern)
 		return pattern, err
 	})
 }

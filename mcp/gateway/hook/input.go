@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
 	"nodbot/mcp/gateway/internal/remote"
 )
 
@@ -77,7 +77,7 @@ func noteLinks(links map[string]string, file string) error {
 	folder := "/"
 	for step := range strings.SplitSeq(file, "/") {
 		next := path.Join(folder, step)
-		target, err := policy.OnDisk(next)
+		target, err := match.OnDisk(next)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"fmt"
@@ -14,7 +14,7 @@ import (
 type Conditions map[string]Matcher
 
 // Hold tests the arguments that c names, and ignores the others.
-func (c Conditions) Hold(s Subject) Truth { return s.meets(c.list()) }
+func (c Conditions) Hold(s Call) Truth { return s.Meets(c.Compile()) }
 
 // condition is one entry of Conditions, with its name read.
 type condition struct {
@@ -22,15 +22,30 @@ type condition struct {
 	matcher Matcher
 }
 
-func (c Conditions) list() []condition {
-	var list []condition
+// Compiled is Conditions with their names read, for testing many calls.
+type Compiled []condition
+
+// OnPath reports whether a condition is on `path` or the like, under another name than except.
+func (c Compiled) OnPath(except string) bool {
+	return slices.ContainsFunc(c, func(c condition) bool { return c.anyPath && c.name != except })
+}
+
+// OnWildPath reports whether such a condition picks paths by a wildcard, and not by their folder.
+func (c Compiled) OnWildPath() bool {
+	return slices.ContainsFunc(c, func(c condition) bool { return c.anyPath && c.matcher.wild })
+}
+
+// Compile reads the names.
+func (c Conditions) Compile() Compiled {
+	var list Compiled
 	for name, matcher := range c {
 		list = append(list, condition{readName(name), matcher})
 	}
 	return list
 }
 
-func (s *Subject) meets(conditions []condition) Truth {
+// Meets is Hold for compiled conditions.
+func (s *Call) Meets(conditions Compiled) Truth {
 	truth := Yes
 	for i := 0; i < len(conditions) && truth != No; i++ {
 		c := &conditions[i]
@@ -64,7 +79,7 @@ func remembered[T any](known *map[string]T, text string, read func(string) T) T 
 
 // Outside says why the arguments are not surely within c, or "" if they are or c is nil.
 // The reason names an argument and never its value.
-func (c Conditions) Outside(s Subject) string {
+func (c Conditions) Outside(s Call) string {
 	if c == nil {
 		return ""
 	}
@@ -99,8 +114,8 @@ func (c Conditions) String() string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-// impliedBy reports whether c surely holds wherever other does.
-func (c Conditions) impliedBy(other Conditions) bool {
+// ImpliedBy reports whether c surely holds wherever other does.
+func (c Conditions) ImpliedBy(other Conditions) bool {
 	for name, matcher := range c {
 		if same, ok := other[name]; !ok || same.key != matcher.key || same.operand != matcher.operand {
 			return false

@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"path"
@@ -13,10 +13,10 @@ const maxWalkedEntries = 50_000
 
 // Words in the names of tools that work through a whole folder.
 const (
-	movingWords  vocabulary = " move mv rename "
-	copyingWords vocabulary = " copy cp sync rsync zip tar archive compress pack bundle backup upload "
-	listingWords vocabulary = " tree glob list ls "
-	walkingWords            = copyingWords + "search find grep rg ripgrep glob tree walk scan index du recursive recursively "
+	movingWords  Words = " move mv rename "
+	copyingWords Words = " copy cp sync rsync zip tar archive compress pack bundle backup upload "
+	listingWords Words = " tree glob list ls "
+	walkingWords       = copyingWords + "search find grep rg ripgrep glob tree walk scan index du recursive recursively "
 )
 
 // folderUse is what a call does with what lies below a folder that it names.
@@ -28,18 +28,18 @@ type folderUse struct {
 	moves, lists bool
 }
 
-func (s *Subject) use() *folderUse {
+func (s *Call) use() *folderUse {
 	if s.seen.use == nil {
-		words := nameWords(s.LocalName)
+		words := SplitName(s.LocalName)
 		s.seen.use = &folderUse{
-			walks:   walkingWords.hasAny(words) || slices.ContainsFunc(s.Args.Fields, asksForDepth),
-			removes: removingWords.hasAny(words),
-			carries: (movingWords + copyingWords).hasAny(words),
-			moves:   movingWords.hasAny(words),
+			walks:   walkingWords.HasAny(words) || slices.ContainsFunc(s.Args.Fields, asksForDepth),
+			removes: RemovingWords.HasAny(words),
+			carries: (movingWords + copyingWords).HasAny(words),
+			moves:   movingWords.HasAny(words),
 			// The reference filesystem server's search_files matches names only.
-			lists: listingWords.hasAny(words) && RiskOf(s.LocalName, Hints{}) != High ||
+			lists: listingWords.HasAny(words) && !(RemovingWords+copyingWords+"grep ").HasAny(words) ||
 				s.LocalName == "search_files" && !slices.ContainsFunc(s.Args.Fields, func(f args.Field) bool {
-					return !vocabulary(" path pattern excludePatterns ").has(f.Name)
+					return !Words(" path pattern excludePatterns ").Has(f.Name)
 				}),
 		}
 	}
@@ -47,40 +47,44 @@ func (s *Subject) use() *folderUse {
 }
 
 func asksForDepth(f args.Field) bool {
-	words := nameWords(f.Name)
-	if vocabulary(" depth ").hasAny(words) {
+	words := SplitName(f.Name)
+	if Words(" depth ").HasAny(words) {
 		return f.Value.Text != "1"
 	}
-	return vocabulary(" recursive recursively recurse deep subfolders subdirectories subdirs ").hasAny(words) && f.Value.Text != "false"
+	return Words(" recursive recursively recurse deep subfolders subdirectories subdirs ").HasAny(words) && f.Value.Text != "false"
 }
 
 // takesAlong reports whether the call moves, deletes or works through a folder that holds inner.
 // The built-in server may walk one, since it leaves out what is protected.
-func (s *Subject) takesAlong(folder, inner string) bool {
+func (s *Call) takesAlong(folder, inner string) bool {
 	return pathWithin(foldText(folder), foldText(inner)) && (s.use().removes || s.use().walks && !s.Server.Builtin)
 }
 
-func (s *Subject) takesAlongGlob(folder string, glob pathGlob) bool {
+func (s *Call) takesAlongGlob(folder string, glob pathGlob) bool {
 	// With no disk to look at, "*/secrets" may be anywhere below its start.
-	return (glob.rooted || !glob.floats && !s.looksInside()) &&
+	return (glob.rooted || !glob.floats && !s.LooksInside()) &&
 		slices.ContainsFunc(glob.starts, func(start string) bool { return s.takesAlong(folder, start) })
 }
 
-// looksInside reports whether the folders that the call names can and must be checked on disk.
-func (s *Subject) looksInside() bool {
+// LooksInside reports whether the folders that the call names can and must be checked on disk.
+func (s *Call) LooksInside() bool {
 	return s.List != nil && !s.Server.Builtin && (s.use().walks || s.use().removes)
 }
 
-// walkInside gives found each protected entry below the path in text that the call would expose,
-// until found is false. It is false itself if the folder is too large to tell.
-func (s *Subject) walkInside(text string, protected, found func(file string) bool) (whole bool) {
+// WalkInside gives found each protected entry below the paths that the call would expose,
+// until found is false. It is false itself if there is too much below them to tell.
+func (s *Call) WalkInside(paths []string, protected, found func(file string) bool) (whole bool) {
 	use, left := s.use(), maxWalkedEntries
 	// A listing shows no more of a file than a plain one of its folder does, and a file
 	// that is protected by its name, wherever it lies, is still so after a move.
 	spared := func(file string) bool {
 		return use.moves && protected(path.Join(s.pathBase(), "\x01", path.Base(file)))
 	}
-	for folders := slices.Clone(s.readPath(text).files); len(folders) > 0; folders = folders[1:] {
+	var folders []string
+	for _, text := range paths {
+		folders = append(folders, s.readPath(text).files...)
+	}
+	for ; len(folders) > 0; folders = folders[1:] {
 		entries, _ := s.List(folders[0]) // what nodbot cannot list, a server that it started cannot either
 		if left -= len(entries); left < 0 {
 			return false

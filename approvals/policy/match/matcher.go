@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"errors"
@@ -25,7 +25,7 @@ type Matcher struct {
 
 // argument is where a value was found, which says how to read it.
 type argument struct {
-	*Subject
+	*Call
 	*argumentName
 }
 
@@ -41,14 +41,14 @@ type argumentName struct {
 
 func readName(name string) *argumentName {
 	noun := argumentNoun(name)
-	const general vocabulary = " path paths file files filepath filepaths filename filenames "
+	const general Words = " path paths file files filepath filepaths filename filenames "
 	return &argumentName{
-		name: name, steps: splitArgumentName(name), noun: noun, command: commandWords.has(noun), path: pathWords.has(noun),
-		anyPath: general.has(strings.Join(nameWords(name), "")),
+		name: name, steps: splitArgumentName(name), noun: noun, command: commandWords.Has(noun), path: pathWords.Has(noun),
+		anyPath: general.Has(strings.Join(SplitName(name), "")),
 	}
 }
 
-func (a argument) is(kind vocabulary) bool { return kind.has(a.noun) }
+func (a argument) is(kind Words) bool { return kind.Has(a.noun) }
 
 func (a argument) isPath() bool {
 	return a.path || slices.ContainsFunc(a.Server.PathArgs, func(name string) bool {
@@ -164,7 +164,7 @@ func (a argument) equals(want args.Value, asPath *rulePath, v args.Value) Truth 
 	case want.Text == v.Text:
 		return Yes
 	case a.command:
-		return min(Maybe, commandTest{func(text string) bool { return text == want.Text }, want.Text, a.Subject}.command(v.Text))
+		return min(Maybe, commandTest{func(text string) bool { return text == want.Text }, want.Text, a.Call}.command(v.Text))
 	case isWebURL(want.Text):
 		return sameURL(want.Text, v.Text)
 	case a.isPath():
@@ -204,7 +204,7 @@ func Glob(pattern string) (Matcher, error) {
 			if text == pattern && !strings.ContainsAny(pattern, "*?") {
 				return Yes
 			}
-			return commandTest{matches, prefix, a.Subject}.command(text)
+			return commandTest{matches, prefix, a.Call}.command(text)
 		case webURL:
 			return a.globURL(pattern, text)
 		case a.isPath() || isFileURL(pattern):
@@ -253,7 +253,7 @@ func Regex(expression string) (Matcher, error) {
 	return Matcher{key: "regex", operand: args.Text(expression).JSON(), wild: true, check: eachText(func(a argument, text string) Truth {
 		switch {
 		case a.command:
-			return commandTest{exact.MatchString, prefix, a.Subject}.command(text)
+			return commandTest{exact.MatchString, prefix, a.Call}.command(text)
 		case a.isPath() && !isWebURL(text):
 			bases := a.pathForms(".", a.pathBase())
 			return a.testPath(text, func(file string) Truth {

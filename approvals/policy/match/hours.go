@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"fmt"
@@ -151,7 +151,8 @@ func (h Hours) String() string {
 	return h.text + " " + h.zone.String()
 }
 
-func (h Hours) covers(other Hours) bool {
+// Covers reports whether h holds at all times at which other does.
+func (h Hours) Covers(other Hours) bool {
 	if h.minutes == nil || other.minutes == nil {
 		return h.minutes == nil
 	}

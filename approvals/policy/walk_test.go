@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/policy/match"
 )
 
 func TestWhatAWalkMayReach(t *testing.T) {
@@ -13,10 +14,10 @@ func TestWhatAWalkMayReach(t *testing.T) {
 	if err := os.Symlink("vault", filepath.Join(base, "alias")); err != nil {
 		t.Fatal(err)
 	}
-	when := func(level Level, m Matcher) Rule {
-		return Rule{Match: built(ParsePattern("fs_*")), Level: level, Approvals: 1, When: Conditions{"path": m}}
+	when := func(level Level, m match.Matcher) Rule {
+		return Rule{Match: built(match.ParsePattern("fs_*")), Level: level, Approvals: 1, When: match.Conditions{"path": m}}
 	}
-	secrets, pem := built(Under("secrets")), built(Glob("**/*.pem"))
+	secrets, pem := built(match.Under("secrets")), built(match.Glob("**/*.pem"))
 	two := when(Auto, pem)
 	two.Approvals = 2
 	const search, move = `{"query":"x"}`, `{"source":"a","destination":"b"}`
@@ -37,17 +38,17 @@ func TestWhatAWalkMayReach(t *testing.T) {
 			reached: []string{"secretsx"}, barred: []string{"secrets", "Secrets/key"}},
 		{name: "a rule that asks", tool: "search", arguments: search, rules: []Rule{when(Manual, secrets)}, barred: []string{"secrets/key"}},
 		{name: "the call's own rule", tool: "search", arguments: `{"path":"secrets"}`, rules: []Rule{when(Manual, secrets)}, reached: []string{"secrets/key"}},
-		{name: "an earlier rule's exception", tool: "search", arguments: search, rules: []Rule{when(Auto, built(Under("open"))), when(Blocked, pem)},
+		{name: "an earlier rule's exception", tool: "search", arguments: search, rules: []Rule{when(Auto, built(match.Under("open"))), when(Blocked, pem)},
 			reached: []string{"open/a.pem"}, barred: []string{"a.pem"}},
 		{name: "a quorum", tool: "delete", arguments: `{"path":"a"}`, rules: []Rule{two}, reached: []string{"a/b"}, barred: []string{"a/b/c.pem"}},
 		{name: "a move", tool: "move", arguments: move, rules: []Rule{when(Blocked, pem)}, reached: []string{"a/b"}, barred: []string{"a/c.pem"}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			p := Policy{Rules: NewRules(append(tt.rules, Rule{Match: built(ParsePattern("*")), Level: Auto, Approvals: 1}))}
+			p := Policy{Rules: NewRules(append(tt.rules, Rule{Match: built(match.ParsePattern("*")), Level: Auto, Approvals: 1}))}
 			if tt.server.Builtin, tt.server.Base = true, base; tt.server.Roots == nil {
 				tt.server.Roots = []string{base}
 			}
-			reaches := p.Reach(Subject{Tool: "fs_" + tt.tool, LocalName: tt.tool, Server: tt.server, Args: built(args.Parse([]byte(tt.arguments))), Resolve: OnDisk}, noon)
+			reaches := p.MayTouch(Subject{Tool: "fs_" + tt.tool, LocalName: tt.tool, Server: tt.server, Args: built(args.Parse([]byte(tt.arguments))), Resolve: match.OnDisk}, noon)
 			argument := map[bool]string{false: "path", true: "source"}[tt.tool == "move"]
 			for want, names := range map[bool][]string{true: tt.reached, false: tt.barred} {
 				for _, name := range names {

@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"slices"
@@ -9,34 +9,34 @@ import (
 
 // Whole names of the arguments that "like this" leaves free. Any other may change what a call does.
 const (
-	freeForFiles vocabulary = " content contents text filetext oldtext newtext oldstring newstring oldstr newstr edits" +
+	freeForFiles Words = " content contents text filetext oldtext newtext oldstring newstring oldstr newstr edits" +
 		" offset limit head tail startline endline "
-	freeForMessages vocabulary = " content text body message subject "
+	freeForMessages Words = " content text body message subject "
 	// Beside one of these, text may be a program or a request.
 	runningWords = commandWords + urlWords + "query q sql statement method action operation "
 )
 
-// Likeness is what two calls of a tool must share to be alike: every argument but the text
+// FixedArguments is what two calls of a tool must share to be alike: every argument but the text
 // that goes to a named file or recipient, and the lines to read.
-func Likeness(arguments args.Value) args.Value {
+func FixedArguments(arguments args.Value) args.Value {
 	free := freeArguments(arguments)
 	return args.Value{Fields: slices.DeleteFunc(slices.Clone(arguments.Fields), func(f args.Field) bool {
-		return free.has(strings.Join(nameWords(f.Name), "")) && f.Value.Kind != args.Object && f.Value.Kind != args.Bool
+		return free.Has(strings.Join(SplitName(f.Name), "")) && f.Value.Kind != args.Object && f.Value.Kind != args.Bool
 	})}
 }
 
 // OnlyItself reports whether no other call is like this one.
 func OnlyItself(arguments args.Value) bool { return freeArguments(arguments) == "" }
 
-func freeArguments(arguments args.Value) vocabulary {
-	var forFile, forMessage vocabulary
+func freeArguments(arguments args.Value) Words {
+	var forFile, forMessage Words
 	for _, field := range arguments.Fields {
 		switch noun := argumentNoun(field.Name); {
-		case runningWords.has(noun):
+		case runningWords.Has(noun):
 			return ""
-		case pathWords.has(noun):
+		case pathWords.Has(noun):
 			forFile = freeForFiles
-		case recipientWords.has(noun) || noun == "channel":
+		case recipientWords.Has(noun) || noun == "channel":
 			forMessage = freeForMessages
 		}
 	}

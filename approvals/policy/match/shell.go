@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"path"
@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	shellPrograms vocabulary = " sh bash zsh dash ksh mksh ash fish csh tcsh rbash pwsh powershell "
+	shellPrograms Words = " sh bash zsh dash ksh mksh ash fish csh tcsh rbash pwsh powershell "
 	// These run another command that their arguments name.
 	wrapperPrograms = shellPrograms + "eval exec command builtin trap alias sudo doas su env xargs find nohup nice ionice time timeout" +
 		" watch stdbuf setsid chroot flock busybox parallel ssh docker podman kubectl oc nerdctl source . coproc noglob nocorrect" +
@@ -32,14 +32,14 @@ const (
 type commandTest struct {
 	matches func(command string) bool
 	prefix  string // what every match starts with
-	subject *Subject
+	within  *Call
 }
 
 // command tests a line. A list of words beside it, as in {"command": "env", "args": ["rm", "x"]}, can only raise a doubt.
 func (t commandTest) command(text string) Truth {
 	truth := t.line(text, 0)
-	for _, field := range t.subject.Args.Fields {
-		if truth == No && vocabulary(" args argv arguments ").has(field.Name) {
+	for _, field := range t.within.Args.Fields {
+		if truth == No && Words(" args argv arguments ").Has(field.Name) {
 			whole := text + " " + field.Value.Text
 			for _, word := range field.Value.Items[:min(len(field.Value.Items), maxWrappedWords)] {
 				whole += " '" + strings.ReplaceAll(word.Text, "'", `'\''`) + "'"
@@ -55,7 +55,7 @@ func (t commandTest) line(text string, depth int) Truth {
 	if depth > maxCommandNesting {
 		return Maybe
 	}
-	parsed := remembered(&t.subject.seen.lines, text, parseLine)
+	parsed := remembered(&t.within.seen.lines, text, parseLine)
 	calls, plain := parsed.calls, parsed.plain
 	if !parsed.ok {
 		return Maybe
@@ -238,11 +238,11 @@ func (t commandTest) mayBeIn(word string, depth int) bool {
 
 // mayWrap looks for the command among the arguments of sudo, xargs, sh -c and their like.
 func (t commandTest) mayWrap(words []shellWord, depth int) bool {
-	if !wrapperPrograms.has(programName(words[0].text)) {
+	if !wrapperPrograms.Has(programName(words[0].text)) {
 		return false
 	}
 	runs := func(w shellWord) bool {
-		return w.fixed >= 0 || vocabulary(" -exec -execdir -ok -okdir ").has(w.text)
+		return w.fixed >= 0 || Words(" -exec -execdir -ok -okdir ").Has(w.text)
 	}
 	if programName(words[0].text) == "find" && !slices.ContainsFunc(words, runs) {
 		return false
@@ -251,7 +251,7 @@ func (t commandTest) mayWrap(words []shellWord, depth int) bool {
 		return true
 	}
 	for i, word := range words {
-		readsInput := shellPrograms.has(programName(word.text)) &&
+		readsInput := shellPrograms.Has(programName(word.text)) &&
 			!slices.ContainsFunc(words[i+1:], func(w shellWord) bool { return !strings.HasPrefix(w.text, "-") })
 		if readsInput || i > 0 && (t.mayRun(words[i:]) || t.mayBeIn(word.text, depth)) {
 			return true

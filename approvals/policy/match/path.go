@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"cmp"
@@ -23,7 +23,7 @@ func climbs(text string) bool { return strings.Contains("/"+text+"/", "/../") }
 
 func isFileURL(text string) bool { return len(text) >= 5 && strings.EqualFold(text[:5], "file:") }
 
-func (s *Subject) pathBase() string {
+func (s *Call) pathBase() string {
 	if s.Server.Base == "" {
 		return unknownBase
 	}
@@ -33,7 +33,7 @@ func (s *Subject) pathBase() string {
 var othersHome = regexp.MustCompile(`^~[A-Za-z_]`)
 
 // absolutePath spells out a path without cleaning it, or is false if it could be anywhere.
-func (s *Subject) absolutePath(text, base string) (string, bool) {
+func (s *Call) absolutePath(text, base string) (string, bool) {
 	switch {
 	case len(text) > maxPathLength || strings.Contains(text, "\x00") || othersHome.MatchString(text):
 		return "", false
@@ -53,7 +53,7 @@ func (s *Subject) absolutePath(text, base string) (string, bool) {
 
 // realPaths lists the files that a server may act on when given an absolute path: it may clean
 // the path before or after it follows links, and may act on a last link or on its target.
-func (s *Subject) realPaths(absolute string) ([]string, bool) {
+func (s *Call) realPaths(absolute string) ([]string, bool) {
 	clean := path.Clean(absolute)
 	if s.Resolve == nil || strings.HasPrefix(absolute, unknownBase) {
 		return []string{clean}, true
@@ -79,7 +79,7 @@ func (s *Subject) realPaths(absolute string) ([]string, bool) {
 }
 
 // pathForms lists the names of a path that the config states.
-func (s *Subject) pathForms(text, base string) []string {
+func (s *Call) pathForms(text, base string) []string {
 	absolute, ok := s.absolutePath(text, base)
 	if !ok {
 		return nil
@@ -95,7 +95,7 @@ type pathReading struct {
 	ok             bool
 }
 
-func (s *Subject) readPath(text string) *pathReading {
+func (s *Call) readPath(text string) *pathReading {
 	return remembered(&s.seen.paths, text, func(text string) *pathReading {
 		files, spelled, ok := s.followPath(text)
 		return &pathReading{files, spelled, foldAll(slices.Concat(files, spelled)), ok}
@@ -110,12 +110,9 @@ func foldAll(names []string) []string {
 	return slices.Compact(folded)
 }
 
-// A tool with more than manyRules follows each rule's own path at most once in rulePathLife.
-// A link that is new there protects its target that much later. A call's paths are always followed afresh.
-const (
-	manyRules    = 64
-	rulePathLife = time.Second
-)
+// RulePathLife is how much later a link that is new at a rule's own path protects
+// its target, under Call.ReuseAt. A call's paths are always followed afresh.
+const RulePathLife = time.Second
 
 // rulePath is a path that a rule states, and where it last led.
 type rulePath struct {
@@ -131,10 +128,10 @@ type followedPath struct {
 }
 
 // near lists the names of a rule's path, and reports whether the path in text may be it, in it or above it.
-func (s *Subject) near(p *rulePath, text string) (forms []string, near bool) {
-	now, f := s.reuseAt, p.last.Load()
+func (s *Call) near(p *rulePath, text string) (forms []string, near bool) {
+	now, f := s.ReuseAt, p.last.Load()
 	if now.IsZero() || f == nil || f.base != s.Server.Base || f.home != s.Server.Home || f.onDisk != (s.List != nil) ||
-		now.Sub(f.at).Abs() >= rulePathLife {
+		now.Sub(f.at).Abs() >= RulePathLife {
 		forms := s.pathForms(p.text, s.pathBase())
 		if f = (&followedPath{s.Server.Base, s.Server.Home, s.List != nil, now, forms, foldAll(forms)}); !now.IsZero() {
 			p.last.Store(f)
@@ -151,7 +148,7 @@ func (s *Subject) near(p *rulePath, text string) (forms []string, near bool) {
 	return f.forms, !reading.ok || len(f.forms) == 0
 }
 
-func (s *Subject) followPath(text string) (files, spelled []string, ok bool) {
+func (s *Call) followPath(text string) (files, spelled []string, ok bool) {
 	// Servers variously strip spaces and quotes, take \ for /, and know nothing of file: URLs.
 	texts := slices.Compact([]string{text, strings.Trim(strings.TrimSpace(text), `"'`), strings.ReplaceAll(text, `\`, "/")})
 	if isFileURL(text) && climbs(text) {
@@ -175,7 +172,7 @@ func (s *Subject) followPath(text string) (files, spelled []string, ok bool) {
 }
 
 // testPath goes by the files that text leads to. How it is spelled can only raise a doubt.
-func (s *Subject) testPath(text string, test func(file string) Truth) Truth {
+func (s *Call) testPath(text string, test func(file string) Truth) Truth {
 	reading := s.readPath(text)
 	files, spelled := reading.files, reading.spelled
 	if !reading.ok {
@@ -223,7 +220,7 @@ func splitPathGlob(pattern string) (start, rest string) {
 	return pattern[:cut], strings.TrimSuffix(pattern[cut:], "/")
 }
 
-func (s *Subject) pathGlob(pattern string, bases []string) pathGlob {
+func (s *Call) pathGlob(pattern string, bases []string) pathGlob {
 	start, rest := splitPathGlob(pattern)
 	var starts []string
 	for _, base := range bases {

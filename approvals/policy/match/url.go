@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"cmp"
@@ -48,7 +48,7 @@ func parseAddress(text string) (webAddress, bool) {
 		text = "//" + text
 	}
 	u, err := url.Parse(text)
-	if err != nil || vocabulary(" file javascript data ").has(u.Scheme) || strings.Contains(u.User.String(), "%40") {
+	if err != nil || Words(" file javascript data ").Has(u.Scheme) || strings.Contains(u.User.String(), "%40") {
 		return webAddress{}, false
 	}
 	host, ok := canonicalHost(u.Hostname())
@@ -63,7 +63,7 @@ func parseAddress(text string) (webAddress, bool) {
 }
 
 // address is parseAddress, once for each text.
-func (s *Subject) address(text string) (webAddress, bool) {
+func (s *Call) address(text string) (webAddress, bool) {
 	address := remembered(&s.seen.addresses, text, func(text string) *webAddress {
 		if address, ok := parseAddress(text); ok {
 			return &address
@@ -166,7 +166,7 @@ func Host(hosts ...string) (Matcher, error) {
 }
 
 // globURL matches scheme, host, port and path each on its own. The same place by another scheme or port is Maybe.
-func (s *Subject) globURL(pattern, text string) Truth {
+func (s *Call) globURL(pattern, text string) Truth {
 	address, ok := s.address(text)
 	if !ok {
 		return Maybe

@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"fmt"
@@ -11,11 +11,11 @@ import (
 
 // OutsideRoots says which argument holds a path outside the server's Roots or in its Exclude,
 // or "" if none does. A path that cannot be followed counts as outside. The reason never holds the path.
-func (s Subject) OutsideRoots() string {
+func (s Call) OutsideRoots() string {
 	if len(s.Server.Roots) == 0 && len(s.Server.Exclude) == 0 {
 		return ""
 	}
-	f := pathFence{Subject: &s}
+	f := pathLimits{Call: &s}
 	for _, root := range s.Server.Roots {
 		f.roots = append(f.roots, s.pathForms(root, s.pathBase())...)
 	}
@@ -35,14 +35,14 @@ func (s Subject) OutsideRoots() string {
 	return ""
 }
 
-type pathFence struct {
-	*Subject
+type pathLimits struct {
+	*Call
 	roots    []string
 	excluded []pathGlob // in the order of Server.Exclude
 }
 
 // paths yields each path in the call, with its argument's name. places adds arguments such as `to` and `target`.
-func (s *Subject) paths(places bool) iter.Seq2[string, string] {
+func (s *Call) paths(places bool) iter.Seq2[string, string] {
 	return func(yield func(name, text string) bool) {
 		given := false
 		more := s.eachPath(readName(""), s.Args, places, func(name, text string) bool {
@@ -50,14 +50,14 @@ func (s *Subject) paths(places bool) iter.Seq2[string, string] {
 			return yield(name, text)
 		})
 		// A client's own Grep searches the folder that the client is in.
-		if more && !given && s.Server.Cwd != "" && vocabulary(" grep glob ").has(strings.ToLower(s.LocalName)) {
+		if more && !given && s.Server.Cwd != "" && Words(" grep glob ").Has(strings.ToLower(s.LocalName)) {
 			yield("", ".")
 		}
 	}
 }
 
 // OnlyFile is the one file that the call's paths lead to, or "" if there is none or more.
-func (s Subject) OnlyFile() string {
+func (s Call) OnlyFile() string {
 	var files []string
 	for _, text := range s.paths(false) {
 		if files = append(files, s.readPath(text).files...); !s.readPath(text).ok {
@@ -70,7 +70,7 @@ func (s Subject) OnlyFile() string {
 	return files[0]
 }
 
-func (s *Subject) eachPath(name *argumentName, v args.Value, places bool, yield func(name, text string) bool) bool {
+func (s *Call) eachPath(name *argumentName, v args.Value, places bool, yield func(name, text string) bool) bool {
 	a := argument{s, name}
 	if v.Kind == args.String && (a.isPath() || places && a.is(placeWords) || a.is(urlWords) && isFileURL(strings.TrimSpace(v.Text))) {
 		return yield(a.name, v.Text)
@@ -94,7 +94,7 @@ func (s *Subject) eachPath(name *argumentName, v args.Value, places bool, yield 
 	return true
 }
 
-func (f pathFence) check(name, text string) string {
+func (f pathLimits) check(name, text string) string {
 	reading := f.readPath(text)
 	if !reading.ok {
 		return fmt.Sprintf("the path in %.60q cannot be followed, so it may be outside the server's roots or excluded", name)
@@ -115,11 +115,11 @@ func (f pathFence) check(name, text string) string {
 			return holds(i)
 		}
 	}
-	if !f.looksInside() || !slices.ContainsFunc(f.excluded, func(glob pathGlob) bool { return glob.rest != "" && glob.rest != "**" }) {
+	if !f.LooksInside() || !slices.ContainsFunc(f.excluded, func(glob pathGlob) bool { return glob.rest != "" && glob.rest != "**" }) {
 		return ""
 	}
 	why := ""
-	whole := f.walkInside(text, func(file string) bool { return f.excludes(file) >= 0 }, func(file string) bool {
+	whole := f.WalkInside([]string{text}, func(file string) bool { return f.excludes(file) >= 0 }, func(file string) bool {
 		why = holds(f.excludes(file))
 		return false
 	})
@@ -130,6 +130,15 @@ func (f pathFence) check(name, text string) string {
 }
 
 // excludes is the position of the first exclude that the file may fall under, or -1.
-func (f pathFence) excludes(file string) int {
+func (f pathLimits) excludes(file string) int {
 	return slices.IndexFunc(f.excluded, func(glob pathGlob) bool { return glob.test(file) != No })
+}
+
+// LeadsToRoot reports whether a reading walk has to pass through the folder to get to one of the roots.
+func (s Call) LeadsToRoot(folder string) bool {
+	return slices.ContainsFunc(s.Server.Roots, func(root string) bool {
+		return slices.ContainsFunc(s.pathForms(root, s.pathBase()), func(form string) bool {
+			return form != folder && pathWithin(folder, form) && !s.takesAlong(folder, form)
+		})
+	})
 }

@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"errors"
@@ -51,10 +51,13 @@ func (p Pattern) Matches(tool string) bool {
 // String is the pattern as it was written.
 func (p Pattern) String() string { return p.text }
 
+// Glob is the pattern in the form server_tool.
+func (p Pattern) Glob() string { return p.glob }
+
 var globGroups = regexp.MustCompile(`[\[{\\].*[\]}]|\\.*`)
 
-// literals lists texts that each name which p matches holds. There is at least one, which may be empty.
-func (p Pattern) literals() []string {
+// Literals lists texts that each name which p matches holds. There is at least one, which may be empty.
+func (p Pattern) Literals() []string {
 	// A colon may stand for itself or for "_", with or without spaces around it.
 	parts := strings.FieldsFunc(globGroups.ReplaceAllString(p.text, "*"), func(r rune) bool { return r == '*' || r == '?' || r == ':' || unicode.IsSpace(r) })
 	if len(parts) == 0 {
@@ -63,8 +66,8 @@ func (p Pattern) literals() []string {
 	return parts
 }
 
-// covers reports whether p surely names every tool that other names.
-func (p Pattern) covers(other Pattern) bool {
+// Covers reports whether p surely names every tool that other names.
+func (p Pattern) Covers(other Pattern) bool {
 	if !strings.HasPrefix(other.glob, p.prefix) {
 		return false
 	}

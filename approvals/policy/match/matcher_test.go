@@ -1,4 +1,4 @@
-package policy
+package match
 
 import (
 	"os"
@@ -36,9 +36,9 @@ func linkedTree(t *testing.T) Server {
 	return Server{Base: top + "/root", Home: top, Roots: []string{top + "/root"}}
 }
 
-func subjectIn(server Server, arguments string) Subject {
+func subjectIn(server Server, arguments string) Call {
 	arguments = strings.ReplaceAll(arguments, "BASE", server.Base)
-	return Subject{Server: server, Args: built(args.Parse([]byte(arguments))), Resolve: OnDisk}
+	return Call{Server: server, Args: built(args.Parse([]byte(arguments))), Resolve: OnDisk}
 }
 
 func TestMatchersOnText(t *testing.T) {
@@ -119,7 +119,7 @@ func TestAValuePastItsLimitIsInDoubt(t *testing.T) {
 	} {
 		for size, want := range map[int]Truth{tt.limit: Yes, tt.limit + 1: Maybe} {
 			value := args.Text(tt.start + strings.Repeat("a", size-len(tt.start)))
-			if got := (Conditions{tt.argument: tt.matcher}).Hold(Subject{Args: args.Value{}.With(tt.argument, value)}); got != want {
+			if got := (Conditions{tt.argument: tt.matcher}).Hold(Call{Args: args.Value{}.With(tt.argument, value)}); got != want {
 				t.Errorf("a %s of %d bytes: got %d, want %d", tt.argument, size, got, want)
 			}
 		}
@@ -172,7 +172,7 @@ func TestConditionsOnStructure(t *testing.T) {
 	}
 }
 
-func TestPathsAreFenced(t *testing.T) {
+func TestPathsAreHeldToRootsAndExcludes(t *testing.T) {
 	server := linkedTree(t)
 	server.Exclude, server.PathArgs = []string{"**/.env", "conf/key", "*.pem", "secrets/**"}, []string{"out"}
 	for want, calls := range map[string][]string{

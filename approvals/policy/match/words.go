@@ -1,0 +1,72 @@
+package match
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Words is a list of words, each between spaces.
+type Words string
+
+// Has reports whether the word is in the list.
+func (v Words) Has(word string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(string(v), " "+word+" ")
+}
+
+// HasAny reports whether one of the words is in the list.
+func (v Words) HasAny(words []string) bool { return slices.ContainsFunc(words, v.Has) }
+
+// RemovingWords, in a tool's name, say that it moves or deletes.
+const RemovingWords Words = " delete del remove rm rmdir unlink destroy purge erase wipe prune trash move mv rename "
+
+// Last words of arguments' names.
+const (
+	pathWords Words = " path paths file files filename filenames filepath filepaths pathname dir dirs dirname directory directories" +
+		" folder folders cwd workdir root roots source sources src destination destinations dest dst "
+	placeWords     Words = " from to target targets "
+	commandWords   Words = " command commands cmd cmds script commandline cmdline "
+	urlWords       Words = " url urls uri uris href link endpoint "
+	recipientWords Words = " to cc bcc recipient recipients email emails "
+	decidingWords        = pathWords + placeWords + commandWords + urlWords + recipientWords +
+		"query q sql statement pattern host hostname domain address channel namespace cluster environment database table bucket" +
+		" repo repository branch method action operation amount account "
+)
+
+// Deciding reports whether an argument of that name says what a call acts on:
+// a path, a command, a URL, a recipient, a query and their like.
+func Deciding(argument string) bool { return decidingWords.Has(argumentNoun(argument)) }
+
+// argumentNoun is the word that says what an argument is: "path" in sourcePath2, "file" in file_name.
+func argumentNoun(name string) string {
+	words := SplitName(name)
+	const filler Words = " name names id ids list line string "
+	for len(words) > 1 && filler.Has(words[len(words)-1]) {
+		last := words[len(words)-1]
+		if strings.HasPrefix(last, "id") && pathWords.Has(words[len(words)-2]) {
+			return "target" // file_id decides a call, and is no path
+		}
+		words = words[:len(words)-1]
+	}
+	if len(words) == 0 {
+		return ""
+	}
+	return words[len(words)-1]
+}
+
+// SplitName splits snake_case, kebab-case, camelCase and HTTPRequest into lower-case words.
+func SplitName(name string) []string {
+	var words []string
+	for _, run := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		letters, start := []rune(run), 0
+		for i := 1; i < len(letters); i++ {
+			endsAcronym := i+1 < len(letters) && unicode.IsLower(letters[i+1]) && (i+2 < len(letters) || letters[i+1] != 's')
+			if unicode.IsUpper(letters[i]) && (unicode.IsLower(letters[i-1]) || endsAcronym) {
+				words = append(words, strings.ToLower(string(letters[start:i])))
+				start = i
+			}
+		}
+		words = append(words, strings.ToLower(string(letters[start:])))
+	}
+	return words
+}
