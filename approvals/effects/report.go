@@ -138,6 +138,7 @@ const (
 	MayReveal       CauseKind = "may_reveal" // a search that could take in a credential
 	OutsideProject  CauseKind = "outside"
 	RunsLater       CauseKind = "runs_later"
+	Protected       CauseKind = "protected" // a credential or a device is written
 )
 
 // Doubt is a finding of Unknown.

@@ -52,6 +52,13 @@ var runLater = parseNames(`
 	/etc/systemd/ /etc/init.d/ /etc/sudoers*/ /etc/pam.d/ /etc/ld.so*/ /etc/passwd /etc/gitconfig /etc/ssh/
 	/home/*/.*/ /users/*/.*/ /root/.*/ /home/*/bin/ /users/*/bin/ /root/bin/`)
 
+// projectAutomation is the part of runLater that people work on from day to day, and that
+// runs only once it is pushed or called for. Always may cover one such file.
+var projectAutomation = parseNames(`skill.md .github/workflows/* .gitlab-ci.yml .circleci/config.yml jenkinsfile`)
+
+// agentNotes are plain text, though they lie among an agent's settings.
+var agentNotes = parseNames(`.claude/plans/*.md .claude/projects/*/memory/*.md`)
+
 // opaque lists paths behind which any file may lie.
 var opaque = parseNames(`/proc/*/root/ /proc/*/cwd/ /proc/*/fd/ /proc/*/map_files/ /proc/*/task/*/*/*/
 	/dev/sd* /dev/vd* /dev/xvd* /dev/nvme* /dev/disk*/ /dev/rdisk* /dev/mapper/ /dev/dm-* /dev/loop* /dev/root /dev/tcp/ /dev/udp/`)

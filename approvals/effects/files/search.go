@@ -38,6 +38,9 @@ func (p Place) Search(dir string, s Search) effects.Part {
 	if slices.ContainsFunc(ends, p.aboveCredentials) || slices.ContainsFunc(s.Filters, aimsAtCredential) {
 		return reveal
 	}
+	if slices.ContainsFunc(s.Filters, func(filter string) bool { return strings.Contains(filter, "../") }) {
+		return effects.Doubt(effects.Dynamic, dir)
+	}
 	if s.carried {
 		return part
 	}

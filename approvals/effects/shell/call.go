@@ -8,7 +8,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"nodbot/approvals/effects"
-	"nodbot/approvals/effects/files"
 	"nodbot/approvals/effects/programs"
 )
 
@@ -128,7 +127,7 @@ func (w *walker) run(words []word, source string) {
 	if own {
 		in.shape[0].text = w.scriptName(words[0].text)
 		in.found.Add(effects.Doubt(effects.RunsCode, words[0].text))
-		in.found.ProjectCode, in.exact = true, true
+		in.found.ProjectCode = true
 	}
 	w.judge(in, source)
 	if w.printed = nil; !own {
@@ -136,60 +135,15 @@ func (w *walker) run(words []word, source string) {
 	}
 }
 
-// unlisted judges a program that has no table. Nothing tells which of its words matter, so its shape is all of them.
+// unlisted judges a program that has no table. Nothing tells which of its words matter, so all are in its shape.
 func (w *walker) unlisted(words []word, own bool) effects.Part {
 	part := effects.Doubt(effects.UnlistedProgram, words[0].text)
-	words = slices.Clone(words)
 	if own {
 		part.Cause.Kind, part.ProjectCode = effects.RunsCode, true
-		words[0].text = w.scriptName(words[0].text)
+		words = w.scriptShape(words)
 	}
 	if !w.stdin.fed && words[0].text != "" {
-		part.Shape = w.shape(words)
+		part.Shape = w.placed(shape(words))
 	}
 	return part
-}
-
-// scriptName is a script's path from the project, so that a cd cannot put another in its place.
-func (w *walker) scriptName(file string) string {
-	var names []string
-	w.everywhere(func(p files.Place) effects.Part {
-		name := p.Show(file)
-		if !path.IsAbs(name) {
-			name = "./" + name
-		}
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-		return effects.Part{}
-	})
-	return strings.Join(names, " or ")
-}
-
-const maxShape = 300
-
-// shape writes words as a shape, or nothing if they are not the same each time.
-// Outside the project, the folder is part of it.
-func (w *walker) shape(words []word) string {
-	var out strings.Builder
-	for _, cwd := range w.cwds {
-		if cwd == "" || strings.ContainsAny(cwd, "*?[") && cwd != w.place.Cwd {
-			return ""
-		}
-		if !w.remote && cwd != w.place.Cwd && !w.place.Inside(cwd) || path.IsAbs(w.place.Show(cwd)) && !w.remote && w.place.Project != "" {
-			out.WriteString("cd " + quote(cwd) + " && ")
-		}
-	}
-	for i, x := range words {
-		_, value, _ := strings.Cut(x.text, "=")
-		if x.kind != literal || x.text == pipe || strings.Contains(x.text, "\n") || out.Len()+len(x.text) > maxShape ||
-			i > 0 && (files.NamesCredential(x.text) || files.NamesCredential(value)) {
-			return ""
-		}
-		if i > 0 {
-			out.WriteByte(' ')
-		}
-		out.WriteString(quote(x.text))
-	}
-	return out.String()
 }

@@ -173,12 +173,13 @@ func (w *walker) turn(body func()) (changed bool) {
 	return len(w.assigned) > mark
 }
 
-// repeat walks a body that runs any number of times. The second turn stands for all later ones.
+// repeat walks a body that runs any number of times. Once what it sets is forgotten, one
+// more turn stands for all later ones, unless a value that is no number is still spreading.
 func (w *walker) repeat(body func()) {
-	for range 2 {
-		if !w.turn(body) {
-			return
-		}
+	for again := w.turn(body); again && w.spend(1); {
+		demoted := w.demoted
+		w.turn(body)
+		again = w.demoted > demoted
 	}
 }
 

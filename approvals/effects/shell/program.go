@@ -19,7 +19,7 @@ func (w *walker) judge(in *invocation, source string) {
 	}
 	if in.help {
 		in.found.Add(effects.Part{Effects: effects.Read})
-		in.found.Shape = w.shapeOf(in)
+		in.found.Shape = w.placed(w.shapeOf(in))
 		w.add(in.found, source)
 		return
 	}
@@ -27,7 +27,9 @@ func (w *walker) judge(in *invocation, source string) {
 	w.judgeArguments(in, &part)
 	if inner, remote := w.inner(in, &part); inner != nil {
 		part.Add(in.found)
-		part.Shape = w.shapeOf(in)
+		if part.Shape = w.shapeOf(in); remote {
+			part.Shape = w.placed(part.Shape)
+		}
 		transparent := in.command.Shape == programs.ShapeInner && part.Effects.Only(effects.Read)
 		w.wrap(part, transparent, source, func() { inner(w.child(remote)) })
 		return
@@ -39,7 +41,7 @@ func (w *walker) judge(in *invocation, source string) {
 	if part.Effects.Only(effects.Fetch|effects.Read) && len(part.Hosts) == 1 && len(in.all(programs.URL)) == 1 {
 		part.Shape = "fetch " + part.Hosts[0]
 	} else if part.Cause.Kind != effects.RunsLater && !in.alone() {
-		part.Shape = w.shapeOf(in)
+		part.Shape = w.placed(w.shapeOf(in))
 	}
 	w.add(part, source)
 }
@@ -156,8 +158,7 @@ func (w *walker) runsScript(in *invocation, part *effects.Part) {
 	if script.text == "-" || strings.HasPrefix(script.text, "/dev/") || strings.HasPrefix(script.text, "/proc/") || in.exact {
 		script.kind = dynamic
 	}
-	script.text = w.scriptName(script.text)
-	for _, x := range append([]word{script}, in.rest[1:]...) {
+	for _, x := range w.scriptShape(append([]word{script}, in.rest[1:]...)) {
 		in.shape = append(in.shape, shapeWord{word: x})
 	}
 }
@@ -229,45 +230,4 @@ func replace(words []word, marker string, items []word) (replaced []word) {
 		}
 	}
 	return replaced
-}
-
-// alone reports an interpreter or a wrapper that is given inline code, or nothing to run.
-func (in *invocation) alone() bool {
-	return in.fromStdin || len(in.all(programs.Code)) > 0 ||
-		len(in.rest) == 0 && slices.ContainsFunc(in.roles.Roles, programs.Role.TakesRest)
-}
-
-// shapeOf is the invocation's shape, without any command that it wraps.
-func (w *walker) shapeOf(in *invocation) string {
-	shape, wraps := in.command.Shape, in.restRole != "" && in.restRole != programs.Script
-	if shape == programs.ShapeNever || in.exact && wraps {
-		return ""
-	}
-	if in.exact {
-		shape = ""
-	}
-	// What comes in on standard input may be anything, such as a manifest.
-	if w.stdin.fed && !wraps && shape != programs.ShapeCommand && in.ownEffects() != effects.Read {
-		return ""
-	}
-	for _, operand := range in.operands {
-		if operand.role != programs.Text && operand.role != programs.Name && shape == programs.ShapeCommand {
-			in.shape[operand.at].operand = operand.kind != dynamic && w.inside(operand.text)
-		}
-	}
-	words := make([]word, 0, len(in.shape))
-	for _, x := range in.shape {
-		if !(x.harmless && (shape == programs.ShapeOperands || shape == programs.ShapeCommand) || x.operand && shape == programs.ShapeCommand) {
-			words = append(words, x.word)
-		}
-	}
-	return w.shape(words)
-}
-
-func (w *walker) inside(file string) bool {
-	return !slices.ContainsFunc(w.cwds, func(cwd string) bool {
-		place := w.place
-		place.Cwd = cwd
-		return !place.Inside(file)
-	})
 }

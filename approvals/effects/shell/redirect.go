@@ -68,11 +68,30 @@ func (w *walker) redirectFile(r *syntax.Redirect, role programs.Role) {
 	}
 }
 
+var unquoter = strings.NewReplacer(`'`, "", `"`, "", `\`, "")
+
 func (w *walker) hereDocument(r *syntax.Redirect) word {
+	end, quoted := w.source(r.Word), false
+	if strings.ContainsAny(end, `'"\`) {
+		end, quoted = unquoter.Replace(end), true
+	}
+	// Bash joins a line that ends in a backslash before it looks for the end, and takes "END)" for one.
+	body := w.text[min(int(r.Word.End().Offset()), len(w.text)):]
+	if r.ClosePos.IsValid() && r.ClosePos.After(r.Word.End()) {
+		body = body[:min(int(r.ClosePos.Offset()-r.Word.End().Offset()), len(body))]
+	}
+	unsure := !w.spend(len(body)/256) || strings.Contains(end, "$")
+	for line := range strings.Lines(body) {
+		rest, starts := strings.CutPrefix(strings.TrimLeft(line, "\t"), end)
+		unsure = unsure || starts && strings.ContainsAny(rest, ")`") || !quoted && strings.HasSuffix(line, "\\\n")
+	}
+	if unsure {
+		w.doubt(effects.Syntax, r.Word)
+	}
 	if r.Hdoc == nil {
 		return word{}
 	}
-	if strings.ContainsAny(w.source(r.Word), `'"\`) {
+	if quoted {
 		return word{text: r.Hdoc.Lit()}
 	}
 	var b builder

@@ -36,7 +36,7 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 			}
 		case programs.SQL, programs.Sed, programs.Awk, programs.JQ, programs.Code, programs.Script:
 			found := language(a.role, a.word, in.name)
-			in.exact = in.exact || found.Effects.Has(effects.Unknown)
+			in.inline = in.inline || found.Effects.Has(effects.Unknown) && a.role != programs.Script
 			part.Add(found)
 		case programs.Read:
 			// The word that may be a flag may be -r.
@@ -48,6 +48,9 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 		default:
 			part.Add(w.file(a.role, a.word))
 		}
+	}
+	if in.fileRole == programs.Search || len(in.all(programs.Move)) > 0 {
+		w.noteArrivals(into)
 	}
 	if len(into) > 0 && len(in.all(programs.Copy, programs.Move)) == 0 {
 		part.Add(w.file(programs.Write, into[0].word))
@@ -118,6 +121,9 @@ func (w *walker) file(role programs.Role, x word) effects.Part {
 	}
 	file := w.path(x.text)
 	return w.everywhere(func(p files.Place) effects.Part {
+		if role != programs.List && role != programs.Delete && w.arrives(p, file) {
+			return effects.Doubt(effects.Dynamic, file)
+		}
 		switch role {
 		case programs.List:
 			return p.List(file)
@@ -159,11 +165,33 @@ func (w *walker) transfer(from argument, to word, tree bool) effects.Part {
 		return part
 	}
 	return w.everywhere(func(p files.Place) effects.Part {
+		if w.arrives(p, from.text) || w.arrives(p, to.text) {
+			return effects.Doubt(effects.Dynamic, from.text)
+		}
 		if from.role == programs.Move {
 			return p.Move(w.path(from.text), w.path(to.text))
 		}
 		return p.Copy(w.path(from.text), w.path(to.text), tree)
 	})
+}
+
+// noteArrivals remembers where this command moves or copies folders to.
+func (w *walker) noteArrivals(into []argument) {
+	for _, to := range into {
+		for _, cwd := range w.cwds {
+			w.arrivals = append(w.arrivals, path.Clean(w.in(cwd).Abs(w.path(to.text)))+"/")
+		}
+	}
+}
+
+// arrives reports whether a path may come to be while the command runs, so that the disk cannot tell if it is a link.
+func (w *walker) arrives(p files.Place, file string) bool {
+	if len(w.arrivals) == 0 || p.Disk == nil {
+		return false
+	}
+	abs := path.Clean(p.Abs(file))
+	return !w.spend(len(w.arrivals)/8) || strings.ContainsAny(abs, "*?[") ||
+		slices.ContainsFunc(w.arrivals, func(dir string) bool { return strings.HasPrefix(abs, dir) })
 }
 
 // sent judges a word that leaves the machine. One that is not literal could carry anything out.
@@ -201,10 +229,9 @@ func (w *walker) sent(a argument, sends bool, action effects.Action) effects.Par
 // folders returns where the shell may be after a cd that succeeds.
 func (w *walker) folders(dir word) (after []string) {
 	for _, cwd := range w.cwds {
-		place := w.place
-		place.Cwd = cwd
+		place := w.in(cwd)
 		abs := place.Abs(w.path(dir.text))
-		if dir.kind == dynamic || abs == "" {
+		if dir.kind == dynamic || abs == "" || strings.Contains(abs, "**") {
 			return []string{""}
 		}
 		after = union(after, []string{path.Clean(abs)})

@@ -63,6 +63,8 @@ type findings struct {
 	parts []effects.Part
 	steps int
 	depth int
+	// arrivals lists the folders into which the command moves or copies others.
+	arrivals []string
 }
 
 // walker follows one shell through its text.
@@ -208,12 +210,16 @@ func unique(list []string) (kept []string) {
 	return kept
 }
 
+func (w *walker) in(cwd string) files.Place {
+	place := w.place
+	place.Cwd = cwd
+	return place
+}
+
 // everywhere judges something in each folder that the shell may be in.
 func (w *walker) everywhere(judge func(files.Place) effects.Part) (part effects.Part) {
 	for i, cwd := range w.cwds {
-		place := w.place
-		place.Cwd = cwd
-		switch found := judge(place); {
+		switch found := judge(w.in(cwd)); {
 		case i == 0:
 			part = found
 		case !found.Effects.Only(part.Effects):

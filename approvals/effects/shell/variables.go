@@ -14,6 +14,8 @@ type variables struct {
 	values map[string]word
 	// numeric holds for a name to which only numbers were ever assigned.
 	numeric map[string]bool
+	// demoted counts the names that have ceased to be numeric.
+	demoted int
 	// assigned logs each assignment, so that a branch's can be forgotten.
 	assigned []string
 }
@@ -24,6 +26,9 @@ func (v *variables) set(name string, value word) {
 	}
 	numeric, seen := v.numeric[name]
 	v.numeric[name] = (numeric || !seen) && value.isNumber()
+	if numeric && !v.numeric[name] {
+		v.demoted++
+	}
 	v.values[name] = value
 	v.assigned = append(v.assigned, name)
 }
@@ -59,7 +64,7 @@ func (w *walker) assign(name string, value word, node syntax.Node) {
 	}
 }
 
-// assigned returns the value of NAME=value, in which nothing is split or matched.
+// assignedValue returns the value of NAME=value, in which nothing is split or matched.
 func (w *walker) assignedValue(a *syntax.Assign) word {
 	if a.Index != nil {
 		w.arithmetic(a.Index)
@@ -149,6 +154,10 @@ func (w *walker) parameter(p *syntax.ParamExp) word {
 	}
 	value, plain := w.variable(p), p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil
 	all := p.Param.Value == "@"
+	// Inside double quotes, single ones here may hide nothing from bash.
+	if !plain && strings.Contains(w.source(p), "'") {
+		w.doubt(effects.Dynamic, p)
+	}
 	w.perhaps(func() {
 		if index, ok := p.Index.(*syntax.Word); ok && (index.Lit() == "@" || index.Lit() == "*") {
 			all = true
@@ -165,8 +174,7 @@ func (w *walker) parameter(p *syntax.ParamExp) word {
 		}
 		if p.Exp != nil {
 			op := p.Exp.Op
-			// Inside double quotes, single ones here hide nothing from bash.
-			if op == syntax.OtherParamOps || op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull || strings.Contains(w.source(p), "'") {
+			if op == syntax.OtherParamOps || op == syntax.AssignUnset || op == syntax.AssignUnsetOrNull {
 				w.doubt(effects.Dynamic, p)
 			}
 			all = w.expand(p.Exp.Word).many || all

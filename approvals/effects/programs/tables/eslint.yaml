@@ -1,4 +1,4 @@
-also: prettier tsc jest vitest mypy pyright flake8 pylint black isort rspec
+also: prettier tsc jest vitest mypy pyright ty flake8 pylint black isort rspec
 # Each loads plugins or settings that are code.
 project: true
 shape: command

@@ -13,7 +13,7 @@ commands:
     does: read
     flags: >
       -NUM -a -b -c -e -E -F -g -i -m -p -P -r -R -s -u -w -W -z -B=? -C=? -M=? -U=? -G= -S= -n=?
-      --abbrev=? --abbrev-commit --after= --all --all-match --ancestry-path --author= --author-date-order --before= --binary
+      --abbrev=? --abbrev-commit --after= --all --all-match --basic-regexp --ancestry-path --author= --author-date-order --before= --binary
       --boundary --branches=? --cached --cc --check --cherry --cherry-mark --cherry-pick --children --color=? --color-moved=?
       --color-words=? --committer= --compact-summary --count --date= --date-order --decorate=? --diff-algorithm= --diff-filter=
       --dirstat=? --email --exit-code --extended-regexp --find-copies=? --find-renames=? --first-parent --fixed-strings --follow

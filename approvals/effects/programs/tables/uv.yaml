@@ -2,9 +2,10 @@ flags: -q -v --no-progress --offline --quiet --verbose
 commands:
   run:
     project: true
-    flags: --active --frozen --locked --no-project --no-sync
+    shape: operands
+    flags: --frozen --locked --no-sync
     options:
-      -p= -w= --all-extras --all-groups --dev --directory= --extra= --group= --package= --project= --python= --with= -m --module: {}
+      -p= -w= --active --no-project --all-extras --all-groups --dev --directory= --extra= --group= --package= --project= --python= --with= -m --module: {}
     operands: command
   pip:
     commands:
