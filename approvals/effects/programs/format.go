@@ -19,6 +19,8 @@ type Program struct {
 	FlagsFirst bool
 	// Version is a flag that, given alone, prints its version as --version does.
 	Version string
+	// AnyCase says that subcommands may be typed in capitals.
+	AnyCase bool
 	// NoHelp says that even --help and --version may do something.
 	NoHelp   bool
 	Examples []Example
@@ -50,6 +52,10 @@ type Command struct {
 	Groups Choices[bool]
 	Stdin  Role
 	Shape  Shape
+	// Like names the program whose table takes over from here.
+	Like string
+	// Dashes says that the wrapped command is what follows --.
+	Dashes bool
 	// Inert says that no flag, listed or not, writes or runs anything.
 	Inert bool
 	// Project says that it runs code from the project.
@@ -106,8 +112,9 @@ type Role string
 // The roles.
 const (
 	Text    Role = "text"
-	Name    Role = "name" // what is acted on, for the card
-	Host    Role = "host" // a name that leaves the machine, so it must be spelled out
+	Name    Role = "name"   // what is acted on, for the card
+	Host    Role = "host"   // a name that leaves the machine, so it must be spelled out
+	Server  Role = "server" // a database's host, name or URL
 	URL     Role = "url"
 	Dir     Role = "dir" // the folder to work in
 	List    Role = "list"
@@ -138,7 +145,7 @@ const (
 )
 
 var roles = []Role{
-	Text, Name, Host, URL, Dir, List, Read, Search, Visible, Filter, Pattern, Object, Data, Write, Update,
+	Text, Name, Host, Server, URL, Dir, List, Read, Search, Visible, Filter, Pattern, Object, Data, Write, Update,
 	Copy, Move, Into, Delete, Script, Code, SQL, Sed, Awk, JQ, Run, RemoteRun, Shell, RemoteShell,
 }
 

@@ -46,6 +46,8 @@ func parse(file string, data []byte) (*Program, error) {
 			p.FlagsFirst = r.bool(value)
 		case "version":
 			p.Version = r.text(value)
+		case "any_case":
+			p.AnyCase = r.bool(value)
 		case "help":
 			p.NoHelp = !r.bool(value)
 		case "examples":
@@ -93,13 +95,17 @@ func (r *reader) commandKey(c *Command, key string, at, value ast.Node) {
 		c.Stdin = oneOf(r, value, r.text(value), []Role{SQL, Shell, RemoteShell, Code})
 	case "shape":
 		c.Shape = oneOf(r, value, r.text(value), []Shape{ShapeOperands, ShapeCommand, ShapeInner, ShapeNever})
+	case "like":
+		c.Like = r.text(value)
+	case "dashes":
+		c.Dashes = r.bool(value)
 	case "inert":
 		c.Inert = r.bool(value)
 	case "project":
 		c.Project = r.bool(value)
 	default:
 		r.fail(at, "there is no key %q here; use does, bare, action, flags, options, local_flags, "+
-			"operands, words, commands, groups, stdin, shape, inert or project", key)
+			"operands, words, commands, groups, stdin, shape, like, dashes, inert or project", key)
 	}
 }
 
@@ -222,6 +228,8 @@ func (r *reader) list(node ast.Node) (texts []string) {
 
 func (r *reader) text(node ast.Node) string {
 	switch n := r.follow(node).(type) {
+	case *ast.MappingKeyNode: // "? >" starts a key of several lines
+		return r.text(n.Value)
 	case *ast.StringNode:
 		return n.Value
 	case *ast.LiteralNode:

@@ -87,9 +87,15 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 			continue
 		}
 		if len(in.operands) == 0 && x.kind == literal && !flagsEnded {
+			if program.AnyCase && in.command.Commands.Exact(strings.ToLower(x.text)) {
+				x.text = strings.ToLower(x.text)
+			}
 			if sub, ok := in.command.Commands.Find(x.text); ok && (in.command.Commands.Exact(x.text) || !in.command.Groups.Exact(x.text)) {
 				listed = listed && in.command.Commands.Exact(x.text)
 				in.name += " " + x.text
+				if sub.Like != "" && w.tables.Find(sub.Like) != nil {
+					sub = &w.tables.Find(sub.Like).Command
+				}
 				in.descend(sub)
 				in.shape = append(in.shape, shapeWord{word: x})
 				continue
@@ -103,6 +109,10 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 			in.doubt(effects.Dynamic, x.text)
 		}
 		if role := in.nextRole(); role.TakesRest() {
+			// "kubectl exec web echo -- rm x" runs rm.
+			if in.command.Dashes && (!flagsEnded || in.shape[len(in.shape)-1].text != "--") {
+				in.doubt(effects.BadArgument, x.text)
+			}
 			in.rest, in.restRole = append([]word{x}, words...), role
 			break
 		}

@@ -23,6 +23,10 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 		case "", programs.Text, programs.Name, programs.Dir, programs.Filter, programs.Pattern, programs.Into, programs.Shell, programs.RemoteShell:
 		case programs.Host, programs.URL, programs.Data:
 			part.Add(w.sent(a, sends, part.Action))
+		case programs.Server:
+			if a.kind != literal || !nearbyServer(a.text) {
+				in.doubt(effects.BadArgument, a.flag)
+			}
 		case programs.Search, programs.Visible:
 			searched = searched || a.flag == ""
 			part.Add(w.search(a, search))

@@ -1,0 +1,73 @@
+# --endpoint-url and --debug are left out: one sends signed requests elsewhere, the other prints them.
+flags: >
+  --profile= --region= --output= --query= --no-cli-pager --no-paginate --color= --max-items= --page-size= --max-results=
+  --limit= --recursive --human-readable --summarize --follow --start-from-head --descending --all
+options:
+  ? >
+    --filter= --filters= --name= --names= --id= --instance-id= --instance-ids= --group-ids= --vpc-ids= --subnet-ids= --volume-ids=
+    --image-ids= --snapshot-ids= --owners= --owner-ids= --cluster= --clusters= --cluster-name= --nodegroup-name= --service=
+    --services= --service-name= --tasks= --task-definition= --desired-status= --function-name= --stack-name= --stack-status-filter=
+    --db-instance-identifier= --db-cluster-identifier= --table-name= --bucket= --prefix= --key= --path= --repository-name=
+    --log-group-name= --log-group-name-prefix= --log-stream-name= --log-stream-names= --filter-pattern= --order-by= --since=
+    --format= --start-time= --end-time= --query-id= --query-string= --namespace= --metric-name= --dimensions= --period=
+    --statistics= --alarm-names= --state-value= --role-name= --user-name= --group-name= --policy-arn= --policy-name= --version-id=
+    --target-group-arn= --load-balancer-arn= --auto-scaling-group-name= --auto-scaling-group-names= --hosted-zone-id=
+    --queue-url= --attribute-names= --topic-arn= --certificate-arn= --secret-id= --key-id= --lookup-attributes= --time-period=
+    --granularity= --metrics= --group-by= --starting-token= --next-token=
+  : when: &values
+      file://* fileb://*: {does: secret} # an error prints the file
+      http://* https://*: {does: unknown} # version 1 fetches it
+      "*": {}
+commands:
+  ? >
+    ec2 ecs eks ecr rds elasticache elb elbv2 autoscaling cloudwatch logs cloudtrail cloudformation iam sts route53 acm
+    sqs sns dynamodb lambda s3api ssm secretsmanager kms organizations efs ce
+  : commands:
+      # These print credentials, user data or an environment.
+      ? >
+        describe-instance-attribute describe-launch-template-versions describe-launch-configurations describe-vpn-connections
+        describe-spot-* describe-fleets describe-verified-access-* describe-task-definition describe-listeners describe-rules
+        list-functions list-versions-by-function get-function get-function-configuration
+        *secret-value get-*password* get-*token get-login assume-role* decrypt generate-data-key* generate-db-auth-token
+      : {does: secret, action: reveal, flags: --attribute= --role-arn= --role-session-name=, operands: name...}
+      describe-* list-* head-bucket head-object get-caller-identity get-parameter get-parameters get-parameters-by-path: &read
+        does: read
+        options: {--with-decryption: {does: secret, action: reveal}}
+        operands: name...
+        words: *values
+      tail get-log-events filter-log-events get-query-results get-metric-statistics get-metric-data lookup-events: *read
+      get-role get-user get-group get-policy get-policy-version get-role-policy get-account-summary get-cost-and-usage: *read
+      get-hosted-zone get-queue-url get-queue-attributes get-topic-attributes get-bucket-* get-public-access-block: *read
+      create-access-key create-login-profile: {does: change secret, action: create, operands: name...}
+      delete-* terminate-* deregister-* purge-* batch-delete-*: {does: destroy, action: delete, flags: --force, operands: name...}
+      start-instances: {does: change, action: start, operands: name...}
+      stop-*: {does: change, action: stop, operands: name...}
+      reboot-*: {does: change, action: restart, operands: name...}
+      create-* put-* update-* modify-* set-* attach-* detach-* tag-* untag-*:
+        {does: change, action: update, flags: --force-new-deployment --desired-count= --desired-capacity=, operands: name...}
+  s3:
+    commands:
+      ls: {does: read, operands: name...}
+      rm rb: {does: destroy, action: delete, flags: --force --include= --exclude=, operands: name}
+      presign: {does: secret, action: reveal, flags: --expires-in=, operands: name}
+  configure:
+    commands:
+      list list-profiles: {does: read}
+      get export-credentials: {does: secret, action: reveal, operands: name...}
+examples:
+  read:
+    - aws sts get-caller-identity
+    - aws --region eu-west-1 ec2 describe-instances --instance-ids i-1 i-2 --query 'Reservations[].Instances[].State'
+    - aws logs tail /app/web --since 1h
+    - aws s3 ls s3://backups --recursive
+  secret:
+    - aws secretsmanager get-secret-value --secret-id db
+    - aws ecr get-login-password
+    - aws sts get-session-token
+    - aws eks get-token --cluster-name prod
+    - aws configure get aws_secret_access_key
+  read secret: [aws ssm get-parameter --name db --with-decryption, "aws ec2 describe-vpcs --filters file://.env"]
+  change: [aws ec2 reboot-instances --instance-ids i-1]
+  destroy: [aws ec2 terminate-instances --instance-ids i-1, "aws s3 rm s3://backups/a"]
+  unknown: [aws s3api get-object --bucket a --key b out]
+  read unknown: ["aws s3 ls --endpoint-url https://example.com", aws ssm get-parameter --name db --with-decr]

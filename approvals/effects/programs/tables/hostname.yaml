@@ -1,0 +1,5 @@
+does: read
+flags: -f --fqdn -s --short -d -i -I -A
+examples:
+  read: [hostname -I]
+  read unknown: [hostname web]

@@ -1,0 +1,10 @@
+also: ip6tables
+flags: -n --numeric -v --verbose -x --exact --line-numbers -t= --table=
+options:
+  -L --list -S --list-rules: {instead: read}
+  -F --flush -X --delete-chain -Z --zero: {instead: destroy, does: destroy, action: discard}
+operands: name
+examples:
+  read: [iptables -t nat -L -nv, iptables -S INPUT]
+  destroy: [iptables -F]
+  unknown: [iptables -A INPUT -j DROP]

@@ -1,0 +1,5 @@
+does: read
+flags: -s -x -q
+operands: text...
+examples:
+  read: [pidof nginx]

@@ -1,0 +1,7 @@
+also: ping6
+does: read
+flags: -4 -6 -n -q -D -c= -w= -W= -t=
+operands: host
+examples:
+  read: [ping -c 3 db]
+  read unknown: [ping -f db]

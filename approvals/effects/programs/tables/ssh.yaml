@@ -1,0 +1,8 @@
+# It logs in to another machine, so even a read asks.
+does: unknown
+flags: -4 -6 -n -q -t -T -p= -l=
+operands: host remote-shell
+stdin: remote-shell
+examples:
+  read unknown: [ssh web uptime]
+  destroy unknown: ["ssh web 'docker rm db'"]

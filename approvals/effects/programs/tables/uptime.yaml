@@ -1,0 +1,5 @@
+does: read
+inert: true
+flags: -p --pretty -s --since
+examples:
+  read: [uptime -p]
