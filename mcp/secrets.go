@@ -1,11 +1,11 @@
 package mcp
 
 import (
-	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
+
+	"nodbot/approvals/redact"
 )
 
 const (
@@ -13,51 +13,34 @@ const (
 	maxReason = 600
 	// keptOutput is well above what is shown, so that a secret is scrubbed whole before the cut.
 	keptOutput = 32 << 10
-	// minSecret keeps a value such as "true" from being blanked everywhere.
-	minSecret = 6
 )
 
 // secrets knows one server's credentials, and keeps them out of text.
 type secrets struct {
 	report func(string)
 	others func(string) string
-
-	mu     sync.Mutex
-	values []string
+	own    *redact.Redactor
 }
 
 func newSecrets(server Server, options Options) *secrets {
-	s := &secrets{report: options.OnSecret, others: options.Scrub}
-	for _, pairs := range []map[string]string{server.Env, server.Headers} {
+	var found redact.Set
+	for _, pairs := range []map[string]string{server.Env, server.Headers, {"": server.URL}} {
 		for name, value := range pairs {
-			if words := strings.Fields(value); namesCredential(name) && len(words) == 2 {
-				s.add(words[1]) // after a scheme such as Bearer
-			} else if namesCredential(name) {
-				s.add(value)
-			}
-		}
-	}
-	if u, err := url.Parse(server.URL); err == nil {
-		password, _ := u.User.Password()
-		s.add(password)
-		for name, values := range u.Query() {
-			if namesCredential(name) {
-				s.add(values...)
-			}
+			found.Find(name, value)
 		}
 	}
 	if server.OAuth != nil {
-		s.add(server.OAuth.ClientSecret)
+		found.Add(server.OAuth.ClientSecret)
 	}
+	s := &secrets{report: options.OnSecret, others: options.Scrub, own: redact.New()}
+	s.add(found.Values()...)
 	return s
 }
 
 func (s *secrets) add(values ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	for _, value := range values {
-		if len(value) >= minSecret && !slices.Contains(s.values, value) {
-			s.values = append(s.values, value)
+		if value != "" {
+			s.own.Add(value)
 			s.report(value)
 		}
 	}
@@ -69,11 +52,7 @@ var (
 )
 
 func (s *secrets) scrub(text string) string {
-	s.mu.Lock()
-	for _, value := range s.values {
-		text = strings.ReplaceAll(text, value, "***")
-	}
-	s.mu.Unlock()
+	text = s.own.Text(text)
 	text = urlQuery.ReplaceAllString(urlUser.ReplaceAllString(text, "$1***@"), "$1***")
 	return s.others(strings.ToValidUTF8(text, "\ufffd"))
 }

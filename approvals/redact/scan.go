@@ -142,7 +142,9 @@ func (s *scanner) address(at int) {
 		return
 	}
 	from := at + len("://")
-	authority := s.text[from:s.skip(from, func(c rune) bool { return inValue(c) && c != '/' && c != '#' })]
+	authority := s.text[from:s.skip(from, func(c rune) bool {
+		return inValue(c) && c != '/' && c != '#' || s.forModel && strings.ContainsRune("$&*()", c)
+	})]
 	end := strings.LastIndexByte(authority, '@')
 	if end < 0 {
 		return

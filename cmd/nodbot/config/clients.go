@@ -56,7 +56,7 @@ func (l *loader) readTokens(client string, tokens *node) {
 		case taken:
 			n.fail("the client %s has the same one, so the two could not be told apart; %s", holder, tokenFix)
 		}
-		l.secrets.add(token)
+		l.secrets.Add(token)
 		l.tokenHolders[token], l.ClientTokens[client] = client, append(l.ClientTokens[client], token)
 	}
 }

@@ -159,7 +159,7 @@ func Parse(name string, data []byte, dir string, getenv func(string) (string, bo
 		return nil, errors.Join(l.failure(), envErr)
 	}
 	l.Warnings = append(l.render(l.cautions), l.Policy.Rules.Hidden()...)
-	l.Secrets = l.secrets.with(l.Env, getenv)
+	l.Secrets = allSecrets(&l.secrets, l.Env, getenv)
 	return l.Config, nil
 }
 

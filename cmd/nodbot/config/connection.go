@@ -74,8 +74,8 @@ func (s *server) readConnection(line int, f fields) {
 		f["type"].fail("%s does not fit a server with %s; remove the type", s.statedType, kind)
 	}
 	given[0].set(f)
-	l.secrets.considerArguments(s.Args)
-	l.secrets.considerArguments(s.OnAuthError)
+	l.secrets.FindInArguments(s.Args)
+	l.secrets.FindInArguments(s.OnAuthError)
 	switch kind {
 	case "builtin":
 		if f["root"].absent() {
@@ -150,7 +150,7 @@ func (n *node) settings(check func(name, value string) error) map[string]string 
 		if err := check(e.key, value); err != nil {
 			n.failAt(e.line, "%s: %v", n.name, err)
 		}
-		n.secrets.consider(e.key, value)
+		n.secrets.Find(e.key, value)
 		if values == nil {
 			values = map[string]string{}
 		}

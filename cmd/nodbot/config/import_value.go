@@ -2,11 +2,12 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"nodbot/approvals/redact"
 )
 
 // valueKind says how clients treat variables in a value.
@@ -69,10 +70,10 @@ func (t *translation) value(at *node, name, text string, kind valueKind) string 
 
 // secretsIn is wider than what the loader masks: moving a value in vain costs little. The longest come first.
 func secretsIn(name, text, aside string) []string {
-	var set secretSet
-	set.consider(name, text)
-	found := slices.Collect(maps.Keys(set.values))
-	if trimmed := strings.TrimSpace(text); len(found) == 0 && trimmed != "" && secretName.MatchString(name) && !harmless.MatchString(trimmed) {
+	var set redact.Set
+	set.Find(name, text)
+	found := set.Values()
+	if trimmed := strings.TrimSpace(text); len(found) == 0 && trimmed != "" && redact.NamesSecret(name) && !redact.Harmless(trimmed) {
 		found = append(found, trimmed) // too short to mask
 	}
 	for _, login := range urlUser.FindAllStringSubmatch(text, -1) {
@@ -91,7 +92,7 @@ func secretsIn(name, text, aside string) []string {
 	var secrets []string
 	for _, secret := range found {
 		for piece := range strings.SplitSeq(secret, aside) {
-			if piece = strings.TrimSpace(piece); piece == secret || len(piece) >= 8 && !harmless.MatchString(piece) {
+			if piece = strings.TrimSpace(piece); piece == secret || len(piece) >= 8 && !redact.Harmless(piece) {
 				secrets = append(secrets, piece)
 			}
 		}
@@ -160,7 +161,7 @@ func (t *translation) variable(at *node, hint, value string) string {
 	}
 	server, what := spell(t.Name), spell(hint)
 	name := spell("MCP_" + server + "_" + strings.TrimPrefix(what[:min(len(what), 60)], server+"_"))
-	if !secretName.MatchString(name) {
+	if !redact.NamesSecret(name) {
 		name += "_SECRET"
 	}
 	name = t.freeName(name, "_")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
 )
 
 const maxFaultsShown = 50
@@ -23,7 +24,7 @@ type loader struct {
 	broken bool
 	// dormant is set within a disabled server, whose variables need not be set.
 	dormant bool
-	secrets secretSet
+	secrets redact.Set
 	// rules and schedules are read last, since they refer to all the rest.
 	rules, schedules *node
 	tokenHolders     map[string]string

@@ -43,7 +43,7 @@ func (l *loader) finishModel() {
 	m := &l.Model
 	m.Name = cmp.Or(m.Name, l.Env.Model)
 	m.BaseURL, m.Key = l.Env.modelAccess(*m)
-	l.secrets.add(m.Key)
+	l.secrets.Add(m.Key)
 }
 
 func (n *node) extra() (extra map[string]json.RawMessage) {

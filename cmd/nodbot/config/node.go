@@ -110,7 +110,7 @@ func (n *node) expanded() (string, bool) {
 		if size += len(value); size > maxFileSize {
 			return refuse("with its variables filled in, this is larger than 1 MiB; shorten it")
 		}
-		n.secrets.consider(name, value)
+		n.secrets.Find(name, value)
 		return value
 	})
 	n.filled = text
@@ -153,7 +153,7 @@ func (n *node) text() string {
 
 func (n *node) secret() string {
 	text := n.text()
-	n.secrets.add(text)
+	n.secrets.Add(text)
 	return text
 }
 
@@ -239,7 +239,7 @@ func absolute(path, dir string, getenv func(string) (string, bool)) string {
 
 func (n *node) url(schemes ...string) string {
 	return parse(n, "", func(text string) (string, error) {
-		n.secrets.consider("", text)
+		n.secrets.Find("", text)
 		return text, checkURL(text, schemes...)
 	})
 }
@@ -272,7 +272,7 @@ func (n *node) json() args.Value {
 		}
 	case scalar:
 		text, _ := n.expanded()
-		n.secrets.consider(n.name, text)
+		n.secrets.Find(n.name, text)
 		typed, err := args.ParseValue([]byte(strings.ToLower(text)))
 		if v = args.Text(text); err == nil && !n.quoted && (typed.Kind == args.Number || typed.Kind == args.Bool) {
 			v = typed
