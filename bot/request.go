@@ -35,7 +35,7 @@ func (b *Bot) request(ctx context.Context, t turn, heard string, history []agent
 	defer cancel()
 	var parts []string
 	fence := func(source, body string) {
-		parts, untrusted = append(parts, agent.Untrusted(source, chat.Abridge(body, maxShownChars))), source
+		parts, untrusted = append(parts, agent.Untrusted(source, chat.Abridge(b.redactor.ForModel(body, ""), maxShownChars))), source
 	}
 	if untrusted = t.Untrusted; t.Input != "" {
 		fence("the data sent with this run", t.Input)
