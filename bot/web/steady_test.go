@@ -50,7 +50,7 @@ func TestOnlyADeliberateClickActs(t *testing.T) {
 	t.Log("a card that someone else replaces leaves its receipt under the pointer")
 	must(t, b.Edit(t.Context(), second, chat.Message{Card: &chat.Card{Title: "second was replaced"}}))
 	page.See(".card", "second was replaced")
-	third := b.post(group, cardFor("third", 2))
+	third := b.post(group, cardFor("third", 1))
 	page.See(".card", "Approve third?")
 	wantUnder(at, "")
 

@@ -172,7 +172,7 @@ func BenchmarkLongLog(b *testing.B) {
 		})
 	}
 	logs := []*audit.Log{filled(10_000), filled(end)}
-	var recent, summary [2]time.Duration
+	var recent, summary, search [2]time.Duration
 	for b.Loop() {
 		for i, l := range logs {
 			start := time.Now()
@@ -181,8 +181,12 @@ func BenchmarkLongLog(b *testing.B) {
 			start = time.Now()
 			must(Summarize(b.Context(), l, audit.Filter{Since: hour(-24), Until: monday}))
 			summary[i] += time.Since(start)
+			start = time.Now()
+			must(Rows(b.Context(), l, Query{Filter: audit.Filter{Limit: 20}, Keep: func(Row) bool { return false }}))
+			search[i] += time.Since(start)
 		}
 	}
 	b.ReportMetric(float64(recent[1])/float64(recent[0]), "last20-ratio")
 	b.ReportMetric(float64(summary[1])/float64(summary[0]), "summary-ratio")
+	b.ReportMetric(float64(search[1])/float64(search[0]), "search-ratio")
 }

@@ -29,7 +29,7 @@ function connect() {
     live = true;
     if (replyTo && !find(replyTo)) setReply("");
     $("working").firstElementChild.hidden = !update.working;
-    $("text").placeholder = keyboard.matches && update.order.some((id) => waits(find(id))) ? "Shift+Tab goes to the waiting card" : invitation;
+    $("text").placeholder = keyboard.matches && update.order.some((id) => waits(find(id))) ? "Shift+Tab goes to the card" : invitation;
     markUnread(update.private);
     setOnline(true);
     // The console would hear of it by itself, but a second later.

@@ -48,6 +48,12 @@ function follow() {
   if (step > 0) scrollTo(scroller.scrollTop + step);
 }
 
+// keepHeight stops a card that shrinks from pulling up what follows, while that matters.
+function keepHeight(node, held, height) {
+  const later = [...log.children].slice([...log.children].indexOf(node) + 1);
+  node.style.minHeight = held || later.some((next) => waits(find(next.dataset.id))) ? `${height}px` : "";
+}
+
 // letGo gives back the room that cards kept while they were being read.
 function letGo() {
   for (const message of shown.values()) {
@@ -68,8 +74,11 @@ export function makeRoom() {
 
 // answered notes that this person has decided a card, and so no longer aims at it.
 export function answered(id) {
-  if (shown.has(id)) shown.get(id).answered = true;
-  if (following && !reading()) steadily(scroller, () => {}, follow);
+  const message = shown.get(id);
+  if (!message) return;
+  message.answered = true;
+  if (reading()) return;
+  steadily(scroller, () => keepHeight(message.node, false, message.node.getBoundingClientRect().height), () => following && follow());
   latest.hidden ||= below() < 40;
 }
 
@@ -135,7 +144,8 @@ export function show(update, me, people, live) {
     arrived = apply(update, me, people, live);
     const waiting = [...shown.values()].some(({ entry }) => waits(entry));
     held = waiting && seen.some(({ entry, node, answered }) => node.isConnected && (waits(entry) || !answered));
-    if (waiting) seen.forEach(({ node }, i) => { node.style.minHeight = `${heights[i]}px`; });
+    // The card that replaces one may still be on its way.
+    seen.forEach(({ node, answered }, i) => keepHeight(node, held || (!answered && !node.nextElementSibling), heights[i]));
   }, () => following && !held && follow());
   if (arrived.length && below() >= 40 && !(following && !held && arrived.length === 1)) latest.hidden = false;
   return arrived;

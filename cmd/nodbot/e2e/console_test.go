@@ -351,3 +351,21 @@ func TestConsoleGuards(t *testing.T) {
 	reload(manualFiles)
 	lead.expect("api/state", "", http.StatusNotFound, "The console is off")
 }
+
+func TestManualEverywhereEndsEveryEarlierAuto(t *testing.T) {
+	t.Parallel()
+	team := rig.New(t, rig.Setup{}, consoleAt(consoleOrigin+"/bot"))
+	bot, s := team.Start(), team.Session()
+	lead := newConsoleUser(t, bot).signIn(askForLink(team, s, "lead"))
+	side := team.At(team.Chat.NewSession(team.Chat.Group(1)))
+	s.Ask("oncall", "/mcp auto fs_list", "auto")
+	side.Ask("oncall", "/mcp auto fs_list --chat", "auto")
+	lead.expect("api/level", `{"chat":"","tool":"fs_list","level":"manual"}`, http.StatusOK, "manual everywhere")
+	for _, session := range []*rig.Session{s, side} {
+		session.Say("dev", `call fs_list {"path":"."}`)
+		session.Card("Approve fs_list?")
+	}
+	if state, _ := lead.expect("api/state", "", http.StatusOK); strings.Contains(state, "set it to auto") {
+		t.Errorf("an ended auto is still listed: %s", state)
+	}
+}
