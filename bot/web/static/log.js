@@ -143,9 +143,9 @@ export function show(update, me, people, live) {
   steadily(scroller, () => {
     arrived = apply(update, me, people, live);
     const waiting = [...shown.values()].some(({ entry }) => waits(entry));
-    held = waiting && seen.some(({ entry, node, answered }) => node.isConnected && (waits(entry) || !answered));
-    // The card that replaces one may still be on its way.
-    seen.forEach(({ node, answered }, i) => keepHeight(node, held || (!answered && !node.nextElementSibling), heights[i]));
+    // Until something else is said, the card that replaces one may still be on its way.
+    held = (waiting || !arrived.length) && seen.some(({ entry, node, answered }) => node.isConnected && (waits(entry) || !answered));
+    seen.forEach(({ node }, i) => keepHeight(node, held, heights[i]));
   }, () => following && !held && follow());
   if (arrived.length && below() >= 40 && !(following && !held && arrived.length === 1)) latest.hidden = false;
   return arrived;
