@@ -15,6 +15,10 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 	sends := part.Effects.Has(effects.Change | effects.Destroy)
 	search, into := in.search(), in.all(programs.Into)
 	searched := false
+	// mysql joins its texts into one statement, which is then none of those judged here.
+	if in.has("--execute", "-e") && in.program.Name == "mysql" && len(in.all(programs.SQL)) > 1 {
+		in.doubt(effects.BadArgument, "-e")
+	}
 	for _, a := range slices.Concat(in.values, in.operands) {
 		if !w.spend(len(w.cwds)) {
 			return

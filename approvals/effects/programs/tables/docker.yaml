@@ -23,7 +23,7 @@ commands:
       -f= --format=:
         when:
           "{{.config.image}} {{.config.user}} {{json?.config.labels}}": {instead: read, action: read}
-          "*.[^a-z]* *$* *.config* *env* *spec* *createcommand*": {does: secret}
+          "*.[^a-z]* *$* *.config* *config[^.]* *env* *spec* *createcommand*": {does: secret}
           "*{{*": {instead: read, action: read}
           "*": {does: secret}
     operands: name...
@@ -50,8 +50,8 @@ commands:
       rm remove prune: *remove
   service stack:
     commands: {ls ps services: *list, logs: *logs, inspect: *inspect, rm: *remove}
-  system builder:
-    commands: {df: {does: read, flags: -v --verbose --format=}, info: *info, events: *events, prune: *remove}
+  system builder buildx:
+    commands: {ls: *list, df: {does: read, flags: -v --verbose --format=}, info: *info, events: *events, prune: *remove}
   compose: {like: docker-compose}
 examples:
   read:

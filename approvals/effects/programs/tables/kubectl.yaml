@@ -4,11 +4,12 @@ options:
   -o= --output=:
     when:
       wide yaml json name jsonpath=* jsonpath-as-json=* custom-columns=* go-template=*: {}
+      =wide =yaml =json =name =jsonpath=* =custom-columns=* =go-template=*: {} # as in -o=json
 commands:
   get describe:
     does: read
     flags: >
-      -A --all-namespaces -l= --selector= --field-selector= -L= --label-columns= --show-labels --show-kind --no-headers
+      -A --all-namespaces=? -l= --selector= --field-selector= -L= --label-columns= --show-labels --show-kind --no-headers=?
       --sort-by= -w --watch --watch-only --ignore-not-found --chunk-size= --show-events=? --show-managed-fields
     operands: name...
     words:
@@ -19,18 +20,23 @@ commands:
       -c= --container= --all-containers=? --all-pods=? -f --follow=? -p --previous=? -l= --selector= --since= --since-time=
       --tail= --timestamps=? --prefix=? --limit-bytes= --max-log-requests= --ignore-errors
     operands: name...
-  events: {does: read, flags: -A --all-namespaces --for= --types= -w --watch --no-headers}
-  top: {does: read, flags: -A --all-namespaces --containers -l= --selector= --sort-by= --sum --no-headers, operands: name...}
+  diff:
+    does: read
+    flags: -R --recursive --server-side
+    options:
+      -f= --filename=: {value: visible, when: {"*:* =*": {does: unknown}, "*": {}}}
+  events: {does: read, flags: -A --all-namespaces=? --for= --types= -w --watch --no-headers=?}
+  top: {does: read, flags: -A --all-namespaces=? --containers -l= --selector= --sort-by= --sum --no-headers=?, operands: name...}
   wait: {does: read, flags: --for= --timeout= -l= --selector= --all -A --all-namespaces, operands: name..., words: {"*secret*": {does: secret}}}
   explain: {does: read, flags: --recursive --api-version=, operands: name}
-  api-resources api-versions: {does: read, flags: --namespaced=? --api-group= --verbs= --no-headers}
+  api-resources api-versions: {does: read, flags: --namespaced=? --api-group= --verbs= --no-headers=?}
   version cluster-info: {does: read, flags: --client=? --short}
   auth:
     commands:
-      can-i whoami: {does: read, flags: --list -A --all-namespaces -q --quiet, operands: text...}
+      can-i whoami: {does: read, flags: --list -A --all-namespaces=? -q --quiet, operands: text...}
   config:
     commands:
-      current-context get-contexts get-clusters get-users: {does: read, flags: --no-headers, operands: name...}
+      current-context get-contexts get-clusters get-users: {does: read, flags: --no-headers=?, operands: name...}
       # Even without --raw it prints what a login plugin is given.
       view: {does: secret, action: reveal, flags: --minify --raw=? --flatten=?}
       use-context set-context: {does: change, action: update, flags: --current, operands: name}
@@ -67,7 +73,7 @@ commands:
     does: destroy
     action: delete
     flags: >
-      -l= --selector= --field-selector= --all -A --all-namespaces --force --now --grace-period= --wait=? --cascade=?
+      -l= --selector= --field-selector= --all -A --all-namespaces=? --force --now --grace-period= --wait=? --cascade=?
       --ignore-not-found=? --timeout= --ignore-daemonsets --delete-emptydir-data
     options:
       -f= --filename= -k= --kustomize=: {value: read}
@@ -78,6 +84,8 @@ examples:
     - kubectl describe pod external-secrets-0
     - kubectl logs deploy/web -c app --tail 100 --since=1h -p
     - kubectl get deploy web -o 'jsonpath={.spec.replicas}'
+    - kubectl get pods -o=json --no-headers=true
+    - kubectl diff -f deploy.yaml
     - kubectl rollout status deploy/web
     - kubectl exec web -c app -- ls /srv
   read secret:

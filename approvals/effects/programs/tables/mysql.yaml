@@ -15,4 +15,5 @@ stdin: sql
 examples:
   read: ["mysql -h 127.0.0.1 -u app shop -e 'SHOW TABLES'"]
   read secret: ["mysql mysql -e 'SELECT * FROM user'"]
+  read unknown: ["mysql -e 'SELECT wipe' -e '(1)'"]
   read destroy: ["mysql -e 'DELETE FROM orders'"]

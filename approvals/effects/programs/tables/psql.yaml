@@ -14,6 +14,7 @@ stdin: sql
 examples:
   read:
     - psql -h localhost -U app shop -Atc 'SELECT count(*) FROM orders'
+    - PGPASSWORD=dev psql shop -c 'SELECT 1'
     - psql postgres://app@db:5432/shop -c '\dt'
   read destroy: ["psql -c 'SELECT 1' -c 'DROP TABLE orders'"]
   read secret: ["psql -c 'TABLE pg_shadow'"]
