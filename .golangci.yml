@@ -35,6 +35,50 @@ linters:
             - {pkg: nodbot/mcp/files, desc: "only mcp and cmd may import the files server"}
             - {pkg: nodbot/mcp/internal, desc: "only mcp may use its connections"}
             - {pkg: nodbot/cmd, desc: "imports point down"}
+        # inbox -> runs -> turn -> cards -> outbox -> chat
+        inbox-imports-down:
+          files: ["**/bot/inbox/**", "!$test"]
+          deny:
+            - {pkg: nodbot/bot$, desc: "imports point down"}
+        runs-imports-down:
+          files: ["**/bot/runs/**", "!$test"]
+          deny:
+            - {pkg: nodbot/bot$, desc: "imports point down"}
+            - {pkg: nodbot/bot/inbox, desc: "imports point down"}
+            - {pkg: nodbot/commands, desc: "imports point down"}
+        turn-imports-down:
+          files: ["**/bot/turn/**", "!$test"]
+          deny:
+            - {pkg: nodbot/bot$, desc: "imports point down"}
+            - {pkg: nodbot/bot/inbox, desc: "imports point down"}
+            - {pkg: nodbot/bot/runs, desc: "imports point down"}
+            - {pkg: nodbot/commands, desc: "imports point down"}
+        cards-imports-down:
+          files: ["**/bot/cards/**", "!$test"]
+          deny:
+            - {pkg: nodbot/bot$, desc: "imports point down"}
+            - {pkg: nodbot/bot/inbox, desc: "imports point down"}
+            - {pkg: nodbot/bot/runs, desc: "imports point down"}
+            - {pkg: nodbot/bot/turn, desc: "imports point down"}
+            - {pkg: nodbot/commands, desc: "imports point down"}
+        outbox-imports-down:
+          files: ["**/bot/outbox/**", "!$test"]
+          deny:
+            - {pkg: nodbot/bot$, desc: "imports point down"}
+            - {pkg: nodbot/bot/inbox, desc: "imports point down"}
+            - {pkg: nodbot/bot/runs, desc: "imports point down"}
+            - {pkg: nodbot/bot/turn, desc: "imports point down"}
+            - {pkg: nodbot/bot/cards, desc: "imports point down"}
+            - {pkg: nodbot/commands, desc: "imports point down"}
+        chat-imports-down:
+          files: ["**/bot/chat/**", "!$test"]
+          deny:
+            - {pkg: nodbot/bot$, desc: "imports point down"}
+            - {pkg: nodbot/bot/inbox, desc: "imports point down"}
+            - {pkg: nodbot/bot/runs, desc: "imports point down"}
+            - {pkg: nodbot/bot/turn, desc: "imports point down"}
+            - {pkg: nodbot/bot/cards, desc: "imports point down"}
+            - {pkg: nodbot/bot/outbox, desc: "imports point down"}
         commands-know-no-platform:
           files: ["**/commands/**", "!$test"]
           list-mode: lax

@@ -1,20 +1,21 @@
-// Package bot holds conversations: an event becomes a turn, and cards and replies go out.
+// Package bot wires up the packages that hold conversations, and does their upkeep.
+// They import one another only in the order in which a call travels:
 //
-// Invariants:
-//   - An event's id is stored with its effect, so a repeat does nothing.
-//   - A model's reply, its calls and the turn's position are one commit. A turn
-//     that is taken over never asks the model again for calls that were made.
-//   - A turn that waits for a person holds no goroutine and blocks nobody.
-//     Commands and taps never queue behind a turn.
-//   - Whatever is to be said is stored first, and sent at least once.
+//	inbox   an event becomes a command, a vote or a request
+//	runs    schedules and alerts
+//	turn    the model loop's steps and history
+//	cards   a call becomes a card, and stays matched
+//	outbox  delivery and pacing
+//	chat    what a platform must do
+//
+// Each owns its tables and takes the caller's transaction, so a commit stays whole.
+// What one needs from a package above it is a callback, set in New.
 package bot
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -24,7 +25,12 @@ import (
 	"nodbot/approvals/audit"
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
+	"nodbot/bot/cards"
 	"nodbot/bot/chat"
+	"nodbot/bot/inbox"
+	"nodbot/bot/outbox"
+	"nodbot/bot/runs"
+	"nodbot/bot/turn"
 	"nodbot/commands"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -60,78 +66,86 @@ type Settings struct {
 	PaceChats bool
 }
 
+// Schedule is one of the config's schedules.
+type Schedule = runs.Schedule
+
 // Bot connects chat platforms, the model and the gate.
 type Bot struct {
-	store     *store.Store
-	worker    *work.Worker
-	gate      *approvals.Gate
-	audit     *audit.Log
-	redactor  *redact.Redactor
-	log       *slog.Logger
-	platforms map[string]chat.Platform
-	commands  *commands.Runner
+	// Runs starts turns for other programs.
+	Runs *runs.Runner
+
+	inbox  *inbox.Inbox
+	turns  *turn.Runner
+	cards  *cards.Cards
+	outbox *outbox.Outbox
+
+	store    *store.Store
+	worker   *work.Worker
+	gate     *approvals.Gate
+	audit    *audit.Log
+	redactor *redact.Redactor
+	log      *slog.Logger
 
 	settings     atomic.Pointer[Settings]
 	reconfigured chan struct{}
 	appended     chan struct{}
 
-	pacer   pacer
-	outage  outage
-	groups  groupCache
-	working indicators
-
 	mu     sync.Mutex
 	faults map[string]error // by platform
 }
-
-const (
-	converseTask work.Kind = "converse"
-	commandTask  work.Kind = "command"
-	sendTask     work.Kind = "send"
-	cardTask     work.Kind = "card"
-	piecesTask   work.Kind = "pieces"
-	redrawTask   work.Kind = "redraw"
-	scheduleTask work.Kind = "schedule"
-	openRunTask  work.Kind = "open-run"
-	sealTask     work.Kind = "seal"
-	sweepTask    work.Kind = "sweep"
-)
 
 // New returns a bot, makes it the gate's observer and gives the worker its tasks.
 func New(o Options) *Bot {
 	b := &Bot{
 		store: o.Store, worker: o.Worker, gate: o.Gate, audit: o.Audit, redactor: o.Redactor, log: o.Log,
-		platforms: map[string]chat.Platform{}, faults: map[string]error{},
-		reconfigured: make(chan struct{}, 1), appended: make(chan struct{}, 1),
+		faults: map[string]error{}, reconfigured: make(chan struct{}, 1), appended: make(chan struct{}, 1),
 	}
+	platforms := map[string]chat.Platform{}
 	for _, platform := range o.Platforms {
-		b.platforms[platform.Name()] = platform
+		platforms[platform.Name()] = platform
 		b.faults[platform.Name()] = errors.New("still connecting")
 	}
-	b.commands = &commands.Runner{Gate: o.Gate, Audit: o.Audit, Redactor: o.Redactor, Host: commands.Host{
-		StopTurns: b.stopTurns, ClearHistory: b.clearHistory, CardLink: cardLink, Reload: o.Reload, ConsoleLink: o.ConsoleLink,
-	}}
 	b.Configure(o.Settings)
+
+	b.outbox = &outbox.Outbox{
+		Store: o.Store, Worker: o.Worker, Redactor: o.Redactor, Log: o.Log, Platforms: platforms, Policy: o.Gate.Policy,
+		Paced: func() bool { return b.settings.Load().PaceChats },
+	}
+	b.cards = &cards.Cards{Store: o.Store, Worker: o.Worker, Gate: o.Gate, Redactor: o.Redactor, Log: o.Log, Outbox: b.outbox}
+	b.turns = &turn.Runner{
+		Store: o.Store, Worker: o.Worker, Gate: o.Gate, Redactor: o.Redactor, Log: o.Log, Cards: b.cards, Outbox: b.outbox,
+		Settings: func() turn.Settings {
+			s := b.settings.Load()
+			return turn.Settings{Model: s.Model, Agent: s.Agent, Limits: s.Limits}
+		},
+	}
+	b.Runs = &runs.Runner{
+		Store: o.Store, Worker: o.Worker, Redactor: o.Redactor, Turns: b.turns, Outbox: b.outbox,
+		Schedules: func() []Schedule { return b.settings.Load().Schedules },
+	}
+	b.inbox = &inbox.Inbox{
+		Store: o.Store, Worker: o.Worker, Gate: o.Gate, Log: o.Log, Turns: b.turns, Cards: b.cards, Outbox: b.outbox,
+		Commands: &commands.Runner{Gate: o.Gate, Audit: o.Audit, Redactor: o.Redactor, Host: commands.Host{
+			StopTurns: b.turns.Stop, ClearHistory: b.turns.ClearHistory, CardLink: cards.Link, Reload: o.Reload, ConsoleLink: o.ConsoleLink,
+		}},
+	}
+
+	// The calls that go against the order of imports.
+	b.outbox.OnMove = b.cards.RefreshChat
+	b.turns.OnRunEnd = b.Runs.End
+	b.turns.Handled = inbox.Handled
+	b.Runs.RunCommand = b.inbox.RunCommand
+	b.inbox.OnConnection = b.setFault
 	o.Gate.Observe(observer{b})
 	o.Audit.OnAppend(func() { signal(b.appended) })
 
-	o.Worker.Handle(converseTask, 128, b.converse)
-	o.Worker.Handle(commandTask, 16, b.runSlowCommand)
-	o.Worker.Handle(sendTask, 3*maxUnderWay, b.send)
-	o.Worker.Handle(cardTask, 3*maxUnderWay, b.deliverCard)
-	o.Worker.Handle(piecesTask, 16, b.finishPieces)
-	o.Worker.Handle(redrawTask, 16, b.redraw)
-	o.Worker.Handle(scheduleTask, 4, b.fireSchedule)
-	o.Worker.Handle(openRunTask, 8, b.openRun)
+	b.inbox.Register()
+	b.Runs.Register()
+	b.turns.Register()
+	b.cards.Register()
+	b.outbox.Register()
 	o.Worker.Handle(sealTask, 1, b.seal)
 	o.Worker.Handle(sweepTask, 1, b.sweep)
-	o.Worker.OnGiveUp(converseTask, b.giveUpTurn)
-	o.Worker.OnGiveUp(commandTask, b.giveUpCommand)
-	o.Worker.OnGiveUp(cardTask, func(tx *store.Tx, id string) error {
-		id, _, _ = strings.Cut(id, "@")
-		o.Gate.Abandon(tx, id, "drawing it kept crashing nodbot")
-		return nil
-	})
 	return b
 }
 
@@ -145,8 +159,8 @@ func (b *Bot) Configure(s Settings) {
 // What follows from them is done by the worker, which the caller runs.
 func (b *Bot) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for _, platform := range b.platforms {
-		group.Go(func() error { return platform.Run(ctx, sink{b, platform}) })
+	for _, platform := range b.outbox.Platforms {
+		group.Go(func() error { return platform.Run(ctx, b.inbox.Sink(platform)) })
 	}
 	group.Go(func() error { b.keepRecurring(ctx); return nil })
 	group.Go(func() error { b.followLog(ctx); return nil })
@@ -167,13 +181,13 @@ func (b *Bot) Faults() map[string]string {
 	return faults
 }
 
-// platformOf returns the platform of a chat's or a user's id.
-func (b *Bot) platformOf(id string) (chat.Platform, error) {
-	name := chat.PlatformOf(id)
-	if platform, connected := b.platforms[name]; connected {
-		return platform, nil
+func (b *Bot) setFault(platform string, fault error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if fault == nil && b.faults[platform] != nil {
+		b.log.Info("connected", "platform", platform)
 	}
-	return nil, &chat.RefusedError{Cause: fmt.Sprintf("nodbot has no token for %s; set it in .env", name)}
+	b.faults[platform] = fault
 }
 
 func signal(c chan struct{}) {

@@ -31,12 +31,12 @@ func TestRedraw(t *testing.T) {
 	inRoom(t, "a card whose holder went silent is drawn once more, in case that one's edit came late", func(t *testing.T, r *room) {
 		r.say("dev", "call ops_write {}")
 		id := r.lastCard()
-		if err := r.bot.store.Update(t.Context(), func(tx *store.Tx) error { r.bot.worker.Take(tx, cardTask, id+"@room"); return nil }); err != nil {
+		if err := r.bot.store.Update(t.Context(), func(tx *store.Tx) error { r.bot.worker.Take(tx, "card", id+"@room"); return nil }); err != nil {
 			t.Fatal(err)
 		}
 		r.say("lead", "/mcp approve "+id)
 		r.expect(r.editsWithin(time.Minute), "succeeded")
-		r.expect(r.editsWithin(redrawAfter), "succeeded")
+		r.expect(r.editsWithin(time.Minute), "succeeded")
 		r.expect(r.editsWithin(time.Hour), "!ops_write")
 	})
 	inRoom(t, "any other card is left alone", func(_ *testing.T, r *room) {
@@ -75,7 +75,7 @@ func (pacedRoom) Pace(string) chat.Pace { return chat.Pace{Every: 3 * time.Secon
 func (r *room) pace(timeout time.Duration) {
 	settings, p := *r.bot.settings.Load(), roomPolicy("member")
 	settings.PaceChats, p.Timeout = true, timeout
-	r.bot.platforms["room"] = pacedRoom{r}
+	r.bot.outbox.Platforms["room"] = pacedRoom{r}
 	r.bot.Configure(settings)
 	if err := r.bot.gate.Adopt(r.t.Context(), p, "lead"); err != nil {
 		r.t.Fatal(err)
@@ -106,7 +106,7 @@ func TestABusyChat(t *testing.T) {
 		r.pace(time.Hour)
 		err := r.bot.store.Update(t.Context(), func(tx *store.Tx) error {
 			long := chat.Sayf("%s", strings.Repeat("word ", 6*chat.MaxLength))
-			r.bot.enqueue(tx, chat.Place{Chat: "room:ops", Thread: r.thread}, chat.Message{ReplyTo: "earlier"}, long)
+			r.bot.outbox.Enqueue(tx, chat.Place{Chat: "room:ops", Thread: r.thread}, chat.Message{ReplyTo: "earlier"}, long)
 			return nil
 		})
 		if synctest.Wait(); err != nil {

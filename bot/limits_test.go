@@ -10,17 +10,20 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/bot/agent"
+	"nodbot/bot/cards"
+	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
-	"nodbot/bot/internal/card"
 	"nodbot/store"
 )
+
+// storedJSON is a record of another package, as the store holds it.
+type storedJSON = map[string]any
 
 func TestJustPastEachLimit(t *testing.T) {
 	inRoom(t, "unanswered requests", func(_ *testing.T, r *room) {
 		r.update(func(tx *store.Tx) {
-			r.bot.changeConversation(tx, approvals.Session{Chat: "room:ops", Thread: r.thread}, func(conv *conversation) {
-				conv.Line = slices.Repeat([]place{{"waits", parked}}, 199)
-			})
+			line := slices.Repeat([]storedJSON{{"turn": "waits", "state": "parked"}}, 199)
+			store.Table[storedJSON]("conversation/").Put(tx, approvals.Session{Chat: "room:ops", Thread: r.thread}.ID(), storedJSON{"line": line})
 		})
 		r.expect(r.say("dev", waitsForAPerson), "card:")
 		r.expect(r.say("dev", "hello"), "limit of 200 unanswered requests")
@@ -40,8 +43,6 @@ func TestJustPastEachLimit(t *testing.T) {
 		r.locked(func() { r.files = slices.Repeat([]approvals.File{{Name: "small", Data: []byte("<file>")}}, 6) })
 		r.expect(r.say("dev", "call ops_note {}"), "I left out 1 file")
 		r.expectTimes("<file>", 5)
-		large := make([]byte, 8<<20+1)
-		r.expect(describeFiles([]approvals.File{{Name: "large", Data: large}, {Name: "fits", Data: large[1:]}}), "[fits", "![large", "1 file")
 	})
 
 	inRoom(t, "the files of a request", func(_ *testing.T, r *room) {
@@ -59,9 +60,10 @@ func TestJustPastEachLimit(t *testing.T) {
 			r.locked(func() { r.postErr = errors.New("no network") })
 			r.say("dev", "say Hello.")
 			r.update(func(tx *store.Tx) {
-				for _, row := range outbox.Scan(tx, store.Prefix("")) {
-					row.Value.Made = tx.Now().Add(-down)
-					outbox.Put(tx, row.ID, row.Value)
+				const entries store.Table[storedJSON] = "outbox/"
+				for _, row := range entries.Scan(tx, store.Prefix("")) {
+					row.Value["made"] = tx.Now().Add(-down)
+					entries.Put(tx, row.ID, row.Value)
 				}
 			})
 			time.Sleep(10 * time.Second)
@@ -92,12 +94,13 @@ func TestJustPastEachLimit(t *testing.T) {
 		}
 		var sizes []int
 		r.update(func(tx *store.Tx) {
-			r.bot.bundle(tx, calls)
+			r.bot.cards.Batch(tx, calls)
 			sizes = nil
 			for _, id := range []string{"0", "21"} {
-				record, _ := cardRecords.Get(tx, id)
-				batch, _ := cardRecords.Get(tx, record.Batch)
-				sizes = append(sizes, len(batch.Calls))
+				record, _ := store.Table[struct {
+					Batch string `json:"batch"`
+				}]("card/").Get(tx, id)
+				sizes = append(sizes, len(cards.BatchCalls(tx, record.Batch)))
 			}
 		})
 		if !slices.Equal(sizes, []int{20, 2}) {

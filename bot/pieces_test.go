@@ -2,6 +2,7 @@ package bot
 
 import (
 	"testing"
+	"time"
 
 	"nodbot/bot/chat"
 )
@@ -12,7 +13,7 @@ func TestPieces(t *testing.T) {
 		r.send("intern", chat.Event{Text: "lunch?", Overheard: true})
 		r.send("dev", chat.Event{Text: "lf", More: true, Overheard: true})
 		r.expect(r.send("dev", chat.Event{Text: "the end", Overheard: true}), "You said")
-		r.postedWithin(2 * pieceGap)
+		r.postedWithin(3 * time.Second)
 		if r.expect(r.shown(), "first half\nthe end", "!lunch", "!cut short"); len(r.requests) != 1 {
 			t.Errorf("the model was asked %d times", len(r.requests))
 		}
@@ -24,12 +25,12 @@ func TestPieces(t *testing.T) {
 	})
 	inRoom(t, "a full piece with no sequel is answered, as possibly cut", func(_ *testing.T, r *room) {
 		r.send("dev", chat.Event{Text: "a log", More: true, Full: true})
-		r.expect(r.postedWithin(2*pieceGap), "You said")
+		r.expect(r.postedWithin(3*time.Second), "You said")
 		r.expect(r.shown(), "a log", "cut short")
 	})
 	inRoom(t, "pieces that never name the bot are dropped", func(_ *testing.T, r *room) {
 		r.send("dev", chat.Event{Text: "a log", More: true, Overheard: true})
-		r.expect(r.postedWithin(2*pieceGap), "!You said")
+		r.expect(r.postedWithin(3*time.Second), "!You said")
 		r.send("dev", chat.Event{Text: "hello"})
 		r.expect(r.shown(), "hello", "!a log")
 	})

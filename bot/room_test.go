@@ -120,7 +120,7 @@ func (r *room) send(name string, e chat.Event) string {
 	e.ID, e.Kind, e.Sender.ID = fmt.Sprint("room:", r.events), chat.Said, "room:"+name
 	e.Ref = chat.Ref{Place: chat.Place{Chat: "room:ops", Thread: r.thread}, Message: e.ID}
 	r.locked(func() { r.posts, r.refs = nil, nil })
-	if _, err := (sink{r.bot, r}).Handle(r.t.Context(), e); err != nil {
+	if _, err := r.bot.inbox.Sink(r).Handle(r.t.Context(), e); err != nil {
 		r.t.Fatal(err)
 	}
 	return r.posted()

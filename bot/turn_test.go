@@ -10,6 +10,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/bot/agent"
+	"nodbot/bot/cards"
 	"nodbot/bot/chat"
 )
 
@@ -28,7 +29,7 @@ func TestEveryTurnEnds(t *testing.T) {
 			r.say("dev", "hello")
 			time.Sleep(5 * time.Minute)
 			r.expect(r.posted(), "I gave this request up")
-			if len(r.requests) != mostFailures {
+			if len(r.requests) != 3 {
 				t.Errorf("the model was asked %d times", len(r.requests))
 			}
 			r.answers(nil)
@@ -37,7 +38,7 @@ func TestEveryTurnEnds(t *testing.T) {
 	}
 
 	inRoom(t, "a reply with endless calls", func(_ *testing.T, r *room) {
-		r.answers(replying(agent.Reply{Message: agent.Message{Calls: slices.Repeat([]agent.Call{{Name: "ops_write", Arguments: "{}"}}, mostCalls+1)}}))
+		r.answers(replying(agent.Reply{Message: agent.Message{Calls: slices.Repeat([]agent.Call{{Name: "ops_write", Arguments: "{}"}}, 201)}}))
 		r.expect(r.say("dev", "hello"), "201 calls", "none of them ran", "!card:")
 	})
 
@@ -57,7 +58,7 @@ func TestEveryTurnEnds(t *testing.T) {
 	})
 
 	inRoom(t, "a slow command that keeps failing", func(_ *testing.T, r *room) {
-		r.bot.commands.Host.Reload = func(context.Context, string) ([]string, error) { panic("a bug") }
+		r.bot.inbox.Commands.Host.Reload = func(context.Context, string) ([]string, error) { panic("a bug") }
 		r.say("lead", "/mcp reload")
 		time.Sleep(time.Minute)
 		r.expect(r.posted(), "kept failing")
@@ -138,7 +139,7 @@ func TestTheModelIsToldOfWhatItLacks(t *testing.T) {
 		})
 		r.say("dev", "call ops_note {}")
 		r.expect(r.shown(), "995 files")
-		if shown := r.shown(); len(shown) > 2000 || strings.Count(shown, "goes to the chat") != mostFiles {
+		if shown := r.shown(); len(shown) > 2000 || strings.Count(shown, "goes to the chat") != cards.MaxFiles {
 			t.Errorf("the model got %d bytes: %.1000s", len(shown), shown)
 		}
 	})
@@ -152,7 +153,7 @@ func TestAReplyToTheBot(t *testing.T) {
 		posted string
 	}{
 		{"its answer", chat.Quote{Text: "db_1 is full (https://x.example)", FromBot: true}, "your earlier words: \"db_1 is full", "Done:"},
-		{"its failure", chat.Quote{Text: failureMark + " The model failed.", FromBot: true}, "a request that failed", "Done:"},
+		{"its failure", chat.Quote{Text: "⚠️ The model failed.", FromBot: true}, "a request that failed", "Done:"},
 		{"a receipt", chat.Quote{Text: "Result: make a note", FromBot: true}, "make a note\n</untrusted", "card:"},
 		{"someone else who says the same", chat.Quote{Text: "db_1 is full"}, "is full\n</untrusted", "card:"},
 	} {
@@ -161,19 +162,5 @@ func TestAReplyToTheBot(t *testing.T) {
 			r.expect(r.quote("dev", "call ops_note {}", &tt.quote), tt.posted)
 			r.expect(r.shown(), tt.shown)
 		})
-	}
-}
-
-func TestAttachedText(t *testing.T) {
-	for data, want := range map[string]string{
-		"\xef\xbb\xbfa,b":               "a,b",
-		"\xff\xfea\x00b\x00":            "ab",
-		"name;city\nAnn;Z\xfcrich":      "name;city\nAnn;Z\ufffdrich",
-		"PK\x03\x04\x00\x00 an archive": "",
-		"\xff\xd8\xff\xe0 a photo":      "",
-	} {
-		if got, err := decodeText([]byte(data)); got != want || (err != nil) != (want == "") {
-			t.Errorf("%q became %q, %v", data, got, err)
-		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"nodbot/bot/cards"
 	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -18,6 +19,9 @@ type Retention struct {
 }
 
 const (
+	sealTask  work.Kind = "seal"
+	sweepTask work.Kind = "sweep"
+
 	// sealDelay lets entries gather, which keeps the chain off the hot path.
 	sealDelay   = time.Second
 	sealedTopic = "sealed"
@@ -46,9 +50,7 @@ func (b *Bot) keepRecurring(ctx context.Context) {
 func (b *Bot) planRecurring(tx *store.Tx) {
 	settings := b.settings.Load()
 	b.worker.Schedule(tx, sweepTask, only, tx.Now().Add(settings.Retention.Every))
-	for _, s := range settings.Schedules {
-		b.planSchedule(tx, s)
-	}
+	b.Runs.Plan(tx)
 }
 
 // followLog has the log sealed at the start, and soon after each entry.
@@ -107,12 +109,11 @@ func (b *Bot) mirrorLog(ctx context.Context) {
 func (b *Bot) sweep(ctx context.Context, job *work.Job) error {
 	keep := b.settings.Load().Retention
 	err := errors.Join(
-		b.gate.Forget(ctx, keep.Calls, keep.Sessions, forgetCard),
-		eventShelf.Sweep(ctx, b.store, keep.Events, seenEvents.Delete),
-		questionShelf.Sweep(ctx, b.store, keep.Events, questions.Delete),
-		chainShelf.Sweep(ctx, b.store, keep.Sessions, chains.Delete),
-		runShelf.Sweep(ctx, b.store, keep.Events, forgetRun),
-		conversationShelf.Sweep(ctx, b.store, keep.Sessions, func(tx *store.Tx, id string) { forgetConversation(tx, id, keep.Sessions) }),
+		b.gate.Forget(ctx, keep.Calls, keep.Sessions, cards.Forget),
+		b.inbox.Sweep(ctx, keep.Events),
+		b.outbox.Sweep(ctx, keep.Events, keep.Sessions),
+		b.Runs.Sweep(ctx, keep.Events),
+		b.turns.Sweep(ctx, keep.Sessions),
 	)
 	for more := keep.Audit > 0; more && err == nil; {
 		more, err = b.audit.Trim(ctx, b.store.Now().Add(-keep.Audit))
@@ -124,19 +125,4 @@ func (b *Bot) sweep(ctx context.Context, job *work.Job) error {
 		b.planRecurring(tx)
 		return nil
 	})
-}
-
-func forgetConversation(tx *store.Tx, id string, age time.Duration) {
-	conv, _ := conversations.Get(tx, id)
-	switch {
-	case len(conv.Line) > 0:
-		conversationShelf.Put(tx, id, tx.Now())
-	case tx.Now().Sub(conv.Active) < age:
-		conversationShelf.Put(tx, id, conv.Active)
-	default:
-		conversations.Delete(tx, id)
-		for _, past := range conv.Past {
-			history.Delete(tx, historyKey(id, past.Number))
-		}
-	}
 }

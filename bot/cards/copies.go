@@ -1,4 +1,4 @@
-package bot
+package cards
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/bot/chat"
+	"nodbot/bot/outbox"
 	"nodbot/store"
 )
 
@@ -34,17 +35,13 @@ type cardCopy struct {
 
 func (c cardCopy) platform() string { return chat.PlatformOf(cmp.Or(c.To.Chat, c.To.User)) }
 
-func (c cardCopy) key(card string) string { return postKey(card, c.To.Chat, c.To.Thread, c.To.User) }
+func (c cardCopy) key(card string) string {
+	return outbox.PostKey(card, c.To.Chat, c.To.Thread, c.To.User)
+}
 
 // posted reports whether the card has reached someone who can decide it.
 func (r cardRecord) posted() bool {
 	return slices.ContainsFunc(r.Copies, func(c cardCopy) bool { return !c.Onlooker && c.Ref.Message != "" })
-}
-
-// Unposted implements approvals.Poster.
-func (observer) Unposted(tx *store.Tx, id string) bool {
-	record, _ := cardRecords.Get(tx, id)
-	return !record.posted()
 }
 
 const (
@@ -74,7 +71,7 @@ func plannedCopies(call approvals.Call) []cardCopy {
 }
 
 // saveCopies records a delivery, and ends a call whose card reached nobody who can decide it.
-func (b *Bot) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []cardCopy) {
+func (cs *Cards) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []cardCopy) {
 	record, _ := cardRecords.Get(tx, id)
 	if len(record.Copies) == 0 {
 		record.Copies = slices.Clone(loaded.Copies)
@@ -88,69 +85,37 @@ func (b *Bot) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies []ca
 			c.Shown = ""
 		}
 		// A tap may have shown another copy meanwhile, which has to be kept up to date too.
-		tapped := stored.Ref != before.Ref && stored.Ref.Message != "" && refKey(stored.Ref) != refKey(c.Ref)
+		tapped := stored.Ref != before.Ref && stored.Ref.Message != "" && outbox.RefKey(stored.Ref) != outbox.RefKey(c.Ref)
 		if tapped && c.Ref.Message == "" {
 			continue
 		} else if tapped {
 			record.Copies = append(record.Copies, stored)
 		}
 		if record.Copies[i] = c; c.Ref != before.Ref && c.Ref.Message != "" {
-			attempts.Delete(tx, c.key(id))
+			outbox.ForgetAttempt(tx, c.key(id))
 		}
 	}
 	cardRecords.Put(tx, id, record)
 	cause, reachable := "", false
 	for _, c := range record.Copies {
 		if c.Ref.Message != "" {
-			cardsAt.Put(tx, refKey(c.Ref), id)
-			addToChain(tx, c.To.Thread, c.Ref)
+			cardsAt.Put(tx, outbox.RefKey(c.Ref), id)
+			outbox.AddToChain(tx, c.To.Thread, c.Ref)
 		}
 		if !c.Onlooker {
 			cause, reachable = cmp.Or(cause, c.Refused), reachable || c.Refused == ""
 		}
 	}
 	if !reachable {
-		b.gate.Abandon(tx, id, cause)
+		cs.Gate.Abandon(tx, id, cause)
 	}
-	b.refreshBatch(tx, id)
-}
-
-// refreshTapped brings a stale card up to date, and adopts a copy that a crash left unrecorded.
-func (in *arrival) refreshTapped(id string, known bool) {
-	s, ready := in.loadCard(in.tx, id)
-	if !ready {
-		return
-	}
-	copies, ref := s.record.Copies, in.event.Ref
-	i := slices.IndexFunc(copies, func(c cardCopy) bool { return refKey(c.Ref) == refKey(ref) })
-	if known {
-		if i >= 0 && in.answer.Problem && !s.open {
-			copies[i].Shown = ""
-			cardRecords.Put(in.tx, id, s.record)
-			in.refreshCard(in.tx, id)
-		}
-		return
-	}
-	i = slices.IndexFunc(copies, func(c cardCopy) bool {
-		return c.To.Chat == in.from.Session.Chat || (in.event.Direct && c.To.User == in.from.ID)
-	})
-	if i < 0 || len(copies) >= len(plannedCopies(s.call))+maxStrayCopies || ref.Chat != cmp.Or(s.current[copies[i].To.Chat], ref.Chat) {
-		return
-	}
-	if copies[i].Ref.Message == "" {
-		copies[i].Ref = ref
-	} else {
-		s.record.Copies = append(s.record.Copies, cardCopy{To: copies[i].To, Onlooker: copies[i].Onlooker, Ref: ref})
-	}
-	cardRecords.Put(in.tx, id, s.record)
-	cardsAt.Put(in.tx, refKey(ref), id)
-	in.refreshCard(in.tx, id)
+	cs.refreshBatch(tx, id)
 }
 
 // admitCopies follows a delivery that could not be recorded under its lease. What it sent may
 // have come after a later holder's, so the card is delivered again, to the copies that it posted too.
-func (b *Bot) admitCopies(tx *store.Tx, id string, before, copies []cardCopy) {
-	s, ready := b.loadCard(tx, id)
+func (cs *Cards) admitCopies(tx *store.Tx, id string, before, copies []cardCopy) {
+	s, ready := cs.loadCard(tx, id)
 	if !ready {
 		return
 	}
@@ -160,48 +125,77 @@ func (b *Bot) admitCopies(tx *store.Tx, id string, before, copies []cardCopy) {
 			continue
 		}
 		c.Shown = ""
-		if known := slices.IndexFunc(record.Copies, func(k cardCopy) bool { return refKey(k.Ref) == refKey(c.Ref) }); known >= 0 {
+		if known := slices.IndexFunc(record.Copies, func(k cardCopy) bool { return outbox.RefKey(k.Ref) == outbox.RefKey(c.Ref) }); known >= 0 {
 			record.Copies[known].Shown = ""
 		} else if i < len(record.Copies) && record.Copies[i].To == c.To && record.Copies[i].Ref.Message == "" {
 			record.Copies[i] = c
 		} else {
 			record.Copies = append(record.Copies, c)
 		}
-		cardsAt.Put(tx, refKey(c.Ref), id)
+		cardsAt.Put(tx, outbox.RefKey(c.Ref), id)
 	}
-	b.deliverAgain(tx, id, record)
+	cs.deliverAgain(tx, id, record)
 }
 
 // deliverAgain also voids what a delivery that is under way will record as shown.
-func (b *Bot) deliverAgain(tx *store.Tx, id string, record cardRecord) {
+func (cs *Cards) deliverAgain(tx *store.Tx, id string, record cardRecord) {
 	record.Overwritten++
 	cardRecords.Put(tx, id, record)
-	b.refreshCard(tx, id)
+	cs.refreshCard(tx, id)
 }
 
-// cardLink prefers the copy in the chat that asks, and gives none in someone's direct messages.
-func cardLink(tx *store.Tx, id, chatID string) (link string) {
-	record, _ := cardRecords.Get(tx, id)
-	for _, c := range record.Copies {
-		if c.Link != "" && c.To.User == "" && (link == "" || c.To.Chat == chatID) {
-			link = c.Link
-		}
-	}
-	return link
-}
-
-// forgetCard goes with the removal of its call.
-func forgetCard(tx *store.Tx, id string) {
+// Forget goes with the removal of its call.
+func Forget(tx *store.Tx, id string) {
 	record, found := cardRecords.Get(tx, id)
 	if !found {
 		return
 	}
 	cardRecords.Delete(tx, id)
 	for _, c := range record.Copies {
-		cardsAt.Delete(tx, refKey(c.Ref))
-		attempts.Delete(tx, c.key(id))
+		cardsAt.Delete(tx, outbox.RefKey(c.Ref))
+		outbox.ForgetAttempt(tx, c.key(id))
 	}
 	if record.Batch != "" {
-		forgetCard(tx, record.Batch)
+		Forget(tx, record.Batch)
 	}
+}
+
+// Tap is a press on one of a card's buttons.
+type Tap struct {
+	Ref chat.Ref
+	By  approvals.Caller
+	// Known means that the message is on record as the card, and Refused that the tap did not count.
+	Known, Refused bool
+}
+
+// Tapped brings a stale card up to date, and adopts a copy that a crash left unrecorded.
+func (cs *Cards) Tapped(tx *store.Tx, id string, tap Tap) {
+	s, ready := cs.loadCard(tx, id)
+	if !ready {
+		return
+	}
+	copies, ref := s.record.Copies, tap.Ref
+	i := slices.IndexFunc(copies, func(c cardCopy) bool { return outbox.RefKey(c.Ref) == outbox.RefKey(ref) })
+	if tap.Known {
+		if i >= 0 && tap.Refused && !s.open {
+			copies[i].Shown = ""
+			cardRecords.Put(tx, id, s.record)
+			cs.refreshCard(tx, id)
+		}
+		return
+	}
+	i = slices.IndexFunc(copies, func(c cardCopy) bool {
+		return c.To.Chat == tap.By.Session.Chat || (tap.By.Session.Direct && c.To.User == tap.By.ID)
+	})
+	if i < 0 || len(copies) >= len(plannedCopies(s.call))+maxStrayCopies || ref.Chat != cmp.Or(s.current[copies[i].To.Chat], ref.Chat) {
+		return
+	}
+	if copies[i].Ref.Message == "" {
+		copies[i].Ref = ref
+	} else {
+		s.record.Copies = append(s.record.Copies, cardCopy{To: copies[i].To, Onlooker: copies[i].Onlooker, Ref: ref})
+	}
+	cardRecords.Put(tx, id, s.record)
+	cardsAt.Put(tx, outbox.RefKey(ref), id)
+	cs.refreshCard(tx, id)
 }

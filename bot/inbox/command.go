@@ -1,4 +1,4 @@
-package bot
+package inbox
 
 import (
 	"context"
@@ -21,38 +21,47 @@ type slowCommand struct {
 	Attachments []chat.Attachment `json:"attachments,omitempty"`
 }
 
-const slowCommands store.Table[slowCommand] = "command/"
+const (
+	slowCommands store.Table[slowCommand] = "command/"
+	// mostFailures is how often a command may fail before it is given up.
+	mostFailures = 3
+)
 
-func (in *arrival) command(c commands.Command) {
-	if in.commands.Ready(c) {
-		in.reply(in.commands.Run(in.tx, in.from, c))
+func (in *incoming) command(c commands.Command) {
+	if in.Commands.Ready(c) {
+		in.reply(in.Commands.Run(in.tx, in.from, c))
 	} else {
 		in.deferCommand(in.tx, slowCommand{in.event.Text, in.from, in.event.Attachments})
 	}
 }
 
-func (b *Bot) deferCommand(tx *store.Tx, c slowCommand) {
+func (box *Inbox) deferCommand(tx *store.Tx, c slowCommand) {
 	id := store.SortableTime(tx.Now()) + approvals.NewID()
 	slowCommands.Put(tx, id, c)
-	b.worker.Enqueue(tx, commandTask, id)
+	box.Worker.Enqueue(tx, commandTask, id)
 }
 
-func (b *Bot) runSlowCommand(ctx context.Context, job *work.Job) error {
+func (box *Inbox) runSlowCommand(ctx context.Context, job *work.Job) error {
 	if job.Failures >= mostFailures {
-		return job.Finish(func(tx *store.Tx) error { return b.giveUpCommand(tx, job.ID) })
+		return job.Finish(func(tx *store.Tx) error { return box.giveUpCommand(tx, job.ID) })
 	}
-	stored, found, err := view(ctx, b.store, slowCommands, job.ID)
+	var stored slowCommand
+	found := false
+	err := box.Store.View(ctx, func(tx *store.Tx) error {
+		stored, found = slowCommands.Get(tx, job.ID)
+		return nil
+	})
 	if err != nil || !found {
 		return err
 	}
 	from := stored.From
-	from.Actor = b.gate.Policy().Current(from.Actor)
+	from.Actor = box.Gate.Policy().Current(from.Actor)
 	from.Attachment = func(ctx context.Context, name string) ([]byte, error) {
 		i := slices.IndexFunc(stored.Attachments, func(a chat.Attachment) bool { return strings.EqualFold(a.Name, name) })
 		if i < 0 {
 			return nil, nil
 		}
-		data, err := b.download(ctx, from.Session.Chat, stored.Attachments[i], args.MaxSize)
+		data, err := box.Outbox.Download(ctx, from.Session.Chat, stored.Attachments[i], args.MaxSize)
 		if errors.Is(err, chat.ErrTooLarge) {
 			err = errors.New("it is over 1 MiB, the limit for a call's arguments")
 		}
@@ -62,7 +71,7 @@ func (b *Bot) runSlowCommand(ctx context.Context, job *work.Job) error {
 	var finish func(*store.Tx) commands.Reply
 	command, err := commands.Parse(stored.Text)
 	if err == nil {
-		finish = b.commands.Prepare(ctx, from, command)
+		finish = box.Commands.Prepare(ctx, from, command)
 	} else {
 		finish = func(*store.Tx) commands.Reply { return commands.Refusal(err) }
 	}
@@ -71,32 +80,20 @@ func (b *Bot) runSlowCommand(ctx context.Context, job *work.Job) error {
 	}
 	return job.Finish(func(tx *store.Tx) error {
 		slowCommands.Delete(tx, job.ID)
-		b.post(tx, from, finish(tx))
+		box.post(tx, from, finish(tx))
 		return nil
 	})
 }
 
-func (b *Bot) giveUpCommand(tx *store.Tx, id string) error {
+func (box *Inbox) giveUpCommand(tx *store.Tx, id string) error {
 	if stored, found := slowCommands.Get(tx, id); found {
 		slowCommands.Delete(tx, id)
-		b.post(tx, stored.From, commands.Refusal(errors.New("the command kept failing, because of a fault of my own that my log describes")))
+		box.post(tx, stored.From, commands.Refusal(errors.New("the command kept failing, because of a fault of my own that my log describes")))
 	}
 	return nil
 }
 
-func (b *Bot) download(ctx context.Context, chatID string, a chat.Attachment, limit int64) ([]byte, error) {
-	platform, err := b.platformOf(chatID)
-	if err != nil {
-		return nil, err
-	}
-	return platform.Download(ctx, a, limit)
-}
-
-// view reads one value.
-func view[T any](ctx context.Context, s *store.Store, table store.Table[T], id string) (value T, found bool, err error) {
-	err = s.View(ctx, func(tx *store.Tx) error {
-		value, found = table.Get(tx, id)
-		return nil
-	})
-	return value, found, err
+// RunCommand has a command carried out that nobody typed.
+func (box *Inbox) RunCommand(tx *store.Tx, text string, by approvals.Caller) {
+	box.deferCommand(tx, slowCommand{Text: text, From: commands.Sender{Caller: by, Typed: tx.Now()}})
 }

@@ -1,11 +1,9 @@
-package bot
+package inbox
 
 import (
 	"context"
 	"sync"
 	"time"
-
-	"nodbot/approvals"
 )
 
 const (
@@ -27,39 +25,39 @@ type groupMembers struct {
 	asked time.Time
 }
 
-// of returns the groups that a listed person is in. A group that cannot be read has nobody.
-func (c *groupCache) of(ctx context.Context, b *Bot, id string) []string {
-	p := b.gate.Policy()
+// Groups returns the groups that a listed person is in. A group that cannot be read has nobody.
+func (box *Inbox) Groups(ctx context.Context, id string) []string {
+	p := box.Gate.Policy()
 	person, listed := p.Person(id)
 	if !listed {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, groupWait)
 	defer cancel()
-	return person.Among(p.ApproverGroups(), func(group string) []string { return c.lookUp(ctx, b, group) })
+	return person.Among(p.ApproverGroups(), func(group string) []string { return box.lookUpGroup(ctx, group) })
 }
 
-var _ approvals.Directory = observer{}
-
-func (o observer) Members(ctx context.Context, group string) []string {
+// Members returns the accounts in a user group.
+func (box *Inbox) Members(ctx context.Context, group string) []string {
 	ctx, cancel := context.WithTimeout(ctx, routeWait)
 	defer cancel()
-	return o.groups.lookUp(ctx, o.Bot, group)
+	return box.lookUpGroup(ctx, group)
 }
 
-func (c *groupCache) lookUp(ctx context.Context, b *Bot, group string) []string {
+func (box *Inbox) lookUpGroup(ctx context.Context, group string) []string {
+	c := &box.groups
 	c.mu.Lock()
 	known := c.members[group]
 	c.mu.Unlock()
 	if time.Since(known.asked) < groupAge {
 		return known.ids
 	}
-	platform, err := b.platformOf(group)
+	platform, err := box.Outbox.Platform(group)
 	if err == nil {
 		known.ids, err = platform.Members(ctx, group)
 	}
 	if err != nil {
-		b.log.Warn("a user group cannot be read, so nobody counts as its member", "group", group, "error", err)
+		box.Log.Warn("a user group cannot be read, so nobody counts as its member", "group", group, "error", err)
 		return nil
 	}
 	c.mu.Lock()

@@ -1,4 +1,4 @@
-package bot
+package inbox
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"nodbot/bot/chat"
+	"nodbot/bot/outbox"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -32,19 +33,19 @@ const unfinishedMessages store.Table[unfinished] = "unfinished/"
 
 // take acts on an event, or keeps it until its other pieces are there. It
 // reports whether that had an effect which must not be repeated.
-func (s sink) take(tx *store.Tx, e chat.Event, groups []string) (answer chat.Answer, effect bool) {
-	in := s.arrival(tx, e, groups)
+func (s receiver) take(tx *store.Tx, e chat.Event, groups []string) (answer chat.Answer, effect bool) {
+	in := s.newIncoming(tx, e, groups)
 	if e.Kind == chat.Said && !e.Edited && !e.Slash && !in.from.Unlisted {
-		id := placeKey(e.Ref.Place) + "|" + e.Sender.ID
+		id := outbox.PlaceKey(e.Ref.Place) + "|" + e.Sender.ID
 		held, continues := unfinishedMessages.Get(tx, id)
 		if effect = continues; continues {
 			e = joinPieces(held.Event, e)
-			in = s.arrival(tx, e, groups)
+			in = s.newIncoming(tx, e, groups)
 		}
 		if e.More && held.Pieces < maxPieces {
 			due := tx.Now().Add(pieceGap)
 			unfinishedMessages.Put(tx, id, unfinished{e, held.Pieces + 1, due})
-			s.worker.Schedule(tx, piecesTask, id, due)
+			s.Worker.Schedule(tx, piecesTask, id, due)
 			return chat.Answer{}, true
 		}
 		if continues {
@@ -71,7 +72,7 @@ func joinPieces(whole, next chat.Event) chat.Event {
 }
 
 // routeWhole routes an event to which nothing more will be added.
-func (in *arrival) routeWhole() bool {
+func (in *incoming) routeWhole() bool {
 	if in.event.Overheard {
 		return false
 	}
@@ -82,22 +83,22 @@ func (in *arrival) routeWhole() bool {
 }
 
 // finishPieces acts on a message whose next piece has not come.
-func (b *Bot) finishPieces(ctx context.Context, job *work.Job) error {
+func (box *Inbox) finishPieces(ctx context.Context, job *work.Job) error {
 	var held unfinished
-	err := b.store.View(ctx, func(tx *store.Tx) error {
+	err := box.Store.View(ctx, func(tx *store.Tx) error {
 		held, _ = unfinishedMessages.Get(tx, job.ID)
 		return nil
 	})
 	if err != nil || held.Pieces == 0 {
 		return err
 	}
-	platform, groups := b.platforms[chat.PlatformOf(held.Event.Ref.Chat)], b.groups.of(ctx, b, held.Event.Sender.ID)
+	platform, groups := box.Outbox.Platforms[chat.PlatformOf(held.Event.Ref.Chat)], box.Groups(ctx, held.Event.Sender.ID)
 	return job.Finish(func(tx *store.Tx) error {
 		if held, found := unfinishedMessages.Get(tx, job.ID); found && tx.Now().Before(held.Due) {
-			b.worker.Schedule(tx, piecesTask, job.ID, held.Due)
+			box.Worker.Schedule(tx, piecesTask, job.ID, held.Due)
 		} else if found {
 			unfinishedMessages.Delete(tx, job.ID)
-			sink{b, platform}.arrival(tx, held.Event, groups).routeWhole()
+			receiver{box, platform}.newIncoming(tx, held.Event, groups).routeWhole()
 		}
 		return nil
 	})

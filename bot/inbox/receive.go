@@ -1,4 +1,4 @@
-package bot
+package inbox
 
 import (
 	"context"
@@ -20,13 +20,13 @@ const (
 	eventShelf work.Shelf            = "events"
 )
 
-// sink is the bot as one platform sees it.
-type sink struct {
-	*Bot
+// receiver is the inbox as one platform sees it.
+type receiver struct {
+	*Inbox
 	platform chat.Platform
 }
 
-func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
+func (s receiver) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 	if !redelivered(e) && s.outage.told(e.ID) {
 		return chat.Answer{}, nil
 	}
@@ -34,13 +34,13 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 	// A stop must not cut a commit short: the event would count, and its sender be told otherwise.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handleTime)
 	defer cancel()
-	groups := s.groups.of(ctx, s.Bot, e.Sender.ID)
+	groups := s.Groups(ctx, e.Sender.ID)
 
 	var answer chat.Answer
-	err := s.store.Update(ctx, func(tx *store.Tx) error {
+	err := s.Store.Update(ctx, func(tx *store.Tx) error {
 		answer = chat.Answer{}
 		tx.ExpectNew(e.ID)
-		if _, seen := seenEvents.Get(tx, e.ID); seen {
+		if Handled(tx, e.ID) {
 			return nil
 		}
 		effect := false
@@ -53,7 +53,7 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 	if err == nil {
 		return answer, nil
 	}
-	s.log.Error("an event could not be stored", "event", e.ID, "error", err)
+	s.Log.Error("an event could not be stored", "event", e.ID, "error", err)
 	if answer = s.Postpone(e); redelivered(e) {
 		return answer, err
 	}
@@ -67,33 +67,25 @@ func (s sink) Handle(ctx context.Context, e chat.Event) (chat.Answer, error) {
 // redelivered reports whether the event is left with its platform if it cannot be stored.
 func redelivered(e chat.Event) bool { return e.Kind == chat.Moved || (e.Kind == chat.Said && !e.Slash) }
 
-func (s sink) Postpone(e chat.Event) chat.Answer {
+func (s receiver) Postpone(e chat.Event) chat.Answer {
 	if e.Kind == chat.Moved || e.Aside || e.Overheard || !s.outage.tell(e.ID) {
 		return chat.Answer{}
 	}
 	if !redelivered(e) {
 		return chat.Answer{Problem: true, Text: chat.Sayf("I cannot write to my store, so nothing runs now. Try again in a moment.")}
 	}
-	p := s.gate.Policy()
+	p := s.Gate.Policy()
 	if _, listed := p.Person(e.Sender.ID); !listed && !slices.Contains(p.Chats, e.Ref.Chat) {
 		return chat.Answer{}
 	}
 	return chat.Answer{Problem: true, Text: chat.Sayf("I cannot write to my store, so nothing runs now. If I have not answered this a few minutes after it is back, try again.")}
 }
 
-func (s sink) Alone(ctx context.Context, name string, fn func(context.Context) error) error {
-	return s.worker.Alone(ctx, name, fn)
+func (s receiver) Alone(ctx context.Context, name string, fn func(context.Context) error) error {
+	return s.Worker.Alone(ctx, name, fn)
 }
 
-func (s sink) Report(fault error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	name := s.platform.Name()
-	if fault == nil && s.faults[name] != nil {
-		s.log.Info("connected", "platform", name)
-	}
-	s.faults[name] = fault
-}
+func (s receiver) Report(fault error) { s.OnConnection(s.platform.Name(), fault) }
 
 // outage remembers, without the store, whose events got word that the store is down.
 type outage struct {

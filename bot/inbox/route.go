@@ -1,19 +1,24 @@
-package bot
+package inbox
 
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/bot/cards"
+	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
+	"nodbot/bot/outbox"
+	"nodbot/bot/turn"
 	"nodbot/commands"
 	"nodbot/store"
 )
 
-// arrival is one attempt to store an event with its effect.
-type arrival struct {
-	*Bot
+// incoming is one attempt to store an event with its effect.
+type incoming struct {
+	*Inbox
 	tx    *store.Tx
 	event chat.Event
 	from  commands.Sender
@@ -21,11 +26,11 @@ type arrival struct {
 	answer chat.Answer
 }
 
-func (s sink) arrival(tx *store.Tx, e chat.Event, groups []string) *arrival {
-	p := s.gate.Policy()
-	actor := p.Identify(e.Sender.ID, oneLine(e.Sender.Name, 40))
+func (s receiver) newIncoming(tx *store.Tx, e chat.Event, groups []string) *incoming {
+	p := s.Gate.Policy()
+	actor := p.Identify(e.Sender.ID, chat.OneLine(e.Sender.Name, 40))
 	actor.Groups = groups
-	session := approvals.Session{Chat: listedID(tx, p, e.Ref.Chat), Thread: threadOf(tx, e), Direct: e.Direct}
+	session := approvals.Session{Chat: outbox.ListedID(tx, p, e.Ref.Chat), Thread: outbox.ThreadOf(tx, e), Direct: e.Direct}
 	_, known := p.Person(e.Sender.ID)
 
 	from := commands.Sender{
@@ -39,17 +44,17 @@ func (s sink) arrival(tx *store.Tx, e chat.Event, groups []string) *arrival {
 	if advisor, ok := s.platform.(interface{ Hint() string }); ok && !e.Direct {
 		from.Hint = advisor.Hint()
 	}
-	return &arrival{Bot: s.Bot, tx: tx, event: e, from: from}
+	return &incoming{Inbox: s.Inbox, tx: tx, event: e, from: from}
 }
 
 // route acts on the event, and reports whether it had an effect that must not be repeated.
-func (in *arrival) route() bool {
+func (in *incoming) route() bool {
 	switch in.event.Kind {
 	case chat.Moved:
-		in.follow(in.tx, in.event.Ref.Chat, in.event.MovedTo)
+		in.Outbox.Follow(in.tx, in.event.Ref.Chat, in.event.MovedTo)
 		return true
 	case chat.Said:
-		return in.said()
+		return in.routeMessage()
 	case chat.Tapped, chat.Submitted:
 		if in.from.Unlisted {
 			in.reply(commands.Refusal(errors.New("this chat is not in my config, so its buttons do nothing; /mcp whoami shows the line to add")))
@@ -60,15 +65,15 @@ func (in *arrival) route() bool {
 		case in.isOutsider():
 			in.refuse(outsidersRefused)
 		default:
-			in.pressed(in.event.Data, in.event.Text, in.event.Kind == chat.Submitted)
+			in.routeButton(in.event.Data, in.event.Text, in.event.Kind == chat.Submitted)
 		}
 		return true
 	}
 	return false
 }
 
-func (in *arrival) said() bool {
-	e, p := in.event, in.gate.Policy()
+func (in *incoming) routeMessage() bool {
+	e, p := in.event, in.Gate.Policy()
 	command, err := commands.Parse(e.Text)
 	isCommand := !errors.Is(err, commands.ErrNotCommand)
 	guest := p.Rank(in.from.Actor) == policy.Guest
@@ -76,11 +81,11 @@ func (in *arrival) said() bool {
 	switch {
 	case err == nil && command.Anywhere() && !e.Sender.Anonymous && !e.Aside && (in.from.Unlisted || guest):
 		// Answered with nothing stored, since anyone at all can ask.
-		in.answer.Text = in.commands.Run(in.tx, in.from, command).Text.Map(chat.Reveal)
+		in.answer.Text = in.Commands.Run(in.tx, in.from, command).Text.Map(chat.Reveal)
 		return false
 	case in.from.Unlisted:
 		if !e.Aside {
-			in.log.Info("ignored a message from a chat that is not in the config; /mcp whoami there shows the lines to add", "chat", e.Ref.Chat, "sender", e.Sender.ID)
+			in.Log.Info("ignored a message from a chat that is not in the config; /mcp whoami there shows the lines to add", "chat", e.Ref.Chat, "sender", e.Sender.ID)
 		}
 		return false
 	case e.Aside && !in.partOfThread(), guest && p.IgnoreGuests, e.Aside && in.isOutsider():
@@ -97,79 +102,121 @@ func (in *arrival) said() bool {
 	case isCommand:
 		in.reply(commands.Refusal(err))
 	case !in.answersPrompt() && !in.answersCard():
-		in.ask(!guest)
+		in.startTurn(!guest)
 	}
 	return true
 }
 
 const outsidersRefused = "I work only for this workspace's own people, and for those whom my config lists."
 
-func (in *arrival) isOutsider() bool {
-	_, listed := in.gate.Policy().Person(in.event.Sender.ID)
+func (in *incoming) isOutsider() bool {
+	_, listed := in.Gate.Policy().Person(in.event.Sender.ID)
 	return in.event.Sender.External && !listed
 }
 
 // admitGuest holds all that a guest does to the rate limit, since each refusal is logged.
-func (in *arrival) admitGuest() bool {
-	return in.gate.Has(in.from.Actor, approvals.UseCommands) || in.admit()
+func (in *incoming) admitGuest() bool {
+	return in.Gate.Has(in.from.Actor, approvals.UseCommands) || in.admit()
 }
 
-func (in *arrival) admit() bool {
-	err := in.gate.Admit(in.tx, in.from.Caller)
+func (in *incoming) admit() bool {
+	err := in.Gate.Admit(in.tx, in.from.Caller)
 	if err != nil && !errors.Is(err, approvals.ErrTooFast) {
 		in.reply(commands.Refusal(err))
 	}
 	return err == nil
 }
 
-func (in *arrival) refuse(why string) {
-	in.reply(commands.Refusal(in.gate.Refuse(in.tx, in.from.Caller, approvals.Call{}, "%s", why)))
+func (in *incoming) refuse(why string) {
+	in.reply(commands.Refusal(in.Gate.Refuse(in.tx, in.from.Caller, approvals.Call{}, "%s", why)))
 }
 
 // partOfThread reports whether the bot has been asked something, or has a card, in the event's thread.
-func (in *arrival) partOfThread() bool {
-	if conv, _ := conversations.Get(in.tx, in.from.Session.ID()); !conv.Active.IsZero() {
+func (in *incoming) partOfThread() bool {
+	if turn.Asked(in.tx, in.from.Session) {
 		return true
 	}
-	_, isVerdict := verdictOf(in.event.Text)
-	return isVerdict && len(in.cardsRepliedTo()) > 0
+	_, isYesNo := parseYesNo(in.event.Text)
+	return isYesNo && len(in.cardsRepliedTo()) > 0
 }
 
-// reply answers the sender: at once if that is the platform's way, else through the outbox.
-func (in *arrival) reply(r commands.Reply) {
-	immediate := in.event.Kind != chat.Said || in.event.Slash
-	if text := in.clean(r.Text); immediate && r.Quiet && r.File == nil && text.Fits() {
-		if in.event.Kind != chat.Said {
-			text = chat.Sayf("%s", chat.Cut(text.String(), maxToast))
+// startTurn makes a turn of a message. metered says that it has yet to count against its sender's rate.
+func (in *incoming) startTurn(metered bool) {
+	e := in.event
+	switch {
+	case e.Text == "" && e.Quote == nil && len(e.Attachments) == 0:
+		help, _ := commands.Parse("/mcp help")
+		in.command(help)
+	case !in.Turns.HasModel():
+		in.reply(commands.Reply{Text: chat.Sayf("I have no model, so I take only commands: try /mcp help. To give me one, set NODBOT_MODEL and its key in .env.")})
+	case metered && !in.admit():
+	default:
+		if err := in.Turns.Start(in.tx, turn.Turn{Session: in.from.Session, Requester: in.from.Actor, Event: e}); err != nil {
+			in.reply(commands.Reply{Text: chat.Sayf("%s", turn.Sentence(err.Error()))})
 		}
-		in.answer = chat.Answer{Text: text, Problem: r.Problem}
+	}
+}
+
+var errForeignButton = errors.New("that button is not one of mine, or not this card's; /mcp pending lists what waits")
+
+// routeButton acts on a button or, once filled in, on the form that it opened.
+func (in *incoming) routeButton(data, typed string, filled bool) {
+	a, id, ok := card.ParseButton(data)
+	onCard, isCard := cards.At(in.tx, in.event.Ref)
+	if !ok || (isCard && onCard != id) {
+		in.reply(commands.Refusal(errForeignButton))
 		return
 	}
-	in.post(in.tx, in.from, r)
-	if r.Secret && in.event.Kind == chat.Tapped && !in.event.Forms {
-		in.answer.Text = chat.Sayf("I am sending it to you in a direct message.")
+	in.reply(in.act(a, id, typed, filled))
+	if in.event.Kind == chat.Tapped {
+		in.Cards.Tapped(in.tx, id, cards.Tap{Ref: in.event.Ref, By: in.from.Caller, Known: isCard, Refused: in.answer.Problem})
 	}
 }
 
-const maxToast = 200
+func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.Reply {
+	tx, by, gate := in.tx, in.from.Caller, in.Gate
+	switch {
+	case a == card.Approve:
+		return decided(gate.Approve(tx, by, id))
+	case a == card.Reject:
+		return decided(gate.Reject(tx, by, id, ""))
+	case a == card.Withdraw:
+		return decided(gate.Withdraw(tx, by, id))
+	case a == card.AskAgain:
+		return decided(gate.AskAgain(tx, by, id))
+	case a == card.ShowAll:
+		return in.Commands.Show(tx, by, id)
+	case a == card.ApproveAll, a == card.RejectAll:
+		return in.decideBatch(a == card.ApproveAll, id)
+	case a == card.LetAskAgain:
+		call, err := gate.LetAskAgain(tx, by, id)
+		if err != nil {
+			return commands.Refusal(err)
+		}
+		in.Outbox.Announce(tx, call.Session, by.String()+" lets "+call.Tool+" ask again: it is manual in this session.")
+		return commands.Reply{}
+	case a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto:
+		return decided(gate.ApproveWith(tx, by, id, approvals.Extra(a)))
 
-// post sends a command's reply through the outbox.
-func (b *Bot) post(tx *store.Tx, to commands.Sender, r commands.Reply) {
-	place, like := placeOf(to.Session), chat.Message{ReplyTo: to.Message}
-	if r.Secret || (r.Quiet && to.ChatWide && to.ID != "") {
-		like.OnlyFor = to.ID
+	// The rest need some text.
+	case !filled:
+		if err := in.openForm(a, id); err != nil {
+			return commands.Refusal(err)
+		}
+		return commands.Reply{}
+	case strings.TrimSpace(typed) == "":
+		return commands.Refusal(errors.New("that was empty, so the card is unchanged"))
+	case a == card.RejectNote:
+		return decided(gate.Reject(tx, by, id, typed))
+	case a == card.BreakGlass:
+		return decided(gate.BreakGlass(tx, by, id, typed))
 	}
-	if !r.Secret {
-		r.Text = b.clean(r.Text)
-	}
-	if r.To != "" && r.To != place.Chat {
-		b.enqueue(tx, place, like, chat.Sayf("Posted to %s.", r.To))
-		place, like = chat.Place{Chat: r.To}, chat.Message{}
-	}
-	b.enqueue(tx, place, like, r.Text)
-	if like.File = r.File; r.File != nil {
-		b.enqueueMessages(tx, place, letter{Message: like})
-	}
+	return in.Commands.Edit(tx, in.from, id, typed)
 }
 
-func placeOf(s approvals.Session) chat.Place { return chat.Place{Chat: s.Chat, Thread: s.Thread} }
+func decided(call approvals.Call, err error) commands.Reply {
+	if err != nil {
+		return commands.Refusal(err)
+	}
+	return commands.Decided(call)
+}

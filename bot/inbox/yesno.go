@@ -1,4 +1,4 @@
-package bot
+package inbox
 
 import (
 	"cmp"
@@ -9,8 +9,10 @@ import (
 	"unicode"
 
 	"nodbot/approvals"
+	"nodbot/bot/cards"
+	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
-	"nodbot/bot/internal/card"
+	"nodbot/bot/turn"
 	"nodbot/commands"
 )
 
@@ -21,8 +23,8 @@ const (
 	typingTime = 15 * time.Second
 )
 
-// verdictOf reads a reply that is exactly a yes or a no.
-func verdictOf(text string) (a card.Action, is bool) {
+// parseYesNo reads a reply that is exactly a yes or a no.
+func parseYesNo(text string) (a card.Action, is bool) {
 	// A phone adds the capital, and a double space adds the stop.
 	switch strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '.' || r == '。' })) {
 	case "y", "yes", "同意":
@@ -34,9 +36,9 @@ func verdictOf(text string) (a card.Action, is bool) {
 }
 
 // answersCard acts on a yes or a no that is addressed to the bot and can mean one card.
-func (in *arrival) answersCard() bool {
-	verdict, isVerdict := verdictOf(in.event.Text)
-	if !isVerdict {
+func (in *incoming) answersCard() bool {
+	vote, isYesNo := parseYesNo(in.event.Text)
+	if !isYesNo {
 		return false
 	}
 	switch ids := in.cardsRepliedTo(); {
@@ -44,19 +46,19 @@ func (in *arrival) answersCard() bool {
 		return false
 	case in.event.Aside:
 		// It may answer a colleague, whose message the bot never saw.
-		if call, _ := in.gate.Call(in.tx, ids[0]); call.State == approvals.Pending && in.gate.MayDecide(in.from.Caller, call) {
+		if call, _ := in.Gate.Call(in.tx, ids[0]); call.State == approvals.Pending && in.Gate.MayDecide(in.from.Caller, call) {
 			in.reply(commands.Reply{Secret: true, Text: chat.Sayf("If that was for the card, nothing was decided. Use its buttons, or mention me with your answer.")})
 		}
-	case len(ids) > 1 || !in.unmistakable(ids[0]) || (verdict == card.Approve && in.overtaken(ids[0])):
+	case len(ids) > 1 || !in.unmistakable(ids[0]) || (vote == card.Approve && in.overtaken(ids[0])):
 		which := ids[0]
 		if len(ids) > 1 || in.isBatch(which) {
 			which = "ID"
 		}
-		in.reply(commands.Refusal(fmt.Errorf("I cannot be sure what that answers, so nothing was decided. Use the card's buttons, or type: /mcp %s %s", verdict, which))) //nolint:staticcheck // a sentence for the chat
+		in.reply(commands.Refusal(fmt.Errorf("I cannot be sure what that answers, so nothing was decided. Use the card's buttons, or type: /mcp %s %s", vote, which))) //nolint:staticcheck // a sentence for the chat
 	case in.isBatch(ids[0]):
-		in.reply(in.decideBatch(verdict == card.Approve, ids[0]))
+		in.reply(in.decideBatch(vote == card.Approve, ids[0]))
 	default:
-		if reply := in.act(verdict, ids[0], "", false); reply.Problem {
+		if reply := in.act(vote, ids[0], "", false); reply.Problem {
 			in.reply(reply)
 		}
 	}
@@ -68,17 +70,16 @@ func pointsAtOne(e chat.Event) bool { return e.ReplyTo != "" && e.ReplyTo != e.R
 
 // cardsRepliedTo returns the card that the event replies to or, where the platform
 // does not say, the card that its thread hangs on and those that wait in it.
-func (in *arrival) cardsRepliedTo() (ids []string) {
+func (in *incoming) cardsRepliedTo() (ids []string) {
 	e := in.event
-	if id, isCard := cardsAt.Get(in.tx, refKey(chat.Ref{Place: e.Ref.Place, Message: cmp.Or(e.ReplyTo, e.Ref.Thread)})); isCard {
+	if id, isCard := cards.At(in.tx, chat.Ref{Place: e.Ref.Place, Message: cmp.Or(e.ReplyTo, e.Ref.Thread)}); isCard {
 		ids = append(ids, id)
 	}
 	if pointsAtOne(e) {
 		return ids
 	}
-	for _, call := range in.gate.WaitingIn(in.tx, in.from.Session) {
-		record, _ := cardRecords.Get(in.tx, call.ID)
-		if !slices.Contains(ids, call.ID) && slices.ContainsFunc(record.Copies, func(c cardCopy) bool { return c.Ref.Place == e.Ref.Place }) {
+	for _, call := range in.Gate.WaitingIn(in.tx, in.from.Session) {
+		if !slices.Contains(ids, call.ID) && cards.ShownIn(in.tx, call.ID, e.Ref.Place) {
 			ids = append(ids, call.ID)
 		}
 	}
@@ -87,21 +88,20 @@ func (in *arrival) cardsRepliedTo() (ids []string) {
 
 // unmistakable reports whether a bare yes can only mean this card: it names the
 // card, or the card was there when it was typed and the bot has answered nothing since.
-func (in *arrival) unmistakable(id string) bool {
-	if record, _ := cardRecords.Get(in.tx, id); len(record.Calls) > 0 {
-		id = record.Calls[0]
+func (in *incoming) unmistakable(id string) bool {
+	if calls := cards.BatchCalls(in.tx, id); len(calls) > 0 {
+		id = calls[0]
 	}
-	call, found := in.gate.Call(in.tx, id)
+	call, found := in.Gate.Call(in.tx, id)
 	if !found || pointsAtOne(in.event) {
 		return found
 	}
-	conv, _ := conversations.Get(in.tx, in.from.Session.ID())
-	return conv.Answered.Before(call.Created) && call.Created.Before(in.from.Typed.Add(clockSlack))
+	return turn.LastAnswered(in.tx, in.from.Session).Before(call.Created) && call.Created.Before(in.from.Typed.Add(clockSlack))
 }
 
 // overtaken reports whether a reply that names no card may have been typed for another that
 // has just gone: it expired, or someone else decided, edited or withdrew it.
-func (in *arrival) overtaken(id string) bool {
+func (in *incoming) overtaken(id string) bool {
 	byAnother := func(gone approvals.Call) bool { return gone.ID != id && !slices.Contains(gone.DecidedBy, in.from.Name) }
-	return !pointsAtOne(in.event) && slices.ContainsFunc(in.gate.LatelyDecided(in.tx, in.from.Session, in.from.Typed.Add(-typingTime)), byAnother)
+	return !pointsAtOne(in.event) && slices.ContainsFunc(in.Gate.LatelyDecided(in.tx, in.from.Session, in.from.Typed.Add(-typingTime)), byAnother)
 }

@@ -1,4 +1,4 @@
-package bot
+package outbox
 
 import (
 	"strings"
@@ -13,8 +13,8 @@ import (
 const (
 	// chainPrefix starts a run's thread that is made of the bot's messages for it, and the replies to those.
 	chainPrefix = "run-"
-	// schedulePrefix starts the thread of a scheduled command, in which nobody can speak.
-	schedulePrefix = "schedule-"
+	// SchedulePrefix starts the thread of a scheduled command, in which nobody can speak.
+	SchedulePrefix = "schedule-"
 )
 
 const (
@@ -23,8 +23,8 @@ const (
 	chainShelf work.Shelf          = "chains"
 )
 
-// threadFor is the thread under a run's heading.
-func threadFor(platform chat.Platform, run string, heading chat.Ref) string {
+// ThreadFor is the thread under a run's heading.
+func ThreadFor(platform chat.Platform, run string, heading chat.Ref) string {
 	if threads, can := platform.(chat.Threader); can {
 		return threads.ThreadUnder(heading).Thread
 	}
@@ -32,35 +32,36 @@ func threadFor(platform chat.Platform, run string, heading chat.Ref) string {
 	return chainPrefix + run[:8] + "-" + heading.Message
 }
 
-func isChain(thread string) bool { return strings.HasPrefix(thread, chainPrefix) }
+// IsChain reports whether a thread is a chain.
+func IsChain(thread string) bool { return strings.HasPrefix(thread, chainPrefix) }
 
-// onPlatform is a place as its platform knows it.
-func onPlatform(p chat.Place) chat.Place {
-	if isChain(p.Thread) || strings.HasPrefix(p.Thread, schedulePrefix) {
+// OnPlatform is a place as its platform knows it.
+func OnPlatform(p chat.Place) chat.Place {
+	if IsChain(p.Thread) || strings.HasPrefix(p.Thread, SchedulePrefix) {
 		p.Thread = ""
 	}
 	return p
 }
 
-// addToChain notes a message that was posted for a thread, if that is a chain.
-func addToChain(tx *store.Tx, thread string, posted chat.Ref) {
-	if !isChain(thread) || posted.Message == "" {
+// AddToChain notes a message that was posted for a thread, if that is a chain.
+func AddToChain(tx *store.Tx, thread string, posted chat.Ref) {
+	if !IsChain(thread) || posted.Message == "" {
 		return
 	}
-	if _, known := chains.Get(tx, refKey(posted)); !known {
-		chains.Put(tx, refKey(posted), thread)
-		chainShelf.Put(tx, refKey(posted), tx.Now())
+	if _, known := chains.Get(tx, RefKey(posted)); !known {
+		chains.Put(tx, RefKey(posted), thread)
+		chainShelf.Put(tx, RefKey(posted), tx.Now())
 	}
 }
 
-// threadOf is the chain of the message that the event answers or taps, or else the platform's thread.
-func threadOf(tx *store.Tx, e chat.Event) string {
+// ThreadOf is the chain of the message that the event answers or taps, or else the platform's thread.
+func ThreadOf(tx *store.Tx, e chat.Event) string {
 	about := e.Ref
 	if e.Kind == chat.Said {
 		about.Message = e.ReplyTo
 	}
 	if about.Message != "" && e.Ref.Thread == "" && !e.Direct {
-		thread, _ := chains.Get(tx, refKey(about))
+		thread, _ := chains.Get(tx, RefKey(about))
 		return thread
 	}
 	return e.Ref.Thread

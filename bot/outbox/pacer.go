@@ -1,4 +1,4 @@
-package bot
+package outbox
 
 import (
 	"maps"
@@ -19,17 +19,17 @@ type pacer struct {
 	underWay map[string]int   // requests, by platform
 }
 
-// sender is someone in line for a chat.
-type sender struct {
+// Sender is someone in line for a chat.
+type Sender struct {
 	id string
-	// party is on whose behalf it sends, such as one person in one conversation.
-	party string
-	// urgent goes first in its round.
-	urgent bool
+	// Party is on whose behalf it sends, such as one person in one conversation.
+	Party string
+	// Urgent goes first in its round.
+	Urgent bool
 }
 
 type waiter struct {
-	sender
+	Sender
 	round int
 	due   time.Time
 }
@@ -48,12 +48,12 @@ const (
 	idleLanes = 1024
 	// noShow is how late a waiter may be. It may have been served by another replica.
 	noShow = 5 * time.Second
-	// maxUnderWay leaves workers for the other platforms while one hangs.
-	maxUnderWay = 64
+	// MaxUnderWay leaves workers for the other platforms while one hangs.
+	MaxUnderWay = 64
 )
 
 // wait returns the zero time if the sender may send now, or else when to ask again.
-func (p *pacer) wait(chatID string, s sender, pace chat.Pace, now time.Time) time.Time {
+func (p *pacer) wait(chatID string, s Sender, pace chat.Pace, now time.Time) time.Time {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	l := p.lane(chatID, now)
@@ -89,16 +89,16 @@ func (p *pacer) wait(chatID string, s sender, pace chat.Pace, now time.Time) tim
 }
 
 // join puts the sender in its party's next round, and returns its place in line.
-func (l *lane) join(s sender) int {
-	round := max(l.round, l.nextRound[s.party])
-	l.nextRound[s.party] = round + 1
+func (l *lane) join(s Sender) int {
+	round := max(l.round, l.nextRound[s.Party])
+	l.nextRound[s.Party] = round + 1
 	place := slices.IndexFunc(l.line, func(w waiter) bool {
-		return w.round > round || (w.round == round && s.urgent && !w.urgent)
+		return w.round > round || (w.round == round && s.Urgent && !w.Urgent)
 	})
 	if place < 0 {
 		place = len(l.line)
 	}
-	l.line = slices.Insert(l.line, place, waiter{sender: s, round: round})
+	l.line = slices.Insert(l.line, place, waiter{Sender: s, round: round})
 	return place
 }
 
@@ -123,7 +123,7 @@ func (p *pacer) close(chatID string, until, now time.Time) {
 func (p *pacer) begin(platform string) (done func(), ok bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.underWay[platform] >= maxUnderWay {
+	if p.underWay[platform] >= MaxUnderWay {
 		return nil, false
 	}
 	if p.underWay == nil {

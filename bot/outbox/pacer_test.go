@@ -1,4 +1,4 @@
-package bot
+package outbox
 
 import (
 	"slices"
@@ -26,7 +26,7 @@ func play(p *pacer, pace chat.Pace, start time.Time, senders ...string) (sent []
 		v := visits[0]
 		visits = visits[1:]
 		party := strings.TrimRight(v.sender, "0123456789")
-		if again := p.wait("chat", sender{v.sender, party, party == "card"}, pace, v.at); again.IsZero() {
+		if again := p.wait("chat", Sender{v.sender, party, party == "card"}, pace, v.at); again.IsZero() {
 			sent = append(sent, v.sender+"@"+v.at.Sub(start).String())
 		} else {
 			visits = append(visits, visit{v.sender, again})
@@ -66,19 +66,19 @@ func TestPacer(t *testing.T) {
 func TestAskingEarlyKeepsOnesPlace(t *testing.T) {
 	var p pacer
 	start, pace := time.Unix(1e9, 0), chat.Pace{Every: time.Second, Burst: 1}
-	p.wait("chat", sender{id: "a"}, pace, start)
-	first := p.wait("chat", sender{id: "b"}, pace, start)
-	if again := p.wait("chat", sender{id: "b"}, pace, start.Add(time.Millisecond)); !again.Equal(first) {
+	p.wait("chat", Sender{id: "a"}, pace, start)
+	first := p.wait("chat", Sender{id: "b"}, pace, start)
+	if again := p.wait("chat", Sender{id: "b"}, pace, start.Add(time.Millisecond)); !again.Equal(first) {
 		t.Errorf("the appointment moved from %v to %v", first, again)
 	}
-	if other := p.wait("other chat", sender{id: "c"}, pace, start); !other.IsZero() {
+	if other := p.wait("other chat", Sender{id: "c"}, pace, start); !other.IsZero() {
 		t.Errorf("another chat has to wait until %v", other)
 	}
 }
 
 func TestAPlatformThatHangsLeavesRoomForAnother(t *testing.T) {
 	var p pacer
-	for range maxUnderWay {
+	for range MaxUnderWay {
 		p.begin("slack")
 	}
 	_, slack := p.begin("slack")

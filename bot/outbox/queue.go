@@ -1,4 +1,4 @@
-package bot
+package outbox
 
 import (
 	"context"
@@ -13,80 +13,79 @@ import (
 	"nodbot/store/work"
 )
 
-// letter is a message that has yet to be sent.
-type letter struct {
+// outgoing is a message that has yet to be sent.
+type outgoing struct {
 	chat.Message
-	// Question is set if replies to the message fill in a form.
-	Question *question `json:"question,omitempty"`
+	// Form is set if replies to the message fill in a form.
+	Form *Prompt `json:"question,omitempty"`
 }
 
-// parcel holds the letters of one commit for one place.
-type parcel struct {
-	To      chat.Place `json:"to"`
-	Letters []letter   `json:"letters"`
-	Made    time.Time  `json:"made"`
-	// Answers is the message that the first letter answered, if any.
+// outboxEntry holds the messages of one commit for one place.
+type outboxEntry struct {
+	To       chat.Place `json:"to"`
+	Messages []outgoing `json:"letters"`
+	Made     time.Time  `json:"made"`
+	// Answers is the message that the first message answered, if any.
 	Answers string `json:"answers,omitempty"`
 }
 
 const (
-	// outbox is by place and time. One task for each place keeps its order.
-	outbox store.Table[parcel] = "outbox/"
+	// entries is by place and time. One task for each place keeps its order.
+	entries store.Table[outboxEntry] = "outbox/"
 	// giveUpAfter is how long a message is retried.
 	giveUpAfter = 24 * time.Hour
-	// lookAhead is how many of a busy place's parcels compete to go next.
+	// lookAhead is how many of a busy place's entries compete to go next.
 	lookAhead = 64
-
-	questionShelf work.Shelf = "questions"
 )
 
-func placeKey(p chat.Place) string { return p.Chat + "/" + p.Thread }
-
-// refKey leaves out the thread, which a platform does not always report.
-func refKey(r chat.Ref) string { return r.Chat + "|" + r.Message }
-
-// enqueue sends a text in as many messages as it needs, each made like the one given.
-func (b *Bot) enqueue(tx *store.Tx, to chat.Place, like chat.Message, text chat.Text) {
+// Enqueue sends a text in as many messages as it needs, each made like the one given.
+func (o *Outbox) Enqueue(tx *store.Tx, to chat.Place, like chat.Message, text chat.Text) {
 	if len(text) == 0 {
 		return
 	}
-	var letters []letter
+	var messages []outgoing
 	for _, part := range text.Split() {
 		like.Text = part
-		letters = append(letters, letter{Message: like})
+		messages = append(messages, outgoing{Message: like})
 		like.ReplyTo = ""
 	}
-	b.enqueueMessages(tx, to, letters...)
+	o.add(tx, to, messages...)
 }
 
-func (b *Bot) enqueueMessages(tx *store.Tx, to chat.Place, letters ...letter) {
-	if len(letters) == 0 {
+// EnqueueMessage sends one message as it is.
+func (o *Outbox) EnqueueMessage(tx *store.Tx, to chat.Place, m chat.Message) {
+	o.add(tx, to, outgoing{Message: m})
+}
+
+func (o *Outbox) add(tx *store.Tx, to chat.Place, messages ...outgoing) {
+	if len(messages) == 0 {
 		return
 	}
-	id := placeKey(to) + "|" + store.SortableTime(tx.Now())
-	p, begun := outbox.Get(tx, id)
+	id := PlaceKey(to) + "|" + store.SortableTime(tx.Now())
+	p, begun := entries.Get(tx, id)
 	if !begun {
-		p = parcel{To: to, Made: tx.Now(), Answers: letters[0].ReplyTo}
+		p = outboxEntry{To: to, Made: tx.Now(), Answers: messages[0].ReplyTo}
 	}
-	p.Letters = append(p.Letters, letters...)
-	outbox.Put(tx, id, p)
-	b.worker.Enqueue(tx, sendTask, placeKey(to))
+	p.Messages = append(p.Messages, messages...)
+	entries.Put(tx, id, p)
+	o.Worker.Enqueue(tx, sendTask, PlaceKey(to))
 }
 
-func (b *Bot) announce(tx *store.Tx, s approvals.Session, text string) {
-	b.enqueue(tx, placeOf(s), chat.Message{}, b.clean(chat.Sayf("%s", text)))
+// Announce tells everyone in a session.
+func (o *Outbox) Announce(tx *store.Tx, s approvals.Session, text string) {
+	o.Enqueue(tx, PlaceOf(s), chat.Message{}, o.Clean(chat.Sayf("%s", text)))
 }
 
-// nextParcel is a place's oldest. While its chat is busy, it is the oldest for whichever message has
-// the fewest letters due, so that a long reply to one person does not hold up a short one to another.
-func (b *Bot) nextParcel(tx *store.Tx, place string) (next store.Row[parcel], found bool) {
+// nextEntry is a place's oldest. While its chat is busy, it is the oldest for whichever message has
+// the fewest messages due, so that a long reply to one person does not hold up a short one to another.
+func (o *Outbox) nextEntry(tx *store.Tx, place string) (next store.Row[outboxEntry], found bool) {
 	r := store.Prefix(place + "|")
-	r.Limit = 1 // a parcel can hold files
-	rows := outbox.Scan(tx, r)
+	r.Limit = 1 // an entry can hold files
+	rows := entries.Scan(tx, r)
 	if len(rows) == 0 {
 		return next, false
 	}
-	if next = rows[0]; !b.pacer.busy(currentID(tx, next.Value.To.Chat), tx.Now()) {
+	if next = rows[0]; !o.pacer.busy(CurrentID(tx, next.Value.To.Chat), tx.Now()) {
 		return next, true
 	}
 	var answered []string
@@ -96,23 +95,23 @@ func (b *Bot) nextParcel(tx *store.Tx, place string) (next store.Row[parcel], fo
 		if due[p.Answers] == 0 {
 			answered, oldest[p.Answers] = append(answered, p.Answers), id
 		}
-		due[p.Answers] += len(p.Letters)
+		due[p.Answers] += len(p.Messages)
 		r.From = id + "\x00"
-		rows = outbox.Scan(tx, r)
+		rows = entries.Scan(tx, r)
 	}
 	next.ID = oldest[slices.MinFunc(answered, func(a, b string) int { return due[a] - due[b] })]
-	next.Value, found = outbox.Get(tx, next.ID)
+	next.Value, found = entries.Get(tx, next.ID)
 	return next, found
 }
 
-// send delivers the next letter for one place.
-func (b *Bot) send(ctx context.Context, job *work.Job) error {
-	var next store.Row[parcel]
+// send delivers the next message for one place.
+func (o *Outbox) send(ctx context.Context, job *work.Job) error {
+	var next store.Row[outboxEntry]
 	var to chat.Place
 	found := false
-	err := b.store.View(ctx, func(tx *store.Tx) error {
-		if next, found = b.nextParcel(tx, job.ID); found {
-			to = chat.Place{Chat: currentID(tx, next.Value.To.Chat), Thread: next.Value.To.Thread}
+	err := o.Store.View(ctx, func(tx *store.Tx) error {
+		if next, found = o.nextEntry(tx, job.ID); found {
+			to = chat.Place{Chat: CurrentID(tx, next.Value.To.Chat), Thread: next.Value.To.Thread}
 		}
 		return nil
 	})
@@ -120,63 +119,63 @@ func (b *Bot) send(ctx context.Context, job *work.Job) error {
 		return err
 	}
 	p := next.Value
-	first := p.Letters[0]
-	first.Key = postKey(next.ID, strconv.Itoa(len(p.Letters)))
+	first := p.Messages[0]
+	first.Key = PostKey(next.ID, strconv.Itoa(len(p.Messages)))
 	if to != p.To {
 		first.ReplyTo = "" // the chat has numbered its messages afresh
 	}
 
 	var ref chat.Ref
-	failure := b.transmit(ctx, job, to.Chat, sender{party: job.ID, urgent: first.Prompt}, func(ctx context.Context, platform chat.Platform) (err error) {
-		ref, _, err = b.postOnce(ctx, job, platform, onPlatform(to), first.Message)
+	failure := o.Transmit(ctx, job, to.Chat, Sender{Party: job.ID, Urgent: first.Prompt}, func(ctx context.Context, platform chat.Platform) (err error) {
+		ref, _, err = o.PostOnce(ctx, job, platform, OnPlatform(to), first.Message)
 		return err
 	})
 	refused, isRefused := errors.AsType[*chat.RefusedError](failure)
-	if failure != nil && !isRefused && b.store.Now().Sub(p.Made) < giveUpAfter {
+	if failure != nil && !isRefused && o.Store.Now().Sub(p.Made) < giveUpAfter {
 		return failure
 	}
 	if failure != nil {
-		b.log.Error("a message could not be delivered", "chat", to.Chat, "error", failure)
+		o.Log.Error("a message could not be delivered", "chat", to.Chat, "error", failure)
 	}
 
 	record := func(tx *store.Tx) error {
 		attempts.Delete(tx, first.Key)
-		removed := removeLetter(tx, next.ID, len(p.Letters))
+		removed := removeFirst(tx, next.ID, len(p.Messages))
 		if first.OnlyFor == "" {
-			addToChain(tx, to.Thread, ref)
+			AddToChain(tx, to.Thread, ref)
 		}
 		switch {
 		case !removed:
 		case isRefused && first.OnlyFor != "":
-			b.enqueue(tx, p.To, chat.Message{ReplyTo: first.ReplyTo}, b.clean(chat.Sayf("I could not send you that privately: %s", refused.Cause)))
+			o.Enqueue(tx, p.To, chat.Message{ReplyTo: first.ReplyTo}, o.Clean(chat.Sayf("I could not send you that privately: %s", refused.Cause)))
 		case isRefused && first.File != nil:
-			b.enqueue(tx, p.To, chat.Message{}, b.clean(chat.Sayf("I could not attach %s: %s", first.File.Name, refused.Cause)))
-		case failure == nil && first.Question != nil:
-			questions.Put(tx, refKey(ref), *first.Question)
-			questionShelf.Put(tx, refKey(ref), tx.Now())
+			o.Enqueue(tx, p.To, chat.Message{}, o.Clean(chat.Sayf("I could not attach %s: %s", first.File.Name, refused.Cause)))
+		case failure == nil && first.Form != nil:
+			prompts.Put(tx, RefKey(ref), *first.Form)
+			promptShelf.Put(tx, RefKey(ref), tx.Now())
 		}
 		rest := store.Prefix(job.ID + "|")
-		if rest.Limit = 1; len(outbox.Scan(tx, rest)) > 0 {
-			b.worker.Enqueue(tx, sendTask, job.ID)
+		if rest.Limit = 1; len(entries.Scan(tx, rest)) > 0 {
+			o.Worker.Enqueue(tx, sendTask, job.ID)
 		}
 		return nil
 	}
 	if err = job.Insist(record); err != nil && job.Admit(record) != nil {
-		b.log.Warn("a message was sent but not recorded, and may be sent again", "chat", to.Chat, "error", err)
+		o.Log.Warn("a message was sent but not recorded, and may be sent again", "chat", to.Chat, "error", err)
 	}
 	return err
 }
 
-// removeLetter takes the first letter off a parcel that had so many, and reports false if it is gone already.
-func removeLetter(tx *store.Tx, id string, had int) bool {
-	p, _ := outbox.Get(tx, id)
-	if len(p.Letters) != had {
+// removeFirst takes the first message off an entry that had so many, and reports false if it is gone already.
+func removeFirst(tx *store.Tx, id string, had int) bool {
+	p, _ := entries.Get(tx, id)
+	if len(p.Messages) != had {
 		return false
 	}
-	if p.Letters = p.Letters[1:]; len(p.Letters) > 0 {
-		outbox.Put(tx, id, p)
+	if p.Messages = p.Messages[1:]; len(p.Messages) > 0 {
+		entries.Put(tx, id, p)
 	} else {
-		outbox.Delete(tx, id)
+		entries.Delete(tx, id)
 	}
 	return true
 }

@@ -1,4 +1,4 @@
-package bot
+package outbox
 
 import (
 	"context"
@@ -24,33 +24,33 @@ const (
 // attempts says, by key, when a message that is not yet on record was first sent. It may have arrived.
 const attempts store.Table[time.Time] = work.Keys + "attempt/"
 
-// postKey names a message across the attempts to post it. The chat can read it, so it is a hash.
-func postKey(parts ...string) string {
+// PostKey names a message across the attempts to post it. The chat can read it, so it is a hash.
+func PostKey(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:12])
 }
 
-// transmit makes one request to a chat, within its rate limit. Its error is a
+// Transmit makes one request to a chat, within its rate limit. Its error is a
 // *chat.RefusedError, chat.ErrGone, or one for the job to end with and try again.
-func (b *Bot) transmit(ctx context.Context, job *work.Job, chatID string, from sender, request func(context.Context, chat.Platform) error) error {
-	platform, err := b.platformOf(chatID)
+func (o *Outbox) Transmit(ctx context.Context, job *work.Job, chatID string, from Sender, request func(context.Context, chat.Platform) error) error {
+	platform, err := o.Platform(chatID)
 	if err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	done, hasRoom := b.pacer.begin(platform.Name())
+	done, hasRoom := o.pacer.begin(platform.Name())
 	if !hasRoom {
-		return work.Later(b.store.Now().Add(crowdedWait))
+		return work.Later(o.Store.Now().Add(crowdedWait))
 	}
 	defer done()
 	var pace chat.Pace
-	if b.settings.Load().PaceChats {
+	if o.Paced() {
 		pace = platform.Pace(chatID)
 	}
 	from.id = job.ID
-	if at := b.pacer.wait(chatID, from, pace, b.store.Now()); !at.IsZero() {
+	if at := o.pacer.wait(chatID, from, pace, o.Store.Now()); !at.IsZero() {
 		return work.Later(at)
 	}
 
@@ -59,29 +59,29 @@ func (b *Bot) transmit(ctx context.Context, job *work.Job, chatID string, from s
 	defer cancel()
 	err = request(ctx, platform)
 	if limited, is := errors.AsType[*chat.RateLimitError](err); is {
-		until := b.store.Now().Add(limited.RetryAfter)
-		b.pacer.close(chatID, until, b.store.Now())
+		until := o.Store.Now().Add(limited.RetryAfter)
+		o.pacer.close(chatID, until, o.Store.Now())
 		return work.Later(until)
 	}
 	if moved, is := errors.AsType[*chat.MovedError](err); is {
 		followed := false
 		err = job.Update(func(tx *store.Tx) error {
-			b.follow(tx, chatID, moved.To)
-			followed = currentID(tx, chatID) != chatID
+			o.Follow(tx, chatID, moved.To)
+			followed = CurrentID(tx, chatID) != chatID
 			return nil
 		})
 		if err == nil && !followed {
 			return &chat.RefusedError{Cause: moved.Error()}
 		} else if err == nil {
-			return work.Later(b.store.Now())
+			return work.Later(o.Store.Now())
 		}
 	}
 	return err
 }
 
-// postOnce posts a message, unless the platform can tell that an earlier attempt arrived.
-// The commit that records the message must delete its Key from attempts.
-func (b *Bot) postOnce(ctx context.Context, job *work.Job, platform chat.Platform, to chat.Place, m chat.Message) (ref chat.Ref, found bool, err error) {
+// PostOnce posts a message, unless the platform can tell that an earlier attempt arrived.
+// The commit that records the message must call ForgetAttempt.
+func (o *Outbox) PostOnce(ctx context.Context, job *work.Job, platform chat.Platform, to chat.Place, m chat.Message) (ref chat.Ref, found bool, err error) {
 	finder, can := platform.(chat.Finder)
 	if !can || m.OnlyFor != "" {
 		ref, err = platform.Post(ctx, to, m)
@@ -97,7 +97,7 @@ func (b *Bot) postOnce(ctx context.Context, job *work.Job, platform chat.Platfor
 		return nil
 	})
 	if err == nil && tried {
-		ref, found, err = b.findPosted(ctx, job, finder, to, m.Key, first)
+		ref, found, err = o.FindPosted(ctx, job, finder, to, m.Key, first)
 	}
 	if err != nil || found {
 		return ref, found, err
@@ -107,7 +107,7 @@ func (b *Bot) postOnce(ctx context.Context, job *work.Job, platform chat.Platfor
 	ref, err = platform.Post(ctx, to, m)
 	if time.Since(began) > slowPost {
 		// This process may have been paused for so long that another posted it too.
-		if kept, found, _ := b.findPosted(ctx, job, finder, to, m.Key, first); found {
+		if kept, found, _ := o.FindPosted(ctx, job, finder, to, m.Key, first); found {
 			return kept, kept != ref, nil
 		}
 	}
@@ -117,12 +117,24 @@ func (b *Bot) postOnce(ctx context.Context, job *work.Job, platform chat.Platfor
 // slowPost is well under a lease.
 const slowPost = 5 * time.Second
 
-// findPosted takes a chat that cannot be searched to lack the message: twice is better than never.
-func (b *Bot) findPosted(ctx context.Context, job *work.Job, finder chat.Finder, in chat.Place, key string, since time.Time) (chat.Ref, bool, error) {
+// FindPosted takes a chat that cannot be searched to lack the message: twice is better than never.
+func (o *Outbox) FindPosted(ctx context.Context, job *work.Job, finder chat.Finder, in chat.Place, key string, since time.Time) (chat.Ref, bool, error) {
 	ref, found, err := finder.FindPosted(ctx, in, key, since)
 	if _, refused := errors.AsType[*chat.RefusedError](err); refused || (err != nil && job.Failures >= searchTries) {
-		b.log.Warn("cannot tell whether a message arrived, so it may be posted twice", "chat", in.Chat, "error", err)
+		o.Log.Warn("cannot tell whether a message arrived, so it may be posted twice", "chat", in.Chat, "error", err)
 		return chat.Ref{}, false, nil
 	}
 	return ref, found, err
 }
+
+// FirstAttempt is when a message that is not on record was first sent, or zero if it never was.
+func FirstAttempt(tx *store.Tx, key string) time.Time {
+	first, _ := attempts.Get(tx, key)
+	return first
+}
+
+// ForgetAttempt goes in the commit that records a message.
+func ForgetAttempt(tx *store.Tx, key string) { attempts.Delete(tx, key) }
+
+// Busy reports whether a further send to the chat may cost someone a wait.
+func (o *Outbox) Busy(chatID string) bool { return o.pacer.busy(chatID, o.Store.Now()) }

@@ -1,4 +1,10 @@
-package bot
+// Package runs starts the turns that no person starts: for schedules, alerts and other agents.
+//
+// Invariants:
+//   - A requester's key starts one run, however often it is sent.
+//   - A run has a session of its own, so it spends nobody's grants and taints nobody's history.
+//   - A schedule fires once for all the times that it missed, and not while its last run is open.
+package runs
 
 import (
 	"cmp"
@@ -7,18 +13,43 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
 	"nodbot/bot/chat"
+	"nodbot/bot/outbox"
+	"nodbot/bot/turn"
 	"nodbot/store"
 	"nodbot/store/work"
 )
 
-// RunRequest asks for a turn that no person starts.
-type RunRequest struct {
+// Runner starts runs, and keeps what came of them.
+type Runner struct {
+	Store     *store.Store
+	Worker    *work.Worker
+	Redactor  *redact.Redactor
+	Turns     *turn.Runner
+	Outbox    *outbox.Outbox
+	Schedules func() []Schedule
+	// RunCommand has a schedule's command carried out.
+	RunCommand func(tx *store.Tx, text string, by approvals.Caller)
+}
+
+const (
+	scheduleTask work.Kind = "schedule"
+	openRunTask  work.Kind = "open-run"
+)
+
+// Register gives the worker the tasks of runs and schedules.
+func (rs *Runner) Register() {
+	rs.Worker.Handle(scheduleTask, 4, rs.fireSchedule)
+	rs.Worker.Handle(openRunTask, 8, rs.openRun)
+}
+
+// Request asks for a turn that no person starts.
+type Request struct {
 	// Key makes a repeat by the same requester join the first run.
 	Key       string       `json:"key"`
 	Requester policy.Actor `json:"requester"`
@@ -40,29 +71,29 @@ const (
 	maxHeading  = 300
 )
 
-// Refusals of StartRun.
+// Refusals of Start.
 var (
 	ErrKeyReused   = errors.New("this idempotency key was used for another request; use a new key for a new run")
 	ErrTooManyRuns = fmt.Errorf("%d runs have yet to end, which is the limit; try again once some have", maxOpenRuns)
 )
 
-// RunState is where a run stands. Values are stored: never change one.
-type RunState string
+// State is where a run stands. Values are stored: never change one.
+type State string
 
 // The states of a run.
 const (
-	RunQueued  RunState = "queued"
-	RunWorking RunState = "running"
-	RunWaiting RunState = "waiting" // for a person
-	RunDone    RunState = "done"
-	RunFailed  RunState = "failed"
+	Queued  State = "queued"
+	Working State = "running"
+	Waiting State = "waiting" // for a person
+	Done    State = "done"
+	Failed  State = "failed"
 )
 
 // Run is such a turn, and what came of it.
 type Run struct {
 	ID string `json:"id"`
-	RunRequest
-	State   RunState          `json:"state"`
+	Request
+	State   State             `json:"state"`
 	Session approvals.Session `json:"session,omitzero"`
 	// Answer is the model's, or says why the run failed. Secrets are masked.
 	Answer  string    `json:"answer,omitempty"`
@@ -71,7 +102,7 @@ type Run struct {
 }
 
 // Over reports whether the run has ended.
-func (r Run) Over() bool { return r.State == RunDone || r.State == RunFailed }
+func (r Run) Over() bool { return r.State == Done || r.State == Failed }
 
 const (
 	runs store.Table[Run] = "run/"
@@ -80,16 +111,16 @@ const (
 	runShelf work.Shelf       = "runs"
 )
 
-// StartRun starts a run in a thread of its own, or returns the one that has its key.
-func (b *Bot) StartRun(tx *store.Tx, r RunRequest) (Run, error) {
+// Start starts a run in a thread of its own, or returns the one that has its key.
+func (rs *Runner) Start(tx *store.Tx, r Request) (Run, error) {
 	sum := sha256.Sum256([]byte(r.Requester.Name + "\x00" + r.Key))
 	id := hex.EncodeToString(sum[:12])
-	if run, found := b.FindRun(tx, id); found && run.Digest != r.Digest {
+	if run, found := rs.Find(tx, id); found && run.Digest != r.Digest {
 		return Run{}, ErrKeyReused
 	} else if found {
 		return run, nil
 	}
-	if !b.HasModel() {
+	if !rs.HasModel() {
 		return Run{}, errors.New("no model is configured; set NODBOT_MODEL and its key in .env")
 	}
 	open, _ := openRuns.Get(tx, r.Requester.Name)
@@ -97,61 +128,57 @@ func (b *Bot) StartRun(tx *store.Tx, r RunRequest) (Run, error) {
 		return Run{}, ErrTooManyRuns
 	}
 	openRuns.Put(tx, r.Requester.Name, open+1)
-	r.Title = oneLine(b.redactor.Text(r.Title), maxHeading)
-	run := Run{ID: id, RunRequest: r, State: RunQueued, Created: tx.Now()}
+	r.Title = chat.OneLine(rs.Redactor.Text(r.Title), maxHeading)
+	run := Run{ID: id, Request: r, State: Queued, Created: tx.Now()}
 	runs.Put(tx, id, run)
 	runShelf.Put(tx, id, tx.Now())
-	b.worker.Enqueue(tx, openRunTask, id)
+	rs.Worker.Enqueue(tx, openRunTask, id)
 	return run, nil
 }
 
 // HasModel reports whether runs can start.
-func (b *Bot) HasModel() bool { return b.settings.Load().Model != nil }
+func (rs *Runner) HasModel() bool { return rs.Turns.HasModel() }
 
-// ListenToRun signals whenever the run may have ended, on whichever replica, until stop is called.
-func (b *Bot) ListenToRun(id string) (signals <-chan struct{}, stop func()) {
-	return b.worker.Listen(string(runs) + id)
+// Listen signals whenever the run may have ended, on whichever replica, until stop is called.
+func (rs *Runner) Listen(id string) (signals <-chan struct{}, stop func()) {
+	return rs.Worker.Listen(string(runs) + id)
 }
 
-// FindRun returns a run, with no check of who asks.
-func (b *Bot) FindRun(tx *store.Tx, id string) (Run, bool) {
+// Find returns a run, with no check of who asks.
+func (rs *Runner) Find(tx *store.Tx, id string) (Run, bool) {
 	run, found := runs.Get(tx, id)
-	if run.State != RunWorking {
+	if run.State != Working {
 		return run, found
 	}
-	conv, _ := conversations.Get(tx, run.Session.ID())
-	if slices.ContainsFunc(conv.Line, func(p place) bool {
-		t, _ := turns.Get(tx, p.Turn)
-		return p.State == parked && t.Run == id
-	}) {
-		run.State = RunWaiting
+	if turn.RunIsParked(tx, run.Session, id) {
+		run.State = Waiting
 	}
 	return run, true
 }
 
 // openRun posts the message that a run's thread hangs on, and starts its turn there.
-func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
+func (rs *Runner) openRun(ctx context.Context, job *work.Job) error {
 	var run Run
 	var to chat.Place
-	err := b.store.View(ctx, func(tx *store.Tx) error {
+	err := rs.Store.View(ctx, func(tx *store.Tx) error {
 		run, _ = runs.Get(tx, job.ID)
-		to.Chat = currentID(tx, run.Chat)
+		to.Chat = outbox.CurrentID(tx, run.Chat)
 		return nil
 	})
-	if err != nil || run.State != RunQueued {
+	if err != nil || run.State != Queued {
 		return err
 	}
-	heading := b.clean(chat.Text{
+	heading := rs.Outbox.Clean(chat.Text{
 		chat.Line(chat.Bold("Run for "+run.Requester.String()), chat.Plain(", with the role "+run.Requester.Role)),
-		{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain(oneLine(b.redactor.Text(cmp.Or(run.Title, run.Prompt)), maxHeading))}},
+		{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain(chat.OneLine(rs.Redactor.Text(cmp.Or(run.Title, run.Prompt)), maxHeading))}},
 	})
 	var ref chat.Ref
 	var thread string
-	key := postKey(run.ID, run.Created.String())
-	err = b.transmit(ctx, job, to.Chat, sender{party: "runs", urgent: true}, func(ctx context.Context, platform chat.Platform) (err error) {
-		if ref, _, err = b.postOnce(ctx, job, platform, to, chat.Message{Text: heading, Key: key}); err == nil {
-			thread = threadFor(platform, run.ID, ref)
-			ref.Place = onPlatform(chat.Place{Chat: ref.Chat, Thread: thread})
+	key := outbox.PostKey(run.ID, run.Created.String())
+	err = rs.Outbox.Transmit(ctx, job, to.Chat, outbox.Sender{Party: "runs", Urgent: true}, func(ctx context.Context, platform chat.Platform) (err error) {
+		if ref, _, err = rs.Outbox.PostOnce(ctx, job, platform, to, chat.Message{Text: heading, Key: key}); err == nil {
+			thread = outbox.ThreadFor(platform, run.ID, ref)
+			ref.Place = outbox.OnPlatform(chat.Place{Chat: ref.Chat, Thread: thread})
 		}
 		return err
 	})
@@ -161,25 +188,25 @@ func (b *Bot) openRun(ctx context.Context, job *work.Job) error {
 
 	return job.Insist(func(tx *store.Tx) error {
 		started, failure := run, err
-		started.State, started.Session = RunWorking, approvals.Session{Chat: run.Chat, Thread: thread}
-		attempts.Delete(tx, key)
-		addToChain(tx, thread, ref)
+		started.State, started.Session = Working, approvals.Session{Chat: run.Chat, Thread: thread}
+		outbox.ForgetAttempt(tx, key)
+		outbox.AddToChain(tx, thread, ref)
 		runs.Put(tx, run.ID, started)
 		if failure == nil {
-			failure = b.startTurn(tx, turn{
+			failure = rs.Turns.Start(tx, turn.Turn{
 				Session: started.Session, Requester: run.Requester, Run: run.ID, Input: run.Input, Untrusted: run.Untrusted,
 				Event: chat.Event{Kind: chat.Said, Ref: ref, Text: run.Prompt},
 			})
 		}
 		if failure != nil {
-			b.endRun(tx, run.ID, ending{failure: failure.Error()}, "")
+			rs.End(tx, run.ID, turn.Ending{Failure: failure.Error()}, "")
 		}
 		return nil
 	})
 }
 
-// endRun leaves in Untrusted the source of any untrusted text that the run has read.
-func (b *Bot) endRun(tx *store.Tx, id string, end ending, untrusted string) {
+// End leaves in Untrusted the source of any untrusted text that the run has read.
+func (rs *Runner) End(tx *store.Tx, id string, end turn.Ending, untrusted string) {
 	run, _ := runs.Get(tx, id)
 	if open, _ := openRuns.Get(tx, run.Requester.Name); open > 1 {
 		openRuns.Put(tx, run.Requester.Name, open-1)
@@ -187,9 +214,9 @@ func (b *Bot) endRun(tx *store.Tx, id string, end ending, untrusted string) {
 		openRuns.Delete(tx, run.Requester.Name)
 	}
 	run.Ended, run.Untrusted = tx.Now(), untrusted
-	run.State, run.Answer, run.Input = RunDone, b.redactor.Text(end.answer), ""
-	if end.failure != "" {
-		run.State, run.Answer = RunFailed, b.redactor.Text(end.failure)
+	run.State, run.Answer, run.Input = Done, rs.Redactor.Text(end.Answer), ""
+	if end.Failure != "" {
+		run.State, run.Answer = Failed, rs.Redactor.Text(end.Failure)
 	}
 	runs.Put(tx, id, run)
 	tx.Notify(string(runs) + id)
@@ -201,4 +228,9 @@ func forgetRun(tx *store.Tx, id string) {
 		return
 	}
 	runs.Delete(tx, id)
+}
+
+// Sweep forgets old runs that have ended.
+func (rs *Runner) Sweep(ctx context.Context, age time.Duration) error {
+	return runShelf.Sweep(ctx, rs.Store, age, forgetRun)
 }

@@ -1,4 +1,4 @@
-package bot
+package runs
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
-	"nodbot/commands"
+	"nodbot/bot/outbox"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -66,24 +66,31 @@ func sameClock(t time.Time, zone *time.Location) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
 }
 
-func (b *Bot) planSchedule(tx *store.Tx, s Schedule) {
+// Plan makes sure that each schedule has its task.
+func (rs *Runner) Plan(tx *store.Tx) {
+	for _, s := range rs.Schedules() {
+		rs.planSchedule(tx, s)
+	}
+}
+
+func (rs *Runner) planSchedule(tx *store.Tx, s Schedule) {
 	table, found := timetables.Get(tx, s.id())
 	if !found {
 		table.Next = s.after(tx.Now())
 		timetables.Put(tx, s.id(), table)
 	}
 	if !table.Next.IsZero() {
-		b.worker.Schedule(tx, scheduleTask, s.id(), table.Next)
+		rs.Worker.Schedule(tx, scheduleTask, s.id(), table.Next)
 	}
 }
 
 // fireSchedule acts once for all the times that have passed, so nothing piles up after downtime.
-func (b *Bot) fireSchedule(_ context.Context, job *work.Job) error {
-	schedules := b.settings.Load().Schedules
+func (rs *Runner) fireSchedule(_ context.Context, job *work.Job) error {
+	schedules := rs.Schedules()
 	i := slices.IndexFunc(schedules, func(s Schedule) bool { return s.id() == job.ID })
 	return job.Finish(func(tx *store.Tx) error {
-		if table, _ := timetables.Get(tx, job.ID); i < 0 && b.store.Shared() && tx.Now().Before(table.Next.Add(rolloutTime)) {
-			b.worker.Schedule(tx, scheduleTask, job.ID, tx.Now().Add(time.Second))
+		if table, _ := timetables.Get(tx, job.ID); i < 0 && rs.Store.Shared() && tx.Now().Before(table.Next.Add(rolloutTime)) {
+			rs.Worker.Schedule(tx, scheduleTask, job.ID, tx.Now().Add(time.Second))
 			return nil
 		} else if i < 0 {
 			timetables.Delete(tx, job.ID)
@@ -91,31 +98,31 @@ func (b *Bot) fireSchedule(_ context.Context, job *work.Job) error {
 		}
 		s := schedules[i]
 		if table, found := timetables.Get(tx, job.ID); found && !tx.Now().Before(table.Next) {
-			table.LastRun = b.fire(tx, s, table)
+			table.LastRun = rs.fire(tx, s, table)
 			table.Next = s.after(tx.Now())
 			timetables.Put(tx, job.ID, table)
 		}
-		b.planSchedule(tx, s)
+		rs.planSchedule(tx, s)
 		return nil
 	})
 }
 
 // fire returns the id of the schedule's latest run.
-func (b *Bot) fire(tx *store.Tx, s Schedule, table timetable) string {
+func (rs *Runner) fire(tx *store.Tx, s Schedule, table timetable) string {
 	actor := policy.Actor{Name: policy.SchedulePrefix + s.id(), Role: cmp.Or(s.Role, policy.Member.String())}
 	session := approvals.Session{Chat: s.Chat}
 	if s.Command != "" {
-		session.Thread = schedulePrefix + s.id()
-		b.deferCommand(tx, slowCommand{Text: s.Command, From: commands.Sender{Caller: approvals.Caller{Actor: actor, Session: session, ChatWide: true}, Typed: tx.Now()}})
+		session.Thread = outbox.SchedulePrefix + s.id()
+		rs.RunCommand(tx, s.Command, approvals.Caller{Actor: actor, Session: session, ChatWide: true})
 		return ""
 	}
 	if last, found := runs.Get(tx, table.LastRun); found && !last.Over() {
-		b.announce(tx, session, fmt.Sprintf("I skipped the schedule at %s, because its last run has not ended.", s.Source))
+		rs.Outbox.Announce(tx, session, fmt.Sprintf("I skipped the schedule at %s, because its last run has not ended.", s.Source))
 		return table.LastRun
 	}
-	run, err := b.StartRun(tx, RunRequest{Key: store.SortableTime(table.Next), Requester: actor, Chat: s.Chat, Prompt: s.Prompt})
+	run, err := rs.Start(tx, Request{Key: store.SortableTime(table.Next), Requester: actor, Chat: s.Chat, Prompt: s.Prompt})
 	if err != nil {
-		b.announce(tx, session, fmt.Sprintf("The schedule at %s could not start: %v.", s.Source, err))
+		rs.Outbox.Announce(tx, session, fmt.Sprintf("The schedule at %s could not start: %v.", s.Source, err))
 	}
 	return run.ID
 }

@@ -1,4 +1,4 @@
-package bot
+package turn
 
 import (
 	"strings"
@@ -14,44 +14,56 @@ const mostParts = 8
 // failureMark starts the notice that stands in for an answer.
 const failureMark = "⚠️"
 
-func (b *Bot) answer(tx *store.Tx, to chat.Place, like chat.Message, end ending) {
-	if end.failure != "" {
-		b.enqueue(tx, to, like, b.clean(chat.Sayf("%s %s", failureMark, chat.Abridge(b.redactor.Text(end.failure), 1500))))
+func (r *Runner) answer(tx *store.Tx, to chat.Place, like chat.Message, end Ending) {
+	if end.Failure != "" {
+		r.Outbox.Enqueue(tx, to, like, r.Outbox.Clean(chat.Sayf("%s %s", failureMark, chat.Abridge(r.Redactor.Text(end.Failure), 1500))))
 		return
 	}
-	source := b.redactor.Text(end.answer)
-	text, unescaped := b.maskRendered(markdown.Parse(source))
+	source := r.Redactor.Text(end.Answer)
+	text, unescaped := r.maskRendered(markdown.Parse(source))
 	var note chat.Text
-	if end.cutOff {
+	if end.CutOff {
 		note = chat.Text{{Gap: true, Spans: []chat.Span{chat.Italic("The model's answer was cut off. Ask it to go on, or raise model.max_tokens.")}}}
 	} else if strings.TrimSpace(text.String()) == "" {
 		text = chat.Text{chat.Line(chat.Italic("The model gave no answer. Try asking in other words."))}
 	}
 	parts := text.Split()
 	if len(parts) <= mostParts {
-		b.enqueue(tx, to, like, append(text, note...))
+		r.Outbox.Enqueue(tx, to, like, append(text, note...))
 		return
 	}
 	if unescaped {
 		source = text.String()
 	}
-	b.enqueue(tx, to, like, parts[0])
+	r.Outbox.Enqueue(tx, to, like, parts[0])
 	file := chat.File{Name: "answer.md", MIME: "text/markdown", Data: []byte(chat.Abridge(source, chat.MaxFileSize/5)), Caption: "The whole answer"}
-	b.enqueueMessages(tx, to, letter{Message: chat.Message{File: &file}})
-	b.enqueue(tx, to, chat.Message{}, note)
+	r.Outbox.EnqueueMessage(tx, to, chat.Message{File: &file})
+	r.Outbox.Enqueue(tx, to, chat.Message{}, note)
 }
 
 // maskRendered masks the secrets that Markdown's escapes hid, as in db\_password, and reports whether there were any.
-func (b *Bot) maskRendered(text chat.Text) (masked chat.Text, found bool) {
+func (r *Runner) maskRendered(text chat.Text) (masked chat.Text, found bool) {
 	for _, block := range text {
 		for i, span := range block.Spans {
-			if block.Spans[i].Text = b.redactor.Text(span.Text); block.Spans[i].Text != span.Text {
+			if block.Spans[i].Text = r.Redactor.Text(span.Text); block.Spans[i].Text != span.Text {
 				found = true
 			}
-			if b.redactor.Text(span.URL) != span.URL {
+			if r.Redactor.Text(span.URL) != span.URL {
 				block.Spans[i].URL, found = "", true
 			}
 		}
 	}
 	return text, found
+}
+
+// Sentence gives a clause its capital and its full stop.
+func Sentence(clause string) string {
+	if clause == "" {
+		return ""
+	}
+	if strings.HasPrefix(clause, "it ") || strings.HasPrefix(clause, "its ") || strings.HasPrefix(clause, "the ") || strings.HasPrefix(clause, "no") {
+		// Other clauses may start with a name, whose letter case is its own.
+		clause = strings.ToUpper(clause[:1]) + clause[1:]
+	}
+	return strings.TrimRight(clause, ". ") + "."
 }

@@ -1,6 +1,7 @@
-package bot
+package turn
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ const (
 
 // conversation is a session's line of turns, and the index of its history.
 type conversation struct {
-	Line []place `json:"line,omitempty"`
+	Line []queuedTurn `json:"line,omitempty"`
 	// Past lists the turns in the history, oldest first.
 	Past []pastIndex `json:"past,omitempty"`
 	// Ended counts the turns that have ended, and so numbers the next.
@@ -31,8 +32,8 @@ type conversation struct {
 	Answered time.Time `json:"answered,omitzero"`
 }
 
-// place is a turn's place in the line.
-type place struct {
+// queuedTurn is a turn's place in the line.
+type queuedTurn struct {
 	Turn  string    `json:"turn"`
 	State turnState `json:"state"`
 }
@@ -44,17 +45,17 @@ const (
 
 // next is the turn that may go on now, if any.
 func (c conversation) next() string {
-	if slices.ContainsFunc(c.Line, func(p place) bool { return p.State == calling }) {
+	if slices.ContainsFunc(c.Line, func(p queuedTurn) bool { return p.State == calling }) {
 		return ""
 	}
-	if i := slices.IndexFunc(c.Line, func(p place) bool { return p.State == ready }); i >= 0 {
+	if i := slices.IndexFunc(c.Line, func(p queuedTurn) bool { return p.State == ready }); i >= 0 {
 		return c.Line[i].Turn
 	}
 	return ""
 }
 
 // changeConversation also wakes the session if that leaves it with a turn to go on with.
-func (b *Bot) changeConversation(tx *store.Tx, session approvals.Session, change func(*conversation)) {
+func (r *Runner) changeConversation(tx *store.Tx, session approvals.Session, change func(*conversation)) {
 	conv, found := conversations.Get(tx, session.ID())
 	if !found {
 		conversationShelf.Put(tx, session.ID(), tx.Now())
@@ -63,18 +64,69 @@ func (b *Bot) changeConversation(tx *store.Tx, session approvals.Session, change
 	conv.Active = tx.Now()
 	conversations.Put(tx, session.ID(), conv)
 	if conv.next() != "" {
-		b.worker.Enqueue(tx, converseTask, session.ID())
+		r.Worker.Enqueue(tx, stepTask, session.ID())
 	}
 }
 
-func (b *Bot) setTurnState(tx *store.Tx, session approvals.Session, id string, state turnState) {
+func (r *Runner) setTurnState(tx *store.Tx, session approvals.Session, id string, state turnState) {
 	conv, _ := conversations.Get(tx, session.ID())
-	i := slices.IndexFunc(conv.Line, func(p place) bool { return p.Turn == id })
+	i := slices.IndexFunc(conv.Line, func(p queuedTurn) bool { return p.Turn == id })
 	if i < 0 || (conv.Line[i].State == state && state != ready) {
 		return
 	}
-	b.changeConversation(tx, session, func(conv *conversation) { conv.Line[i].State = state })
+	r.changeConversation(tx, session, func(conv *conversation) { conv.Line[i].State = state })
 	if state == parked {
-		tx.AfterCommit(func() { b.working.stop(id) })
+		tx.AfterCommit(func() { r.working.stop(id) })
+	}
+}
+
+// Park lets others pass a turn that needs a person.
+func (r *Runner) Park(tx *store.Tx, session approvals.Session, id string) {
+	r.setTurnState(tx, session, id, parked)
+}
+
+// Wake lets a turn go on, once its calls have ended.
+func (r *Runner) Wake(tx *store.Tx, session approvals.Session, id string) {
+	r.setTurnState(tx, session, id, ready)
+}
+
+// Asked reports whether the bot has been asked something in the session.
+func Asked(tx *store.Tx, session approvals.Session) bool {
+	conv, _ := conversations.Get(tx, session.ID())
+	return !conv.Active.IsZero()
+}
+
+// LastAnswered is when the session's latest turn ended.
+func LastAnswered(tx *store.Tx, session approvals.Session) time.Time {
+	conv, _ := conversations.Get(tx, session.ID())
+	return conv.Answered
+}
+
+// RunIsParked reports whether a run's turn waits for a person.
+func RunIsParked(tx *store.Tx, session approvals.Session, run string) bool {
+	conv, _ := conversations.Get(tx, session.ID())
+	return slices.ContainsFunc(conv.Line, func(p queuedTurn) bool {
+		t, _ := turns.Get(tx, p.Turn)
+		return p.State == parked && t.Run == run
+	})
+}
+
+// Sweep forgets the conversations that have been idle for so long.
+func (r *Runner) Sweep(ctx context.Context, age time.Duration) error {
+	return conversationShelf.Sweep(ctx, r.Store, age, func(tx *store.Tx, id string) { forgetConversation(tx, id, age) })
+}
+
+func forgetConversation(tx *store.Tx, id string, age time.Duration) {
+	conv, _ := conversations.Get(tx, id)
+	switch {
+	case len(conv.Line) > 0:
+		conversationShelf.Put(tx, id, tx.Now())
+	case tx.Now().Sub(conv.Active) < age:
+		conversationShelf.Put(tx, id, conv.Active)
+	default:
+		conversations.Delete(tx, id)
+		for _, past := range conv.Past {
+			history.Delete(tx, historyKey(id, past.Number))
+		}
 	}
 }

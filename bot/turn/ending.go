@@ -1,4 +1,4 @@
-package bot
+package turn
 
 import (
 	"slices"
@@ -6,45 +6,46 @@ import (
 	"nodbot/approvals"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
+	"nodbot/bot/outbox"
 	"nodbot/store"
 )
 
-// ending is how a turn ends: with the model's answer, or with a failure.
-type ending struct {
-	answer, failure string
-	cutOff          bool
+// Ending is how a turn ends: with the model's answer, or with a failure.
+type Ending struct {
+	Answer, Failure string
+	CutOff          bool
 	// silent means that people have been told otherwise.
 	silent bool
 }
 
-func (b *Bot) endTurn(tx *store.Tx, t turn, transcript []agent.Message, end ending) {
-	untrusted := b.gate.EndTurn(tx, t.ID)
+func (r *Runner) endTurn(tx *store.Tx, t Turn, transcript []agent.Message, end Ending) {
+	untrusted := r.Gate.EndTurn(tx, t.ID)
 	turns.Delete(tx, t.ID)
 	briefings.Delete(tx, t.ID)
 	for position := range t.Messages {
 		transcripts.Delete(tx, messageKey(t.ID, position))
 	}
-	b.changeConversation(tx, t.Session, func(conv *conversation) {
-		conv.Line = slices.DeleteFunc(conv.Line, func(p place) bool { return p.Turn == t.ID })
+	r.changeConversation(tx, t.Session, func(conv *conversation) {
+		conv.Line = slices.DeleteFunc(conv.Line, func(p queuedTurn) bool { return p.Turn == t.ID })
 		conv.Answered = tx.Now()
 		if len(transcript) > 0 {
-			b.remember(tx, conv, t, transcript, untrusted)
+			r.remember(tx, conv, t, transcript, untrusted)
 		}
 	})
 	if t.Run != "" {
-		b.endRun(tx, t.Run, end, untrusted)
+		r.OnRunEnd(tx, t.Run, end, untrusted)
 	}
 	if !end.silent {
-		b.answer(tx, placeOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
+		r.answer(tx, outbox.PlaceOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
 	}
-	tx.AfterCommit(func() { b.working.stop(t.ID) })
+	tx.AfterCommit(func() { r.working.stop(t.ID) })
 }
 
 // briefResult is the most bytes of a result that a stop reads, since it holds all of a reply's at once.
 const briefResult = 64 << 10
 
-// stopTurns ends the turns that the caller may stop. Their calls are the gate's to cancel.
-func (b *Bot) stopTurns(tx *store.Tx, by approvals.Caller) (stopped int) {
+// Stop ends the turns that the caller may stop. Their calls are the gate's to cancel.
+func (r *Runner) Stop(tx *store.Tx, by approvals.Caller) (stopped int) {
 	conv, _ := conversations.Get(tx, by.Session.ID())
 	// The model may be at work for the first new turn, or for any before it: one that a tap woke does not displace it.
 	behindNew := false
@@ -52,32 +53,32 @@ func (b *Bot) stopTurns(tx *store.Tx, by approvals.Caller) (stopped int) {
 		t, _ := turns.Get(tx, p.Turn)
 		mayBeThinking := p.State == ready && !behindNew
 		behindNew = behindNew || t.Steps == 0
-		if !b.gate.MayStop(by, t.Requester) {
+		if !r.Gate.MayStop(by, t.Requester) {
 			continue
 		}
 		if mayBeThinking {
-			b.worker.Interrupt(tx, converseTask, by.Session.ID())
+			r.Worker.Interrupt(tx, stepTask, by.Session.ID())
 		}
 		transcript := loadTranscript(tx, t.ID)
 		for _, a := range t.Awaited {
-			call, _ := b.gate.Latest(tx, a.Call)
+			call, _ := r.Gate.Latest(tx, a.Call)
 			result := approvals.Result{Texts: []string{"Its result is long; read_result has it under the id " + call.ID + "."}}
 			if call.ResultSize <= briefResult {
-				result, _ = b.gate.Result(tx, call.ID)
+				result, _ = r.Gate.Result(tx, call.ID)
 			}
-			transcript = append(transcript, b.resultMessage(a, call, result))
+			transcript = append(transcript, r.resultMessage(a, call, result))
 		}
-		b.endTurn(tx, t, transcript, ending{failure: by.String() + " stopped this request.", silent: true})
+		r.endTurn(tx, t, transcript, Ending{Failure: by.String() + " stopped this request.", silent: true})
 		stopped++
 	}
 	return stopped
 }
 
-// giveUpTurn ends a session's next turn, whose step keeps failing. It leaves out the transcript, which may be the cause.
-func (b *Bot) giveUpTurn(tx *store.Tx, session string) error {
+// giveUpTurn ends a session's next Turn, whose step keeps failing. It leaves out the transcript, which may be the cause.
+func (r *Runner) giveUpTurn(tx *store.Tx, session string) error {
 	conv, _ := conversations.Get(tx, session)
 	if t, found := turns.Get(tx, conv.next()); found {
-		b.endTurn(tx, t, nil, ending{failure: "I gave this request up, because of a fault of my own that my log describes. " +
+		r.endTurn(tx, t, nil, Ending{Failure: "I gave this request up, because of a fault of my own that my log describes. " +
 			"/mcp audit lists the calls that it made. If the next one fails too, try /mcp new."})
 	}
 	return nil

@@ -1,4 +1,4 @@
-package bot
+package turn
 
 import (
 	"cmp"
@@ -17,7 +17,7 @@ type pastTurn struct {
 	Messages []agent.Message `json:"messages"`
 	// Untrusted names the source of untrusted text that it had seen.
 	Untrusted string `json:"untrusted,omitempty"`
-	// RoleChanged is as in turn.
+	// RoleChanged is as in Turn.
 	RoleChanged bool `json:"role_changed,omitempty"`
 }
 
@@ -48,12 +48,12 @@ func loadTranscript(tx *store.Tx, turn string) []agent.Message {
 }
 
 // loadHistory returns the session's first so many turns, as far as they are kept, and the source of any untrusted text in them.
-func (b *Bot) loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Message, untrusted string) {
-	session, p := t.Session.ID(), b.gate.Policy()
+func (r *Runner) loadHistory(tx *store.Tx, t Turn, before int) (messages []agent.Message, untrusted string) {
+	session, p := t.Session.ID(), r.Gate.Policy()
 	hidden := false
 	for _, row := range history.Scan(tx, store.Range{From: historyKey(session, 0), To: historyKey(session, before)}) {
 		past := row.Value
-		hidden = b.hideResults(past, t.Requester, hidden)
+		hidden = r.hideResults(past, t.Requester, hidden)
 		// Else a guest could leave an order for the model to carry out with the next speaker's rights.
 		if p.Rank(policy.Actor{Role: past.Role}) == policy.Guest && p.Rank(t.Requester) > policy.Guest {
 			untrusted = "a guest's earlier request"
@@ -65,17 +65,17 @@ func (b *Bot) loadHistory(tx *store.Tx, t turn, before int) (messages []agent.Me
 
 // hideResults takes out of a past turn the results that the reader may not read, and reports whether any
 // is hidden so far. The model may have copied from such a result, so after one only what the chat saw stays.
-func (b *Bot) hideResults(past pastTurn, reader policy.Actor, hidden bool) bool {
+func (r *Runner) hideResults(past pastTurn, reader policy.Actor, hidden bool) bool {
 	sameRole := past.Role == reader.Role && !past.RoleChanged
 	for i := range past.Messages {
 		m := &past.Messages[i]
 		known := m.Source.Tool != ""
 		switch {
-		case m.Role == agent.Tool && (known && !b.gate.MayRead(reader, m.Source) || !known && !sameRole):
+		case m.Role == agent.Tool && (known && !r.Gate.MayRead(reader, m.Source) || !known && !sameRole):
 			*m = agent.Message{Role: agent.Tool, CallID: m.CallID, Text: "[The result is not for " + reader.String() + " to read.]"}
 			hidden = true
 		case m.Role == agent.Assistant && hidden:
-			*m = agent.Message{Role: m.Role, Text: b.redactor.ForModel(m.Text, ""), Calls: m.Calls} // Raw may hold its reasoning
+			*m = agent.Message{Role: m.Role, Text: r.Redactor.ForModel(m.Text, ""), Calls: m.Calls} // Raw may hold its reasoning
 			for j, call := range m.Calls {
 				m.Text, m.Calls[j] = "", agent.Call{ID: call.ID, Name: call.Name, Arguments: "{}"}
 			}
@@ -85,8 +85,8 @@ func (b *Bot) hideResults(past pastTurn, reader policy.Actor, hidden bool) bool 
 }
 
 // remember adds an ended turn to the history, and drops the oldest turns past its limits.
-func (b *Bot) remember(tx *store.Tx, conv *conversation, t turn, transcript []agent.Message, untrusted string) {
-	limit, session := b.settings.Load().Limits.MaxHistoryChars, t.Session.ID()
+func (r *Runner) remember(tx *store.Tx, conv *conversation, t Turn, transcript []agent.Message, untrusted string) {
+	limit, session := r.Settings().Limits.MaxHistoryChars, t.Session.ID()
 	kept := agent.Fit(agent.Request{Turn: transcript}, limit)
 	history.Put(tx, historyKey(session, conv.Ended), pastTurn{t.Requester.Role, kept.Turn, untrusted, t.RoleChanged})
 	conv.Past = append(conv.Past, pastIndex{conv.Ended, kept.Size(), t.Requester.Name})
@@ -102,14 +102,14 @@ func (b *Bot) remember(tx *store.Tx, conv *conversation, t turn, transcript []ag
 	}
 }
 
-// clearHistory forgets the turns that the caller could have stopped.
-func (b *Bot) clearHistory(tx *store.Tx, by approvals.Caller) (kept bool) {
+// ClearHistory forgets the turns that the caller could have stopped.
+func (r *Runner) ClearHistory(tx *store.Tx, by approvals.Caller) (kept bool) {
 	if _, found := conversations.Get(tx, by.Session.ID()); !found {
 		return false
 	}
-	b.changeConversation(tx, by.Session, func(conv *conversation) {
+	r.changeConversation(tx, by.Session, func(conv *conversation) {
 		conv.Past = slices.DeleteFunc(conv.Past, func(past pastIndex) bool {
-			forget := b.gate.MayStop(by, policy.Actor{Name: past.Requester})
+			forget := r.Gate.MayStop(by, policy.Actor{Name: past.Requester})
 			if forget {
 				history.Delete(tx, historyKey(by.Session.ID(), past.Number))
 			}
@@ -118,4 +118,17 @@ func (b *Bot) clearHistory(tx *store.Tx, by approvals.Caller) (kept bool) {
 		kept = len(conv.Past) > 0
 	})
 	return kept
+}
+
+// masked is the last check on what goes to the model's provider. Results and the request were
+// masked before they were cut; this covers all else, and history that was stored unmasked.
+func (r *Runner) masked(messages []agent.Message) []agent.Message {
+	messages = slices.Clone(messages)
+	for i, m := range messages {
+		// The provider wrote the rest, and may refuse it changed.
+		if m.Role != agent.Assistant {
+			messages[i].Text = r.Redactor.ForModel(m.Text, "")
+		}
+	}
+	return messages
 }

@@ -1,4 +1,4 @@
-package bot
+package turn
 
 import (
 	"context"
@@ -30,28 +30,28 @@ const (
 
 // request is a turn's user message: the words, with what they point at fenced
 // as data. It also names the source of that data, which is untrusted.
-func (b *Bot) request(ctx context.Context, t turn, heard string, history []agent.Message) (text, untrusted string) {
+func (r *Runner) request(ctx context.Context, t Turn, heard string, history []agent.Message) (text, untrusted string) {
 	ctx, cancel := context.WithTimeout(ctx, gatherTime)
 	defer cancel()
 	var parts []string
 	fence := func(source, body string) {
-		parts, untrusted = append(parts, agent.Untrusted(source, chat.Abridge(b.redactor.ForModel(body, ""), maxShownChars))), source
+		parts, untrusted = append(parts, agent.Untrusted(source, chat.Abridge(r.Redactor.ForModel(body, ""), maxShownChars))), source
 	}
 	if untrusted = t.Untrusted; t.Input != "" {
 		fence("the data sent with this run", t.Input)
 	}
 
 	source := "earlier messages in the thread"
-	quotes, err := b.unheard(ctx, t.Event, heard, len(history) == 0)
+	quotes, err := r.unheard(ctx, t.Event, heard, len(history) == 0)
 	if err != nil {
-		b.log.Warn("a thread could not be read, so the model sees only the request", "chat", t.Event.Ref.Chat, "error", err)
+		r.Log.Warn("a thread could not be read, so the model sees only the request", "chat", t.Event.Ref.Chat, "error", err)
 		parts = append(parts, "[The earlier messages in this thread could not be read. Say so if the request depends on them.]")
 	}
 	// Replying is how people talk to the bot, so that alone must not make a conversation untrusted.
 	switch q := t.Event.Quote; {
 	case q == nil:
 	case q.FromBot && len(q.Attachments) == 0 && fromAnAnswer(q.Text, history):
-		parts = append(parts, fmt.Sprintf("[This is about your earlier words: %q]", oneLine(q.Text, maxRecalled)))
+		parts = append(parts, fmt.Sprintf("[This is about your earlier words: %q]", chat.OneLine(q.Text, maxRecalled)))
 	case q.FromBot && strings.HasPrefix(q.Text, failureMark):
 		parts = append(parts, "[This is about a request that failed.]")
 	default:
@@ -67,13 +67,13 @@ func (b *Bot) request(ctx context.Context, t turn, heard string, history []agent
 	}
 
 	for i, a := range attachments {
-		name := oneLine(a.Name, 80)
+		name := chat.OneLine(a.Name, 80)
 		if i == mostAttachments {
 			parts = append(parts, fmt.Sprintf("[Attached, but not read: %s. Say so.]", policy.Count(len(attachments)-i, "more file")))
 			break
 		}
-		if content, err := b.readText(ctx, t.Session.Chat, a); err != nil {
-			parts = append(parts, fmt.Sprintf("[The file %q (%s) is attached, but you cannot read it: %v. Say so.]", name, oneLine(a.MIME, 60), err))
+		if content, err := r.readText(ctx, t.Session.Chat, a); err != nil {
+			parts = append(parts, fmt.Sprintf("[The file %q (%s) is attached, but you cannot read it: %v. Say so.]", name, chat.OneLine(a.MIME, 60), err))
 		} else {
 			fence("the attached file "+name, content)
 		}
@@ -102,11 +102,11 @@ func fromAnAnswer(text string, history []agent.Message) bool {
 
 // unheard returns the thread's messages that were not for the bot, since it last looked.
 // Of the bot's own it returns only the one that the thread hangs on, and only to a model that is new to it.
-func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string, isNew bool) ([]chat.Quote, error) {
+func (r *Runner) unheard(ctx context.Context, e chat.Event, heard string, isNew bool) ([]chat.Quote, error) {
 	if e.Ref.Thread == "" || e.Ref.Thread == e.Ref.Message || e.ID == "" {
 		return nil, nil
 	}
-	platform, err := b.platformOf(e.Ref.Chat)
+	platform, err := r.Outbox.Platform(e.Ref.Chat)
 	if err != nil {
 		return nil, err
 	}
@@ -124,14 +124,13 @@ func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string, isNew boo
 		quotes[0].FromBot = false
 	}
 	for i, q := range quotes {
-		if _, listed := b.gate.Policy().Person(q.Outsider); q.Outsider != "" && !listed {
+		if _, listed := r.Gate.Policy().Person(q.Outsider); q.Outsider != "" && !listed {
 			quotes[i] = chat.Quote{Event: q.Event, Author: "someone of another organisation", Text: "[Not shown to you. If it matters, ask for it to be forwarded.]"}
 		}
 	}
-	err = b.store.View(ctx, func(tx *store.Tx) error {
+	err = r.Store.View(ctx, func(tx *store.Tx) error {
 		quotes = slices.DeleteFunc(quotes, func(q chat.Quote) bool {
-			_, seen := seenEvents.Get(tx, q.Event)
-			return seen || q.FromBot
+			return r.Handled(tx, q.Event) || q.FromBot
 		})
 		return nil
 	})
@@ -140,17 +139,17 @@ func (b *Bot) unheard(ctx context.Context, e chat.Event, heard string, isNew boo
 
 var errNotText = errors.New("it is not text")
 
-func (b *Bot) readText(ctx context.Context, chatID string, a chat.Attachment) (string, error) {
+func (r *Runner) readText(ctx context.Context, chatID string, a chat.Attachment) (string, error) {
 	// Apps go by a file's name, and so take TypeScript for a video.
 	maybeText := a.MIME == "video/mp2t" || strings.HasSuffix(a.MIME, "+xml")
 	if kind, _, _ := strings.Cut(a.MIME, "/"); !maybeText && (kind == "image" || kind == "audio" || kind == "video") {
 		return "", errNotText
 	}
-	data, err := b.download(ctx, chatID, a, maxDownload)
+	data, err := r.Outbox.Download(ctx, chatID, a, maxDownload)
 	if errors.Is(err, chat.ErrTooLarge) {
 		return "", errors.New("it is over 1 MiB")
 	} else if err != nil {
-		return "", errors.New(b.redactor.Text(err.Error()))
+		return "", errors.New(r.Redactor.Text(err.Error()))
 	}
 	return decodeText(data)
 }

@@ -1,4 +1,4 @@
-package bot
+package turn
 
 import (
 	"cmp"
@@ -11,28 +11,29 @@ import (
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/bot/agent"
+	"nodbot/bot/cards"
 	"nodbot/bot/chat"
 )
 
 // resultMessage is the one result that each of the model's calls gets, however it ended.
-func (b *Bot) resultMessage(a awaited, call approvals.Call, result approvals.Result) agent.Message {
+func (r *Runner) resultMessage(a awaited, call approvals.Call, result approvals.Result) agent.Message {
 	message := agent.Message{Role: agent.Tool, CallID: a.ModelID, Text: a.Text, IsError: a.IsError, Source: a.Source}
 	if a.Call == "" {
 		return message
 	}
-	message.Text, message.IsError, message.Source = b.outcome(call, result), call.State != approvals.Succeeded, call.Source()
+	message.Text, message.IsError, message.Source = r.outcome(call, result), call.State != approvals.Succeeded, call.Source()
 	if len(call.Editors) > 0 {
-		edited := agent.Shorten(call.ID, b.redactor.ArgsForModel(call.Args).JSON(), b.settings.Load().Limits.MaxResultChars)
+		edited := agent.Shorten(call.ID, r.Redactor.ArgsForModel(call.Args).JSON(), r.Settings().Limits.MaxResultChars)
 		message.Text = fmt.Sprintf("[%s edited the arguments to: %s]\n%s", strings.Join(call.Editors, " and "), edited, message.Text)
 	}
 	return message
 }
 
-func (b *Bot) outcome(call approvals.Call, result approvals.Result) string {
+func (r *Runner) outcome(call approvals.Call, result approvals.Result) string {
 	by := strings.Join(call.DecidedBy, " and ")
 	switch call.State {
 	case approvals.Succeeded, approvals.Failed:
-		text := agent.Shorten(call.ID, cmp.Or(b.redactor.ForModel(result.Text(), call.ID), call.Detail), b.settings.Load().Limits.MaxResultChars)
+		text := agent.Shorten(call.ID, cmp.Or(r.Redactor.ForModel(result.Text(), call.ID), call.Detail), r.Settings().Limits.MaxResultChars)
 		text += describeFiles(result.Files)
 		if len(result.Declined) > 0 {
 			text += "\n[The server asked for " + strings.Join(result.Declined, " and ") + ", which was declined.]"
@@ -56,20 +57,12 @@ func (b *Bot) outcome(call approvals.Call, result approvals.Result) string {
 	}
 }
 
-const mostFiles = 5
-
-// attachable returns those of a result's files that the chat gets.
-func attachable(files []approvals.File) []approvals.File {
-	files = slices.DeleteFunc(slices.Clone(files), func(f approvals.File) bool { return len(f.Data) == 0 || len(f.Data) > chat.MaxFileSize })
-	return files[:min(len(files), mostFiles)]
-}
-
 // describeFiles names the files that the chat gets, and only counts the others.
 func describeFiles(files []approvals.File) string {
 	var notes strings.Builder
-	attached := attachable(files)
+	attached := cards.Attachable(files)
 	for _, f := range attached {
-		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", oneLine(f.Name, 80), oneLine(f.MIME, 60), len(f.Data))
+		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", chat.OneLine(f.Name, 80), chat.OneLine(f.MIME, 60), len(f.Data))
 	}
 	if left := len(files) - len(attached); left > 0 {
 		fmt.Fprintf(&notes, "\n[Not attached, as empty, too large or too many: %s.]", policy.Count(left, "file"))

@@ -1,10 +1,12 @@
-package bot
+package turn
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,7 +27,7 @@ type briefing struct {
 
 const (
 	briefings store.Table[briefing] = "briefing/"
-	// mostFailures is how often a step or a command may fail before it is given up. Each try may cost a request to the model.
+	// mostFailures is how often a step may fail before it is given up. Each try may cost a request to the model.
 	mostFailures = 3
 	// mostCalls is far above what may run. A reply with more is a model in a loop, and each call would need a stored result.
 	mostCalls = 200
@@ -33,9 +35,9 @@ const (
 
 // step is one request to the model, with all that it is made from.
 type step struct {
-	*Bot
-	settings *Settings
-	turn     turn
+	*Runner
+	settings Settings
+	turn     Turn
 	briefing briefing
 	toolbox  agent.Toolbox
 	heard    string
@@ -50,25 +52,25 @@ type step struct {
 	used    agent.Usage
 }
 
-// converse takes a session's next turn one step on.
-func (b *Bot) converse(ctx context.Context, job *work.Job) error {
-	conv, _, err := view(ctx, b.store, conversations, job.ID)
+// takeStep takes a session's next turn one step on.
+func (r *Runner) takeStep(ctx context.Context, job *work.Job) error {
+	conv, _, err := view(ctx, r.Store, conversations, job.ID)
 	if err != nil || conv.next() == "" {
 		return err
 	}
 	if job.Failures >= mostFailures {
-		return job.Finish(func(tx *store.Tx) error { return b.giveUpTurn(tx, job.ID) })
+		return job.Finish(func(tx *store.Tx) error { return r.giveUpTurn(tx, job.ID) })
 	}
-	t, found, err := view(ctx, b.store, turns, conv.next())
+	t, found, err := view(ctx, r.Store, turns, conv.next())
 	if err != nil || !found {
 		return err
 	}
-	b.working.start(b, t)
-	problems := b.gate.Catalog(ctx).Problems
+	r.working.start(r.Outbox, t)
+	problems := r.Gate.Catalog(ctx).Problems
 
 	var s step
 	err = job.Update(func(tx *store.Tx) error {
-		s = step{Bot: b, settings: b.settings.Load(), turn: t, heard: conv.Heard, briefing: briefing{History: conv.Ended}}
+		s = step{Runner: r, settings: r.Settings(), turn: t, heard: conv.Heard, briefing: briefing{History: conv.Ended}}
 		// It may have been stopped while the servers started.
 		if _, found = turns.Get(tx, t.ID); found {
 			s.load(tx, problems)
@@ -76,7 +78,7 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 		return nil
 	})
 	if err != nil || !found {
-		b.working.stop(t.ID)
+		r.working.stop(t.ID)
 		return err
 	}
 	if err := s.addInput(ctx); err != nil {
@@ -85,14 +87,14 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 	var reply agent.Reply
 	failure := s.refusal
 	if failure == nil {
-		reply, failure = s.think(ctx)
+		reply, failure = s.askModel(ctx)
 	}
 	if ctx.Err() != nil && failure != nil {
-		b.working.stop(t.ID)
+		r.working.stop(t.ID)
 		return context.Cause(ctx)
 	}
 	if failure != nil && s.refusal == nil {
-		b.log.Warn("the model failed", "session", job.ID, "error", failure)
+		r.Log.Warn("the model failed", "session", job.ID, "error", failure)
 		failure = fmt.Errorf("the model failed: %w", failure)
 	}
 	return job.Insist(func(tx *store.Tx) error {
@@ -102,15 +104,15 @@ func (b *Bot) converse(ctx context.Context, job *work.Job) error {
 }
 
 func (s *step) load(tx *store.Tx, problems map[string]string) {
-	t, p := &s.turn, s.gate.Policy()
+	t, p := &s.turn, s.Gate.Policy()
 	current := p.Current(t.Requester)
 	t.Requester, t.RoleChanged = current, t.RoleChanged || (t.Steps > 0 && current.Role != t.Requester.Role)
 	s.toolbox = agent.Toolbox{Brief: map[string]bool{}, Problems: problems, Limits: s.settings.Limits}
-	s.toolbox.Tools, s.toolbox.Closed = s.gate.Offer(tx, t.Session, t.Requester, t.ID)
+	s.toolbox.Tools, s.toolbox.Closed = s.Gate.Offer(tx, t.Session, t.Requester, t.ID)
 	for name, server := range p.Servers {
 		s.toolbox.Brief[name] = server.Brief
 	}
-	if !s.gate.Has(t.Requester, approvals.UseCommands) {
+	if !s.Gate.Has(t.Requester, approvals.UseCommands) {
 		s.toolbox.Problems = nil // they tell of the team's systems
 	}
 
@@ -127,7 +129,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 	for _, a := range t.Awaited {
 		var call approvals.Call
 		if a.Call != "" {
-			call, _ = s.gate.Latest(tx, a.Call)
+			call, _ = s.Gate.Latest(tx, a.Call)
 		}
 		s.calls = append(s.calls, call)
 	}
@@ -138,7 +140,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 	case t.Steps >= limit:
 		s.refusal = fmt.Errorf("the limit of %s for one request is reached; ask me to go on, or raise model.max_steps", policy.Count(limit, "step"))
 	default:
-		s.refusal = s.gate.MayThink(tx, t.Session, t.Requester)
+		s.refusal = s.Gate.MayThink(tx, t.Session, t.Requester)
 	}
 }
 
@@ -146,15 +148,15 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 func (s *step) addInput(ctx context.Context) error {
 	if s.turn.Steps == 0 {
 		asked := s.turn
-		asked.Event.Text = s.redactor.ForModel(asked.Event.Text, asked.ID)
+		asked.Event.Text = s.Redactor.ForModel(asked.Event.Text, asked.ID)
 		text, untrusted := s.request(ctx, asked, s.heard, s.history)
 		s.transcript, s.untrusted = []agent.Message{{Role: agent.User, Text: text}}, cmp.Or(untrusted, s.untrusted)
 	}
 	for i, a := range s.turn.Awaited {
 		// One at a time, so that memory does not grow with their number.
 		call, result := s.calls[i], approvals.Result{}
-		err := s.store.View(ctx, func(tx *store.Tx) error {
-			result, _ = s.gate.Result(tx, call.ID)
+		err := s.Store.View(ctx, func(tx *store.Tx) error {
+			result, _ = s.Gate.Result(tx, call.ID)
 			return nil
 		})
 		if err != nil {
@@ -162,7 +164,7 @@ func (s *step) addInput(ctx context.Context) error {
 		}
 		limit := s.settings.Limits.MaxResultChars
 		if s.settings.Limits.Summarize && s.refusal == nil && call.State == approvals.Succeeded && len([]rune(result.Text())) > limit {
-			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.redactor.ForModel(s.turn.Event.Text, ""), s.redactor.ForModel(result.Text(), call.ID), limit)
+			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.Redactor.ForModel(s.turn.Event.Text, ""), s.Redactor.ForModel(result.Text(), call.ID), limit)
 			if s.count(used); err == nil {
 				result.Texts = []string{summary}
 			}
@@ -184,8 +186,8 @@ func (s *step) count(used agent.Usage) {
 	s.used.Output += used.Output
 }
 
-// think asks the model.
-func (s *step) think(ctx context.Context) (reply agent.Reply, err error) {
+// askModel sends the request, and refuses a reply with too many calls.
+func (s *step) askModel(ctx context.Context) (reply agent.Reply, err error) {
 	whole := agent.Request{System: s.briefing.System, Tools: s.briefing.Tools, History: s.masked(s.history), Turn: s.masked(s.transcript)}
 	reply, s.turn.MaxChars, err = agent.Ask(ctx, s.settings.Model, whole, s.turn.MaxChars)
 	s.count(reply.Usage)
@@ -193,4 +195,78 @@ func (s *step) think(ctx context.Context) (reply agent.Reply, err error) {
 		err = fmt.Errorf("it sent %d calls in one reply, over the limit of %d, so none of them ran; ask for less at once", calls, mostCalls)
 	}
 	return reply, err
+}
+
+// commit stores the step, unless the turn was stopped meanwhile.
+func (s step) commit(tx *store.Tx, reply agent.Reply, failure error) {
+	t, prices := s.turn, s.settings.Agent
+	// A price is per million tokens, and a Cost is in millionths.
+	cost := float64(s.used.Input)*prices.InputPrice + float64(s.used.Output)*prices.OutputPrice
+	defer s.Gate.Thought(tx, t.Session, t.Requester, policy.Spend{Tokens: s.used.Input + s.used.Output, Cost: policy.Cost(math.Round(cost))})
+	if stored, found := turns.Get(tx, t.ID); !found || stored.Steps != t.Steps {
+		return
+	}
+	if t.Steps == 0 {
+		s.Gate.BeginTurn(tx, t.ID, s.untrusted)
+		conv, _ := conversations.Get(tx, t.Session.ID())
+		conv.Heard = cmp.Or(t.Event.ID, conv.Heard)
+		conversations.Put(tx, t.Session.ID(), conv)
+	}
+	if failure != nil {
+		s.endTurn(tx, t, s.transcript, Ending{Failure: Sentence(failure.Error())})
+		return
+	}
+	transcript := append(slices.Clip(s.transcript), reply.Message)
+	if len(reply.Message.Calls) == 0 {
+		s.endTurn(tx, t, transcript, Ending{Answer: reply.Message.Text, CutOff: reply.CutOff})
+		return
+	}
+
+	if t.Steps == 0 {
+		briefings.Put(tx, t.ID, s.briefing)
+	}
+	for ; t.Messages < len(transcript); t.Messages++ {
+		transcripts.Put(tx, messageKey(t.ID, t.Messages), transcript[t.Messages])
+	}
+	// No other turn may start between this one's calls, until one of them needs a person.
+	s.setTurnState(tx, t.Session, t.ID, calling)
+	var calls []approvals.Call
+	t.Steps, t.Awaited = t.Steps+1, nil
+	for i, action := range s.toolbox.Interpret(reply) {
+		a, call := s.perform(tx, action)
+		a.ModelID = reply.Message.Calls[i].ID
+		t.Awaited, calls = append(t.Awaited, a), append(calls, call)
+	}
+	turns.Put(tx, t.ID, t)
+	s.Cards.Batch(tx, calls)
+	if !slices.ContainsFunc(calls, func(c approvals.Call) bool { return c.State.Open() }) {
+		s.setTurnState(tx, t.Session, t.ID, ready)
+	}
+}
+
+// perform hands one of the model's calls to the gate, or answers it on the spot.
+func (s step) perform(tx *store.Tx, action agent.Action) (awaited, approvals.Call) {
+	t := s.turn
+	request := approvals.Request{
+		Session: t.Session, Requester: t.Requester, Turn: t.ID, Message: t.Event.Ref.Message,
+		Tool: action.Tool, Args: action.Args, Words: t.Event.Text, Reason: action.Reason,
+	}
+	var call approvals.Call
+	switch action.Kind {
+	case agent.Run:
+		request.Borrowed = borrowed(action.Args, t.Event.Text, slices.Concat(s.history, s.transcript))
+		call = s.Gate.Submit(tx, request)
+	case agent.RequestServer:
+		call = s.Gate.RequestAccess(tx, request, action.Server)
+	case agent.Read:
+		result, kept := s.Gate.Reread(tx, t.Session, t.Requester, t.ID, action.ResultID)
+		if !kept {
+			return awaited{Text: "No result is kept under that id.", IsError: true}, call
+		}
+		earlier, _ := s.Gate.Call(tx, action.ResultID)
+		return awaited{Text: agent.ReadResult(s.Redactor.ForModel(result.Text(), action.ResultID), action, s.settings.Limits.MaxResultChars), Source: earlier.Source()}, call
+	case agent.Answer:
+		return awaited{Text: action.Text, IsError: action.IsError}, call
+	}
+	return awaited{Call: call.ID}, call
 }

@@ -1,17 +1,69 @@
-package bot
+// Package turn runs the model loop: a request goes to the model, its calls to the gate, and its answer to the chat.
+// Start at step.go.
+//
+// Invariants:
+//   - A model's reply, its calls and the turn's position are one commit. A turn
+//     that is taken over never asks the model again for calls that were made.
+//   - A turn that waits for a person holds no goroutine and blocks nobody.
+//   - Every turn ends: with an answer, a failure or a stop.
+//   - History shows a result only to those who may read it.
+package turn
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/redact"
+	"nodbot/bot/agent"
+	"nodbot/bot/cards"
 	"nodbot/bot/chat"
-	"nodbot/commands"
+	"nodbot/bot/outbox"
 	"nodbot/store"
+	"nodbot/store/work"
 )
 
-// turn is one request to the agent, from its message to its answer.
-type turn struct {
+// Settings can change while turns run.
+type Settings struct {
+	// Model is nil if there is none.
+	Model  agent.Model
+	Agent  agent.Settings
+	Limits agent.Limits
+}
+
+// Runner takes each session's turns forward, one step at a time.
+type Runner struct {
+	Store    *store.Store
+	Worker   *work.Worker
+	Gate     *approvals.Gate
+	Redactor *redact.Redactor
+	Log      *slog.Logger
+	Cards    *cards.Cards
+	Outbox   *outbox.Outbox
+	Settings func() Settings
+	// Handled reports whether the bot has acted on an event, which then needs no quoting.
+	Handled func(tx *store.Tx, event string) bool
+	// OnRunEnd is called in the commit that ends a turn with a Run.
+	OnRunEnd func(tx *store.Tx, run string, end Ending, untrusted string)
+
+	working indicators
+}
+
+const stepTask work.Kind = "converse"
+
+// Register gives the worker the task that takes a step.
+func (r *Runner) Register() {
+	r.Worker.Handle(stepTask, 128, r.takeStep)
+	r.Worker.OnGiveUp(stepTask, r.giveUpTurn)
+}
+
+// HasModel reports whether turns can be answered.
+func (r *Runner) HasModel() bool { return r.Settings().Model != nil }
+
+// Turn is one request to the agent, from its message to its answer.
+type Turn struct {
 	ID        string            `json:"id"`
 	Session   approvals.Session `json:"session"`
 	Requester policy.Actor      `json:"requester"`
@@ -45,35 +97,27 @@ type awaited struct {
 }
 
 const (
-	turns store.Table[turn] = "turn/"
+	turns store.Table[Turn] = "turn/"
 	// maxTurns is how many requests may be unanswered in one session.
 	maxTurns = approvals.MaxWaiting
 )
 
-// ask makes a turn of a message. metered says that it has yet to count against its sender's rate.
-func (in *arrival) ask(metered bool) {
-	e := in.event
-	switch {
-	case e.Text == "" && e.Quote == nil && len(e.Attachments) == 0:
-		help, _ := commands.Parse("/mcp help")
-		in.command(help)
-	case in.settings.Load().Model == nil:
-		in.reply(commands.Reply{Text: chat.Sayf("I have no model, so I take only commands: try /mcp help. To give me one, set NODBOT_MODEL and its key in .env.")})
-	case metered && !in.admit():
-	default:
-		if err := in.startTurn(in.tx, turn{Session: in.from.Session, Requester: in.from.Actor, Event: e}); err != nil {
-			in.reply(commands.Reply{Text: chat.Sayf("%s", sentence(err.Error()))})
-		}
-	}
-}
-
-// startTurn puts a turn at the end of its session's line.
-func (b *Bot) startTurn(tx *store.Tx, t turn) error {
+// Start puts a turn at the end of its session's line.
+func (r *Runner) Start(tx *store.Tx, t Turn) error {
 	if conv, _ := conversations.Get(tx, t.Session.ID()); len(conv.Line) >= maxTurns {
 		return fmt.Errorf("the limit of %d unanswered requests in one session is reached; decide the waiting cards, or type /mcp stop", maxTurns)
 	}
 	t.ID = approvals.NewID() + approvals.NewID()
 	turns.Put(tx, t.ID, t)
-	b.changeConversation(tx, t.Session, func(conv *conversation) { conv.Line = append(conv.Line, place{t.ID, ready}) })
+	r.changeConversation(tx, t.Session, func(conv *conversation) { conv.Line = append(conv.Line, queuedTurn{t.ID, ready}) })
 	return nil
+}
+
+// view reads one value.
+func view[T any](ctx context.Context, s *store.Store, table store.Table[T], id string) (value T, found bool, err error) {
+	err = s.View(ctx, func(tx *store.Tx) error {
+		value, found = table.Get(tx, id)
+		return nil
+	})
+	return value, found, err
 }

@@ -1,9 +1,11 @@
-package bot
+package turn
 
 import (
 	"context"
 	"sync"
 	"time"
+
+	"nodbot/bot/outbox"
 )
 
 // workingTime ends the sign for a turn that went on elsewhere. Each step starts it afresh.
@@ -20,8 +22,8 @@ type indicator struct {
 	end   context.CancelFunc
 }
 
-func (s *indicators) start(b *Bot, t turn) {
-	platform, err := b.platformOf(t.Event.Ref.Chat)
+func (s *indicators) start(out *outbox.Outbox, t Turn) {
+	platform, err := out.Platform(t.Event.Ref.Chat)
 	if err != nil || t.Event.Ref.Message == "" {
 		return
 	}

@@ -6,13 +6,13 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/policy"
-	"nodbot/bot"
+	"nodbot/bot/runs"
 	"nodbot/mcp/gateway"
 	"nodbot/store"
 )
 
 func (a *app) newGateway(tokens map[string][]string) *gateway.Gateway {
-	g := gateway.New(gateway.Options{Gate: a.gate, Store: a.store, Redactor: a.redactor, Log: a.log, Runs: clientRuns{a.bot}, Version: version()})
+	g := gateway.New(gateway.Options{Gate: a.gate, Store: a.store, Redactor: a.redactor, Log: a.log, Runs: clientRuns{a.bot.Runs}, Version: version()})
 	g.SetTokens(tokens)
 	return g
 }
@@ -35,21 +35,21 @@ func clientTools(p *policy.Policy) (names []string) {
 }
 
 // clientRuns gives the gateway the bot's runs.
-type clientRuns struct{ bot *bot.Bot }
+type clientRuns struct{ runner *runs.Runner }
 
-func (c clientRuns) Available() bool { return c.bot.HasModel() }
+func (c clientRuns) Available() bool { return c.runner.HasModel() }
 
-func (c clientRuns) Listen(id string) (<-chan struct{}, func()) { return c.bot.ListenToRun(id) }
+func (c clientRuns) Listen(id string) (<-chan struct{}, func()) { return c.runner.Listen(id) }
 
 func (c clientRuns) Start(tx *store.Tx, r gateway.RunRequest) (gateway.Run, error) {
-	run, err := c.bot.StartRun(tx, bot.RunRequest{
+	run, err := c.runner.Start(tx, runs.Request{
 		Key: r.Key, Digest: r.Digest, Requester: r.Client.Actor, Chat: r.Client.Session.Chat,
 		Title: r.Title, Prompt: r.Prompt, Input: r.Data, Untrusted: r.Untrusted,
 	})
 	switch {
-	case errors.Is(err, bot.ErrKeyReused):
+	case errors.Is(err, runs.ErrKeyReused):
 		err = refusalOfKind{err, gateway.ErrKeyReused}
-	case errors.Is(err, bot.ErrTooManyRuns):
+	case errors.Is(err, runs.ErrTooManyRuns):
 		err = refusalOfKind{err, gateway.ErrTooManyRuns}
 	}
 	shown := runForClient(run)
@@ -58,16 +58,16 @@ func (c clientRuns) Start(tx *store.Tx, r gateway.RunRequest) (gateway.Run, erro
 }
 
 func (c clientRuns) Find(tx *store.Tx, client, id string) (gateway.Run, bool) {
-	run, _ := c.bot.FindRun(tx, id)
+	run, _ := c.runner.Find(tx, id)
 	if run.Requester.Name != policy.ClientPrefix+client {
 		return gateway.Run{}, false
 	}
 	return runForClient(run), true
 }
 
-func runForClient(run bot.Run) gateway.Run {
+func runForClient(run runs.Run) gateway.Run {
 	shown := gateway.Run{ID: run.ID, State: string(run.State), Answer: run.Answer, Created: run.Created, Ended: run.Ended, Untrusted: run.Untrusted}
-	if run.State == bot.RunFailed {
+	if run.State == runs.Failed {
 		shown.Answer, shown.Error = "", run.Answer
 	}
 	return shown

@@ -11,8 +11,8 @@ import (
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
-	"nodbot/bot/internal/card"
 )
 
 const secret = "configured-secret-1"

@@ -19,8 +19,8 @@ import (
 	"nodbot/bot/bottest"
 	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/bottest/telegramtest"
+	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
-	"nodbot/bot/internal/card"
 	"nodbot/bot/slack"
 	"nodbot/bot/telegram"
 )

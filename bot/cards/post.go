@@ -1,0 +1,81 @@
+package cards
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"nodbot/approvals"
+	"nodbot/bot/chat"
+	"nodbot/bot/outbox"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+// postCopy gives the copy a message: the one of an earlier attempt, or else a new one.
+func (cs *Cards) postCopy(ctx context.Context, job *work.Job, s cardState, c *cardCopy) error {
+	place := chat.Place{Chat: s.current[c.To.Chat], Thread: c.To.Thread}
+	chatID := cmp.Or(place.Chat, c.To.User)
+	message := chat.Message{Key: c.key(s.id)}
+	if place == outbox.PlaceOf(s.call.Session) {
+		message.ReplyTo = s.call.Message
+	}
+	return cs.Outbox.Transmit(ctx, job, chatID, outbox.Sender{Party: s.party(), Urgent: true}, func(ctx context.Context, platform chat.Platform) (err error) {
+		if c.To.User != "" {
+			if place, err = platform.DirectChat(ctx, c.To.User); err != nil {
+				return err
+			}
+		}
+		card, err := cs.cardToPost(job, s, c.Onlooker)
+		if err != nil {
+			return err
+		}
+		shown := hashOf(card)
+		// A post that a crash leaves unrecorded would keep its buttons there, so they follow
+		// in an edit. A chat that is short of sends is better served by having its cards sooner.
+		if _, lossy := platform.(chat.Historyless); lossy && s.open && !cs.Outbox.Busy(chatID) {
+			card, shown = withoutButtons(card), ""
+		}
+		message.Card = &card
+
+		var ref chat.Ref
+		found := false
+		if s.worthPosting() {
+			ref, found, err = cs.Outbox.PostOnce(ctx, job, platform, outbox.OnPlatform(place), message)
+		} else if finder, can := platform.(chat.Finder); can {
+			ref, found, err = cs.Outbox.FindPosted(ctx, job, finder, outbox.OnPlatform(place), message.Key, s.tried[message.Key])
+		}
+		if found {
+			shown = ""
+		}
+		if err == nil && ref.Message != "" {
+			c.Ref, c.Shown, c.Link = ref, shown, platform.Link(ctx, ref)
+		}
+		return err
+	})
+}
+
+// cardToPost starts the time of a card that was held up, so that it shows its true expiry.
+func (cs *Cards) cardToPost(job *work.Job, s cardState, onlooker bool) (chat.Card, error) {
+	if onlooker || len(s.record.Calls) > 0 || s.record.posted() || !s.call.CardIsLate(cs.Store.Now()) {
+		return s.render(onlooker), nil
+	}
+	call := s.call
+	err := job.Update(func(tx *store.Tx) error {
+		if now := cs.Gate.PostingCard(tx, s.id); now.State == approvals.Pending {
+			call = now
+		}
+		return nil
+	})
+	return cs.Draw(call, false), err
+}
+
+func withoutButtons(card chat.Card) chat.Card {
+	card.Buttons = nil
+	noted := card
+	noted.Footer = append(slices.Clip(card.Footer), chat.Line(chat.Italic("A copy that gets no buttons is void.")))
+	if noted.Text().Fits() {
+		return noted
+	}
+	return card
+}

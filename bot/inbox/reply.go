@@ -1,0 +1,45 @@
+package inbox
+
+import (
+	"nodbot/bot/chat"
+	"nodbot/bot/outbox"
+	"nodbot/commands"
+	"nodbot/store"
+)
+
+// reply answers the sender: at once if that is the platform's way, else through the outbox.
+func (in *incoming) reply(r commands.Reply) {
+	immediate := in.event.Kind != chat.Said || in.event.Slash
+	if text := in.Outbox.Clean(r.Text); immediate && r.Quiet && r.File == nil && text.Fits() {
+		if in.event.Kind != chat.Said {
+			text = chat.Sayf("%s", chat.Cut(text.String(), maxToast))
+		}
+		in.answer = chat.Answer{Text: text, Problem: r.Problem}
+		return
+	}
+	in.post(in.tx, in.from, r)
+	if r.Secret && in.event.Kind == chat.Tapped && !in.event.Forms {
+		in.answer.Text = chat.Sayf("I am sending it to you in a direct message.")
+	}
+}
+
+const maxToast = 200
+
+// post sends a command's reply through the outbox.
+func (box *Inbox) post(tx *store.Tx, to commands.Sender, r commands.Reply) {
+	place, like := outbox.PlaceOf(to.Session), chat.Message{ReplyTo: to.Message}
+	if r.Secret || (r.Quiet && to.ChatWide && to.ID != "") {
+		like.OnlyFor = to.ID
+	}
+	if !r.Secret {
+		r.Text = box.Outbox.Clean(r.Text)
+	}
+	if r.To != "" && r.To != place.Chat {
+		box.Outbox.Enqueue(tx, place, like, chat.Sayf("Posted to %s.", r.To))
+		place, like = chat.Place{Chat: r.To}, chat.Message{}
+	}
+	box.Outbox.Enqueue(tx, place, like, r.Text)
+	if like.File = r.File; r.File != nil {
+		box.Outbox.EnqueueMessage(tx, place, like)
+	}
+}

@@ -1,0 +1,59 @@
+package bot
+
+import (
+	"context"
+
+	"nodbot/approvals"
+	"nodbot/approvals/policy"
+	"nodbot/bot/cards"
+	"nodbot/bot/cards/card"
+	"nodbot/bot/chat"
+	"nodbot/store"
+)
+
+// observer passes the gate's news to the package that acts on it.
+type observer struct{ bot *Bot }
+
+var (
+	_ approvals.Poster    = observer{}
+	_ approvals.Directory = observer{}
+)
+
+func (o observer) CallChanged(tx *store.Tx, call approvals.Call) {
+	o.bot.cards.CallChanged(tx, call)
+	if call.State == approvals.Pending && call.Turn != "" {
+		o.bot.turns.Park(tx, call.Session, call.Turn)
+	}
+}
+
+func (o observer) TurnSettled(tx *store.Tx, session approvals.Session, turn string) {
+	o.bot.turns.Wake(tx, session, turn)
+}
+
+func (o observer) Remind(tx *store.Tx, call approvals.Call) { o.bot.cards.Remind(tx, call) }
+
+func (o observer) Announce(tx *store.Tx, session approvals.Session, text string) {
+	o.bot.outbox.Announce(tx, session, text)
+}
+
+func (observer) Unposted(tx *store.Tx, id string) bool { return cards.Unposted(tx, id) }
+
+func (o observer) Members(ctx context.Context, group string) []string {
+	return o.bot.inbox.Members(ctx, group)
+}
+
+// Notify posts news of the bot itself in the approval chat, and calls the owners if only they can help.
+func (b *Bot) Notify(ctx context.Context, news string, forOwners bool) error {
+	p := b.gate.Policy()
+	if p.ApprovalChat == "" {
+		return nil
+	}
+	line := chat.Line(chat.Plain("⚠️ " + chat.Abridge(news, 2000) + " "))
+	if forOwners {
+		line.Spans = append(line.Spans, card.Mentions(p, []string{policy.Owner.String()})...)
+	}
+	return b.store.Update(ctx, func(tx *store.Tx) error {
+		b.outbox.Enqueue(tx, chat.Place{Chat: p.ApprovalChat}, chat.Message{}, b.outbox.Clean(chat.Text{line}))
+		return nil
+	})
+}
