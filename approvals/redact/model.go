@@ -39,7 +39,7 @@ func (r *Redactor) Configured(text string) string {
 }
 
 func (r *Redactor) findForModel(text string, h hint) []span {
-	found := merge(append((&scanner{text: text, forModel: true}).scan(h), r.findKnown(text)...))
+	found := merge(slices.Concat((&scanner{text: text, forModel: true}).scan(h), r.findKnown(text), strayKeyLines(text)))
 	if !strings.Contains(text, modelMaskName) {
 		return found
 	}
@@ -51,6 +51,22 @@ func (r *Redactor) findForModel(text string, h hint) []span {
 		}
 		return len(masks) > 0 && masks[0][0] <= secret.from
 	})
+}
+
+// strayKeyLines finds a key that is read from its middle, before any line that says what it is.
+func strayKeyLines(text string) (found []span) {
+	text, _, _ = strings.Cut(text, "-----BEGIN")
+	at := 0
+	for line := range strings.Lines(text) {
+		bare := strings.TrimSpace(line)
+		if (len(bare) == 64 || len(bare) == 70) && encoded(bare) && bare != strings.ToUpper(bare) &&
+			!strings.ContainsFunc(bare, func(c rune) bool { return !inBase64(c) }) {
+			from := at + strings.Index(line, bare)
+			found = append(found, span{from, from + len(bare)})
+		}
+		at += len(line)
+	}
+	return found
 }
 
 var wholeModelMask = lazy(`\[` + modelMaskName + `(?:-\w+-\d{1,9})?\]`)

@@ -20,6 +20,7 @@ func TestAModelReadsNoPartOfASecret(t *testing.T) {
 		"db:\n  password: correct horse  \n  user: app":               "db:\n  password: #  \n  user: app",
 		"- name: DB_PASSWORD\n  value: hunter\n- name: A\n  value: b": "- name: DB_PASSWORD\n  value: #\n- name: A\n  value: b",
 		`{"name":"API_TOKEN","value":"a b"}`:                          `{"name":"API_TOKEN","value":"#"}`,
+		keyLine + "\r\n" + keyEnd:                                     "#\r\n" + keyEnd,
 		"password = swordfish":                                        "password = #",
 		`{"text":"A=1\nDB_PASSWORD=hunter\nB=two words"}`:             `{"text":"A=1\nDB_PASSWORD=#\nB=two words"}`,
 		"postgres://app:hunter@db/x":                                  "postgres://app:#@db/x",

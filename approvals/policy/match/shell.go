@@ -40,11 +40,11 @@ func (t commandTest) command(text string) Truth {
 	truth := t.line(text, 0)
 	for _, field := range t.within.Args.Fields {
 		if truth == No && Words(" args argv arguments ").Has(field.Name) {
-			whole := text + " " + field.Value.Text
+			words := []string{text, field.Value.Text}
 			for _, word := range field.Value.Items[:min(len(field.Value.Items), maxWrappedWords)] {
-				whole += " '" + strings.ReplaceAll(word.Text, "'", `'\''`) + "'"
+				words = append(words, "'"+strings.ReplaceAll(word.Text, "'", `'\''`)+"'")
 			}
-			truth = min(Maybe, t.line(whole, 0))
+			truth = min(Maybe, t.line(strings.Join(words, " "), 0))
 		}
 	}
 	return truth

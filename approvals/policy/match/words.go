@@ -17,7 +17,7 @@ func (v Words) Has(word string) bool {
 // HasAny reports whether one of the words is in the list.
 func (v Words) HasAny(words []string) bool { return slices.ContainsFunc(words, v.Has) }
 
-// RemovingWords, in a tool's name, say that it moves or deletes.
+// RemovingWords say that a tool moves or deletes.
 const RemovingWords Words = " delete del remove rm rmdir unlink destroy purge erase wipe prune trash move mv rename "
 
 // Last words of arguments' names.
