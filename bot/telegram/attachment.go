@@ -2,6 +2,8 @@ package telegram
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 
 	"github.com/go-telegram/bot/models"
 
@@ -9,7 +11,7 @@ import (
 )
 
 // attachmentsOf lists what a message carries besides text. What is no file,
-// such as a poll, has no ID: it is there so that the bot can say that it cannot read it.
+// such as a story, has no ID: it is there so that the bot can say that it cannot read it.
 func attachmentsOf(m *models.Message) []chat.Attachment {
 	one := func(id, name, mime string, size int64) []chat.Attachment {
 		return []chat.Attachment{{ID: id, Name: name, MIME: cmp.Or(mime, "application/octet-stream"), Size: size}}
@@ -32,19 +34,43 @@ func attachmentsOf(m *models.Message) []chat.Attachment {
 		return one(m.Voice.FileID, "voice message", m.Voice.MimeType, m.Voice.FileSize)
 	case m.Sticker != nil:
 		return one(m.Sticker.FileID, "sticker", "", int64(m.Sticker.FileSize))
-	case m.Location != nil:
-		return one("", "location", "", 0)
-	case m.Contact != nil:
-		return one("", "contact", "", 0)
-	case m.Poll != nil:
-		return one("", "poll", "", 0)
-	case m.Checklist != nil:
-		return one("", "checklist", "", 0)
 	case m.Story != nil:
 		return one("", "story", "", 0)
 	case m.RichMessage != nil:
 		return one("", "rich message", "", 0)
 	default:
 		return nil
+	}
+}
+
+// describe puts into words a message that has no text, but shows some.
+func describe(m *models.Message) string {
+	var items []string
+	switch {
+	case m.Venue != nil:
+		return fmt.Sprintf("[A place: %s, %s, at %g, %g]", m.Venue.Title, m.Venue.Address, m.Venue.Location.Latitude, m.Venue.Location.Longitude)
+	case m.Location != nil:
+		return fmt.Sprintf("[A location: %g, %g]", m.Location.Latitude, m.Location.Longitude)
+	case m.Contact != nil:
+		return fmt.Sprintf("[A contact: %s, %s]", strings.TrimSpace(m.Contact.FirstName+" "+m.Contact.LastName), m.Contact.PhoneNumber)
+	case m.Dice != nil:
+		return fmt.Sprintf("[A throw of %s: %d]", m.Dice.Emoji, m.Dice.Value)
+	case m.Sticker != nil && m.Sticker.Emoji != "":
+		return "[A sticker: " + m.Sticker.Emoji + "]"
+	case m.Poll != nil:
+		for _, option := range m.Poll.Options {
+			items = append(items, fmt.Sprintf("%s (%d)", option.Text, option.VoterCount))
+		}
+		return fmt.Sprintf("[A poll: %s; with their votes: %s]", m.Poll.Question, strings.Join(items, ", "))
+	case m.Checklist != nil:
+		for _, task := range m.Checklist.Tasks {
+			if task.CompletionDate != 0 {
+				task.Text += " (done)"
+			}
+			items = append(items, task.Text)
+		}
+		return fmt.Sprintf("[A checklist: %s: %s]", m.Checklist.Title, strings.Join(items, ", "))
+	default:
+		return ""
 	}
 }

@@ -16,7 +16,13 @@ import (
 	"nodbot/bot/chat"
 )
 
-const helpCommand = "/mcp help"
+const (
+	helpCommand = "/mcp help"
+	// An app cuts a long paste into pieces of at most longestText units, at a
+	// break as early as half of that. Nothing marks a message as such a piece.
+	longestText   = 4096
+	shortestPiece = 2000
+)
 
 // Commands are found in the text and not by their entity, which is missing
 // from one that was copied out of the bot's own fixed-width text.
@@ -28,16 +34,20 @@ var commandPattern = sync.OnceValue(func() *regexp.Regexp {
 type reader struct{ self *models.User }
 
 // event reports false for an update that is not for the bot.
-func (r reader) event(u *models.Update) (chat.Event, bool) {
+func (r reader) event(u update) (chat.Event, bool) {
 	switch m := u.Message; {
 	case u.CallbackQuery != nil:
 		return r.tapped(u.CallbackQuery)
+	case u.EditedMessage != nil:
+		return r.edited(u.EditedMessage)
 	case m == nil:
 		return chat.Event{}, false
 	case m.MigrateToChatID != 0:
 		return r.moved(m, m.Chat.ID, m.MigrateToChatID), true
 	case m.MigrateFromChatID != 0:
 		return r.moved(m, m.MigrateFromChatID, m.Chat.ID), true
+	case u.isNotice():
+		return chat.Event{}, false
 	default:
 		return r.said(m)
 	}
@@ -71,6 +81,14 @@ func (r reader) tapped(q *models.CallbackQuery) (chat.Event, bool) {
 	}, true
 }
 
+// edited passes over the changes that Telegram makes by itself, and a live location's moves.
+func (r reader) edited(m *models.Message) (chat.Event, bool) {
+	e, heard := r.said(m)
+	e.ID, e.Edited, e.More, e.Full = fmt.Sprint(e.ID, ":", m.EditDate), true, false, false
+	return e, heard && !e.Overheard && m.EditDate != 0 && m.Text+m.Caption != ""
+}
+
+// said also passes on what is not for the bot, as overheard, since it may be a piece of something that is.
 func (r reader) said(m *models.Message) (chat.Event, bool) {
 	// An anonymous admin's stand-in sender is a bot too.
 	if m.IsAutomaticForward || (m.SenderChat == nil && (m.From == nil || m.From.IsBot)) {
@@ -80,15 +98,21 @@ func (r reader) said(m *models.Message) (chat.Event, bool) {
 		ID: r.eventID(chat.Said, fmt.Sprintf("%d:%d", m.Chat.ID, m.ID)), Kind: chat.Said, Time: timeOf(m),
 		Sender: senderOf(m), Ref: refOf(m), Direct: m.Chat.Type == models.ChatTypePrivate,
 	}
+	length := chat.Length(m.Text)
+	e.More, e.Full = m.MediaGroupID != "" || length >= shortestPiece, length >= longestText
 	if m.ForwardOrigin != nil || m.ViaBot != nil {
 		// Someone else wrote these words, so they neither command nor address the bot.
-		e.Quote = r.quote(m)
-		return e, e.Direct
+		// Several are often forwarded at once.
+		e.Quote, e.More, e.Full, e.Overheard = r.quote(m), e.Direct, false, !e.Direct
+		return e, true
 	}
 
 	text, mentioned := r.plainText(m)
 	text, aim := r.command(text)
-	e.Text, e.Attachments = text, attachmentsOf(m)
+	e.Text, e.Attachments = cmp.Or(text, describe(m)), attachmentsOf(m)
+	if m.Text+m.Caption+e.Text == "" && len(e.Attachments) == 0 {
+		e.Attachments = []chat.Attachment{{Name: "message of this kind", MIME: "application/octet-stream"}}
+	}
 	switch parent := parentOf(m); {
 	case parent != nil && parent.From != nil && parent.From.ID == r.self.ID:
 		e.ReplyTo, e.Quote = strconv.Itoa(parent.ID), r.quote(parent)
@@ -102,12 +126,11 @@ func (r reader) said(m *models.Message) (chat.Event, bool) {
 		e.Quote.Text = m.Quote.Text
 	}
 
-	empty := e.Text == "" && len(e.Attachments) == 0 && (e.Quote == nil || e.ReplyTo != "")
-	if empty && aim == thisBot {
+	if e.Text == "" && len(e.Attachments) == 0 && (e.Quote == nil || e.ReplyTo != "") && aim == thisBot {
 		e.Text = helpCommand // picking /ask from the menu sends it at once
 	}
-	addressed := mentioned || aim == thisBot || (!empty && (e.Direct || e.ReplyTo != ""))
-	return e, addressed && aim != otherBot
+	e.Overheard = !mentioned && aim != thisBot && !e.Direct && e.ReplyTo == ""
+	return e, aim != otherBot
 }
 
 // aim is whom a command is for.
@@ -203,7 +226,7 @@ func parentOf(m *models.Message) *models.Message {
 
 func (r reader) quote(m *models.Message) *chat.Quote {
 	text, _ := r.plainText(m)
-	quote := &chat.Quote{Author: senderOf(m).Name, Text: text, Attachments: attachmentsOf(m)}
+	quote := &chat.Quote{Author: senderOf(m).Name, Text: cmp.Or(text, describe(m)), Attachments: attachmentsOf(m)}
 	if origin := m.ForwardOrigin; origin != nil {
 		quote.Author = authorOf(origin)
 		quote.FromBot = origin.MessageOriginUser != nil && origin.MessageOriginUser.SenderUser.ID == r.self.ID
@@ -213,10 +236,12 @@ func (r reader) quote(m *models.Message) *chat.Quote {
 
 // externalQuote is a message from another chat or topic. Its text comes separately.
 func externalQuote(x *models.ExternalReplyInfo) *chat.Quote {
-	return &chat.Quote{Author: authorOf(&x.Origin), Attachments: attachmentsOf(&models.Message{
+	m := &models.Message{
 		Animation: x.Animation, Audio: x.Audio, Document: x.Document, Photo: x.Photo,
-		Sticker: x.Sticker, Video: x.Video, VideoNote: x.VideoNote, Voice: x.Voice,
-	})}
+		Sticker: x.Sticker, Video: x.Video, VideoNote: x.VideoNote, Voice: x.Voice, Story: x.Story,
+		Checklist: x.Checklist, Contact: x.Contact, Dice: x.Dice, Location: x.Location, Poll: x.Poll, Venue: x.Venue,
+	}
+	return &chat.Quote{Author: authorOf(&x.Origin), Text: describe(m), Attachments: attachmentsOf(m)}
 }
 
 func authorOf(origin *models.MessageOrigin) string {

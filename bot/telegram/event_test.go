@@ -88,23 +88,31 @@ func TestMessageShapes(t *testing.T) {
 			&chat.Event{Text: "see this (https://example.com/a)"}},
 		{"a command copied as code", "message", group + `"text":"/mcp list","entities":[{"type":"code","offset":0,"length":9}]`, &chat.Event{Text: "/mcp list"}},
 		{"an entity past the end", "message", direct + `"text":"hi","entities":[{"type":"mention","offset":1,"length":40}]`, &chat.Event{Text: "hi"}},
-		{"a forwarded command is a quote", "message", direct + forward + `"text":"/mcp approve 1"`, &chat.Event{Quote: &chat.Quote{Author: "lead", Text: "/mcp approve 1"}}},
+		{"a forwarded command is a quote", "message", direct + forward + `"text":"/mcp approve 1"`, &chat.Event{More: true, Quote: &chat.Quote{Author: "lead", Text: "/mcp approve 1"}}},
 		{"a forwarded card", "message", direct + `"forward_origin":{"type":"user","sender_user":` + theBot + `},"text":"card"`,
-			&chat.Event{Quote: &chat.Quote{Author: "nodbot", Text: "card", FromBot: true}}},
+			&chat.Event{More: true, Quote: &chat.Quote{Author: "nodbot", Text: "card", FromBot: true}}},
 		{"a forwarded command in a group", "message", group + forward + `"text":"/mcp approve 1"`, nil},
 		{"an inline bot's words", "message", group + `"via_bot":{"id":8},"text":"/mcp approve 1"`, nil},
-		{"an edit", "edited_message", direct + `"text":"/mcp approve 1"`, nil},
+		{"a forward of unknown origin", "message", direct + `"forward_origin":{"type":"new"},"text":"/mcp approve 1"`,
+			&chat.Event{More: true, Quote: &chat.Quote{Author: "someone", Text: "/mcp approve 1"}}},
+		{"an edit", "edited_message", direct + `"edit_date":2,"text":"/mcp approve 1"`, &chat.Event{Text: "/mcp approve 1", Edited: true}},
+		{"an edit of plain talk", "edited_message", group + `"edit_date":2,"text":"lunch?"`, nil},
+		{"a live location's move", "edited_message", direct + `"edit_date":2,"location":{"latitude":1,"longitude":2}`, nil},
+		{"a pin", "message", direct + `"pinned_message":{"message_id":1,"date":1}`, nil},
+		{"a kind that is not known yet", "message", direct + `"hologram":{}`, media("", "message of this kind", "application/octet-stream")},
+		{"a poll", "message", direct + `"poll":{"question":"Deploy?","options":[{"text":"yes","voter_count":2}]}`, &chat.Event{Text: "[A poll: Deploy?; with their votes: yes (2)]"}},
+		{"a piece cut at a break", "message", direct + `"text":"` + strings.Repeat("x", 2100) + `"`, &chat.Event{Text: strings.Repeat("x", 2100), More: true}},
 		{"another bot", "message", `"from":{"id":8,"is_bot":true},"chat":{"id":-100,"type":"supergroup"},"text":"/mcp list"`, nil},
 		{"a linked channel's post", "message", group + `"sender_chat":{"id":-7},"is_automatic_forward":true,"text":"/mcp list"`, nil},
 		{"a service message", "message", direct + `"message_auto_delete_timer_changed":{"message_auto_delete_time":1}`, nil},
-		{"an unreadable update", "message", direct + `"text":7`, nil},
+		{"an odd field", "message", direct + `"text":"hi","effect_id":7`, &chat.Event{Text: "hi"}},
 		{"part of a message quoted", "message", group + `"text":"/ask why","quote":{"text":"full"},"reply_to_message":{"message_id":1,"from":{"id":9,"first_name":"lead"},"text":"disk full"}`,
 			&chat.Event{Text: "why", Quote: &chat.Quote{Author: "lead", Text: "full"}}},
 		{"a quote from another chat", "message", group + `"text":"/ask","quote":{"text":"down"},"external_reply":{"origin":{"type":"channel","chat":{"id":-7,"title":"Alerts"}}}`,
 			&chat.Event{Quote: &chat.Quote{Author: "Alerts", Text: "down"}}},
 		{"a photo", "message", direct + `"photo":[{"file_id":"small"},{"file_id":"large"}]`, media("large", "photo.jpg", "image/jpeg")},
 		{"a voice message", "message", direct + `"voice":{"file_id":"v","mime_type":"audio/ogg"}`, media("v", "voice message", "audio/ogg")},
-		{"a location", "message", direct + `"location":{"latitude":1,"longitude":2}`, media("", "location", "application/octet-stream")},
+		{"a location", "message", direct + `"location":{"latitude":1,"longitude":2}`, &chat.Event{Text: "[A location: 1, 2]"}},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -207,4 +215,18 @@ func TestGroupBecomesSupergroup(t *testing.T) {
 	if e := r.expect("yes"); e.Ref.Place != (chat.Place{Chat: upgraded}) {
 		t.Errorf("a reply came from %v", e.Ref.Place)
 	}
+}
+
+func TestAPanicCostsOnlyItsUpdate(t *testing.T) {
+	r := newRig(t)
+	r.handle = func(e chat.Event) (chat.Answer, error) {
+		if e.Text == "first" {
+			panic("a bug")
+		}
+		return chat.Answer{}, nil
+	}
+	r.run()
+	r.Say("dev", r.topic, "first")
+	r.shown("That ran into a bug of mine, which my log describes.")
+	r.heard()
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/go-telegram/bot"
-	"github.com/go-telegram/bot/models"
 	"golang.org/x/sync/semaphore"
 
 	"nodbot/bot/chat"
@@ -35,8 +34,8 @@ func (r *receiver) receive(ctx context.Context, raw json.RawMessage, postpone bo
 }
 
 func (r *receiver) handle(ctx context.Context, raw json.RawMessage, postpone bool) error {
-	var update models.Update
-	if err := json.Unmarshal(raw, &update); err != nil {
+	update, err := decodeUpdate(raw)
+	if err != nil {
 		// It would be no more readable next time, and would hold up all behind it.
 		r.log.Warn("skipped an update that cannot be read", "error", r.scrub(err))
 		return nil
@@ -44,11 +43,8 @@ func (r *receiver) handle(ctx context.Context, raw json.RawMessage, postpone boo
 	if change := update.MyChatMember; change != nil && !postpone {
 		r.log.Info("the bot's standing in a chat changed", "chat", qualified(change.Chat.ID), "status", change.NewChatMember.Type)
 	}
-	var (
-		answer chat.Answer
-		err    error
-	)
-	event, ours := r.reader.event(&update)
+	var answer chat.Answer
+	event, ours := r.reader.event(update)
 	switch {
 	case ours && postpone:
 		answer = r.sink.Postpone(event)

@@ -35,6 +35,9 @@ type sink struct {
 }
 
 func (s *sink) Handle(_ context.Context, e chat.Event) (answer chat.Answer, err error) {
+	if e.Overheard {
+		return answer, nil // the bot drops it, unless it is a piece of something else
+	}
 	if s.handle != nil {
 		answer, err = s.handle(e)
 	}

@@ -21,7 +21,9 @@ const (
 )
 
 // wantedUpdates is always sent, since Telegram keeps the list of whichever program asked last.
-func wantedUpdates() []string { return []string{"message", "callback_query", "my_chat_member"} }
+func wantedUpdates() []string {
+	return []string{"message", "edited_message", "callback_query", "my_chat_member"}
+}
 
 // Run delivers events until ctx ends. It returns an error only if Telegram refuses the token.
 func (p *Platform) Run(ctx context.Context, sink chat.Sink) error {

@@ -42,15 +42,36 @@ func (s *Server) NewSession(group string) chat.Place {
 }
 
 // Say addresses the bot: in a group by mention, or with /ask if privacy mode is on.
-// As on Telegram, each file is a message, and only the first has the text.
+// As on Telegram, a long text is several messages, and so is an album, of which only the first has the text.
 func (s *Server) Say(name string, in chat.Place, text string, files ...chat.File) chat.Ref {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ref := s.write(in, &message{from: s.user(name), text: s.addressed(in, text)}, files[:min(1, len(files))])
+	album := ""
+	if len(files) > 1 {
+		album = fmt.Sprint(s.nextSerial())
+	}
+	pieces := slices.Collect(slices.Chunk([]rune(s.addressed(in, text)), maxText))
+	if len(pieces) == 0 {
+		pieces = [][]rune{nil}
+	}
+	ref := s.write(in, &message{from: s.user(name), text: string(pieces[0]), album: album}, files[:min(1, len(files))])
 	for i := 1; i < len(files); i++ {
-		s.write(in, &message{from: s.user(name)}, files[i:i+1])
+		s.write(in, &message{from: s.user(name), album: album}, files[i:i+1])
+	}
+	for _, piece := range pieces[1:] {
+		s.write(in, &message{from: s.user(name), text: string(piece)}, nil)
 	}
 	return ref
+}
+
+// Reword edits a person's message.
+func (s *Server) Reword(ref chat.Ref, text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	m := s.find(ref)
+	m.text, m.marks, m.edited = text, liveWords([]rune(text)), s.now().Unix()
+	s.enqueue(&update{kind: "edited_message", queue: m.room.ID}, m.wire())
+	s.wake()
 }
 
 // SayAnonymously is Say by an admin who posts under the group's name.

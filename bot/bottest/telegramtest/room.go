@@ -29,6 +29,8 @@ type message struct {
 	id      int
 	topic   int
 	date    int64
+	edited  int64
+	album   string
 	from    wireUser
 	as      *wireChat // for an anonymous admin
 	parent  *message
@@ -84,6 +86,8 @@ type wireMessage struct {
 	SenderChat   *wireChat         `json:"sender_chat,omitempty"`
 	Chat         wireChat          `json:"chat"`
 	Date         int64             `json:"date"`
+	Edited       int64             `json:"edit_date,omitempty"`
+	Album        string            `json:"media_group_id,omitempty"`
 	ReplyTo      *wireMessage      `json:"reply_to_message,omitempty"`
 	Text         string            `json:"text,omitempty"`
 	Entities     []wireEntity      `json:"entities,omitempty"`
@@ -169,6 +173,7 @@ func (m *message) wire() *wireMessage {
 
 func (m *message) wireAlone() *wireMessage {
 	w := &wireMessage{ID: m.id, Thread: m.topic, InTopic: m.topic != 0, From: m.from, SenderChat: m.as, Chat: m.room.wireChat, Date: m.date}
+	w.Edited, w.Album = m.edited, m.album
 	switch {
 	case m.isTopic:
 		w.TopicCreated = map[string]string{"name": "Topic"}
