@@ -147,7 +147,7 @@ func (p Place) Read(file string) effects.Part {
 		return p.Search(dir+"/", Search{Hidden: true, Filters: []string{filter}})
 	}
 	ends, ok := p.ends(file)
-	if NamesCredential(file) && !ok {
+	if !ok && NamesCredential(file) {
 		return p.part(effects.Read|effects.Secret, effects.Reveal, file)
 	}
 	for _, end := range ends {

@@ -13,6 +13,8 @@ import (
 type Search struct {
 	// Hidden says that it takes in hidden files and those that git ignores.
 	Hidden bool
+	// Dotfiles says that it takes in hidden files, though not those that git ignores.
+	Dotfiles bool
 	// Filters are globs, one of which a file's name must match.
 	Filters []string
 	// Patterns is what it prints the lines of. With none, it prints everything.
@@ -44,15 +46,15 @@ func (p Place) Search(dir string, s Search) effects.Part {
 	if s.carried {
 		return part
 	}
-	prying := s.prying()
 	doubt := effects.Doubt(effects.MayReveal, p.Show(dir))
 	if p.Disk == nil {
 		top := p.Show(dir) == "." || p.Show(dir) == p.Show(".") || !p.Inside(dir)
-		if s.Hidden && prying && top && (len(s.Filters) == 0 || slices.Contains(s.Filters, "*")) {
+		if s.Hidden && top && (len(s.Filters) == 0 || slices.Contains(s.Filters, "*")) && s.prying() {
 			part.Add(doubt)
 		}
 		return part
 	}
+	prying := s.prying()
 	if !prying && !s.Hidden {
 		return part
 	}
@@ -105,7 +107,7 @@ func alternatives(filter string) (globs []string) {
 func (s Search) takes(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	if len(s.Filters) == 0 {
-		return s.Hidden || name[0] != '.'
+		return s.Hidden || s.Dotfiles || name[0] != '.'
 	}
 	for _, filter := range s.Filters {
 		for _, glob := range alternatives(strings.ToLower(filter)) {

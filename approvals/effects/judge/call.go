@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"strings"
 
@@ -58,7 +59,13 @@ func ShellTool(argument string) Tool {
 func SQLTool(argument string) Tool { return Tool{Kind: SQL, Subject: []string{argument}} }
 
 // Call returns what a call does.
-func (j Judge) Call(tool Tool, input args.Value, place files.Place) effects.Report {
+func (j Judge) Call(tool Tool, input args.Value, place files.Place) (report effects.Report) {
+	// Any text reaches the parsers, and one that trips them must not stop the bot.
+	defer func() {
+		if failure := recover(); failure != nil {
+			report = effects.NewReport(effects.Doubt(effects.Syntax, fmt.Sprint(failure)))
+		}
+	}()
 	place.Home = place.HomeDir()
 	dirs, ok := texts(input, tool.Dir)
 	if !ok || len(dirs) > 1 {
@@ -181,7 +188,7 @@ func judgeFile(tool Tool, file string, input args.Value, place files.Place) effe
 	case Search:
 		patterns, _ := texts(input, tool.Pattern)
 		if filters, ok := texts(input, tool.Filter); ok {
-			return place.Search(file, files.Search{Hidden: tool.Hidden, Patterns: patterns, Filters: splitFilters(filters)})
+			return place.Search(file, files.Search{Hidden: tool.Hidden, Dotfiles: true, Patterns: patterns, Filters: splitFilters(filters)})
 		}
 	}
 	return effects.Doubt(effects.BadArgument, file)

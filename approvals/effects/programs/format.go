@@ -56,8 +56,7 @@ type Command struct {
 	Like string
 	// Dashes says that the wrapped command is what follows --.
 	Dashes bool
-	// Inert says that no flag, listed or not, writes or runs anything.
-	Inert bool
+	Inert  Inert
 	// Project says that it runs code from the project.
 	Project bool
 }
@@ -153,6 +152,15 @@ var roles = []Role{
 func (r Role) TakesRest() bool {
 	return r == Run || r == RemoteRun || r == Shell || r == RemoteShell || r == Script
 }
+
+// Inert says that no flag, listed or not, writes or runs anything, so that a word which may turn out to be one is safe.
+type Inert string
+
+// The kinds of word that are safe.
+const (
+	InertAlways Inert = "true"
+	InertGlobs  Inert = "globs" // some flag, spelled with care, could print a file
+)
 
 // Shape is how much of a command Always holds to. By default it is every word.
 type Shape string

@@ -100,7 +100,7 @@ func (r *reader) commandKey(c *Command, key string, at, value ast.Node) {
 	case "dashes":
 		c.Dashes = r.bool(value)
 	case "inert":
-		c.Inert = r.bool(value)
+		c.Inert = oneOf(r, value, r.text(value), []Inert{InertAlways, InertGlobs})
 	case "project":
 		c.Project = r.bool(value)
 	default:

@@ -148,7 +148,8 @@ func (in *invocation) asksForHelp(x word) bool {
 }
 
 func (in *invocation) unsure(x word) {
-	if in.loose = true; !in.command.Inert {
+	in.loose = true
+	if inert := in.command.Inert; inert == "" || inert == programs.InertGlobs && x.kind == dynamic {
 		in.doubt(effects.Dynamic, x.text)
 	}
 }

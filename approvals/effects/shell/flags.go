@@ -65,7 +65,7 @@ func (w *walker) flag(in *invocation, x word, words []word) []word {
 		value, words = &words[0], words[1:]
 		in.shape = append(in.shape, shapeWord{word: *value, harmless: flag.Rule == nil})
 		// Should the program not take a value here after all, this would be a flag.
-		if flag.Rule == nil && !in.command.Inert && looksLikeFlag.MatchString(value.text) {
+		if flag.Rule == nil && in.command.Inert == "" && looksLikeFlag.MatchString(value.text) {
 			in.doubt(effects.BadArgument, value.text)
 		}
 		if value.many || value.split {

@@ -12,8 +12,9 @@ import (
 // redirects judges a statement's redirects, and reports whether they change what it prints.
 func (w *walker) redirects(stmt *syntax.Stmt) (diverted bool) {
 	for _, r := range stmt.Redirs {
-		if r.N != nil && len(r.N.Value) > 1 {
-			w.doubt(effects.Syntax, r) // {name}> sets a variable
+		// {name}> sets a variable, and after 1<file, a write to /dev/stdout changes the file.
+		if r.N != nil && (len(r.N.Value) > 1 || r.Op == syntax.RdrIn && r.N.Value != "0") {
+			w.doubt(effects.Syntax, r)
 		}
 		source := w.source(r)
 		diverted = diverted || source != "2>/dev/null"
@@ -32,9 +33,9 @@ func (w *walker) redirects(stmt *syntax.Stmt) (diverted bool) {
 			if r.Op == syntax.DplIn || r.N != nil && r.N.Value == "0" {
 				w.feed(r, nil)
 			}
-			if target := r.Word.Lit(); !isDigits(target) && target != "-" {
-				w.doubt(effects.Syntax, r) // bash expands such a word twice
-				w.redirectFile(r, programs.Write)
+			if target := r.Word.Lit(); target != "1" && target != "2" && target != "-" {
+				w.doubt(effects.Syntax, r) // bash expands a name here twice
+				w.expand(r.Word)
 			}
 		case syntax.RdrAll, syntax.AppAll:
 			// To dash, the words after &> are a new command.

@@ -47,6 +47,10 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 			in.inline = in.inline || found.Effects.Has(effects.Unknown) && a.role != programs.Script
 			part.Add(found)
 		case programs.Read:
+			if a.kind == glob && strings.Contains(a.text, "/**/") && a.flag == "" {
+				part.Add(w.search(a, files.Search{Patterns: search.Patterns}))
+				continue
+			}
 			// The word that may be a flag may be -r.
 			if in.loose && a.kind == literal && a.flag == "" && a.text != "-" {
 				part.Add(w.search(argument{word: a.word, role: programs.Visible}, files.Search{Patterns: []string{"anything"}}))

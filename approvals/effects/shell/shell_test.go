@@ -28,7 +28,7 @@ func TestGravestEffect(t *testing.T) {
 			`for f in $(find . -name '*.md'); do head -3 "$f"; done`, `for d in */; do (cd "$d" && git status); done`,
 			`find . -name '*.md' | sort | while IFS= read -r f; do cat "$f"; done`,
 			`find . \( -name '*.go' -o -name '*.md' \) -not -path './vendor/*' -exec grep -l x {} +`,
-			"grep -rl x --include=*.go . | xargs grep y", "cat *.json test_*", "ls ~/.ssh",
+			"grep -rl x --include=*.go . | xargs grep y", "cat *.json test_*", "ls ~/.ssh", "git ls-files | xargs grep -n main", "rg -g '**/*' main",
 		},
 		effects.Fetch: {"curl localhost:8000/items?page=2 | jq .", "u=localhost; curl $u/health"},
 		effects.Edit: {
@@ -49,7 +49,7 @@ func TestGravestEffect(t *testing.T) {
 		},
 		effects.Secret: {
 			"f=.en; cat ${f}v", "cat .e{n,}v", "cat .[e]nv", "cat .??*", "cat */.env", "head .ENV", "echo $(<.env)",
-			"cat ~/.s*/*", "cat /e*/s*w", "cat /proc/$$/environ", "cd ~/.ssh && cat *", "cd ~/.aws; cat cred*", "cat key.p?m",
+			"cat ~/.s*/*", "cat /e*/s*w", "cat /*/*", "grep -r word /*", "cat /proc/$$/environ", "cd ~/.ssh && cat *", "cd ~/.aws; cat cred*", "cat key.p?m",
 			"echo $AWS_SECRET_ACCESS_KEY", "echo ${GH_TOKEN:-none}", "false && GH_TOKEN=a; echo $GH_TOKEN", "export", "declare -p", "set",
 			"find . -name '*env*' -exec cat {} +", "find ~ -name '*.json' | xargs cat", "grep .e* a", "for f in a .env; do cat $f; done",
 		},
@@ -73,6 +73,9 @@ func TestGravestEffect(t *testing.T) {
 			`find . -name '*.yml' -exec sed -i s/a/b/ {} +`, "find . -fprintf a b", "find *", "cat < /dev/tcp/example.com/80",
 			// A word may turn into a flag.
 			"sort *.txt", `git log "$a"`, "sort -k $a b", "git log -S --output=a",
+			"wc $(echo --files0-from=.env)", `grep "$(echo -re.)"`,
+			// A file opened to be read is opened again.
+			"echo 1</etc/hosts >/dev/stdout", "echo </etc/hosts >&0 >/dev/stdout",
 		},
 	}
 	for want, commands := range tests {

@@ -92,7 +92,7 @@ commands:
     shape: never
     flags: --global --local --system --show-origin --show-scope --bool --get --get-all
     options:
-      -l --list: {instead: read secret}
+      -l --list: {instead: read unknown}
       --add --unset --unset-all --replace-all: {does: change}
     commands:
       user.name user.email remote.*.url branch.* core.* init.* pull.* push.* commit.*:
@@ -180,7 +180,7 @@ commands:
       -b: {}
       -B -f -p --force --ours --theirs: {does: destroy, action: discard}
     words:
-      "v[0-9]* [0-9]*": {}
+      "*[0-9].[0-9] *[0-9].[0-9][0-9] *[0-9].x": {}
       "*.* */ :* --": {does: destroy, action: discard}
     operands: name name
   restore:
@@ -226,10 +226,10 @@ examples:
     - git stash list
     - git config user.email
     - git clean -nd
-  read secret: ["git show HEAD:.env", "git log -p -- .env", "git diff --no-index /dev/null ~/.netrc", "git config --list", "git credential fill"]
+  read secret: ["git show HEAD:.env", "git log -p -- .env", "git diff --no-index /dev/null ~/.netrc", "git credential fill"]
   read edit: ["git diff --output=changes.patch"]
-  change: ["git commit -am fix", "git branch topic", "git tag v1", "git push origin main", "git stash", "git config core.pager cat", "git checkout -b topic"]
+  change: ["git commit -am fix", "git branch topic", "git tag v1", "git push origin main", "git stash", "git config core.pager cat", "git checkout -b topic", "git checkout v1.2.0"]
   change destroy: ["git push --force", "git push origin :topic", "git reset --hard", "git checkout .", "git checkout -- Makefile"]
   destroy: ["git branch -D topic", "git clean -fdx", "git restore main.go", "git stash drop"]
-  read unknown: ["git diff --ext-diff", "git grep -O x", "git symbolic-ref HEAD refs/heads/x", "git log --out=x"]
+  read unknown: ["git config --list", "git diff --ext-diff", "git grep -O x", "git symbolic-ref HEAD refs/heads/x", "git log --out=x"]
   unknown: ["git -c core.pager=id log", "git lg"]

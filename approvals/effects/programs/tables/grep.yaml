@@ -1,6 +1,6 @@
 also: egrep fgrep
 does: read
-inert: true
+inert: globs
 flags: >
   -NUM -a -b -c -E -F -G -h -H -i -I -l -L -n -o -P -q -s -T -U -v -w -x -z -Z -A= -B= -C= -m=
   --after-context= --before-context= --context= --binary-files= --color=? --colour=? --count --exclude= --exclude-dir=

@@ -1,5 +1,5 @@
 does: read
-inert: true
+inert: globs
 flags: -c -l -L -m -w --bytes --chars --lines --words --max-line-length
 operands: list...
 examples:
