@@ -57,7 +57,7 @@ var grammar = map[string]string{
 		grep <flag> e <dir>
 		git <git>
 		<writer> <file> <file>`,
-	"reader":    "cat\nhead\ntail\nsort\nuniq\nwc\nls\ncut -c1-80\ngrep e\ndiff a.txt\nnl\ntac\nshuf\nod -c\nstat\ndu\ngzip -c\nsed -n p\nawk 1",
+	"reader":    "cat\nhead\ntail\nsort\nuniq\nwc\nls\ncut -c1-80\ngrep e\ndiff a.txt\nnl\ntac\nshuf -n 1\nod -c\nstat\ndu\ngzip -c\nsed -n p\nawk 1",
 	"writer":    "cp\ncp -r\nmv\ntee\ntouch\nmkdir -p\nrm -f\nln -sf\ngzip\nsed -i s/e/E/",
 	"filter":    "<reader>\ntee <file>\nxargs <reader>\nsed <sed>\nawk <awk>\nsh",
 	"wrapper":   "env\nnice\ntimeout 5\ncommand\nLC_ALL=C\nenv -C <dir>",

@@ -113,11 +113,14 @@ func (w *walker) script(text string) {
 	w.statements(file.Stmts)
 }
 
+// remoteFolder stands for the unknown folder in which a command starts on another machine.
+const remoteFolder = "/…"
+
 // child is a walker for a program that this shell starts, here or on another machine.
 func (w *walker) child(remote bool) *walker {
 	c := &walker{findings: w.findings, tables: w.tables, place: w.place, text: w.text, remote: w.remote, cwds: w.cwds, stdin: w.stdin}
 	if remote {
-		c.remote, c.place = true, files.Place{Cwd: "/…", Home: "/root"}
+		c.remote, c.place = true, files.Place{Cwd: remoteFolder, Home: "/root"}
 		c.cwds = []string{c.place.Cwd}
 	}
 	return c
@@ -163,6 +166,9 @@ func (w *walker) add(part effects.Part, source string) {
 	}
 	if part.Effects.Has(effects.Fetch) && (w.remote || len(part.Hosts) == 0) {
 		part.Hosts = []string{effects.AnyHost} // another machine's localhost is not ours
+	}
+	for i, target := range part.Targets {
+		part.Targets[i] = strings.TrimPrefix(target, remoteFolder+"/")
 	}
 	w.parts = append(w.parts, part)
 }
