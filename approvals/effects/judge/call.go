@@ -131,7 +131,7 @@ func (j Judge) command(tool Tool, input args.Value, place files.Place) effects.R
 	}
 	// These change what the same command does.
 	for _, name := range []string{"env", "environment", "shell", "stdin", "args", "dangerouslyDisableSandbox"} {
-		if value, given := input.Get(name); given && !isEmpty(value) && !(name == "shell" && isShell(value.Text)) {
+		if value, given := input.Get(name); given && !isEmpty(value) && (name != "shell" || !isShell(value.Text)) {
 			parts = append(parts, effects.Doubt(effects.BadArgument, name))
 		}
 	}

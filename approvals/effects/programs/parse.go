@@ -176,13 +176,14 @@ func addChoices[T any](r *reader, c *Choices[T], node ast.Node, value T) {
 		c.exact = map[string]T{}
 	}
 	for _, word := range r.words(node) {
-		if _, err := path.Match(word, ""); err != nil {
+		switch _, err := path.Match(word, ""); {
+		case err != nil:
 			r.fail(node, "%q is not a valid glob", word)
-		} else if c.Exact(word) {
+		case c.Exact(word):
 			r.fail(node, "%q is listed twice; remove one", word)
-		} else if strings.ContainsAny(word, "*?[") {
+		case strings.ContainsAny(word, "*?["):
 			c.globs = append(c.globs, choice[T]{hideSlashes(word), value})
-		} else {
+		default:
 			c.exact[word] = value
 		}
 	}

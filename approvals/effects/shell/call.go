@@ -15,12 +15,12 @@ func (w *walker) call(c *syntax.CallExpr) (succeeded []string) {
 	words := w.expandAll(c.Args)
 	var settings []effects.Part
 	for _, a := range c.Assigns {
-		value := w.assignedValue(a)
-		if len(words) == 0 {
+		switch value := w.assignedValue(a); {
+		case len(words) == 0:
 			w.assign(a.Name.Value, value, a)
-		} else if a.Name.Value != "IFS" || words[0] != (word{text: "read"}) {
+		case a.Name.Value != "IFS" || words[0] != (word{text: "read"}):
 			settings = append(settings, setting(a.Name.Value, value))
-		} else if value != (word{}) {
+		case value != (word{}):
 			w.stdin.lines = nil
 		}
 	}

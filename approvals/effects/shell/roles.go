@@ -46,6 +46,11 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 			found := language(a.role, a.word, in.name)
 			in.inline = in.inline || found.Effects.Has(effects.Unknown) && a.role != programs.Script
 			part.Add(found)
+		case programs.Write:
+			// To a downloader, - is standard output. To tee and sort, it is a file.
+			if a.word != (word{text: "-"}) || !slices.Contains(in.roles.Roles, programs.URL) {
+				part.Add(w.file(a.role, a.word))
+			}
 		case programs.Read:
 			if a.kind == glob && strings.Contains(a.text, "/**/") && a.flag == "" {
 				part.Add(w.search(a, files.Search{Patterns: search.Patterns}))
@@ -122,7 +127,7 @@ func (w *walker) path(text string) string {
 // file judges a path in its role.
 func (w *walker) file(role programs.Role, x word) effects.Part {
 	switch {
-	case x.kind == literal && (x.text == "-" && role != programs.Delete || x.text == pipe):
+	case x.kind == literal && (x.text == "-" && role == programs.Read || x.text == pipe):
 		return effects.Part{}
 	case x.kind == dynamic && role == programs.List:
 		return effects.Part{Effects: effects.Read}

@@ -108,7 +108,8 @@ func (w *walker) shapeOf(in *invocation) string {
 	}
 	words := make([]word, 0, len(in.shape))
 	for _, x := range in.shape {
-		if !(x.harmless && (kind == programs.ShapeOperands || kind == programs.ShapeCommand) || x.operand && kind == programs.ShapeCommand) {
+		free := x.harmless && (kind == programs.ShapeOperands || kind == programs.ShapeCommand) || x.operand && kind == programs.ShapeCommand
+		if !free {
 			words = append(words, x.word)
 		}
 	}

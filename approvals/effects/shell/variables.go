@@ -2,6 +2,7 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -242,7 +243,7 @@ func (w *walker) arithmetic(expr syntax.ArithmExpr) {
 			w.arithmetic(e.X)
 		}
 		w.arithmetic(e.Y)
-		if op := e.Op.String(); strings.HasSuffix(op, "=") && !strings.Contains(" == != <= >= ", " "+op+" ") {
+		if op := e.Op.String(); strings.HasSuffix(op, "=") && !slices.Contains([]string{"==", "!=", "<=", ">="}, op) {
 			w.count(e.X)
 		}
 	case *syntax.Word:
