@@ -155,3 +155,20 @@ func (r *room) stored(id string) (call approvals.Call) {
 	}
 	return call
 }
+
+func TestUnrecordedCopy(t *testing.T) {
+	inRoom(t, "a tap on one that is stale is refused, and takes its buttons away", func(t *testing.T, r *room) {
+		r.say("dev", "call ops_write {}")
+		id, approve := r.lastCard(), r.posts[0].Card.Buttons[0][0]
+		r.say("lead", "/mcp reject "+id)
+		r.locked(func() { r.edits = nil })
+		answer, err := r.bot.inbox.Sink(r).Handle(t.Context(), chat.Event{
+			ID: "room:tap", Kind: chat.Tapped, Sender: chat.Sender{ID: "room:lead"}, Data: approve.Data,
+			Ref: chat.Ref{Place: chat.Place{Chat: "room:ops", Thread: r.thread}, Message: "unrecorded"},
+		})
+		synctest.Wait()
+		if err != nil || !answer.Problem || len(r.edits) != 1 || r.edits[0].Card.Tone == chat.Waiting {
+			t.Errorf("the answer is %+v, %v, and the edits are %+v", answer, err, r.edits)
+		}
+	})
+}

@@ -307,8 +307,9 @@ func TestReplicaPausedPastItsLeaseChangesNothing(t *testing.T) {
 	paused.Signal(syscall.SIGCONT)
 	card.Becomes("unknown outcome")
 	paused.Stop()
-	stray.Tap("lead", "Approve") // its poster had given up on the request, so nobody knows of it
-	stray.Becomes("was rejected")
+	if stray = stray.Becomes(); stray.Text != "" || len(posting.Messages("Call "+copied.ID, "was rejected ·")) != 1 {
+		t.Errorf("the late copy of the card was not deleted: %q", stray.Text)
+	}
 
 	if calls := f.ops.Calls(); len(calls) != 1 {
 		t.Errorf("the server got %d calls, want 1", len(calls))
