@@ -39,10 +39,10 @@ func (p *Platform) serveHTTP(w http.ResponseWriter, r *http.Request) {
 		writeJSON(w, map[string]string{"challenge": handshake.Challenge})
 		return
 	}
-	var result verdict
+	var result ack
 	if inbox := p.inbox.Load(); inbox != nil {
-		settled := make(chan verdict, 1)
-		inbox.receive(kind, payload, func(v verdict) { settled <- v })
+		settled := make(chan ack, 1)
+		inbox.receive(kind, payload, func(v ack) { settled <- v })
 		select {
 		case result = <-settled:
 		case <-r.Context().Done():

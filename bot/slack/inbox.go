@@ -20,11 +20,11 @@ const (
 	// retryWindow covers Slack's last redelivery, five minutes after the one before.
 	retryWindow = 7 * time.Minute
 	maxQueued   = 4096 // messages not yet handled; Slack sends the rest again
-	maxOwed     = 32   // failed messages remembered for one thread
+	maxUnstored = 32   // failed messages remembered for one thread
 )
 
-// verdict is what to tell Slack about an event.
-type verdict struct {
+// ack is what to tell Slack about an event.
+type ack struct {
 	stored bool
 	// reply goes with the acknowledgement, and keeps a dialog open.
 	reply *slack.ViewSubmissionResponse
@@ -40,8 +40,8 @@ type inbox struct {
 	cancel context.CancelFunc
 	work   sync.WaitGroup
 
-	owed  *cache[[]*queued] // by thread: messages that the Sink failed to store
-	shown *cache[struct{}]  // answers given, so that twins and retries do not repeat them
+	unstored *cache[[]*queued] // by thread: messages that the Sink failed to store
+	shown    *cache[struct{}]  // answers given, so that twins and retries do not repeat them
 
 	mu      sync.Mutex
 	closed  bool
@@ -51,7 +51,7 @@ type inbox struct {
 
 type queued struct {
 	*incoming
-	settle  func(verdict)
+	settle  func(ack)
 	arrived time.Time
 }
 
@@ -59,7 +59,7 @@ func newInbox(ctx context.Context, p *Platform, sink chat.Sink, self *slack.Auth
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	return &inbox{
 		p: p, sink: sink, self: self, ctx: ctx, cancel: cancel,
-		owed: newCache[[]*queued](), shown: newCache[struct{}](), threads: map[chat.Place][]*queued{},
+		unstored: newCache[[]*queued](), shown: newCache[struct{}](), threads: map[chat.Place][]*queued{},
 	}
 }
 
@@ -76,7 +76,7 @@ func (b *inbox) close() {
 
 // receive takes a payload of one of Socket Mode's kinds. It never waits for the
 // Sink, and calls settle exactly once.
-func (b *inbox) receive(kind string, payload []byte, settle func(verdict)) {
+func (b *inbox) receive(kind string, payload []byte, settle func(ack)) {
 	var in *incoming
 	var err error
 	chat.Survive(b.p.opts.Log, func() { in, err = b.decode(kind, payload) })
@@ -86,9 +86,9 @@ func (b *inbox) receive(kind string, payload []byte, settle func(verdict)) {
 	var once sync.Once
 	switch {
 	case in == nil:
-		settle(verdict{stored: true}) // another delivery would fare no better
-	case !b.admit(&queued{in, func(v verdict) { once.Do(func() { settle(v) }) }, time.Now()}):
-		settle(verdict{})
+		settle(ack{stored: true}) // another delivery would fare no better
+	case !b.admit(&queued{in, func(v ack) { once.Do(func() { settle(v) }) }, time.Now()}):
+		settle(ack{})
 	}
 }
 
@@ -111,7 +111,7 @@ func (b *inbox) decode(kind string, payload []byte) (*incoming, error) {
 // survive lets a bug cost only its own event, which is acknowledged, since it would do the same again.
 func (b *inbox) survive(q *queued, handle func()) {
 	if !chat.Survive(b.p.opts.Log, handle) {
-		q.settle(verdict{stored: true})
+		q.settle(ack{stored: true})
 	}
 }
 
@@ -169,32 +169,32 @@ func (b *inbox) next(thread chat.Place) *queued {
 // handleInOrder first offers the thread's earlier failures again. Waiting for Slack
 // to resend them would stall the thread, since they may go to another replica.
 func (b *inbox) handleInOrder(thread string, q *queued) {
-	owed, indebted := b.owed.get(thread)
-	owed = slices.DeleteFunc(owed, func(o *queued) bool { return o.ID == q.ID || time.Since(o.arrived) > retryWindow })
-	earlier := func() bool { return len(owed) > 0 && owed[0].Ref.Message < q.Ref.Message }
-	for earlier() && b.handle(owed[0]) {
-		owed = owed[1:]
+	unstored, hadUnstored := b.unstored.get(thread)
+	unstored = slices.DeleteFunc(unstored, func(o *queued) bool { return o.ID == q.ID || time.Since(o.arrived) > retryWindow })
+	earlier := func() bool { return len(unstored) > 0 && unstored[0].Ref.Message < q.Ref.Message }
+	for earlier() && b.handle(unstored[0]) {
+		unstored = unstored[1:]
 	}
 	stored := false
 	if earlier() {
 		b.describe(q.incoming)
-		q.settle(verdict{})
+		q.settle(ack{})
 		b.show(q.incoming, b.sink.Postpone(q.Event))
 	} else {
 		stored = b.handle(q)
 	}
-	if !stored && len(owed) < maxOwed {
-		owed = insertByTime(owed, &queued{q.incoming, func(verdict) {}, q.arrived})
+	if !stored && len(unstored) < maxUnstored {
+		unstored = insertByTime(unstored, &queued{q.incoming, func(ack) {}, q.arrived})
 	}
-	if indebted || !stored {
-		b.owed.put(thread, owed, retryWindow)
+	if hadUnstored || !stored {
+		b.unstored.put(thread, unstored, retryWindow)
 	}
 }
 
 // handle reports whether the Sink stored the event.
 func (b *inbox) handle(q *queued) bool {
 	if q.Slash && !strings.EqualFold(q.command, b.p.opts.Command) {
-		q.settle(verdict{stored: true})
+		q.settle(ack{stored: true})
 		b.show(q.incoming, chat.Answer{Text: chat.Sayf(
 			"This bot listens for %s. To use %s, start it with SLACK_COMMAND=%[2]s.", b.p.opts.Command, q.command)})
 		return true
@@ -202,10 +202,10 @@ func (b *inbox) handle(q *queued) bool {
 	b.describe(q.incoming)
 	answer, err := chat.HandleSafely(b.ctx, b.p.opts.Log, b.sink, q.Event)
 	if err == nil && q.Kind == chat.Submitted && answer.Problem {
-		q.settle(verdict{stored: true, reply: formProblem(answer.Text)})
+		q.settle(ack{stored: true, reply: formProblem(answer.Text)})
 		return true
 	}
-	q.settle(verdict{stored: err == nil})
+	q.settle(ack{stored: err == nil})
 	b.show(q.incoming, answer)
 	return err == nil
 }

@@ -196,12 +196,12 @@ func (s *sockets) read(conn *websocket.Conn, retire func()) error {
 			retire()
 			time.AfterFunc(lingerFor, cancel)
 		case envelope.EnvelopeID != "":
-			s.inbox.receive(envelope.Type, envelope.Payload, func(v verdict) { s.acknowledge(ctx, conn, envelope.EnvelopeID, v) })
+			s.inbox.receive(envelope.Type, envelope.Payload, func(v ack) { s.acknowledge(ctx, conn, envelope.EnvelopeID, v) })
 		}
 	}
 }
 
-func (s *sockets) acknowledge(ctx context.Context, conn *websocket.Conn, envelope string, v verdict) {
+func (s *sockets) acknowledge(ctx context.Context, conn *websocket.Conn, envelope string, v ack) {
 	if !v.stored {
 		return
 	}

@@ -46,13 +46,13 @@ func (p *Platform) explain(err error) error {
 		return fmt.Errorf("the token in TELEGRAM_BOT_TOKEN was refused (%w): %s", p.scrub(err), tokenFix)
 	case errors.Is(err, bot.ErrorNotFound):
 		return fmt.Errorf("the token in TELEGRAM_BOT_TOKEN is not known (%w): check TELEGRAM_API_URL if you set it, or else %s", p.scrub(err), tokenFix)
-	case errors.Is(err, bot.ErrorConflict) && mentions(err, "webhook"):
+	case errors.Is(err, bot.ErrorConflict) && errorSays(err, "webhook"):
 		return fmt.Errorf("another program set a webhook for this bot (%w): stop it and restart nodbot, or give each its own bot", p.scrub(err))
 	case errors.Is(err, bot.ErrorConflict):
 		return fmt.Errorf("another program is polling with this TELEGRAM_BOT_TOKEN (%w): stop it, or give each its own bot; replicas must share REDIS_URL", p.scrub(err))
 	case errors.As(err, &flood):
 		return &chat.RateLimitError{RetryAfter: time.Duration(max(flood.RetryAfter, 1)) * time.Second}
-	case errors.Is(err, bot.ErrorBadRequest) && mentions(err, "webhook"):
+	case errors.Is(err, bot.ErrorBadRequest) && errorSays(err, "webhook"):
 		return fmt.Errorf("the address in TELEGRAM_WEBHOOK_URL was refused (%w): it must be public https on port 443, 80, 88 or 8443", p.scrub(err))
 	case errors.Is(err, bot.ErrorBadRequest), errors.Is(err, bot.ErrorForbidden):
 		return fmt.Errorf("the request was refused by Telegram: %w", p.scrub(err))
@@ -71,17 +71,17 @@ func (p *Platform) sendError(err error, chatID int64) error {
 		return refused("Telegram refused the bot's token: %s.", tokenFix)
 	case !errors.Is(err, bot.ErrorBadRequest) && !errors.Is(err, bot.ErrorForbidden):
 		return p.explain(err)
-	case mentions(err, "message to edit not found", "message can't be edited", "message_id_invalid"):
+	case errorSays(err, "message to edit not found", "message can't be edited", "message_id_invalid"):
 		return chat.ErrGone
-	case chatID > 0 && (errors.Is(err, bot.ErrorForbidden) || mentions(err, "chat not found", "peer_id_invalid")):
+	case chatID > 0 && (errors.Is(err, bot.ErrorForbidden) || errorSays(err, "chat not found", "peer_id_invalid")):
 		return refused("Telegram lets a bot write only to people who have started it. Open %s, press Start (or unblock it), and try again.", p.directChatName())
-	case mentions(err, "chat not found"):
+	case errorSays(err, "chat not found"):
 		return refused("Telegram does not know the chat %s. Add the bot to it, and check its id with /mcp whoami.", qualified(chatID))
-	case mentions(err, "thread not found", "topic_deleted"):
+	case errorSays(err, "thread not found", "topic_deleted"):
 		return refused("That Telegram topic no longer exists. Ask again in another topic.")
-	case mentions(err, "topic_closed"):
+	case errorSays(err, "topic_closed"):
 		return refused("That Telegram topic is closed. Reopen it, or ask again in another topic.")
-	case mentions(err, "rights", "chat_write_forbidden", "chat_restricted"):
+	case errorSays(err, "rights", "chat_write_forbidden", "chat_restricted"):
 		return refused("The bot may not post this in %s. Have an admin of the group let it send messages and files.", qualified(chatID))
 	case errors.Is(err, bot.ErrorForbidden):
 		return refused("The bot is no longer in %s. Add it to the group again.", qualified(chatID))
@@ -101,8 +101,8 @@ func refused(format string, args ...any) error {
 	return &chat.RefusedError{Cause: fmt.Sprintf(format, args...)}
 }
 
-// mentions looks for lower-case phrases in an error: Telegram tells its refusals apart by text alone.
-func mentions(err error, phrases ...string) bool {
+// errorSays looks for lower-case phrases in an error: Telegram tells its refusals apart by text alone.
+func errorSays(err error, phrases ...string) bool {
 	text := strings.ToLower(err.Error())
 	for _, phrase := range phrases {
 		if strings.Contains(text, phrase) {

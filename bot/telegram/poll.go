@@ -31,7 +31,7 @@ const (
 
 // poll takes turns with the other replicas at fetching updates.
 func (r *receiver) poll(ctx context.Context) error {
-	if err := r.persist(ctx, r.sink, r.dropWebhook); err != nil || ctx.Err() != nil {
+	if err := r.retry(ctx, r.sink, r.dropWebhook); err != nil || ctx.Err() != nil {
 		return err
 	}
 	r.sink.Report(nil)

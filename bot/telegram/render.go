@@ -135,7 +135,7 @@ func styleOf(span chat.Span, heading bool) style {
 		st.href = strings.ToValidUTF8(span.URL, "")
 	}
 	for _, id := range span.Mention {
-		if user, ok := number(id); ok && user > 0 {
+		if user, ok := parseID(id); ok && user > 0 {
 			st.href = fmt.Sprint(mentionPrefix, user)
 			break
 		}

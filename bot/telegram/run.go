@@ -34,7 +34,7 @@ func (p *Platform) Run(ctx context.Context, sink chat.Sink) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	if err := p.persist(ctx, sink, p.identify); err != nil || ctx.Err() != nil {
+	if err := p.retry(ctx, sink, p.identify); err != nil || ctx.Err() != nil {
 		return err
 	}
 	r := &receiver{Platform: p, reader: reader{p.self.Load()}, sink: sink}
@@ -48,8 +48,8 @@ func (p *Platform) Run(ctx context.Context, sink chat.Sink) error {
 	return r.poll(ctx)
 }
 
-// persist tries step until it works or ctx ends, and fails only for a refused token.
-func (p *Platform) persist(ctx context.Context, sink chat.Sink, step func(context.Context) error) error {
+// retry tries step until it works or ctx ends, and fails only for a refused token.
+func (p *Platform) retry(ctx context.Context, sink chat.Sink, step func(context.Context) error) error {
 	delays := newDelays(longPause)
 	for {
 		err := step(ctx)

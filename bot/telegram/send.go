@@ -90,7 +90,7 @@ func (p *Platform) Edit(ctx context.Context, ref chat.Ref, m chat.Message) error
 		ChatID: chatID, MessageID: id, ReplyMarkup: keyboard(m.Card),
 		Text: render(textOf(m)), ParseMode: models.ParseModeHTML, LinkPreviewOptions: noPreview(),
 	})
-	if err == nil || mentions(err, "message is not modified") {
+	if err == nil || errorSays(err, "message is not modified") {
 		return nil
 	}
 	return p.sendError(err, chatID)
@@ -115,7 +115,7 @@ func (p *Platform) Working(ctx context.Context, on chat.Ref) {
 
 // DirectChat returns the user's chat with the bot, which has the user's id.
 func (p *Platform) DirectChat(_ context.Context, user string) (chat.Place, error) {
-	if id, ok := number(user); !ok || id < 0 {
+	if id, ok := parseID(user); !ok || id < 0 {
 		return chat.Place{}, refused("%s is not a Telegram user, so it has no direct chat. If you post as the group or a channel, post as yourself.", user)
 	}
 	return chat.Place{Chat: user}, nil
@@ -156,7 +156,7 @@ func (p *Platform) Download(ctx context.Context, a chat.Attachment, limit int64)
 	}
 	file, err := call(ctx, p.api.GetFile, &bot.GetFileParams{FileID: a.ID})
 	switch {
-	case err != nil && mentions(err, "file is too big"), err == nil && file.FileSize > limit:
+	case err != nil && errorSays(err, "file is too big"), err == nil && file.FileSize > limit:
 		return nil, chat.ErrTooLarge
 	case err != nil:
 		return nil, p.explain(err)
@@ -198,7 +198,7 @@ func call[P, R any](ctx context.Context, method func(context.Context, P) (R, err
 }
 
 func address(place chat.Place) (chatID int64, topic int, err error) {
-	chatID, ok := number(place.Chat)
+	chatID, ok := parseID(place.Chat)
 	topic, err = strconv.Atoi(cmp.Or(place.Thread, "0"))
 	if !ok || err != nil {
 		return 0, 0, refused("%s is not a Telegram chat or topic. Use the id that /mcp whoami prints there.", strings.TrimSpace(place.Chat+" "+place.Thread))

@@ -159,7 +159,7 @@ func (p *Platform) Name() string { return platformName }
 // after a burst that holds two approvals from card to answer.
 func (p *Platform) Pace(chatID string) chat.Pace {
 	const burst = 12
-	if id, ok := number(chatID); ok && id > 0 {
+	if id, ok := parseID(chatID); ok && id > 0 {
 		return chat.Pace{Every: time.Second, Burst: burst}
 	}
 	return chat.Pace{Every: 3 * time.Second, Burst: burst}
@@ -168,8 +168,8 @@ func (p *Platform) Pace(chatID string) chat.Pace {
 // qualified is nodbot's id for a Telegram chat or user.
 func qualified(id int64) string { return platformName + ":" + strconv.FormatInt(id, 10) }
 
-// number undoes qualified. Users and their direct chats are positive, groups negative.
-func number(id string) (int64, bool) {
+// parseID undoes qualified. Users and their direct chats are positive, groups negative.
+func parseID(id string) (int64, bool) {
 	digits, ours := strings.CutPrefix(id, platformName+":")
 	n, err := strconv.ParseInt(digits, 10, 64)
 	return n, ours && err == nil && n != 0

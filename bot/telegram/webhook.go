@@ -59,7 +59,7 @@ func (p *Platform) takeUpdate(w http.ResponseWriter, request *http.Request) {
 func (r *receiver) serveWebhook(ctx context.Context) error {
 	r.listening.Store(r)
 	defer r.listening.Store(nil)
-	if err := r.persist(ctx, r.sink, r.setWebhook); err != nil || ctx.Err() != nil {
+	if err := r.retry(ctx, r.sink, r.setWebhook); err != nil || ctx.Err() != nil {
 		return err
 	}
 	r.sink.Report(nil)
