@@ -108,7 +108,7 @@ func (b *Backend) Recall(dir string) {
 	}
 }
 
-// Remember keeps a note in dir for Recall, every few seconds and at Close, where dir can be written.
+// Remember keeps a note in dir for Recall, every second and at Close, where dir can be written.
 func (b *Backend) Remember(dir string) {
 	b.history.mu.Lock()
 	defer b.history.mu.Unlock()
@@ -117,8 +117,10 @@ func (b *Backend) Remember(dir string) {
 
 func (h *history) save() {
 	h.mu.Lock()
-	m, path, idle := h.mark, h.file, h.mark == h.saved || h.loss != nil
-	h.saved = m
+	m, path, idle := h.mark, h.file, h.mark == h.saved
+	if path != "" {
+		h.saved = m
+	}
 	h.mu.Unlock()
 	if path == "" || idle || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
 		return

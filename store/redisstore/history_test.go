@@ -100,6 +100,7 @@ func TestAFailoverMayLoseWhatDecidedNothing(t *testing.T) {
 	if admin(t, replica.Addr())("HEXISTS", "{nodbot}:records", "pause") != int64(1) {
 		t.Error("the replica lacks a decision")
 	}
+	awaitInfo(t, do, "rdb_bgsave_in_progress:0")
 	do("SAVE")
 	must(t, b.Commit(ctx, set("lease")))
 	do("DEBUG", "RELOAD", "NOSAVE")

@@ -91,9 +91,9 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 		every(b.life, pulseEvery, func() {
 			_ = b.readSettings(b.life) // the last ones stand
 			b.beat()
-			b.history.save()
 		})
 	})
+	b.pulse.Go(func() { every(b.life, time.Second, b.history.save) })
 	return b, nil
 }
 

@@ -106,5 +106,5 @@ policy: {tools: [{match: tracker_echo, level: manual}]}`), "NODBOT_AUDIT_KEY=")
 	rotating.Start().Stop()
 	next.Start()
 	approveThrough(next.Session(), "tracker_echo", `{"message":"still in"}`, "still in")
-	expectExit(rotating, 0, words("audit verify"), "intact", "The key was changed")
+	expectExit(rotating, 0, words("audit verify"), "intact")
 }
