@@ -16,7 +16,8 @@ func (l *Log) WithImported(items iter.Seq2[store.Item, error], detail string, an
 		for item, err := range items {
 			if item.Record != nil && item.Record.Key == keyRecord {
 				continue // the Imported entry says which key goes on
-			} else if item.Entry != nil {
+			}
+			if item.Entry != nil {
 				last = *item.Entry
 			} else if item.LastSeq != nil {
 				lastSeq = *item.LastSeq

@@ -21,7 +21,10 @@ func exported(t *testing.T, b store.Backend) iter.Seq2[store.Item, error] {
 		items = append(items, item)
 	}
 	return func(yield func(store.Item, error) bool) {
-		for i := 0; i < len(items) && yield(items[i], nil); i++ {
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
 		}
 	}
 }
