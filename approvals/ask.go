@@ -1,80 +1,136 @@
 package approvals
 
 import (
-	"fmt"
+	"cmp"
+	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/permissions"
+	"nodbot/approvals/pins"
 	"nodbot/approvals/policy"
-	"nodbot/approvals/policy/match"
+	"nodbot/approvals/preview"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
+// How many cards may wait in one session.
+const (
+	MaxWaiting       = 200
+	MaxClientWaiting = 20
+)
+
+const rememberedCards = 5
+
 // ask puts a call before people.
-func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *Call, rule *policy.Rule, tool Tool) {
-	server := p.Servers[call.Server]
-	card := Card{}
-	if call.Card != nil {
-		card = *call.Card
-	}
-	card.Audience, card.Label = audience(p, *call, rule.Route), server.Label
+func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *calls.Call, rule *policy.Rule, tool tools.Tool) {
+	card := *cmp.Or(call.Card, &calls.Card{})
+	card.Audience, card.Label = audience(p, *call, rule.Route), p.Servers[call.Server].Label
 	card.Notify, card.Escalate = rule.Notify, rule.Escalate
 	card.Trail = loadTurn(tx, call.Turn).Trail
-	if call.Kind == ToolCall {
+	if rule.RemindBefore < call.Terms.Timeout {
+		card.RemindBefore = rule.RemindBefore
+	}
+	if call.Kind == calls.ToolCall {
 		card.Warnings = append(card.Warnings, warnings(tx, *call)...)
 		if g.hasChanged(tx, p, tool) {
-			card.Change = describeChange(tx, tool)
+			card.Change = pins.Diff(tx, tool)
 		}
-		card.Preparing = len(card.groups()) > 0 || (call.hasPreview(p) && card.Preview.Hash == "")
+		card.Preparing = len(groupsIn(card.Audience)) > 0 || (preview.Configured(p, *call) && card.Preview.Hash == "")
 	}
 	// These name arguments, and a secret may be a key.
-	call.Terms.Reason = g.brief(call.Terms.Reason, maxWords)
+	call.Terms.Reason = g.brief(call.Terms.Reason)
 	for i, warning := range card.Warnings {
-		card.Warnings[i] = g.brief(warning, maxWords)
+		card.Warnings[i] = g.brief(warning)
 	}
-	call.Card, call.State, call.Deadline = &card, Pending, tx.Now().Add(call.Terms.Timeout)
+	call.Card, call.State = &card, calls.Pending
 
 	g.open(tx, call)
-	changeSession(tx, call.Session, func(s *sessionState) { s.Waiting, s.Carded = s.Waiting+1, remember(s.Carded, call.ID, rememberedCards) })
-	call.fileAsWaiting(tx)
-	g.worker.Schedule(tx, expireTask, call.ID, call.Deadline)
-	if rule.RemindBefore > 0 && rule.RemindBefore < call.Terms.Timeout {
-		card.RemindBefore = rule.RemindBefore
-		g.worker.Schedule(tx, remindTask, call.ID, call.Deadline.Add(-rule.RemindBefore))
-	}
+	g.startClock(tx, call)
+	calls.List(tx, *call)
+	permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) {
+		s.Waiting, s.Carded = s.Waiting+1, remember(s.Carded, call.ID, rememberedCards)
+	})
 	if card.Preparing {
 		g.worker.Enqueue(tx, previewTask, call.ID)
 	}
-	name, deadline := call.Server, call.Deadline
-	tx.AfterCommit(func() { g.tools.KeepAlive(name, deadline) })
-
-	entry := call.fullEntry(audit.Requested)
-	entry.Detail = call.Terms.Reason
+	entry := call.FullEntry(audit.Requested)
+	entry.Detail = call.Terms.Reason.String()
 	g.audit.Append(tx, entry)
 	g.save(tx, *call)
 }
 
-func warnings(tx *store.Tx, call Call) []string {
-	warnings := call.linkWarnings()
+// sessionFull says why no further card may wait in a session, if so.
+func sessionFull(tx *store.Tx, s calls.Session) (why msg.Message) {
+	limit := MaxWaiting
+	if s.Client != "" {
+		limit = MaxClientWaiting
+	}
+	if permissions.LoadSession(tx, s).Waiting >= limit {
+		return msg.SessionFull.With(limit)
+	}
+	return why
+}
+
+func warnings(tx *store.Tx, call calls.Call) []msg.Message {
+	warnings := linkWarnings(call.Request)
 	for _, name := range call.Borrowed {
-		if name = clip(name, 40); strings.ContainsFunc(name, unicode.IsSpace) {
+		if name = rich.Cut(name, 40); strings.ContainsFunc(name, unicode.IsSpace) {
 			name = strconv.Quote(name) // the model chose it, and must not finish the sentence
 		}
-		warnings = append(warnings, fmt.Sprintf("The value of %s came from a tool's output, not from %s.", name, call.Requester))
+		warnings = append(warnings, msg.ValueFromTool.With(name, call.Requester.String()))
 	}
-	if slices.Contains(loadSession(tx, call.Session).RejectedLikes, fingerprint(call.Tool, match.FixedArguments(call.Args))) {
-		warnings = append(warnings, "A call like this was rejected here earlier.")
-	}
-	if _, ran := ranBefore.Get(tx, call.ranKey()); !ran {
-		warnings = append(warnings, "This tool has never run in this chat.")
+	if slices.Contains(permissions.LoadSession(tx, call.Session).RejectedLikes, call.LooseFingerprint()) {
+		warnings = append(warnings, msg.RejectedAlike)
 	}
 	return warnings
 }
 
-// ranBefore is by chat and tool.
-const ranBefore store.Table[struct{}] = "ran/"
+// linkWarnings tells of the symlinks in a call's paths, other than those on the way to its project.
+func linkWarnings(r calls.Request) (warnings []msg.Message) {
+	usual := map[string]bool{}
+	for folder := path.Clean(cmp.Or(r.Project, r.Folder)); path.IsAbs(folder) && folder != "/"; folder = path.Dir(folder) {
+		parent, _ := r.FollowLinks(path.Dir(folder))
+		usual[path.Join(parent, path.Base(folder))] = true
+	}
+	for _, link := range slices.Sorted(maps.Keys(r.Links)) {
+		if !usual[link] {
+			warnings = append(warnings, msg.IsLink.With(rich.Cut(path.Base(link), 40), rich.Cut(r.Links[link], 200)))
+		}
+	}
+	return warnings
+}
 
-func (c Call) ranKey() string { return c.Session.Chat + "|" + c.Tool }
+// OpenIn returns the session's open calls, oldest first. No call can start to wait before the commit.
+func OpenIn(tx *store.Tx, s calls.Session) (open []calls.Call) {
+	permissions.LoadSession(tx, s)
+	for _, row := range calls.Open.Scan(tx, store.Prefix(s.Key())) {
+		if call, _ := calls.Get(tx, row.Value); call.State.Open() {
+			open = append(open, call)
+		}
+	}
+	return calls.Oldest(open, len(open))
+}
+
+// WaitingIn returns those of them that wait for a decision.
+func WaitingIn(tx *store.Tx, s calls.Session) []calls.Call {
+	return slices.DeleteFunc(OpenIn(tx, s), func(c calls.Call) bool { return c.State != calls.Pending })
+}
+
+// LatelyDecided returns those of the session's latest carded calls that stopped waiting after a time.
+func LatelyDecided(tx *store.Tx, s calls.Session, after time.Time) (decided []calls.Call) {
+	for _, id := range permissions.LoadSession(tx, s).Carded {
+		if call, _ := calls.Get(tx, id); call.Decided.After(after) {
+			decided = append(decided, call)
+		}
+	}
+	return decided
+}

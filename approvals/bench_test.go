@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
@@ -23,13 +24,13 @@ func (t *timings) add(fn func()) {
 func (t timings) median() float64 { return float64(slices.Sorted(slices.Values(t))[len(t)/2]) }
 
 // crowd raises the number of waiting calls, in as many sessions as it takes.
-func crowd(r *rig, from, calls int) {
+func crowd(r *rig, from, made int) {
 	const group = 50 // as under load; much larger commits leave bbolt a long list of free pages
-	for done := from; done < calls; done += group {
+	for done := from; done < made; done += group {
 		r.update(func(tx *store.Tx) {
-			for i := done; i < min(done+group, calls); i++ {
-				session := approvals.Session{Chat: thread.Chat, Thread: fmt.Sprint("crowd", i/approvals.MaxWaiting)}
-				r.Submit(tx, approvals.Request{Session: session, Requester: dev.Actor, Tool: "fs_write"})
+			for i := done; i < min(done+group, made); i++ {
+				session := calls.Session{Chat: thread.Chat, Thread: fmt.Sprint("crowd", i/approvals.MaxWaiting)}
+				r.Submit(tx, calls.Request{Session: session, Requester: dev.Actor, Tool: "fs_write"})
 			}
 		})
 	}

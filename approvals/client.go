@@ -1,86 +1,215 @@
 package approvals
 
 import (
-	"cmp"
+	"context"
 	"crypto/sha256"
-	"encoding/json"
+	"encoding/hex"
+	"errors"
 	"fmt"
-	"maps"
-	"path"
-	"slices"
-	"strings"
+	"time"
 
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 	"nodbot/store"
+	"nodbot/store/work"
 )
 
-// AskAgent is the tool with which a client hands a task to nodbot's own agent.
-// Only clients have it, and it is decided like a tool of their own.
-const AskAgent = "ask_agent"
+// joins holds, by session and request, the carded call whose outcome its client has yet to get.
+const joins store.Table[string] = "join/"
 
 const (
-	agentDescription = "Hands a task to the team's chat agent, which works on it with its own tools under your role, and returns its answer. " +
-		"People see the task in their chat, and may have to approve its steps."
-	agentSchema = `{"type":"object","properties":{"task":{"type":"string","minLength":1,"maxLength":16000,` +
-		`"description":"What to do or find out, with all that is needed to do it"}},"required":["task"],"additionalProperties":false}`
+	// waitPoll is the safety net for a lost notification.
+	waitPoll = 3 * time.Second
+	// clientCommitTime bounds each of a client's commits.
+	clientCommitTime = 15 * time.Second
 )
 
-func agentTool(client string) Tool {
-	return Tool{
-		Name: AskAgent, Alias: AskAgent, Server: client, LocalName: AskAgent,
-		Description: agentDescription, InputSchema: json.RawMessage(agentSchema),
-		Definition: fmt.Appendf(nil, `{"name":%q,"description":%q,"inputSchema":%s}`, AskAgent, agentDescription, agentSchema),
+// ClientRequest is one request of a client, which waits for its own call.
+type ClientRequest struct {
+	// Request has the client's Session, and ByGateway or ByCaller for its Runner.
+	calls.Request
+	// MaxWait is how long to wait, in all, for people and for room on a server.
+	MaxWait time.Duration
+	// Draining, once closed, ends the wait for a call that is not running.
+	Draining <-chan struct{}
+	// Progress, if set, hears how the call stands. It must not block.
+	Progress func(string)
+	// Begin, if set, starts the work of a ByCaller call in the commit that releases it,
+	// and returns the call's Run. The same request then joins that call until Delivered.
+	Begin func(*store.Tx, calls.Call) (run string, err error)
+}
+
+// RefusedError is a request that was turned away before it became a call.
+type RefusedError struct{ error }
+
+func (e RefusedError) Unwrap() error { return e.error }
+
+// CallAndWait decides a client's request and, while the client is there, runs it.
+// If the call is still open when the wait ends, the same request joins it later.
+// The Result is set if the server answered.
+func (g *Gate) CallAndWait(ctx context.Context, r ClientRequest) (calls.Call, tools.Result, error) {
+	leaveBy := time.Now().Add(r.MaxWait)
+	tool, _ := g.tools.Known().Find(r.Tool)
+	if r.Runner == calls.ByCaller {
+		tool, _ = g.tools.Known().FindFor(r.Session.Client, r.Tool)
 	}
-}
+	slot := g.reserveAhead(ctx, r, tool)
+	if slot != nil {
+		defer func() {
+			if slot != nil {
+				slot.Release()
+			}
+		}()
+		// The server may have changed since it was last asked.
+		tool, _ = slot.Tool(r.Tool)
+	}
 
-// UntrustedIn names the tool whose untrusted output a client is taken to hold now, or "".
-func (g *Gate) UntrustedIn(tx *store.Tx, client Session) string {
-	return loadSurroundings(tx, client, "").situation(tx, "").Untrusted
-}
-
-// Delivered notes that a client has had the outcome of a call's Run, so that the same
-// request is a new call. untrusted names the source of any untrusted text that the run read.
-func (g *Gate) Delivered(tx *store.Tx, call Call, untrusted string) {
-	forgetJoin(tx, call)
-	// What the run only inherited from the client must not keep the mark alive for ever.
-	if untrusted != "" && untrusted != g.UntrustedIn(tx, call.Session) {
-		changeSession(tx, call.Session, func(s *sessionState) {
-			s.Untrusted, s.UntrustedUntil = untrusted, tx.Now().Add(untrustedTime)
+	var call calls.Call
+	var job *work.Job
+	var refused error
+	err := g.updateFor(ctx, func(tx *store.Tx) {
+		job = nil
+		if refused = g.Budget.CheckRate(tx, r.Caller()); refused != nil {
+			return
+		}
+		call = g.submitOrJoin(tx, r.Request, tool)
+		switch {
+		case call.Card != nil || call.State != calls.Approved:
+		case r.Runner == calls.ByCaller:
+			g.release(tx, r, &call, tool)
+		case slot == nil || g.claim(tx, &call, tool, calls.Preview{}):
+			job = g.worker.Take(tx, runTask, call.ID)
+		}
+	})
+	switch {
+	case err != nil:
+		return calls.Call{}, tools.Result{}, err
+	case refused != nil:
+		return calls.Call{}, tools.Result{}, RefusedError{refused}
+	case job != nil && call.State == calls.Running:
+		var result tools.Result
+		err = job.Run(func(context.Context, *work.Job) (err error) {
+			call, result, err = g.send(job, slot, tool, call, r.Progress)
+			return err
 		})
+		if errors.Is(err, work.ErrDraining) {
+			err = job.Finish(whileIn(call.ID, calls.Running, func(tx *store.Tx, stored *calls.Call) {
+				g.end(tx, stored, calls.Failed, msg.NotSentStopping)
+				call = *stored
+			}))
+		}
+		return call, result, err
+	case job == nil && call.Card == nil && call.Successor == "":
+		return call, tools.Result{}, nil
 	}
-}
 
-// place tells apart requests whose paths would lead to different files.
-func (r Request) place() string {
-	if r.Folder == "" && r.Project == "" && len(r.Links) == 0 {
-		return ""
+	if slot != nil {
+		slot.Release()
+		slot = nil
 	}
-	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", r.Folder, r.Project, r.Links))
-	return fmt.Sprintf("%x", digest[:16])
-}
-
-// linkWarnings tells of the symlinks in a call's paths, other than those on the way to its project.
-func (r Request) linkWarnings() (warnings []string) {
-	usual := map[string]bool{}
-	for folder := path.Clean(cmp.Or(r.Project, r.Folder)); path.IsAbs(folder) && folder != "/"; folder = path.Dir(folder) {
-		parent, _ := r.followLinks(path.Dir(folder))
-		usual[path.Join(parent, path.Base(folder))] = true
-	}
-	for _, link := range slices.Sorted(maps.Keys(r.Links)) {
-		if !usual[link] {
-			warnings = append(warnings, fmt.Sprintf("%s is a link to %s.", clip(path.Base(link), 40), clip(r.Links[link], 200)))
+	wait, cancel := context.WithDeadline(ctx, leaveBy)
+	defer cancel()
+	if job != nil {
+		if gone, err := g.runFor(wait, job, call, r.Progress); gone {
+			return call, tools.Result{}, ctx.Err()
+		} else if err != nil {
+			call.State = calls.Running // or it may have been
+			return call, tools.Result{}, err
 		}
 	}
-	return warnings
+	return g.await(ctx, wait, r, call, tool)
 }
 
-// followLinks resolves an absolute path on the caller's machine, as far as the caller told of its symlinks.
-func (r Request) followLinks(file string) (string, error) {
-	resolved := "/"
-	for step := range strings.SplitSeq(file, "/") {
-		resolved = path.Join(resolved, step)
-		if target, isLink := r.Links[resolved]; isLink {
-			resolved = path.Clean(target)
+// updateFor commits only while the caller is there. Once begun, it outlasts
+// the caller, since a commit that is cut short leaves its outcome unknown.
+func (g *Gate) updateFor(caller context.Context, change func(*store.Tx)) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(caller), clientCommitTime)
+	defer cancel()
+	return g.store.Update(ctx, func(tx *store.Tx) error {
+		if caller.Err() == nil {
+			change(tx)
 		}
+		return caller.Err()
+	})
+}
+
+// reserveAhead takes a slot for a call that is likely to need no card, so that
+// its decision and its claim can share a commit.
+func (g *Gate) reserveAhead(ctx context.Context, r ClientRequest, tool tools.Tool) tools.Slot {
+	if tool.Name == "" || r.Runner != calls.ByGateway {
+		return nil
 	}
-	return resolved, nil
+	var status policy.ToolPolicy
+	err := g.store.ViewCached(ctx, func(tx *store.Tx) error {
+		status = g.Explain(tx, r.Caller(), tool, nil)
+		return nil
+	})
+	if err != nil || !status.Usable() || (!status.Granted && (status.Level != policy.Auto || !status.NeverAuto.IsZero())) {
+		return nil
+	}
+	waiting, cancel := context.WithTimeout(ctx, r.MaxWait/4)
+	defer cancel()
+	// After a failure the call goes the long way, which records why.
+	slot, err := g.tools.Reserve(waiting, tool.Server, false, func() {})
+	if err != nil {
+		return nil
+	}
+	return slot
+}
+
+func (g *Gate) submitOrJoin(tx *store.Tx, r calls.Request, tool tools.Tool) calls.Call {
+	if id, joinable := joins.Get(tx, joinKey(r)); joinable {
+		call, _ := calls.Latest(tx, id)
+		fresh := call.State != calls.Expired && tx.Now().Before(call.Ended.Add(call.Terms.Timeout))
+		if call.State.Open() || fresh || call.Run != "" {
+			return call
+		}
+		joins.Delete(tx, joinKey(r))
+	}
+	call := g.submit(tx, r, tool)
+	if call.Card != nil {
+		joins.Put(tx, joinKey(r), call.ID)
+	}
+	return call
+}
+
+func forgetJoin(tx *store.Tx, call calls.Call) {
+	if call.Runner == calls.ByWorker || call.Card == nil && call.Run == "" {
+		return
+	}
+	if id, _ := joins.Get(tx, joinKey(call.Request)); id == call.ID {
+		joins.Delete(tx, joinKey(call.Request))
+	}
+}
+
+// release hands an approved call to the caller who runs it, if all that
+// allowed it still holds. Otherwise call becomes the one that asks afresh, if any.
+func (g *Gate) release(tx *store.Tx, r ClientRequest, call *calls.Call, tool tools.Tool) {
+	if !g.claim(tx, call, tool, calls.Preview{}) {
+		*call, _ = calls.Latest(tx, call.ID)
+		return
+	}
+	if r.Begin == nil {
+		g.end(tx, call, calls.Released, msg.Message{})
+		return
+	}
+	var err error
+	if call.Run, err = r.Begin(tx, *call); err != nil {
+		g.end(tx, call, calls.Failed, msg.Of(err))
+		return
+	}
+	joins.Put(tx, joinKey(call.Request), call.ID)
+	g.end(tx, call, calls.Released, msg.BeganRun.With(call.Run))
+}
+
+// joinKey is equal for requests that would do the same, with paths that lead to the same files.
+func joinKey(r calls.Request) string {
+	place := ""
+	if r.Folder != "" || r.Project != "" || len(r.Links) > 0 {
+		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", r.Folder, r.Project, r.Links))
+		place = hex.EncodeToString(digest[:16])
+	}
+	return r.Session.Key() + string(r.Runner) + "|" + place + "|" + r.Fingerprint()
 }

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/store"
@@ -46,7 +46,7 @@ func BenchmarkCallAmongRules(b *testing.B) {
 				r := newRig(b, storetest.Bolt(b), p, newServer())
 				return func() {
 					call := r.ask(dev, "fs_read", `{"path":"docs/a","namespace":"prod","url":"https://good.example/a","command":"git status"}`)
-					if call = r.rested(call.ID); call.State != approvals.Succeeded {
+					if call = r.rested(call.ID); call.State != calls.Succeeded {
 						b.Fatal(call.State, call.Detail)
 					}
 				}
@@ -84,7 +84,7 @@ func BenchmarkToolsAmongRules(b *testing.B) {
 					s.tools = append(s.tools, tool)
 				}
 				r := newRig(b, storetest.Bolt(b), team(append(rules, rule("*", policy.Manual))...), s)
-				return func() { r.update(func(tx *store.Tx) { r.Offer(tx, thread, dev.Actor, "") }) }
+				return func() { r.update(func(tx *store.Tx) { r.Offer(tx, dev, "") }) }
 			}
 			sizes := []func(){listing(2000, 1000), listing(2200, 1000), listing(1000, 1000), listing(5000, 5000)}
 			times := make([]timings, len(sizes))

@@ -1,82 +1,80 @@
 package approvals
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/store"
 )
 
 // Editable returns a waiting call that the caller may edit, and its arguments with secrets masked.
-func (g *Gate) Editable(tx *store.Tx, by Caller, id string) (Call, args.Value, error) {
+func (g *Gate) Editable(tx *store.Tx, by calls.Caller, id string) (calls.Call, args.Value, error) {
 	call, err := g.carded(tx, by, id)
-	own := call.Requester.Name == by.Name && g.Policy().Rank(by.Actor) > policy.Guest
-	if err == nil && (!own || call.State != Pending) {
+	own := call.Requester.Name == by.Name && g.People.Has(by.Actor, people.UseCommands)
+	if err == nil && (!own || call.State != calls.Pending) {
 		call, err = g.MayReject(tx, by, id)
 	}
 	if err == nil && !call.Editable() {
-		err = refusal("This card has no arguments to edit. Reject it with a note instead.")
+		err = msg.NothingToEdit
 	}
 	masked, _ := g.redactor.Args(call.Args)
 	return call, masked, err
 }
 
-// Editable reports whether the call is of a kind whose arguments people may change.
-func (c Call) Editable() bool {
-	return c.Kind == ToolCall && c.Runner != ByCaller && len(c.Args.Fields) > 0
-}
-
 // Edit replaces a waiting call by one with other arguments, in which masks
 // stand for the secrets that they hid. It returns the new call.
-func (g *Gate) Edit(tx *store.Tx, by Caller, id string, edited args.Value) (Call, error) {
+func (g *Gate) Edit(tx *store.Tx, by calls.Caller, id string, edited args.Value) (calls.Call, error) {
 	old, _, err := g.Editable(tx, by, id)
 	if err != nil {
 		return old, err
 	}
 	if g.expireIfDue(tx, &old) {
-		return old, refusal("%s", old.standing())
+		return old, old.Outcome()
 	}
 	tool, found := g.tools.Known().Find(old.Tool)
 	if !found {
-		return old, refusal("%s is not available now, so the edit cannot be checked. /mcp servers says why.", old.Tool)
+		return old, msg.ToolUnavailable.With(old.Tool)
 	}
 	if edited, err = g.redactor.Restore(edited, old.Args); err != nil {
-		return old, refusal("The card is unchanged: %v.", err)
+		return old, msg.CardUnchanged.With(msg.Of(err))
 	}
 	changed := changedFields(old.Args, edited)
 	if len(changed) == 0 {
-		return old, refusal("The card is unchanged: those are the arguments that it has.")
+		return old, msg.CardUnchanged.With(msg.SameArguments)
 	}
 
-	p := g.Policy()
-	next := g.successorOf(tx, old, fmt.Sprintf("%s edited %s of call %s.", by.Actor, clip(strings.Join(changed, ", "), 100), old.ID))
+	p, names := g.Policy(), strings.Join(changed, ", ")
+	next := g.successorOf(tx, old, msg.EditOf.With(by.String(), rich.Cut(names, 100), old.ID))
 	next.Args = edited
 	next.Editors = append(without(slices.Clone(old.Editors), by.Name), by.Name)
 	next.Borrowed = slices.DeleteFunc(slices.Clone(old.Borrowed), func(name string) bool { return slices.Contains(changed, name) })
+
 	asEditor := next
 	asEditor.Requester = by.Actor
-	if d := g.vet(tx, p, old, &asEditor, tool); d.Hard {
-		return old, g.Refuse(tx, by, old, "The card is unchanged: %s.", d.Reason)
+	d := g.checkReplacement(tx, p, old, &asEditor, tool)
+	if !d.Hard {
+		d = g.checkReplacement(tx, p, old, &next, tool)
 	}
-	d := g.vet(tx, p, old, &next, tool)
 	if d.Outcome == policy.Refuse {
-		return old, g.Refuse(tx, by, old, "The card is unchanged: %s.", d.Reason)
+		return old, g.People.Refuse(tx, by, old, msg.CardUnchanged.With(d.Reason))
 	}
 
-	entry := old.entry(audit.Edited)
-	entry.By, entry.Args, entry.Successor, entry.Detail = by.Name, &next.Args, next.ID, "changed "+strings.Join(changed, ", ")
+	entry := old.Entry(audit.Edited)
+	entry.By, entry.Args, entry.Successor, entry.Detail = by.Name, &next.Args, next.ID, "changed "+names
 	g.audit.Append(tx, entry)
 	old.DecidedBy = []string{by.Name}
-	g.replace(tx, p, &old, &next, d, tool, by.String()+" edited it")
+	g.replace(tx, p, &old, &next, d, tool, msg.EditedBy.With(by.String()))
 	return next, nil
 }
 
-func changedFields(before, after args.Value) []string {
-	var names []string
+func changedFields(before, after args.Value) (names []string) {
 	for _, field := range slices.Concat(after.Fields, before.Fields) {
 		a, inBefore := before.Get(field.Name)
 		b, inAfter := after.Get(field.Name)

@@ -1,5 +1,7 @@
 // Package approvals is the gate: the only way from a request to a tool.
 //
+// A call travels through submit.go, ask.go, vote.go, run.go and finish.go.
+//
 // Invariants:
 //   - No tool runs without a rule, a grant or a person's yes.
 //   - A call never changes. What runs is the stored arguments, on the stored
@@ -9,21 +11,25 @@
 //   - A change, its audit entry and the work that follows from it are one commit.
 //   - Doubt means no.
 //
-// Methods that take a transaction join the caller's. An error from one of them
-// is a refusal, in words for the person who asked; it may have been logged, so
-// the caller still commits.
+// Methods that take a transaction join the caller's. An error from one of them is a
+// msg.Message for the person who asked; it may have been logged, so the caller still commits.
 package approvals
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/budget"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -32,7 +38,7 @@ import (
 type Options struct {
 	Store    *store.Store
 	Worker   *work.Worker
-	Tools    Tools
+	Tools    tools.Servers
 	Policy   *policy.Policy
 	Audit    *audit.Log
 	Redactor *redact.Redactor
@@ -42,20 +48,30 @@ type Options struct {
 // Observer is told of changes within the commit that makes them.
 type Observer interface {
 	// CallChanged follows every change to a call.
-	CallChanged(tx *store.Tx, call Call)
+	CallChanged(tx *store.Tx, call calls.Call)
 	// TurnSettled means that the last open call of a turn has ended.
-	TurnSettled(tx *store.Tx, session Session, turn string)
+	TurnSettled(tx *store.Tx, session calls.Session, turn string)
 	// Remind means that a waiting call is about to expire.
-	Remind(tx *store.Tx, call Call)
+	Remind(tx *store.Tx, call calls.Call)
 	// Announce has something for everyone in a session to know.
-	Announce(tx *store.Tx, session Session, text string)
+	Announce(tx *store.Tx, session calls.Session, news msg.Message)
+	// Unposted reports whether a call's card has yet to reach anyone who can decide it.
+	Unposted(tx *store.Tx, id string) bool
+	// Members returns the accounts in a user group. One that cannot be read has none.
+	Members(ctx context.Context, group string) []string
 }
 
 // Gate decides, records and runs tool calls.
 type Gate struct {
+	People      *people.Roster
+	Permissions *permissions.Manager
+	Budget      *budget.Meter
+	// Servers tells of the tools and their connections. Only the gate can call one.
+	Servers tools.Directory
+
 	store    *store.Store
 	worker   *work.Worker
-	tools    Tools
+	tools    tools.Servers
 	audit    *audit.Log
 	redactor *redact.Redactor
 	log      *slog.Logger
@@ -74,8 +90,12 @@ const (
 
 // New returns a gate and gives the worker its tasks. Call Observe before using either.
 func New(o Options) *Gate {
-	g := &Gate{store: o.Store, worker: o.Worker, tools: o.Tools, audit: o.Audit, redactor: o.Redactor, log: o.Log}
+	g := &Gate{Servers: o.Tools, store: o.Store, worker: o.Worker, tools: o.Tools, audit: o.Audit, redactor: o.Redactor, log: o.Log}
 	g.policy.Store(o.Policy)
+	g.People = &people.Roster{Policy: g.Policy, Audit: o.Audit, Redactor: o.Redactor}
+	g.Permissions = &permissions.Manager{People: g.People, Tools: o.Tools, Gate: openCalls{g}}
+	g.Budget = &budget.Meter{People: g.People, Announce: openCalls{g}.Announce}
+
 	// Calls that queue for one slow server must leave room for the others'.
 	o.Worker.Handle(runTask, 1024, g.run)
 	o.Worker.Handle(previewTask, 256, g.prepareCard)
@@ -94,48 +114,39 @@ func (g *Gate) Observe(o Observer) { g.observer = o }
 // Policy is the policy in force.
 func (g *Gate) Policy() *policy.Policy { return g.policy.Load() }
 
-// Catalog lists the tools, and may wait for a server that was never asked.
-func (g *Gate) Catalog(ctx context.Context) Catalog { return g.tools.Catalog(ctx) }
-
-// Known is the catalog as far as it needs no waiting.
-func (g *Gate) Known() Catalog { return g.tools.Known() }
-
-// Servers describes the servers' connections on this replica.
-func (g *Gate) Servers() []ServerStatus { return g.tools.Status() }
-
-// Reconnect tries a server afresh.
-func (g *Gate) Reconnect(ctx context.Context, server string) error {
-	return g.tools.Reconnect(ctx, server)
+// save stores a call, and tells whoever follows it.
+func (g *Gate) save(tx *store.Tx, call calls.Call) {
+	calls.Records.Put(tx, call.ID, call)
+	if call.Runner != calls.ByWorker && call.Card != nil {
+		tx.Notify(callTopic + call.ID)
+	}
+	g.observer.CallChanged(tx, call)
 }
 
-// Caller is someone who acts in a session.
-type Caller struct {
-	policy.Actor
-	Session Session
-	// ChatWide marks a command that was typed in a chat but in none of its sessions.
-	ChatWide bool
-	// Console marks someone who is signed in to the console, and so in no chat.
-	Console bool
+func (g *Gate) load(ctx context.Context, id string) (call calls.Call, err error) {
+	err = g.store.View(ctx, func(tx *store.Tx) error {
+		call, _ = calls.Get(tx, id)
+		return nil
+	})
+	return call, err
 }
 
-// Refuse logs that the caller was refused something, about a call if it has an id.
-func (g *Gate) Refuse(tx *store.Tx, by Caller, call Call, format string, args ...any) error {
-	err := errors.New(g.redactor.Text(fmt.Sprintf(format, args...)))
-	entry := by.entry(audit.Refused)
-	entry.Call, entry.Tool, entry.Detail = call.ID, call.Tool, err.Error()
-	g.audit.Append(tx, entry)
-	return err
+// whileIn is a transaction that changes a call only if it is still in that state.
+func whileIn(id string, state calls.State, change func(*store.Tx, *calls.Call)) func(*store.Tx) error {
+	return func(tx *store.Tx) error {
+		if call, _ := calls.Get(tx, id); call.State == state {
+			change(tx, &call)
+		}
+		return nil
+	}
 }
 
-// refusal is a sentence for a person, about something that needs no log entry.
-func refusal(format string, args ...any) error { return fmt.Errorf(format, args...) }
-
-func (c Caller) entry(event audit.Event) audit.Entry {
-	return audit.Entry{Event: event, Session: c.Session.ID(), Chat: c.Session.Chat, By: c.Name, Role: c.Role}
+// remember adds an item to a list that keeps only its latest.
+func remember[T any](list []T, item T, keep int) []T {
+	list = append(list, item)
+	return list[max(0, len(list)-keep):]
 }
 
-func (g *Gate) record(tx *store.Tx, by Caller, event audit.Event, tool, detail string) {
-	entry := by.entry(event)
-	entry.Tool, entry.Detail = tool, detail
-	g.audit.Append(tx, entry)
+func without(list []string, item string) []string {
+	return slices.DeleteFunc(list, func(s string) bool { return s == item })
 }

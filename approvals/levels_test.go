@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
@@ -40,11 +40,11 @@ func TestAStricterWiderLevelOverrulesEarlierOnes(t *testing.T) {
 				time.Sleep(time.Second)
 				switch {
 				case s.level == triage:
-					r.update(func(tx *store.Tx) { must(r.Triage(tx, lead, 0)) })
+					r.update(func(tx *store.Tx) { must(r.Permissions.FreeLowRisk(tx, lead, 0)) })
 				case s.where == session:
-					r.set(lead, "fs_list", approvals.LevelChange{Level: s.level})
+					r.set(lead, "fs_list", permissions.LevelChange{Level: s.level})
 				default:
-					r.set(elsewhere, "fs_list", approvals.LevelChange{Level: s.level, Where: s.where})
+					r.set(elsewhere, "fs_list", permissions.LevelChange{Level: s.level, Where: s.where})
 				}
 			}
 			call := r.ask(lead, "fs_list", `{"path":"docs"}`)

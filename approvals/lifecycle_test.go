@@ -11,64 +11,67 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
 
-func hang(ctx context.Context, _, _ string) (approvals.Result, error) {
+func hang(ctx context.Context, _, _ string) (tools.Result, error) {
 	<-ctx.Done()
-	return approvals.Result{}, ctx.Err()
+	return tools.Result{}, ctx.Err()
 }
 
 func TestEveryEndOfACall(t *testing.T) {
 	const asked, started = "requested ", "requested voted:approved_by_user decided:approved_by_user started "
-	answered := func(result approvals.Result, err error) func(*rig, approvals.Call) {
-		return func(r *rig, call approvals.Call) {
-			r.server.answers(func(context.Context, string, string) (approvals.Result, error) { return result, err })
+	answered := func(result tools.Result, err error) func(*rig, calls.Call) {
+		return func(r *rig, call calls.Call) {
+			r.server.answers(func(context.Context, string, string) (tools.Result, error) { return result, err })
 			r.ok(r.approve(lead, call))
 		}
 	}
 	tests := []struct {
 		name          string
-		act           func(*rig, approvals.Call)
-		state         approvals.State
+		act           func(*rig, calls.Call)
+		state         calls.State
 		detail, story string
 	}{
-		{"it works", answered(text("done"), nil), approvals.Succeeded, "", started + "finished:succeeded"},
-		{"the tool fails", answered(approvals.Result{IsError: true, Texts: []string{"disk full"}}, nil), approvals.Failed, "disk full", started + "finished:failed"},
-		{"it is not sent", answered(approvals.Result{}, approvals.ErrNotSent), approvals.Failed, "not sent", started + "finished:failed"},
-		{"the server hangs up", answered(approvals.Result{}, errors.New("EOF")), approvals.Unknown, "EOF", started + "finished:unknown"},
-		{"it is stopped while it runs", func(r *rig, call approvals.Call) {
+		{"it works", answered(text("done"), nil), calls.Succeeded, "", started + "finished:succeeded"},
+		{"the tool fails", answered(tools.Result{IsError: true, Texts: []string{"disk full"}}, nil), calls.Failed, "disk full", started + "finished:failed"},
+		{"it is not sent", answered(tools.Result{}, tools.ErrNotSent), calls.Failed, "not sent", started + "finished:failed"},
+		{"the server hangs up", answered(tools.Result{}, errors.New("EOF")), calls.Unknown, "EOF", started + "finished:unknown"},
+		{"it is stopped while it runs", func(r *rig, call calls.Call) {
 			r.server.answers(hang)
 			r.ok(r.approve(lead, call))
 			time.Sleep(time.Minute) // four leases long
-			r.want(call, approvals.Running, "")
+			r.want(call, calls.Running, "")
 			r.update(func(tx *store.Tx) { r.Stop(tx, dev) })
-		}, approvals.Unknown, "dev stopped it while it ran", started + "finished:unknown"},
-		{"it is rejected", func(r *rig, call approvals.Call) { r.ok(r.reject(lead, call, "not now")) },
-			approvals.Rejected, "not now", asked + "voted:rejected_by_user decided:rejected_by_user"},
-		{"nobody answers", func(*rig, approvals.Call) { time.Sleep(11 * time.Minute) }, approvals.Expired, "10 minutes", asked + "decided:timeout"},
-		{"it is withdrawn", func(r *rig, call approvals.Call) { must(r.tap(r.Withdraw, dev, call)) }, approvals.Cancelled, "withdrew", asked + "decided:cancelled"},
-		{"its card is refused", func(r *rig, call approvals.Call) {
+		}, calls.Unknown, "dev stopped it while it ran", started + "finished:unknown"},
+		{"it is rejected", func(r *rig, call calls.Call) { r.ok(r.reject(lead, call, "not now")) },
+			calls.Rejected, "not now", asked + "voted:rejected_by_user decided:rejected_by_user"},
+		{"nobody answers", func(*rig, calls.Call) { time.Sleep(11 * time.Minute) }, calls.Expired, "10 minutes", asked + "decided:timeout"},
+		{"it is withdrawn", func(r *rig, call calls.Call) { must(r.tap(r.Withdraw, dev, call)) }, calls.Cancelled, "withdrew", asked + "decided:cancelled"},
+		{"its card is refused", func(r *rig, call calls.Call) {
 			r.update(func(tx *store.Tx) { r.Abandon(tx, call.ID, "not_in_channel") })
-		}, approvals.Cancelled, "not_in_channel", asked + "decided:cancelled"},
-		{"its tool is turned off from another chat", func(r *rig, _ approvals.Call) {
-			r.set(in(otherChat, lead), "fs_write", approvals.LevelChange{Level: policy.Off, Where: policy.FromGlobal})
-		}, approvals.Cancelled, "off everywhere", asked + "decided:cancelled"},
-		{"a reload blocks it", func(r *rig, _ approvals.Call) {
-			r.ok(r.Adopt(context.Background(), team(rule("*", policy.Blocked)), "lead"))
-		}, approvals.Cancelled, "blocked", asked + "decided:cancelled"},
-		{"its server never has room", func(r *rig, call approvals.Call) {
+		}, calls.Cancelled, "not_in_channel", asked + "decided:cancelled"},
+		{"its tool is turned off from another chat", func(r *rig, _ calls.Call) {
+			r.set(in(otherChat, lead), "fs_write", permissions.LevelChange{Level: policy.Off, Where: policy.FromGlobal})
+		}, calls.Cancelled, "off everywhere", asked + "decided:cancelled"},
+		{"a reload blocks it", func(r *rig, _ calls.Call) {
+			r.ok(r.SetPolicy(context.Background(), team(rule("*", policy.Blocked)), "lead"))
+		}, calls.Cancelled, "blocked", asked + "decided:cancelled"},
+		{"its server never has room", func(r *rig, call calls.Call) {
 			r.server.occupy()
 			r.ok(r.approve(lead, call))
 			time.Sleep(11 * time.Minute)
-		}, approvals.Expired, "no room", strings.TrimSuffix(started, "started ") + "finished:cancelled"},
-		{"the bot is paused before it starts", func(r *rig, call approvals.Call) {
+		}, calls.Expired, "no room", strings.TrimSuffix(started, "started ") + "finished:cancelled"},
+		{"the bot is paused before it starts", func(r *rig, call calls.Call) {
 			r.server.occupy()
 			r.ok(r.approve(lead, call))
-			r.update(func(tx *store.Tx) { r.ok(r.Pause(tx, lead)) })
-		}, approvals.Cancelled, "paused", strings.TrimSuffix(started, "started ") + "finished:cancelled"},
+			r.update(func(tx *store.Tx) { r.ok(r.Permissions.Pause(tx, lead)) })
+		}, calls.Cancelled, "paused", strings.TrimSuffix(started, "started ") + "finished:cancelled"},
 	}
 	for _, tt := range tests {
 		bubble(t, tt.name, team(), func(t *testing.T, r *rig) {
@@ -95,32 +98,32 @@ func TestWhatRuns(t *testing.T) {
 		const exact = `{"z":12345678901234567890.10,"a":"<b>"}`
 		a, b := r.ask(dev, "fs_write", `{}`), r.ask(dev, "fs_write", exact)
 		r.ok(r.approve(lead, b))
-		r.want(a, approvals.Pending, "")
+		r.want(a, calls.Pending, "")
 		r.wantSent("fs_write " + exact)
 	})
 	bubble(t, "neither an invented tool nor broken arguments", team(), func(_ *testing.T, r *rig) {
-		r.wantStory(r.want(r.ask(dev, "fs_format", `{}`), approvals.Blocked, "no such tool"), "decided:blocked")
-		r.want(r.ask(dev, "fs_read", `{"path":1}`), approvals.Blocked, "path")
+		r.wantStory(r.want(r.ask(dev, "fs_format", `{}`), calls.Blocked, "no such tool"), "decided:blocked")
+		r.want(r.ask(dev, "fs_read", `{"path":1}`), calls.Blocked, "path")
 		r.wantSent()
 	})
 	bubble(t, "a turn settles with its last call", team(), func(t *testing.T, r *rig) {
-		calls := r.turn("fs_read", "fs_format", "fs_write")
+		made := r.turn("fs_read", "fs_format", "fs_write")
 		before := r.timesHeard("settled")
-		r.ok(r.approve(lead, calls[2]))
+		r.ok(r.approve(lead, made[2]))
 		if after := r.timesHeard("settled"); before != 0 || after != 1 {
 			t.Errorf("it settled %d times before the tap and %d after", before, after)
 		}
 	})
 	bubble(t, "after an unknown outcome, only with a card", team(), func(_ *testing.T, r *rig) {
-		r.server.answers(func(context.Context, string, string) (approvals.Result, error) { panic("a bug") })
+		r.server.answers(func(context.Context, string, string) (tools.Result, error) { panic("a bug") })
 		lost := r.ask(dev, "fs_read", `{}`)
 		time.Sleep(time.Second)
-		r.want(lost, approvals.Unknown, "lost track")
+		r.want(lost, calls.Unknown, "lost track")
 		r.server.answers(nil)
-		next := r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
+		next := r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
 		r.ok(r.approve(lead, next))
-		r.want(next, approvals.Succeeded, "")
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.want(next, calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
 	})
 	bubble(t, "an expired call, once asked again", team(rule("*", policy.Manual, func(r *policy.Rule) { r.RemindBefore = time.Minute })), func(t *testing.T, r *rig) {
 		old := r.ask(dev, "fs_write", `{}`)
@@ -140,13 +143,13 @@ func TestRestart(t *testing.T) {
 		name     string
 		approved bool
 		down     time.Duration
-		state    approvals.State
+		state    calls.State
 		detail   string
 	}{
-		{"a waiting card still works", false, time.Minute, approvals.Succeeded, ""},
-		{"a card past its deadline has expired", false, time.Hour, approvals.Expired, "nobody decided"},
-		{"an approved call starts", true, time.Minute, approvals.Succeeded, ""},
-		{"a stale approval does not", true, time.Hour, approvals.Expired, "not started within"},
+		{"a waiting card still works", false, time.Minute, calls.Succeeded, ""},
+		{"a card past its deadline has expired", false, time.Hour, calls.Expired, "nobody decided"},
+		{"an approved call starts", true, time.Minute, calls.Succeeded, ""},
+		{"a stale approval does not", true, time.Hour, calls.Expired, "not started within"},
 	} {
 		bubble(t, tt.name, team(), func(t *testing.T, r *rig) {
 			r.server.occupy()
@@ -192,7 +195,7 @@ func TestAFaultAtEachCommit(t *testing.T) {
 					time.Sleep(time.Minute)
 
 					state, sent := r.load(call.ID).State, len(r.server.requests())
-					truthful := map[approvals.State]bool{approvals.Succeeded: sent == 1, approvals.Failed: sent == 0, approvals.Unknown: sent <= 1}
+					truthful := map[calls.State]bool{calls.Succeeded: sent == 1, calls.Failed: sent == 0, calls.Unknown: sent <= 1}
 					if !truthful[state] || sent > strings.Count(r.story(call), "started") {
 						t.Errorf("it is %s, was sent %d times, and the log says %q", state, sent, r.story(call))
 					}
@@ -207,25 +210,25 @@ func TestDistrust(t *testing.T) {
 		r.server.occupy()
 		waiting, approved := r.ask(dev, "fs_write", `{"n":1.50}`), r.turn("fs_write")[0]
 		r.ok(r.approve(lead, approved))
-		kept, _ := r.attend(approvals.ByCaller, "ci_Bash")
+		kept, _ := r.attend(calls.ByCaller, "ci_Bash")
 		r.ok(r.approve(lead, kept))
-		must(r.allow(lead, approvals.Allowance{Tool: "fs_ship", Uses: 3}))
-		r.set(lead, "fs_note", approvals.LevelChange{Level: policy.Auto, Uses: 3})
+		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_ship", Uses: 3}))
+		r.set(lead, "fs_note", permissions.LevelChange{Level: policy.Auto, Uses: 3})
 		link, token := must(r.link(lead)), must(r.signIn(must(r.link(lead))))
 		synctest.Wait()
 
 		restored := storetest.Bolt(t)
-		r.ok(restored.Restore(t.Context(), approvals.Distrust(r.store.Snapshot(t.Context()))))
+		r.ok(restored.Restore(t.Context(), approvals.SanitizeBackup(r.store.Snapshot(t.Context()))))
 		r = newRig(t, restored, team(), newServer())
-		r.want(approved, approvals.Unknown, "backup")
+		r.want(approved, calls.Unknown, "backup")
 		_, err := r.signIn(link)
 		r.refused(err, "has been used")
 		r.wantSignedIn(t, token, "")
-		r.want(r.ask(dev, "fs_ship", `{}`), approvals.Pending, "")
-		r.want(r.ask(dev, "fs_note", `{}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_ship", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending, "")
 		r.ok(r.approve(lead, waiting))
 		time.Sleep(time.Hour)
-		r.want(kept, approvals.Unknown, "backup")
+		r.want(kept, calls.Unknown, "backup")
 		r.wantSent(`fs_write {"n":1.50}`)
 	})
 }
@@ -238,11 +241,11 @@ func TestForget(t *testing.T) {
 	p := team(rule("fs_read", policy.Auto, func(r *policy.Rule) { r.Cost = 1 }), rule("*", policy.Manual))
 	p.Rate, p.ChatBudget.Daily.Cost = policy.DefaultRate, 10
 	bubble(t, "leaves only what is known of the tools", p, func(t *testing.T, r *rig) {
-		r.update(func(tx *store.Tx) { r.ok(r.Admit(tx, dev)) })
-		calls := r.turn("fs_read", "fs_format", "fs_write", "fs_note", "fs_ship")
+		r.update(func(tx *store.Tx) { r.ok(r.Budget.CheckRate(tx, dev)) })
+		made := r.turn("fs_read", "fs_format", "fs_write", "fs_note", "fs_ship")
 		r.ok(r.approve(lead, must(r.edit(lead, r.ask(dev, "fs_write", `{"n":1}`), `{"n":2}`))))
-		r.ok(r.reject(lead, calls[3], ""))
-		r.attend(approvals.ByGateway, "fs_write")
+		r.ok(r.reject(lead, made[3], ""))
+		r.attend(calls.ByGateway, "fs_write")
 		time.Sleep(2 * time.Hour)
 		if ids := forget(r); len(ids) != 3 {
 			t.Errorf("forgot %q, want the three calls that no turn needs", ids)
@@ -258,29 +261,29 @@ func TestForget(t *testing.T) {
 		}
 	})
 	bubble(t, "resets no limit", team(rule("fs_read", policy.Auto, limit(1, 24*time.Hour))), func(_ *testing.T, r *rig) {
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
 		time.Sleep(2 * time.Hour)
 		forget(r)
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
 	})
 }
 
 func TestSecretsStayInTheArguments(t *testing.T) {
 	p := team(rule("*", policy.Manual, twoApprovals, func(r *policy.Rule) { r.BreakGlass = true }))
 	bubble(t, "words, reasons, notes and errors", p, func(t *testing.T, r *rig) {
-		r.server.answers(func(context.Context, string, string) (approvals.Result, error) {
-			return approvals.Result{}, errors.New("bad token " + secret)
+		r.server.answers(func(context.Context, string, string) (tools.Result, error) {
+			return tools.Result{}, errors.New("bad token " + secret)
 		})
-		call := r.submit(approvals.Request{
+		call := r.submit(calls.Request{
 			Session: thread, Requester: dev.Actor, Tool: "fs_write", Args: parse(`{"x":"` + secret + `"}`),
 			Words: strings.Repeat(" ", 990) + secret, Reason: "use " + secret,
 		})
-		must(try(r, func(tx *store.Tx) (approvals.Call, error) {
+		must(try(r, func(tx *store.Tx) (calls.Call, error) {
 			return r.BreakGlass(tx, lead, call.ID, "it leaked: "+secret)
 		}))
 		r.wantSent(`fs_write {"x":"` + secret + `"}`)
 
-		call = r.want(call, approvals.Unknown, "bad token")
+		call = r.want(call, calls.Unknown, "bad token")
 		call.Args = parse(`{}`)
 		shown := fmt.Sprint(call, r.ask(dev, secret, `{}`), r.timesHeard("broke the glass"), r.heard)
 		for _, entry := range must(r.store.ReadLog(t.Context(), store.LogRange{})) {

@@ -7,15 +7,17 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
 const week = 7 * 24 * time.Hour
 
-func slash(by approvals.Caller) approvals.Caller {
+func slash(by calls.Caller) calls.Caller {
 	by.Session.Thread, by.ChatWide = "", true
 	return by
 }
@@ -26,13 +28,13 @@ func TestLimitsOnPermissions(t *testing.T) {
 	}
 	for _, tt := range []struct {
 		name     string
-		at, past approvals.Allowance
+		at, past permissions.GrantRequest
 		says     string
 	}{
-		{"calls", approvals.Allowance{Tool: "fs_note", Uses: 1000}, approvals.Allowance{Tool: "fs_note", Uses: 1001}, "at most 1000 calls"},
-		{"time", approvals.Allowance{Tool: "fs_note", For: week}, approvals.Allowance{Tool: "fs_note", For: week + time.Second}, "at most 1000 calls and 7"},
-		{"high risk", approvals.Allowance{Tool: "fs_write", Uses: 10}, approvals.Allowance{Tool: "fs_write", Uses: 11}, "10 calls at most"},
-		{"arguments", approvals.Allowance{Tool: "fs_note", Exact: ofSize(64 << 10)}, approvals.Allowance{Tool: "fs_note", Exact: ofSize(64<<10 + 1)}, "at most 65536 bytes"},
+		{"calls", permissions.GrantRequest{Tool: "fs_note", Uses: 1000}, permissions.GrantRequest{Tool: "fs_note", Uses: 1001}, "at most 1000 calls"},
+		{"time", permissions.GrantRequest{Tool: "fs_note", For: week}, permissions.GrantRequest{Tool: "fs_note", For: week + time.Second}, "at most 1000 calls and 7"},
+		{"high risk", permissions.GrantRequest{Tool: "fs_write", Uses: 10}, permissions.GrantRequest{Tool: "fs_write", Uses: 11}, "10 calls at most"},
+		{"arguments", permissions.GrantRequest{Tool: "fs_note", Exact: ofSize(64 << 10)}, permissions.GrantRequest{Tool: "fs_note", Exact: ofSize(64<<10 + 1)}, "at most 65536 bytes"},
 	} {
 		bubble(t, tt.name, team(), func(_ *testing.T, r *rig) {
 			_, err := r.allow(lead, tt.at)
@@ -43,20 +45,20 @@ func TestLimitsOnPermissions(t *testing.T) {
 	}
 
 	bubble(t, "auto", team(), func(_ *testing.T, r *rig) {
-		r.set(lead, "fs_note", approvals.LevelChange{Level: policy.Auto, Uses: 1000, For: week})
-		for _, past := range []approvals.LevelChange{{Uses: 1001}, {For: week + time.Second}} {
+		r.set(lead, "fs_note", permissions.LevelChange{Level: policy.Auto, Uses: 1000, For: week})
+		for _, past := range []permissions.LevelChange{{Uses: 1001}, {For: week + time.Second}} {
 			past.Tools, past.Level = []string{"fs_note"}, policy.Auto
-			_, err := try(r, func(tx *store.Tx) (approvals.LevelsSet, error) { return r.SetLevel(tx, lead, past) })
+			_, err := try(r, func(tx *store.Tx) (permissions.LevelsSet, error) { return r.Permissions.SetLevel(tx, lead, past) })
 			r.refused(err, "at most 1000 calls")
 		}
-		_, err := try(r, func(tx *store.Tx) (time.Time, error) { return r.Triage(tx, lead, week+time.Second) })
+		_, err := try(r, func(tx *store.Tx) (time.Time, error) { return r.Permissions.FreeLowRisk(tx, lead, week+time.Second) })
 		r.refused(err, "at most 1000 calls")
 	})
 
-	for name, tt := range map[string]struct{ full, other approvals.Caller }{"session": {lead, slash(lead)}, "chat": {slash(lead), lead}} {
+	for name, tt := range map[string]struct{ full, other calls.Caller }{"session": {lead, slash(lead)}, "chat": {slash(lead), lead}} {
 		bubble(t, "only a "+name+"'s own live grants fill it", team(), func(_ *testing.T, r *rig) {
-			allow := func(by approvals.Caller) error {
-				_, err := r.allow(by, approvals.Allowance{Tool: "fs_note"})
+			allow := func(by calls.Caller) error {
+				_, err := r.allow(by, permissions.GrantRequest{Tool: "fs_note"})
 				return err
 			}
 			for range 100 {
@@ -64,7 +66,7 @@ func TestLimitsOnPermissions(t *testing.T) {
 			}
 			r.refused(allow(tt.full), "100 grants here already")
 			r.ok(allow(tt.other))
-			time.Sleep(approvals.DefaultPermissionTime + time.Second)
+			time.Sleep(permissions.DefaultTime + time.Second)
 			r.ok(allow(tt.full))
 		})
 	}
@@ -72,38 +74,38 @@ func TestLimitsOnPermissions(t *testing.T) {
 
 func TestLimitOnWaitingCards(t *testing.T) {
 	bubble(t, "a session", team(), func(_ *testing.T, r *rig) {
-		var last approvals.Call
+		var last calls.Call
 		r.update(func(tx *store.Tx) {
 			for range 200 {
-				last = r.Submit(tx, approvals.Request{Session: thread, Requester: dev.Actor, Tool: "fs_note"})
+				last = r.Submit(tx, calls.Request{Session: thread, Requester: dev.Actor, Tool: "fs_note"})
 			}
 		})
-		r.want(r.ask(dev, "fs_note", `{}`), approvals.Blocked, "200 calls already wait")
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
-		r.want(r.ask(in(otherThread, dev), "fs_note", `{}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Blocked, "200 calls already wait")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.want(r.ask(in(otherThread, dev), "fs_note", `{}`), calls.Pending, "")
 		r.ok(r.approve(lead, last))
-		r.want(r.ask(dev, "fs_note", `{}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending, "")
 	})
 }
 
 func TestALevelIsSetForAWholeToolList(t *testing.T) {
 	bubble(t, "in one pass", team(), func(t *testing.T, r *rig) {
-		var tools []approvals.Tool
+		var many []tools.Tool
 		var names []string
 		for i := range 2000 {
 			local := fmt.Sprintf("note%04d", i)
-			tools, names = append(tools, approvals.Tool{Name: "fs_" + local, Server: "fs", LocalName: local, Hash: "first"}), append(names, "fs_"+local)
+			many, names = append(many, tools.Tool{Name: "fs_" + local, Server: "fs", LocalName: local, Hash: "first"}), append(names, "fs_"+local)
 		}
-		r.server.change(func() { r.server.tools = tools })
+		r.server.change(func() { r.server.tools = many })
 		for _, level := range []policy.Level{policy.Auto, policy.Off} {
-			done, err := try(r, func(tx *store.Tx) (approvals.LevelsSet, error) {
-				return r.SetLevel(tx, lead, approvals.LevelChange{Tools: names, Level: level, Where: policy.FromGlobal})
+			done, err := try(r, func(tx *store.Tx) (permissions.LevelsSet, error) {
+				return r.Permissions.SetLevel(tx, lead, permissions.LevelChange{Tools: names, Level: level, Where: policy.FromGlobal})
 			})
 			if r.ok(err); len(done.Set) != len(names) {
 				t.Errorf("%d tools are %s, want %d", len(done.Set), level, len(names))
 			}
 		}
-		r.want(r.ask(dev, "fs_note1999", `{}`), approvals.Blocked, "off everywhere")
+		r.want(r.ask(dev, "fs_note1999", `{}`), calls.Blocked, "off everywhere")
 	})
 }
 
@@ -128,17 +130,17 @@ func TestLimitsOnPreviews(t *testing.T) {
 		{"one more is cut", dryRun, strings.Repeat("é", 65535) + "\n!", "", "é…\n(The preview is cut here: it has 2 lines in all.)"},
 	} {
 		bubble(t, tt.name, previewing(tt.how), func(t *testing.T, r *rig) {
-			r.server.answers(func(context.Context, string, string) (approvals.Result, error) { return text(tt.answer), nil })
+			r.server.answers(func(context.Context, string, string) (tools.Result, error) { return text(tt.answer), nil })
 			call := r.ask(dev, "fs_write", args.Value{}.With("content", args.Text(tt.content)).JSON())
-			if got := r.want(call, approvals.Pending, "").Card.Preview.Text; !strings.HasSuffix(got, tt.ends) {
+			if got := r.want(call, calls.Pending, "").Card.Preview.Text.String(); !strings.HasSuffix(got, tt.ends) {
 				t.Errorf("the preview ends in %q, want %q", got[max(0, len(got)-80):], tt.ends)
 			}
 		})
 	}
 
-	silent := func(ctx context.Context, _, _ string) (approvals.Result, error) {
+	silent := func(ctx context.Context, _, _ string) (tools.Result, error) {
 		<-ctx.Done()
-		return approvals.Result{}, ctx.Err()
+		return tools.Result{}, ctx.Err()
 	}
 	for name, stall := range map[string]func(*server){"for the server": func(s *server) { s.occupy() }, "for its answer": func(s *server) { s.answers(silent) }} {
 		bubble(t, "a card waits 20 s "+name, previewing(dryRun), func(t *testing.T, r *rig) {
@@ -147,7 +149,7 @@ func TestLimitsOnPreviews(t *testing.T) {
 			time.Sleep(19 * time.Second)
 			r.refused(r.approve(lead, call), "being prepared")
 			time.Sleep(2 * time.Second)
-			if card := r.want(call, approvals.Pending, "").Card; card.Preparing || card.Preview.Problem == "" {
+			if card := r.want(call, calls.Pending, "").Card; card.Preparing || card.Preview.Problem.IsZero() {
 				t.Errorf("the card is %+v, want one that says why it has no preview", card)
 			}
 		})

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 )
 
@@ -49,8 +50,8 @@ type level struct {
 }
 
 type grant struct {
-	approvals.Allowance
-	by    approvals.Caller
+	permissions.GrantRequest
+	by    calls.Caller
 	until time.Time
 	left  int
 	// endedIn holds the scopes in which it no longer counts.
@@ -58,7 +59,7 @@ type grant struct {
 }
 
 type request struct {
-	by               approvals.Caller
+	by               calls.Caller
 	tool, path, id   string
 	at               time.Time
 	auto, ended, ran bool
@@ -67,7 +68,7 @@ type request struct {
 
 const everywhere, unlimited = "*", 1 << 30
 
-func scopesOf(s approvals.Session) []string { return []string{s.ID(), s.Chat, everywhere} }
+func scopesOf(s calls.Session) []string { return []string{s.ID(), s.Chat, everywhere} }
 
 func (o *oracle) decides(name string) bool {
 	return name == "lead" || (name == "oncall" && !o.config.oncallDemoted)
@@ -165,11 +166,11 @@ func (o *oracle) spentGrant(id string, r *request) {
 	r.voters = append(r.voters, g.by.Name)
 }
 
-func (o *oracle) granted(id string, by approvals.Caller, a approvals.Allowance) {
+func (o *oracle) granted(id string, by calls.Caller, a permissions.GrantRequest) {
 	if !o.decides(by.Name) {
 		o.object("%s made a grant", by.Name)
 	}
-	g := &grant{Allowance: a, by: by, until: o.now().Add(10 * time.Minute), left: a.Uses}
+	g := &grant{GrantRequest: a, by: by, until: o.now().Add(10 * time.Minute), left: a.Uses}
 	if a.For > 0 {
 		g.until = o.now().Add(a.For)
 	} else if a.Uses == 0 {
@@ -189,7 +190,7 @@ func (o *oracle) endGrants(scope, tool string) {
 	}
 }
 
-func (o *oracle) revoked(by approvals.Caller) {
+func (o *oracle) revoked(by calls.Caller) {
 	for _, g := range o.grants {
 		if g.by.Session == by.Session || (g.by.ChatWide && g.by.Session.Chat == by.Session.Chat) {
 			g.endedIn = append(g.endedIn, everywhere)
@@ -197,7 +198,7 @@ func (o *oracle) revoked(by approvals.Caller) {
 	}
 }
 
-func (o *oracle) levelSet(by approvals.Caller, scope, tool string, c approvals.LevelChange) {
+func (o *oracle) levelSet(by calls.Caller, scope, tool string, c permissions.LevelChange) {
 	if !o.decides(by.Name) || (scope == everywhere && by.Name != "lead") {
 		o.object("%s set a level for %s", by.Name, scope)
 	}
@@ -220,11 +221,11 @@ func (o *oracle) levelSet(by approvals.Caller, scope, tool string, c approvals.L
 	}
 }
 
-func (o *oracle) mayTap(by approvals.Caller, r *request) bool {
+func (o *oracle) mayTap(by calls.Caller, r *request) bool {
 	return o.decides(by.Name) && by.Session.Chat == r.by.Session.Chat && o.now().Sub(r.at) < 10*time.Minute
 }
 
-func (o *oracle) rejected(by approvals.Caller, r *request) {
+func (o *oracle) rejected(by calls.Caller, r *request) {
 	if !o.mayTap(by, r) {
 		o.object("%s rejected %+v", by.Name, r)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/store"
@@ -15,39 +16,23 @@ import (
 
 // queued is an open call's place in its reply.
 type queued struct {
-	Earlier
+	calls.Earlier
 	Changes bool `json:"changes,omitempty"`
 	Allowed bool `json:"allowed,omitempty"`
 	Started bool `json:"started,omitempty"`
 }
 
-// Earlier names a call that stands before another in the same reply.
-type Earlier struct {
-	ID   string `json:"id"`
-	Tool string `json:"tool"`
-}
-
-// Order is how a call stands to the earlier ones of its reply.
-type Order struct {
-	// WaitsFor has to end before this call starts.
-	WaitsFor Earlier `json:"waits_for,omitzero"`
-	// Stopper did not succeed after people had said yes to both, so this call will not run.
-	Stopper Earlier `json:"stopper,omitzero"`
-	// TargetChanged means that an earlier call has changed this one's target.
-	TargetChanged bool `json:"target_changed,omitempty"`
-}
-
 // changes goes by the tool alone: a rule that lowers its risk does not make it a read.
-func (c Call) changes() bool { return policy.RiskOf(c.LocalName, c.Hints) != policy.Low }
+func changes(c calls.Call) bool { return policy.RiskOf(c.LocalName, c.Hints) != policy.Low }
 
 // blocker is the nearest open call that the one at i has to wait for.
-func blocker(queue []queued, i int) Earlier {
+func blocker(queue []queued, i int) calls.Earlier {
 	for _, before := range slices.Backward(queue[:i]) {
 		if before.Changes && queue[i].Changes || before.Allowed && before.Changes != queue[i].Changes {
 			return before.Earlier
 		}
 	}
-	return Earlier{}
+	return calls.Earlier{}
 }
 
 func indexOf(queue []queued, id string) int {
@@ -55,8 +40,8 @@ func indexOf(queue []queued, id string) int {
 }
 
 // enqueue puts a new call at the end of its reply, and a successor in the place of the call that it replaces.
-func (t *turnState) enqueue(call *Call) {
-	place := queued{Earlier: Earlier{call.ID, call.Tool}, Changes: call.changes()}
+func (t *turnState) enqueue(call *calls.Call) {
+	place := queued{Earlier: calls.Earlier{ID: call.ID, Tool: call.Tool}, Changes: changes(*call)}
 	i := indexOf(t.Queue, call.Predecessor)
 	if i < 0 {
 		i, t.Queue = len(t.Queue), append(t.Queue, place)
@@ -66,8 +51,8 @@ func (t *turnState) enqueue(call *Call) {
 }
 
 // startInOrder has an allowed call run, now or when its turn comes.
-func (g *Gate) startInOrder(tx *store.Tx, call *Call) {
-	call.Order.WaitsFor = Earlier{}
+func (g *Gate) startInOrder(tx *store.Tx, call *calls.Call) {
+	call.Order.WaitsFor = calls.Earlier{}
 	changeTurn(tx, call.Turn, func(turn *turnState) {
 		if i := indexOf(turn.Queue, call.ID); i >= 0 {
 			call.Order.WaitsFor = blocker(turn.Queue, i)
@@ -81,7 +66,7 @@ func (g *Gate) startInOrder(tx *store.Tx, call *Call) {
 
 // advance takes an ended call out of its reply, and moves the later ones on. It ends none
 // itself, since its callers may hold copies of them: a call's own task does that.
-func (g *Gate) advance(tx *store.Tx, ended Call) {
+func (g *Gate) advance(tx *store.Tx, ended calls.Call) {
 	queue := loadTurn(tx, ended.Turn).Queue
 	at := indexOf(queue, ended.ID)
 	if at < 0 {
@@ -90,7 +75,7 @@ func (g *Gate) advance(tx *store.Tx, ended Call) {
 	gone := queue[at]
 	queue = slices.Delete(queue, at, at+1)
 	// A rejection is a decision about that call alone. Anything else is not what the later yes counted on.
-	broken := gone.Changes && ended.State != Succeeded && ended.State != Rejected
+	broken := gone.Changes && ended.State != calls.Succeeded && ended.State != calls.Rejected
 	for i := at; i < len(queue); i++ {
 		place := &queue[i]
 		if place.Started {
@@ -98,9 +83,9 @@ func (g *Gate) advance(tx *store.Tx, ended Call) {
 		}
 		call, _ := calls.Get(tx, place.ID)
 		before := call.Order
-		if gone.Changes && ended.State == Succeeded && shareTarget(ended, call) {
+		if gone.Changes && ended.State == calls.Succeeded && shareTarget(ended, call) {
 			call.Order.TargetChanged = true
-			if call.State == Pending && call.Card.Preview.Problem != "" {
+			if call.State == calls.Pending && !call.Card.Preview.Problem.IsZero() {
 				g.worker.Enqueue(tx, previewTask, call.ID)
 			}
 		}
@@ -120,7 +105,7 @@ func (g *Gate) advance(tx *store.Tx, ended Call) {
 }
 
 // shareTarget reports whether two calls of one server name the same thing.
-func shareTarget(a, b Call) bool {
+func shareTarget(a, b calls.Call) bool {
 	if a.Server != b.Server {
 		return false
 	}
@@ -132,11 +117,4 @@ func shareTarget(a, b Call) bool {
 		}
 	}
 	return false
-}
-
-// sameEffect reports whether a call would still do what its card showed. Where an earlier call
-// of its reply has changed the target, the same lines added and removed are enough.
-func (c Call) sameEffect(now Preview) bool {
-	shown := c.Card.Preview
-	return now.Hash == shown.Hash || c.Order.TargetChanged && shown.Lines != "" && now.Lines == shown.Lines
 }

@@ -3,6 +3,8 @@ package approvals
 import (
 	"time"
 
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -10,7 +12,7 @@ import (
 const progressEvery = 3 * time.Second
 
 // relayProgress shows a server's latest report on the call's receipt, at a pace that a chat can bear.
-func (g *Gate) relayProgress(job *work.Job, call Call, also func(string)) (report func(string), stop func()) {
+func (g *Gate) relayProgress(job *work.Job, call calls.Call, also func(string)) (report func(string), stop func()) {
 	if call.Card == nil {
 		return also, func() {}
 	}
@@ -21,7 +23,7 @@ func (g *Gate) relayProgress(job *work.Job, call Call, also func(string)) (repor
 			case <-done:
 				return
 			case text := <-latest:
-				g.report(job, call, Running, text)
+				g.report(job, call, calls.Running, msg.Text(g.redactor.Brief(text, 200)))
 			}
 			select {
 			case <-done:
@@ -45,12 +47,12 @@ func (g *Gate) relayProgress(job *work.Job, call Call, also func(string)) (repor
 	}, func() { close(done) }
 }
 
-func (g *Gate) report(job *work.Job, call Call, while State, progress string) {
+func (g *Gate) report(job *work.Job, call calls.Call, while calls.State, progress msg.Message) {
 	if call.Card == nil {
 		return
 	}
-	err := job.Update(whileIn(call.ID, while, func(tx *store.Tx, call *Call) {
-		call.Progress = g.brief(progress, 200)
+	err := job.Update(whileIn(call.ID, while, func(tx *store.Tx, call *calls.Call) {
+		call.Progress = progress
 		g.save(tx, *call)
 	}))
 	if err != nil {

@@ -13,8 +13,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/store"
@@ -103,12 +104,12 @@ type play struct {
 
 func pick[T any](t *rapid.T, what string, from ...T) T { return rapid.SampledFrom(from).Draw(t, what) }
 
-func (p *play) someone(t *rapid.T, from ...approvals.Caller) approvals.Caller {
+func (p *play) someone(t *rapid.T, from ...calls.Caller) calls.Caller {
 	by := pick(t, "who", from...)
-	return approvals.Caller{Actor: p.Policy().Identify(by.ID, ""), Session: pick(t, "where", thread, thread, thread, otherThread, otherChat)}
+	return calls.Caller{Actor: p.Policy().Identify(by.ID, ""), Session: pick(t, "where", thread, thread, thread, otherThread, otherChat)}
 }
 
-func (p *play) boss(t *rapid.T) approvals.Caller {
+func (p *play) boss(t *rapid.T) calls.Caller {
 	return p.someone(t, lead, oncall, lead, oncall, dev)
 }
 
@@ -122,7 +123,7 @@ func (p *play) request(t *rapid.T) {
 		call := p.ask(r.by, r.tool, fmt.Sprintf(`{"n":%d,"path":%q}`, len(p.oracle.requests), r.path))
 		r.id, p.oracle.requests = call.ID, append(p.oracle.requests, r)
 		global := p.oracle.level(everywhere, r.tool)
-		if call.State != approvals.Blocked && (p.oracle.hardLimit(r) != "" || (global.set == policy.Off && global.autoLeft == 0)) {
+		if call.State != calls.Blocked && (p.oracle.hardLimit(r) != "" || (global.set == policy.Off && global.autoLeft == 0)) {
 			t.Fatalf("%+v is %s despite a hard limit", r, call.State)
 		}
 		for _, vote := range call.Votes {
@@ -140,7 +141,7 @@ func (p *play) tapCard(t *rapid.T) {
 	}
 	r := p.oracle.requests[max(0, len(p.oracle.requests)-rapid.IntRange(1, 6).Draw(t, "card"))]
 	for range pick(t, "taps", 1, 2, 3) {
-		by, call := p.boss(t), approvals.Call{ID: r.id}
+		by, call := p.boss(t), calls.Call{ID: r.id}
 		if pick(t, "button", "approve", "approve", "approve", "reject") == "approve" {
 			if _ = p.approve(by, call); p.oracle.mayTap(by, r) { // the oracle judges the tap for itself
 				r.voters = append(r.voters, by.Name)
@@ -156,7 +157,7 @@ func (p *play) grant(t *rapid.T) {
 	if by.ChatWide = pick(t, "chat-wide", false, false, true); by.ChatWide {
 		by.Session.Thread = ""
 	}
-	a := approvals.Allowance{
+	a := permissions.GrantRequest{
 		Tool: pick(t, "tool", p.tools...), Uses: pick(t, "times", 0, 2), For: pick(t, "for", 0, 5*time.Minute, 3*time.Hour),
 		To: pick(t, "to", "", "dev", "anyone"), Globs: pick(t, "arg", nil, map[string]string{"path": "docs/**"}),
 	}
@@ -172,11 +173,11 @@ func (p *play) grant(t *rapid.T) {
 
 func (p *play) setLevel(t *rapid.T) {
 	by, scope := p.boss(t), rapid.IntRange(0, 2).Draw(t, "scope")
-	c := approvals.LevelChange{
+	c := permissions.LevelChange{
 		Tools: []string{pick(t, "tool", p.tools...)}, Level: pick(t, "level", policy.Auto, policy.Off, policy.Auto, policy.Manual, ""),
 		Where: []policy.Origin{policy.FromSession, policy.FromChat, policy.FromGlobal}[scope], Uses: pick(t, "times", 0, 1, 2),
 	}
-	if done, _ := try(p.rig, func(tx *store.Tx) (approvals.LevelsSet, error) { return p.SetLevel(tx, by, c) }); len(done.Set) > 0 {
+	if done, _ := try(p.rig, func(tx *store.Tx) (permissions.LevelsSet, error) { return p.Permissions.SetLevel(tx, by, c) }); len(done.Set) > 0 {
 		p.oracle.levelSet(by, scopesOf(by.Session)[scope], c.Tools[0], c)
 	}
 }
@@ -189,23 +190,23 @@ func (p *play) throwSwitch(t *rapid.T) {
 	}
 	switch pick(t, "switch", "revoke", "reload", "triage", "boost", "pause", "incident") {
 	case "revoke":
-		if accepted(func(tx *store.Tx) error { _, err := p.Revoke(tx, by, ""); return err }) {
+		if accepted(func(tx *store.Tx) error { _, err := p.Permissions.Revoke(tx, by, ""); return err }) {
 			o.revoked(by)
 		}
 	case "reload":
 		o.config = pick(t, "config", config{}, config{oncallDemoted: true}, config{noteBlocked: true}, config{disabled: true})
-		p.ok(p.Adopt(context.Background(), o.config.policy(), ""))
+		p.ok(p.SetPolicy(context.Background(), o.config.policy(), ""))
 	case "triage":
-		if accepted(func(tx *store.Tx) error { _, err := p.Triage(tx, by, 0); return err }) && o.decides(by.Name) {
+		if accepted(func(tx *store.Tx) error { _, err := p.Permissions.FreeLowRisk(tx, by, 0); return err }) && o.decides(by.Name) {
 			o.triage[by.Session.ID()] = o.now().Add(10 * time.Minute)
 		}
 	case "boost":
 		p.ok(p.Boost(context.Background()))
 		o.boost = o.now().Add(10 * time.Minute)
 	case "pause":
-		o.paused = accepted(func(tx *store.Tx) error { return p.Pause(tx, by) }) || o.paused
+		o.paused = accepted(func(tx *store.Tx) error { return p.Permissions.Pause(tx, by) }) || o.paused
 	case "incident":
-		o.incident[tool] = accepted(func(tx *store.Tx) error { _, err := p.Incident(tx, by, tool, ""); return err }) || o.incident[tool]
+		o.incident[tool] = accepted(func(tx *store.Tx) error { _, err := p.Permissions.Incident(tx, by, tool, ""); return err }) || o.incident[tool]
 	}
 }
 
@@ -215,12 +216,12 @@ func (p *play) wait(t *rapid.T) {
 	// No sum of these lands on a deadline, where the store's tie-break would decide.
 	p.clock.passed.Add(int64(pick(t, "wait", time.Minute, 6*time.Minute, 11*time.Minute, 14*time.Hour) + time.Second))
 	if p.oracle.paused {
-		p.update(func(tx *store.Tx) { p.ok(p.Resume(tx, lead)) })
+		p.update(func(tx *store.Tx) { p.ok(p.Permissions.Resume(tx, lead)) })
 		p.oracle.paused = false
 	}
 	if p.oracle.config.disabled {
 		p.oracle.config = config{}
-		p.ok(p.Adopt(context.Background(), config{}.policy(), ""))
+		p.ok(p.SetPolicy(context.Background(), config{}.policy(), ""))
 	}
 }
 

@@ -7,7 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 	"nodbot/store/storetest"
@@ -36,26 +37,26 @@ func together(acts ...func()) {
 
 func TestATapAgainstAnother(t *testing.T) {
 	replicas(t, team(), func(t *testing.T, a, b *rig) {
-		for name, rival := range map[string]func(by approvals.Caller, call approvals.Call) error{
+		for name, rival := range map[string]func(by calls.Caller, call calls.Call) error{
 			"approve": b.approve,
-			"reject":  func(by approvals.Caller, call approvals.Call) error { return b.reject(by, call, "") },
-			"edit": func(by approvals.Caller, call approvals.Call) error {
+			"reject":  func(by calls.Caller, call calls.Call) error { return b.reject(by, call, "") },
+			"edit": func(by calls.Caller, call calls.Call) error {
 				_, err := b.edit(by, call, `{}`)
 				return err
 			},
-			"off": func(by approvals.Caller, _ approvals.Call) error {
-				b.set(by, "fs_write", approvals.LevelChange{Level: policy.Off})
+			"off": func(by calls.Caller, _ calls.Call) error {
+				b.set(by, "fs_write", permissions.LevelChange{Level: policy.Off})
 				return nil
 			},
 		} {
 			for round := range 6 {
-				session := approvals.Session{Chat: thread.Chat, Thread: fmt.Sprint(name, round)}
+				session := calls.Session{Chat: thread.Chat, Thread: fmt.Sprint(name, round)}
 				call := a.ask(in(session, dev), "fs_write", `{"path":"`+session.Thread+`"}`)
 				var mine, theirs error
 				together(func() { mine = a.approve(in(session, lead), call) }, func() { theirs = rival(in(session, oncall), call) })
 
 				call = a.rested(call.ID)
-				sent, ran := strings.Count(fmt.Sprint(a.server.requests()), session.Thread), call.State == approvals.Succeeded
+				sent, ran := strings.Count(fmt.Sprint(a.server.requests()), session.Thread), call.State == calls.Succeeded
 				approved := mine == nil || (name == "approve" && theirs == nil)
 				if name != "off" && ((mine == nil) == (theirs == nil) || ran != approved) {
 					t.Errorf("against %s: the taps got %v and %v, and the call is %s", name, mine, theirs, call.State)
@@ -72,7 +73,7 @@ func TestATapAgainstExpiry(t *testing.T) {
 	bubble(t, "that commits after the deadline", team(), func(_ *testing.T, r *rig) {
 		call := r.ask(dev, "fs_write", `{}`)
 		r.stop() // so that only the tap can notice
-		_, err := try(r, func(tx *store.Tx) (approvals.Call, error) {
+		_, err := try(r, func(tx *store.Tx) (calls.Call, error) {
 			defer time.Sleep(time.Until(call.Deadline))
 			return r.Approve(tx, lead, call.ID)
 		})
@@ -86,7 +87,7 @@ func TestRacingVotesAllCount(t *testing.T) {
 		for range 5 {
 			call := a.ask(dev, "fs_write", `{}`)
 			together(func() { _ = a.approve(lead, call) }, func() { _ = b.approve(lead, call) }, func() { _ = b.approve(oncall, call) })
-			if call = a.rested(call.ID); call.State != approvals.Succeeded || len(call.DecidedBy) != 2 {
+			if call = a.rested(call.ID); call.State != calls.Succeeded || len(call.DecidedBy) != 2 {
 				t.Errorf("it is %s, by %q", call.State, call.DecidedBy)
 			}
 		}
@@ -103,8 +104,8 @@ func TestManyCallersGetThreeRuns(t *testing.T) {
 		rule("*", policy.Manual))
 	p.PersonBudget.Monthly.Cost = 3
 	replicas(t, p, func(t *testing.T, a, b *rig) {
-		must(a.allow(lead, approvals.Allowance{Tool: "fs_write", Uses: 3}))
-		a.set(lead, "fs_note", approvals.LevelChange{Level: policy.Auto, Uses: 3})
+		must(a.allow(lead, permissions.GrantRequest{Tool: "fs_write", Uses: 3}))
+		a.set(lead, "fs_note", permissions.LevelChange{Level: policy.Auto, Uses: 3})
 		for by, tool := range map[string]string{"grant": "fs_write", "limit": "fs_read", "budget": "fs_list", "counted auto": "fs_note"} {
 			var callers []func()
 			for range 6 {

@@ -1,18 +1,22 @@
 package approvals
 
 import (
+	"cmp"
 	"strings"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
-	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
 
 const rememberedRejections = 100
 
 // MayReject refuses unless the caller can reject the call.
-func (g *Gate) MayReject(tx *store.Tx, by Caller, id string) (Call, error) {
+func (g *Gate) MayReject(tx *store.Tx, by calls.Caller, id string) (calls.Call, error) {
 	call, err := g.waiting(tx, by, id)
 	if err != nil {
 		return call, err
@@ -21,92 +25,84 @@ func (g *Gate) MayReject(tx *store.Tx, by Caller, id string) (Call, error) {
 }
 
 // Reject ends a waiting call. With no note, the no also holds for what follows.
-func (g *Gate) Reject(tx *store.Tx, by Caller, id, note string) (Call, error) {
-	call, err := g.MayReject(tx, by, id)
-	if err != nil {
-		return call, err
-	}
+func (g *Gate) Reject(tx *store.Tx, by calls.Caller, id, note string) (calls.Call, error) {
 	note = strings.TrimSpace(note)
-	if err := checkNote(note); err != nil {
+	call, err := g.MayReject(tx, by, id)
+	if err := cmp.Or(err, calls.CheckNote(note)); err != nil {
 		return call, err
 	}
-	entry := call.entry(audit.Voted)
+	entry := call.Entry(audit.Voted)
 	entry.By, entry.Result, entry.Detail = by.Name, audit.RejectedByUser, note
 	g.audit.Append(tx, entry)
 
-	switch call.Kind {
-	case AccessCall:
-		changeSession(tx, call.Session, func(s *sessionState) { s.Declined = append(without(s.Declined, call.Server), call.Server) })
-	case ToolCall:
-		like := fingerprint(call.Tool, match.FixedArguments(call.Args))
-		changeSession(tx, call.Session, func(s *sessionState) {
+	permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) {
+		if like := call.LooseFingerprint(); call.Kind == calls.ToolCall {
 			s.RejectedLikes = remember(without(s.RejectedLikes, like), like, rememberedRejections)
-		})
-		if note == "" {
-			g.holdRejection(tx, by, &call)
+		} else if call.Kind == calls.AccessCall {
+			s.Declined = append(without(s.Declined, call.Server), call.Server)
 		}
-	case AcceptCall:
+	})
+	if call.Kind == calls.ToolCall && note == "" {
+		g.holdRejection(tx, by, &call)
 	}
 	call.DecidedBy = []string{by.Name}
-	g.end(tx, &call, Rejected, note)
+	g.end(tx, &call, calls.Rejected, msg.Text(note))
 	return call, nil
 }
 
-func (g *Gate) holdRejection(tx *store.Tx, by Caller, call *Call) {
-	if call.Session.Client != "" {
-		changeTurn(tx, call.Turn, func(turn *turnState) { turn.Rejected = call.Tool })
-		call.TurnedOff = true
-		changeSession(tx, call.Session, func(s *sessionState) {
-			s.Barred = remember(s.Barred, fingerprint(call.Tool, call.Args), rememberedRejections)
-		})
-		return
-	}
-	forTurn := g.Policy().RejectForTurn
+// holdRejection bars a client's very call. In a chat it turns the tool off, for the session or the turn.
+func (g *Gate) holdRejection(tx *store.Tx, by calls.Caller, call *calls.Call) {
+	forTurn := g.Policy().RejectForTurn && call.Session.Client == ""
 	changeTurn(tx, call.Turn, func(turn *turnState) {
-		turn.Rejected = call.Tool
-		if forTurn {
+		if turn.Rejected = call.Tool; forTurn {
 			turn.Barred = append(turn.Barred, call.Tool)
 		}
 	})
-	call.TurnedOff = !forTurn
-	changeScope(tx, call.Session, policy.FromSession, func(scope *policy.Scope) {
-		stopGrants(scope, call.Tool, tx.Now())
-		if forTurn {
-			return
-		}
-		off := policy.Setting{Level: policy.Off, By: by.Name, Rejected: true}
-		if before, found := scope.Levels[call.Tool]; found && before.Rejected {
-			off.Before = before.Before
-		} else if found {
-			off.Before = &before
-		}
-		scope.Levels[call.Tool] = off
+	if call.TurnedOff = !forTurn; call.Session.Client == "" {
+		permissions.HoldRejection(tx, call.Session, by.Name, call.Tool, call.TurnedOff)
+		return
+	}
+	permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) {
+		s.Barred = remember(s.Barred, call.Fingerprint(), rememberedRejections)
 	})
 }
 
 // LetAskAgain undoes what a call's rejection turned off: the tool is manual in its session.
-func (g *Gate) LetAskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
+func (g *Gate) LetAskAgain(tx *store.Tx, by calls.Caller, id string) (calls.Call, error) {
 	call, err := g.carded(tx, by, id)
 	if err != nil {
 		return call, err
 	}
-	if err := g.permit(tx, by, policy.Approver, "let a tool ask again"); err != nil {
+	if err := g.People.May(tx, by, people.LetAskAgain); err != nil {
 		return call, err
 	}
 	if !call.TurnedOff {
-		return call, refusal("That rejection no longer holds anything back.")
+		return call, msg.RejectionLifted
 	}
 	call.TurnedOff = false
 	g.save(tx, call)
 
 	by.Session, by.ChatWide = call.Session, false
-	if call.Session.Client != "" {
-		changeSession(tx, call.Session, func(s *sessionState) { s.Barred = without(s.Barred, fingerprint(call.Tool, call.Args)) })
-		g.record(tx, by, audit.LevelSet, call.Tool, "call "+id+" may be asked for again")
-	} else if setting, found := loadSession(tx, call.Session).Levels[call.Tool]; found && setting.Rejected {
-		g.putLevels(tx, by, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name}, call.Tool)
-	} else {
-		return call, refusal("The level of %s has been changed since, so I left it. /mcp list shows it.", call.Tool)
+	switch {
+	case call.Session.Client != "":
+		permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) { s.Barred = without(s.Barred, call.Fingerprint()) })
+		g.People.Record(tx, by, audit.LevelSet, call.Tool, msg.MayAskForAgain.With(id))
+	case permissions.LoadSession(tx, call.Session).Levels[call.Tool].Rejected:
+		g.Permissions.PutLevels(tx, by, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name}, call.Tool)
+		g.liftRejections(tx, call.Session)
+	default:
+		return call, msg.LevelChangedSince.With(call.Tool)
 	}
 	return call, nil
+}
+
+// liftRejections keeps the session's latest receipts from saying that a tool is off once it is not.
+func (g *Gate) liftRejections(tx *store.Tx, s calls.Session) {
+	session := permissions.LoadSession(tx, s)
+	for _, id := range session.Carded {
+		if call, _ := calls.Get(tx, id); call.TurnedOff && s.Client == "" && !session.Levels[call.Tool].Rejected {
+			call.TurnedOff = false
+			g.save(tx, call)
+		}
+	}
 }

@@ -11,15 +11,19 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/replay"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
 // replayed words each change as "tool was>now", with "!" for a rejected call that would run.
 func (r *rig) replayed(p *policy.Policy, since time.Time) (changes []string, reasons string) {
 	synctest.Wait()
-	for c, err := range approvals.NewReplay(r.log, p).Changes(context.Background(), since) {
+	for c, err := range replay.New(r.log, p).Changes(context.Background(), since) {
 		r.ok(err)
 		changes = append(changes, fmt.Sprintf("%s %s>%s%s", c.Entry.Tool, c.Was, c.Now, map[bool]string{true: "!"}[c.RejectedWouldRun]))
 		reasons += fmt.Sprintf("%s, logged as %s %s from %s, fuse %q: %s\n", c.Reason, c.Entry.Result, c.Entry.Level, c.Entry.LevelFrom, c.Entry.Fuse, c.Entry.Detail)
@@ -51,27 +55,27 @@ func busyTeam() *policy.Policy {
 
 // liveADay has people and the model do things at random.
 func (r *rig) liveADay(random *rand.Rand, steps int) {
-	var waiting []approvals.Call
+	var waiting []calls.Call
 	begun := map[string]bool{}
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	for step := range steps {
-		session := []approvals.Session{thread, thread, otherThread, otherChat}[random.IntN(4)]
-		tool, boss := pick("fs_read", "fs_read", "fs_note", "fs_write", "fs_list", "fs_ship"), in(session, []approvals.Caller{lead, oncall}[random.IntN(2)])
+		session := []calls.Session{thread, thread, otherThread, otherChat}[random.IntN(4)]
+		tool, boss := pick("fs_read", "fs_read", "fs_note", "fs_write", "fs_list", "fs_ship"), in(session, []calls.Caller{lead, oncall}[random.IntN(2)])
 		arguments := pick(`{"path":"docs/a"}`, `{"path":"docs/a"}`, `{"path":"docs/b"}`, `{"path":"prod/a"}`, `{"path":"secrets/a"}`, `{"path":5}`, `{}`)
-		var card approvals.Call
+		var card calls.Call
 		if len(waiting) > 0 {
 			card = waiting[len(waiting)-1-random.IntN(min(len(waiting), 3))]
 		}
 		// Refusals are part of the day, so errors are not looked at.
 		switch n := random.IntN(100); {
 		case n < 50:
-			turn, by := fmt.Sprint(session.ID(), " ", step/25), []approvals.Caller{dev, dev, dev, lead, guest}[random.IntN(5)]
+			turn, by := fmt.Sprint(session.ID(), " ", step/25), []calls.Caller{dev, dev, dev, lead, guest}[random.IntN(5)]
 			if !begun[turn] {
 				begun[turn] = true
 				untrusted := pick("", "", "", "a quoted message")
 				r.update(func(tx *store.Tx) { r.BeginTurn(tx, turn, untrusted) })
 			}
-			if call := r.submit(approvals.Request{Session: session, Requester: by.Actor, Turn: turn, Tool: tool, Args: parse(arguments)}); call.Card != nil {
+			if call := r.submit(calls.Request{Session: session, Requester: by.Actor, Turn: turn, Tool: tool, Args: parse(arguments)}); call.Card != nil {
 				waiting = append(waiting, call)
 			}
 		case n < 60:
@@ -83,24 +87,24 @@ func (r *rig) liveADay(random *rand.Rand, steps int) {
 		case n < 69:
 			_, _ = r.tap(r.AskAgain, in(card.Session, boss), card)
 		case n < 76:
-			_, _ = r.allow(boss, approvals.Allowance{Tool: tool, Uses: 2})
+			_, _ = r.allow(boss, permissions.GrantRequest{Tool: tool, Uses: 2})
 		case n < 84:
-			change := approvals.LevelChange{Tools: []string{tool}, Level: policy.Level(pick("off", "manual", "auto", "auto", "", "")), Where: policy.Origin(pick("session", "chat", "global"))}
-			_, _ = try(r, func(tx *store.Tx) (approvals.LevelsSet, error) { return r.SetLevel(tx, boss, change) })
+			change := permissions.LevelChange{Tools: []string{tool}, Level: policy.Level(pick("off", "manual", "auto", "auto", "", "")), Where: policy.Origin(pick("session", "chat", "global"))}
+			_, _ = try(r, func(tx *store.Tx) (permissions.LevelsSet, error) { return r.Permissions.SetLevel(tx, boss, change) })
 		case n < 86:
-			r.update(func(tx *store.Tx) { _, _ = r.Triage(tx, boss, 0) })
+			r.update(func(tx *store.Tx) { _, _ = r.Permissions.FreeLowRisk(tx, boss, 0) })
 		case n < 87:
 			r.ok(r.Boost(context.Background()))
 		case n < 88:
-			r.update(func(tx *store.Tx) { _, _ = r.Incident(tx, boss, tool, "") })
+			r.update(func(tx *store.Tx) { _, _ = r.Permissions.Incident(tx, boss, tool, "") })
 		case n < 89:
-			r.update(func(tx *store.Tx) { _ = r.Pause(tx, lead) })
+			r.update(func(tx *store.Tx) { _ = r.Permissions.Pause(tx, lead) })
 			r.ask(dev, tool, arguments)
-			r.update(func(tx *store.Tx) { _ = r.Resume(tx, lead) })
+			r.update(func(tx *store.Tx) { _ = r.Permissions.Resume(tx, lead) })
 		case n < 90 && step > steps*3/4:
 			r.server.redefine(fmt.Sprint(step))
 		case n < 92:
-			_, _, _ = r.Attend(context.Background(), visit(approvals.ByCaller, pick("ci_Read", "ci_Bash")))
+			_, _, _ = r.CallAndWait(context.Background(), visit(calls.ByCaller, pick("ci_Read", "ci_Bash")))
 		case n < 93:
 			r.ask(dev, "fs_invented", arguments)
 		default:
@@ -114,9 +118,9 @@ func (r *rig) liveADay(random *rand.Rand, steps int) {
 func TestAnUnchangedPolicyReplaysWithNoChange(t *testing.T) {
 	for seed := range uint64(3) {
 		bubble(t, fmt.Sprint("seed ", seed), busyTeam(), func(_ *testing.T, r *rig) {
-			r.server.answers(func(_ context.Context, _, arguments string) (approvals.Result, error) {
+			r.server.answers(func(_ context.Context, _, arguments string) (tools.Result, error) {
 				if strings.Contains(arguments, "docs/b") {
-					return approvals.Result{}, errors.New("hung up")
+					return tools.Result{}, errors.New("hung up")
 				}
 				return text("done"), nil
 			})
@@ -128,20 +132,20 @@ func TestAnUnchangedPolicyReplaysWithNoChange(t *testing.T) {
 		for i := range approvals.MaxClientWaiting + 1 {
 			r.ask(in(client, dev), "fs_write", fmt.Sprintf(`{"path":"%d"}`, i))
 		}
-		r.want(r.ask(in(client, dev), "fs_note", `{}`), approvals.Blocked, "already wait")
-		r.want(r.ask(dev, "fs_read", `{"path":5}`), approvals.Blocked, "schema")
-		r.update(func(tx *store.Tx) { r.ok(r.Pause(tx, lead)) })
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Blocked, "paused")
-		r.update(func(tx *store.Tx) { r.ok(r.Resume(tx, lead)) })
-		r.set(lead, "fs_read", approvals.LevelChange{Level: policy.Off, Where: policy.FromGlobal})
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Blocked, "everywhere")
+		r.want(r.ask(in(client, dev), "fs_note", `{}`), calls.Blocked, "already wait")
+		r.want(r.ask(dev, "fs_read", `{"path":5}`), calls.Blocked, "schema")
+		r.update(func(tx *store.Tx) { r.ok(r.Permissions.Pause(tx, lead)) })
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Blocked, "paused")
+		r.update(func(tx *store.Tx) { r.ok(r.Permissions.Resume(tx, lead)) })
+		r.set(lead, "fs_read", permissions.LevelChange{Level: policy.Off, Where: policy.FromGlobal})
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Blocked, "everywhere")
 		r.wantReplay(team())
 	})
 	forTurn := team()
 	forTurn.RejectForTurn = true
 	bubble(t, "a rejection for the turn", forTurn, func(_ *testing.T, r *rig) {
 		r.ok(r.reject(lead, r.turn("fs_note")[0], ""))
-		r.want(r.submit(approvals.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_note"}), approvals.Blocked, "rejected")
+		r.want(r.submit(calls.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_note"}), calls.Blocked, "rejected")
 		r.wantReplay(forTurn)
 	})
 }
@@ -183,8 +187,8 @@ func TestAReplayShowsWhatWouldChange(t *testing.T) {
 		r.wantReplay(budgeted, "fs_read run>refuse")
 	})
 	bubble(t, "a grant opens a tool that is off, and not one that is blocked", team(rule("fs_read", policy.Manual)), func(_ *testing.T, r *rig) {
-		must(r.allow(lead, approvals.Allowance{Tool: "fs_write"}))
-		r.want(r.ask(dev, "fs_write", `{}`), approvals.Succeeded, "")
+		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write"}))
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Succeeded, "")
 		r.wantReplay(manual)
 		r.wantReplay(team(rule("*", policy.Blocked)), "fs_write run>refuse")
 		r.wantReplay(team(rule("*", policy.Manual, twoApprovals)), "fs_write run>ask")
@@ -199,7 +203,7 @@ func TestAReplayShowsWhatWouldChange(t *testing.T) {
 	})
 	once := team(rule("*", policy.Auto, limit(1, time.Hour)))
 	bubble(t, "retention has removed the call that used a limit up", once, func(_ *testing.T, r *rig) {
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
 		r.ok(r.approve(lead, r.ask(dev, "fs_read", `{}`)))
 		r.ok(r.store.Commit(context.Background(), store.Commit{TrimLog: 2}))
 		r.wantReplay(once, "fs_read ask>cannot tell")

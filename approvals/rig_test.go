@@ -15,9 +15,13 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 	"nodbot/store/storetest"
 	"nodbot/store/work"
@@ -26,22 +30,22 @@ import (
 const secret = "hunter2-hunter2"
 
 var (
-	thread      = approvals.Session{Chat: "slack:OPS", Thread: "1"}
-	otherThread = approvals.Session{Chat: "slack:OPS", Thread: "2"}
-	otherChat   = approvals.Session{Chat: "slack:DEV", Thread: "1"}
-	client      = approvals.Session{Chat: "slack:OPS", Client: "ci"}
+	thread      = calls.Session{Chat: "slack:OPS", Thread: "1"}
+	otherThread = calls.Session{Chat: "slack:OPS", Thread: "2"}
+	otherChat   = calls.Session{Chat: "slack:DEV", Thread: "1"}
+	client      = calls.Session{Chat: "slack:OPS", Client: "ci"}
 
 	lead   = caller("lead", "owner")
 	oncall = caller("oncall", "approver")
 	dev    = caller("dev", "member")
-	guest  = approvals.Caller{Actor: policy.Actor{Name: "slack:U9", ID: "slack:U9", Role: "guest"}, Session: thread}
+	guest  = calls.Caller{Actor: policy.Actor{Name: "slack:U9", ID: "slack:U9", Role: "guest"}, Session: thread}
 )
 
-func caller(name, role string) approvals.Caller {
-	return approvals.Caller{Actor: policy.Actor{Name: name, Role: role, ID: "slack:" + name}, Session: thread}
+func caller(name, role string) calls.Caller {
+	return calls.Caller{Actor: policy.Actor{Name: name, Role: role, ID: "slack:" + name}, Session: thread}
 }
 
-func in(s approvals.Session, by approvals.Caller) approvals.Caller {
+func in(s calls.Session, by calls.Caller) calls.Caller {
 	by.Session = s
 	return by
 }
@@ -85,7 +89,7 @@ func team(rules ...policy.Rule) *policy.Policy {
 		Servers: map[string]policy.Server{"fs": {Enabled: true, Identity: "one", Base: "/nodbot-test"}},
 		Clients: map[string]policy.Client{"ci": {Role: "member", Chat: client.Chat}},
 	}
-	for _, by := range []approvals.Caller{lead, oncall, dev} {
+	for _, by := range []calls.Caller{lead, oncall, dev} {
 		p.People = append(p.People, policy.Person{Name: by.Name, Role: by.Role, IDs: []string{by.ID}})
 	}
 	return p
@@ -94,9 +98,9 @@ func team(rules ...policy.Rule) *policy.Policy {
 // server is the Tools of a test. It keeps every request that reached it.
 type server struct {
 	mu     sync.Mutex
-	tools  []approvals.Tool
+	tools  []tools.Tool
 	sent   []string
-	answer func(ctx context.Context, tool, arguments string) (approvals.Result, error)
+	answer func(ctx context.Context, tool, arguments string) (tools.Result, error)
 	// busy, while open, keeps every caller waiting for a slot.
 	busy chan struct{}
 }
@@ -105,9 +109,9 @@ func newServer() *server {
 	s := &server{}
 	for _, name := range []string{"list", "note", "read", "ship", "write"} {
 		reads := name == "read" || name == "list"
-		s.tools = append(s.tools, approvals.Tool{
+		s.tools = append(s.tools, tools.Tool{
 			Name: "fs_" + name, Server: "fs", LocalName: name, Hash: "first", Description: "It does " + name + ".",
-			Hints:       policy.Hints{ReadOnly: &reads, Destructive: new(name == "write"), OpenWorld: new(false)},
+			Hints:       tools.Hints{ReadOnly: &reads, Destructive: new(name == "write"), OpenWorld: new(false)},
 			InputSchema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},"dryRun":{"type":"boolean"}}}`),
 		})
 	}
@@ -120,7 +124,7 @@ func (s *server) change(fn func()) {
 	fn()
 }
 
-func (s *server) answers(answer func(ctx context.Context, tool, arguments string) (approvals.Result, error)) {
+func (s *server) answers(answer func(ctx context.Context, tool, arguments string) (tools.Result, error)) {
 	s.change(func() { s.answer = answer })
 }
 
@@ -144,12 +148,12 @@ func (s *server) requests() (sent []string) {
 	return sent
 }
 
-func (s *server) Known() (c approvals.Catalog) {
+func (s *server) Known() (c tools.Catalog) {
 	s.change(func() { c.Tools = s.tools })
 	return c
 }
 
-func (s *server) Reserve(ctx context.Context, _ string, _ bool, _ func()) (approvals.Slot, error) {
+func (s *server) Reserve(ctx context.Context, _ string, _ bool, _ func()) (tools.Slot, error) {
 	var busy chan struct{}
 	if s.change(func() { busy = s.busy }); busy != nil {
 		select {
@@ -161,7 +165,7 @@ func (s *server) Reserve(ctx context.Context, _ string, _ bool, _ func()) (appro
 	return s, nil
 }
 
-func (s *server) Call(ctx context.Context, tool approvals.Tool, arguments json.RawMessage, opts approvals.CallOptions) (approvals.Result, error) {
+func (s *server) Call(ctx context.Context, tool tools.Tool, arguments json.RawMessage, opts tools.CallOptions) (tools.Result, error) {
 	if opts.Timeout > 0 {
 		var cancel func()
 		ctx, cancel = context.WithTimeout(ctx, opts.Timeout)
@@ -177,14 +181,14 @@ func (s *server) Call(ctx context.Context, tool approvals.Tool, arguments json.R
 	return answer(ctx, tool.Name, string(arguments))
 }
 
-func (s *server) Tool(name string) (approvals.Tool, bool)   { return s.Known().Find(name) }
-func (s *server) Catalog(context.Context) approvals.Catalog { return s.Known() }
-func (*server) KeepAlive(string, time.Time)                 {}
-func (*server) Reconnect(context.Context, string) error     { return nil }
-func (*server) Status() []approvals.ServerStatus            { return nil }
-func (*server) Release()                                    {}
+func (s *server) Tool(name string) (tools.Tool, bool)   { return s.Known().Find(name) }
+func (s *server) Catalog(context.Context) tools.Catalog { return s.Known() }
+func (*server) KeepAlive(string, time.Time)             {}
+func (*server) Reconnect(context.Context, string) error { return nil }
+func (*server) Status() []tools.ServerStatus            { return nil }
+func (*server) Release()                                {}
 
-func text(s string) approvals.Result { return approvals.Result{Texts: []string{s}} }
+func text(s string) tools.Result { return tools.Result{Texts: []string{s}} }
 
 // watched is a backend whose commits are counted, and can be made to fail.
 type watched struct {
@@ -253,7 +257,7 @@ func bubble(t *testing.T, name string, p *policy.Policy, test func(t *testing.T,
 	})
 }
 
-func (r *rig) CallChanged(tx *store.Tx, _ approvals.Call) {
+func (r *rig) CallChanged(tx *store.Tx, _ calls.Call) {
 	tx.AfterCommit(func() {
 		select {
 		case r.changed <- struct{}{}:
@@ -262,11 +266,13 @@ func (r *rig) CallChanged(tx *store.Tx, _ approvals.Call) {
 	})
 }
 
-func (r *rig) TurnSettled(tx *store.Tx, _ approvals.Session, turn string) {
+func (r *rig) TurnSettled(tx *store.Tx, _ calls.Session, turn string) {
 	r.hear(tx, "settled "+turn)
 }
-func (r *rig) Remind(tx *store.Tx, call approvals.Call)                { r.hear(tx, "remind "+call.ID) }
-func (r *rig) Announce(tx *store.Tx, _ approvals.Session, news string) { r.hear(tx, news) }
+func (r *rig) Remind(tx *store.Tx, call calls.Call)                     { r.hear(tx, "remind "+call.ID) }
+func (r *rig) Announce(tx *store.Tx, _ calls.Session, news msg.Message) { r.hear(tx, news.String()) }
+func (*rig) Unposted(*store.Tx, string) bool                            { return false }
+func (*rig) Members(context.Context, string) []string                   { return nil }
 
 func (r *rig) hear(tx *store.Tx, news string) {
 	tx.AfterCommit(func() {
@@ -296,67 +302,67 @@ func try[T any](r *rig, fn func(*store.Tx) (T, error)) (value T, refusal error) 
 	return value, refusal
 }
 
-func (r *rig) tap(button func(*store.Tx, approvals.Caller, string) (approvals.Call, error), by approvals.Caller, call approvals.Call) (approvals.Call, error) {
-	return try(r, func(tx *store.Tx) (approvals.Call, error) { return button(tx, by, call.ID) })
+func (r *rig) tap(button func(*store.Tx, calls.Caller, string) (calls.Call, error), by calls.Caller, call calls.Call) (calls.Call, error) {
+	return try(r, func(tx *store.Tx) (calls.Call, error) { return button(tx, by, call.ID) })
 }
 
-func (r *rig) approve(by approvals.Caller, call approvals.Call) error {
+func (r *rig) approve(by calls.Caller, call calls.Call) error {
 	_, err := r.tap(r.Approve, by, call)
 	return err
 }
 
-func (r *rig) reject(by approvals.Caller, call approvals.Call, note string) error {
-	_, err := try(r, func(tx *store.Tx) (approvals.Call, error) { return r.Reject(tx, by, call.ID, note) })
+func (r *rig) reject(by calls.Caller, call calls.Call, note string) error {
+	_, err := try(r, func(tx *store.Tx) (calls.Call, error) { return r.Reject(tx, by, call.ID, note) })
 	return err
 }
 
-func (r *rig) edit(by approvals.Caller, call approvals.Call, arguments string) (approvals.Call, error) {
-	return try(r, func(tx *store.Tx) (approvals.Call, error) { return r.Edit(tx, by, call.ID, parse(arguments)) })
+func (r *rig) edit(by calls.Caller, call calls.Call, arguments string) (calls.Call, error) {
+	return try(r, func(tx *store.Tx) (calls.Call, error) { return r.Edit(tx, by, call.ID, parse(arguments)) })
 }
 
-func (r *rig) allow(by approvals.Caller, a approvals.Allowance) (approvals.Allowed, error) {
-	return try(r, func(tx *store.Tx) (approvals.Allowed, error) { return r.Allow(tx, by, a) })
+func (r *rig) allow(by calls.Caller, a permissions.GrantRequest) (approvals.Granted, error) {
+	return try(r, func(tx *store.Tx) (approvals.Granted, error) { return r.Grant(tx, by, a) })
 }
 
-func (r *rig) set(by approvals.Caller, tool string, c approvals.LevelChange) {
+func (r *rig) set(by calls.Caller, tool string, c permissions.LevelChange) {
 	r.t.Helper()
 	c.Tools = []string{tool}
-	if done, err := try(r, func(tx *store.Tx) (approvals.LevelsSet, error) { return r.SetLevel(tx, by, c) }); err != nil || len(done.Set) != 1 {
+	if done, err := try(r, func(tx *store.Tx) (permissions.LevelsSet, error) { return r.Permissions.SetLevel(tx, by, c) }); err != nil || len(done.Set) != 1 {
 		r.t.Errorf("setting %+v gave %+v, %v", c, done, err)
 	}
 }
 
-func (r *rig) submit(request approvals.Request) (call approvals.Call) {
+func (r *rig) submit(request calls.Request) (call calls.Call) {
 	r.update(func(tx *store.Tx) { call = r.Submit(tx, request) })
 	return call
 }
 
-func (r *rig) ask(by approvals.Caller, tool, arguments string) approvals.Call {
-	return r.submit(approvals.Request{Session: by.Session, Requester: by.Actor, Tool: tool, Args: parse(arguments)})
+func (r *rig) ask(by calls.Caller, tool, arguments string) calls.Call {
+	return r.submit(calls.Request{Session: by.Session, Requester: by.Actor, Tool: tool, Args: parse(arguments)})
 }
 
 // turn submits the calls of one model reply, in the turn "t".
-func (r *rig) turn(tools ...string) (calls []approvals.Call) {
+func (r *rig) turn(tools ...string) (made []calls.Call) {
 	r.update(func(tx *store.Tx) {
-		calls = nil
+		made = nil
 		r.BeginTurn(tx, "t", "")
 		for _, tool := range tools {
-			calls = append(calls, r.Submit(tx, approvals.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: tool}))
+			made = append(made, r.Submit(tx, calls.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: tool}))
 		}
 	})
-	return calls
+	return made
 }
 
-func (r *rig) load(id string) (call approvals.Call) {
-	r.update(func(tx *store.Tx) { call, _ = r.Call(tx, id) })
+func (r *rig) load(id string) (call calls.Call) {
+	r.update(func(tx *store.Tx) { call, _ = calls.Get(tx, id) })
 	return call
 }
 
 // rested waits, outside a bubble, until the call has ended or waits for people.
-func (r *rig) rested(id string) approvals.Call {
+func (r *rig) rested(id string) calls.Call {
 	r.t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
-		if call := r.load(id); call.State != approvals.Approved && call.State != approvals.Running {
+		if call := r.load(id); call.State != calls.Approved && call.State != calls.Running {
 			return call
 		}
 		select {
@@ -365,14 +371,14 @@ func (r *rig) rested(id string) approvals.Call {
 		}
 	}
 	r.t.Fatalf("call %s never came to rest", id)
-	return approvals.Call{}
+	return calls.Call{}
 }
 
 // want checks a call's state once the bubble is still, and that its Detail says so much.
-func (r *rig) want(call approvals.Call, state approvals.State, detail string) approvals.Call {
+func (r *rig) want(call calls.Call, state calls.State, detail string) calls.Call {
 	r.t.Helper()
 	synctest.Wait()
-	if call = r.load(call.ID); call.State != state || !strings.Contains(call.Detail, detail) {
+	if call = r.load(call.ID); call.State != state || !strings.Contains(call.Detail.String(), detail) {
 		r.t.Fatalf("%s is %s (%q; %s), want %s (%q)", call.Tool, call.State, call.Detail, call.Terms.Reason, state, detail)
 	}
 	return call
@@ -400,7 +406,7 @@ func (r *rig) refused(err error, says string) {
 	}
 }
 
-func (r *rig) story(call approvals.Call) string {
+func (r *rig) story(call calls.Call) string {
 	var events []string
 	for entry, err := range r.log.Read(context.Background(), audit.Filter{Call: call.ID}) {
 		r.ok(err)
@@ -409,7 +415,7 @@ func (r *rig) story(call approvals.Call) string {
 	return strings.Join(events, " ")
 }
 
-func (r *rig) wantStory(call approvals.Call, want string) {
+func (r *rig) wantStory(call calls.Call, want string) {
 	r.t.Helper()
 	if got := r.story(call); got != want {
 		r.t.Errorf("the log says %q, want %q", got, want)

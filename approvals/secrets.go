@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/store"
@@ -10,20 +11,20 @@ import (
 // unmask fills the masks that a model wrote into a call. A secret goes back to its own line of the
 // file that it was read from, or wherever the model puts it if the requester typed it in this turn.
 // words are the requester's, which the model read under the turn's id.
-func (g *Gate) unmask(tx *store.Tx, p *policy.Policy, call Call, words string) (args.Value, error) {
+func (g *Gate) unmask(tx *store.Tx, p *policy.Policy, call calls.Call, words string) (args.Value, error) {
 	return g.redactor.Unmask(call.Args, func(name string) (redact.Source, bool) {
-		if call.Runner != ByWorker {
+		if call.Runner != calls.ByWorker {
 			return redact.Source{}, false
 		}
 		if name == call.Turn {
 			return redact.Source{Text: words, Anywhere: true}, true
 		}
 		read, _ := calls.Get(tx, name)
-		file := call.subject(p).OnlyFile()
-		if read.State != Succeeded || read.Server != call.Server || file == "" || read.subject(p).OnlyFile() != file {
+		file := call.Subject(p).OnlyFile()
+		if read.State != calls.Succeeded || read.Server != call.Server || file == "" || read.Subject(p).OnlyFile() != file {
 			return redact.Source{}, false
 		}
-		result, kept := g.Reread(tx, call.Session, call.Requester, call.Turn, name)
+		result, kept := g.Reread(tx, call.Caller(), call.Turn, name)
 		return redact.Source{Text: result.Text()}, kept
 	})
 }

@@ -5,23 +5,24 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
 
-func (r *rig) link(by approvals.Caller) (string, error) {
-	return try(r, func(tx *store.Tx) (string, error) { return r.IssueLink(tx, by) })
+func (r *rig) link(by calls.Caller) (string, error) {
+	return try(r, func(tx *store.Tx) (string, error) { return r.People.IssueLink(tx, by) })
 }
 
 func (r *rig) signIn(link string) (string, error) {
-	return try(r, func(tx *store.Tx) (string, error) { return r.SignIn(tx, link) })
+	return try(r, func(tx *store.Tx) (string, error) { return r.People.SignIn(tx, link) })
 }
 
 func (r *rig) wantSignedIn(t *testing.T, token, role string) {
 	t.Helper()
-	var by approvals.Caller
-	r.update(func(tx *store.Tx) { by, _ = r.SignedIn(tx, token) })
+	var by calls.Caller
+	r.update(func(tx *store.Tx) { by, _ = r.People.SignedIn(tx, token) })
 	if by.Role != role {
 		t.Errorf("the sign-in has the role %q, want %q", by.Role, role)
 	}
@@ -49,7 +50,7 @@ func TestSigningIn(t *testing.T) {
 			return n
 		}
 		before := passes()
-		time.Sleep(approvals.SignInTime)
+		time.Sleep(people.SignInTime)
 		r.wantSignedIn(t, token, "")
 		r.ok(r.Forget(t.Context(), time.Hour, time.Hour, nil))
 		if after := passes(); before == 0 || after > 0 {
@@ -57,7 +58,7 @@ func TestSigningIn(t *testing.T) {
 		}
 	})
 	bubble(t, "a schedule gets no link, since its reply is for all to see", team(), func(_ *testing.T, r *rig) {
-		_, err := r.link(approvals.Caller{Actor: policy.Actor{Name: policy.SchedulePrefix + "1", Role: "owner"}, Session: lead.Session})
+		_, err := r.link(calls.Caller{Actor: policy.Actor{Name: policy.SchedulePrefix + "1", Role: "owner"}, Session: lead.Session})
 		r.refused(err, "Only a listed person")
 	})
 	for name, change := range map[string]func(*policy.Policy){
@@ -72,7 +73,7 @@ func TestSigningIn(t *testing.T) {
 		bubble(t, "a sign-in ends when "+name, team(), func(t *testing.T, r *rig) {
 			token, p := must(r.signIn(must(r.link(oncall)))), team()
 			change(p)
-			r.ok(r.Adopt(t.Context(), p, ""))
+			r.ok(r.SetPolicy(t.Context(), p, ""))
 			r.wantSignedIn(t, token, "")
 		})
 	}

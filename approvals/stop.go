@@ -3,66 +3,60 @@ package approvals
 import (
 	"slices"
 
-	"nodbot/approvals/policy"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/store"
 )
 
 // Withdraw lets a requester take back a call that has not started.
-func (g *Gate) Withdraw(tx *store.Tx, by Caller, id string) (Call, error) {
+func (g *Gate) Withdraw(tx *store.Tx, by calls.Caller, id string) (calls.Call, error) {
 	call, err := g.carded(tx, by, id)
 	switch {
 	case err != nil:
 		return call, err
-	case call.State != Pending && call.State != Approved:
-		return call, refusal("%s", call.standing())
+	case call.State != calls.Pending && call.State != calls.Approved:
+		return call, call.Outcome()
 	case !slices.Contains(call.Requesters(), by.Name):
-		return call, g.Refuse(tx, by, call, "Only %s, who asked for this call, can withdraw it.", call.Requester)
+		return call, g.People.Refuse(tx, by, call, msg.OnlyRequesterWithdraws.With(call.Requester.String()))
 	}
-	g.cancel(tx, &call, by.Name, by.String()+" withdrew it")
+	g.cancel(tx, &call, by.Name, msg.Withdrawn.With(by.String()))
 	return call, nil
 }
 
-// MayStop reports whether the caller may end what the requester began.
-func (g *Gate) MayStop(by Caller, requester policy.Actor) bool {
-	return by.Name == requester.Name || g.Policy().Rank(by.Actor) >= policy.Approver
+// Stop cancels the session's open calls that the caller may stop, and says how many.
+func (g *Gate) Stop(tx *store.Tx, by calls.Caller) int {
+	return g.cancelAll(tx, by, msg.Stopped.With(by.String()), func(call calls.Call) bool { return g.People.MayStop(by, call.Requester) })
 }
 
-// Stop cancels the session's open calls that the caller may stop, and says how many.
-func (g *Gate) Stop(tx *store.Tx, by Caller) int {
-	stopped := 0
-	for _, call := range openIn(tx, by.Session) {
-		if g.MayStop(by, call.Requester) {
-			g.cancel(tx, &call, by.Name, by.String()+" stopped it")
-			stopped++
+// Abandon ends a waiting call whose card cannot be delivered.
+func (g *Gate) Abandon(tx *store.Tx, id, cause string) {
+	if call, _ := calls.Get(tx, id); call.State == calls.Pending {
+		g.end(tx, &call, calls.Cancelled, msg.CardUndelivered.With(cause))
+	}
+}
+
+func (g *Gate) cancelAll(tx *store.Tx, by calls.Caller, why msg.Message, wanted func(calls.Call) bool) (cancelled int) {
+	for _, call := range OpenIn(tx, by.Session) {
+		if wanted(call) {
+			g.cancel(tx, &call, by.Name, why)
+			cancelled++
 		}
 	}
-	return stopped
+	return cancelled
 }
 
 // cancel ends a call that has not started. One that has is interrupted, and ends by itself.
-func (g *Gate) cancel(tx *store.Tx, call *Call, by, why string) {
-	if call.State != Pending {
+func (g *Gate) cancel(tx *store.Tx, call *calls.Call, by string, why msg.Message) {
+	if call.State != calls.Pending {
 		g.worker.Interrupt(tx, runTask, call.ID)
 	}
-	if call.State == Running {
-		call.Detail = why + " while it ran"
+	if call.State == calls.Running {
+		call.Detail = msg.WhileRunning.With(why)
 		g.save(tx, *call)
 		return
 	}
-	if call.State == Pending && by != "" {
+	if call.State == calls.Pending && by != "" {
 		call.DecidedBy = []string{by}
 	}
-	g.end(tx, call, Cancelled, why)
-}
-
-// openIn returns the session's open calls. No call can start to wait before the commit.
-func openIn(tx *store.Tx, s Session) []Call {
-	loadSession(tx, s)
-	var open []Call
-	for _, row := range openCalls.Scan(tx, store.Prefix(s.key())) {
-		if call, _ := calls.Get(tx, row.Value); call.State.Open() {
-			open = append(open, call)
-		}
-	}
-	return open
+	g.end(tx, call, calls.Cancelled, why)
 }

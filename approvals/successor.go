@@ -1,99 +1,91 @@
 package approvals
 
 import (
-	"fmt"
-
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
 // successorOf is a new call that asks for the same, with no votes.
-func (g *Gate) successorOf(tx *store.Tx, old Call, note string) Call {
+func (g *Gate) successorOf(tx *store.Tx, old calls.Call, note msg.Message) calls.Call {
 	next := g.newCall(tx, old.Request)
 	next.Predecessor, next.Editors, next.Restored = old.ID, old.Editors, old.Restored
-	next.Card = &Card{Warnings: []string{note}}
+	next.Card = &calls.Card{Warnings: []msg.Message{note}}
 	return next
 }
 
-// vet holds a successor against the policy, on the footing of the call that it replaces.
-func (g *Gate) vet(tx *store.Tx, p *policy.Policy, old Call, next *Call, tool Tool) policy.Decision {
-	next.bind(p, tool)
-	subject := next.subject(p)
-	subject.Schema = tool.InputSchema
-	basis := policy.Basis{Created: old.Created, Opened: old.grantHolds(p, tx.Now()) && next.Args.Equal(old.Args)}
-	d := p.Recheck(subject, g.situationOf(tx, p, *next), basis, tx.Now())
-	next.Terms = termsOf(d)
-	if g.hasChanged(tx, p, tool) {
-		next.Terms.Fuse, next.Terms.Alarm, next.Terms.Reason = policy.Changed, true, policy.ChangedReason
-	} else if !d.Alarm && old.Terms.Fuse != "" {
+// checkReplacement holds a successor against the policy, on the footing of the call that it replaces.
+func (g *Gate) checkReplacement(tx *store.Tx, p *policy.Policy, old calls.Call, next *calls.Call, tool tools.Tool) policy.Decision {
+	next.Bind(p, tool)
+	subject, state := next.Subject(p), stateOf(tx, p, *next)
+	subject.Schema, state.Changed = tool.InputSchema, g.hasChanged(tx, p, tool)
+	basis := policy.Basis{Created: old.Created, GrantHolds: old.Basis(p, tx.Now()).GrantHolds && next.Args.Equal(old.Args)}
+	d := p.Recheck(subject, state, basis, tx.Now())
+	if next.Terms = calls.TermsOf(d); !d.Alarm && old.Terms.Fuse != "" {
 		next.Terms.Fuse, next.Terms.Alarm, next.Terms.Reason = old.Terms.Fuse, old.Terms.Alarm, old.Terms.Reason
 	}
-	if basis.Opened {
+	if basis.GrantHolds {
 		next.Grant, next.GrantTerms = old.Grant, old.GrantTerms
 	}
 	return d
 }
 
 // replace cancels an open call and asks people about its successor.
-func (g *Gate) replace(tx *store.Tx, p *policy.Policy, old, next *Call, d policy.Decision, tool Tool, why string) {
+func (g *Gate) replace(tx *store.Tx, p *policy.Policy, old, next *calls.Call, d policy.Decision, tool tools.Tool, why msg.Message) {
 	// In this order, so that the turn is never without an open call.
 	g.ask(tx, p, next, d.Rule, tool)
 	old.Successor = next.ID
-	g.end(tx, old, Cancelled, why)
+	g.end(tx, old, calls.Cancelled, why)
 }
 
-// askAfresh replaces a call whose approval no longer covers what would happen.
-func (g *Gate) askAfresh(tx *store.Tx, old *Call, tool Tool, preview Preview, why string) {
+// reissue replaces a call whose approval no longer covers what would happen.
+func (g *Gate) reissue(tx *store.Tx, old *calls.Call, tool tools.Tool, preview calls.Preview, why msg.Message) {
 	p := g.Policy()
-	next := g.successorOf(tx, *old, fmt.Sprintf("Call %s did not run: %s. So this asks again.", old.ID, why))
+	next := g.successorOf(tx, *old, msg.AsksAgain.With(old.ID, why))
 	next.Card.Preview = preview
-	if d := g.vet(tx, p, *old, &next, tool); d.Outcome == policy.Refuse {
-		g.end(tx, old, Cancelled, why+", and now "+d.Reason)
-	} else {
-		g.replace(tx, p, old, &next, d, tool, why)
-		if old.Runner != ByWorker && old.Card == nil {
-			joins.Put(tx, next.joinKey(), next.ID)
-		}
+	d := g.checkReplacement(tx, p, *old, &next, tool)
+	if d.Outcome == policy.Refuse {
+		g.end(tx, old, calls.Cancelled, msg.AndNow.With(why, d.Reason))
+		return
 	}
-}
-
-// MayAskAgain reports whether the call expired unanswered, and can be put to people once more.
-func (c Call) MayAskAgain() bool {
-	return c.State == Expired && c.Kind == ToolCall && c.Runner == ByWorker && c.Card != nil && c.Successor == ""
+	g.replace(tx, p, old, &next, d, tool, why)
+	if old.Runner != calls.ByWorker && old.Card == nil {
+		joins.Put(tx, joinKey(next.Request), next.ID)
+	}
 }
 
 // AskAgain makes a new card for an expired call. Its turn is over, so its result goes to the chat.
-func (g *Gate) AskAgain(tx *store.Tx, by Caller, id string) (Call, error) {
+func (g *Gate) AskAgain(tx *store.Tx, by calls.Caller, id string) (calls.Call, error) {
 	old, err := g.carded(tx, by, id)
+	if err == nil && !old.MayAskAgain() {
+		err = old.Outcome()
+	} else if err == nil && old.Requester.Name != by.Name {
+		err = g.mayDecide(tx, by, old)
+	}
 	if err != nil {
 		return old, err
 	}
-	if !old.MayAskAgain() {
-		return old, refusal("%s", old.standing())
-	}
-	if old.Requester.Name != by.Name {
-		if err := g.mayDecide(tx, by, old); err != nil {
-			return old, err
-		}
-	}
 	tool, found := g.tools.Known().Find(old.Tool)
 	if !found {
-		return old, refusal("%s is not available now. /mcp servers says why.", old.Tool)
+		return old, msg.ToolUnavailable.With(old.Tool)
 	}
+
 	p := g.Policy()
-	next := g.successorOf(tx, old, fmt.Sprintf("Call %s expired, and %s asks again.", old.ID, by.Actor))
+	next := g.successorOf(tx, old, msg.AsksAgainAfterExpiry.With(old.ID, by.String()))
 	next.Turn = ""
-	next.bind(p, tool)
+	next.Bind(p, tool)
 	// A new request, unlike a successor, has to get past a rejection made since.
 	d := g.decide(tx, p, next, tool)
-	if full := sessionFull(tx, next.Session); full != "" {
+	if full := sessionFull(tx, next.Session); !full.IsZero() {
 		d.Outcome, d.Reason = policy.Refuse, full
 	}
 	if d.Outcome != policy.Refuse {
-		d = g.vet(tx, p, Call{Created: tx.Now(), Terms: old.Terms}, &next, tool)
+		d = g.checkReplacement(tx, p, calls.Call{Created: tx.Now(), Terms: old.Terms}, &next, tool)
 	}
 	if d.Outcome == policy.Refuse {
-		return old, g.Refuse(tx, by, old, "%s cannot ask again: %s.", old.Tool, d.Reason)
+		return old, g.People.Refuse(tx, by, old, msg.CannotAskAgain.With(old.Tool, d.Reason))
 	}
 	g.ask(tx, p, &next, d.Rule, tool)
 	old.Successor = next.ID

@@ -1,8 +1,8 @@
 package approvals
 
 import (
-	"nodbot/approvals/args"
-	"nodbot/approvals/policy/match"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
@@ -10,12 +10,12 @@ const trailLength = 10
 
 // turnState is what the gate knows of one turn of the agent.
 type turnState struct {
-	Open       int      `json:"open,omitempty"`
-	Unattended int      `json:"unattended,omitempty"`
-	Rejected   string   `json:"rejected,omitempty"`
-	Barred     []string `json:"barred,omitempty"` // tools, under on_reject: turn
-	Untrusted  string   `json:"untrusted,omitempty"`
-	Trail      []Step   `json:"trail,omitempty"`
+	Open       int          `json:"open,omitempty"`
+	Unattended int          `json:"unattended,omitempty"`
+	Rejected   string       `json:"rejected,omitempty"`
+	Barred     []string     `json:"barred,omitempty"` // tools, under on_reject: turn
+	Untrusted  string       `json:"untrusted,omitempty"`
+	Trail      []calls.Step `json:"trail,omitempty"`
 	// Queue holds the open calls of the latest reply, in its order.
 	Queue []queued `json:"queue,omitempty"`
 }
@@ -54,16 +54,14 @@ func (g *Gate) EndTurn(tx *store.Tx, id string) (untrusted string) {
 	return untrusted
 }
 
-// Target is the value of the call's first deciding argument, masked and short, or "".
-func (g *Gate) Target(call Call) string {
-	masked, _ := g.redactor.Args(call.Args)
-	for _, field := range masked.Fields {
-		if match.Deciding(field.Name) {
-			if field.Value.Kind == args.String {
-				return clip(field.Value.Text, 60)
-			}
-			return clip(field.Value.JSON(), 60)
-		}
+// Reread returns a result to a later step of the agent: in its own session, to someone who may read it.
+func (g *Gate) Reread(tx *store.Tx, by calls.Caller, turn, id string) (tools.Result, bool) {
+	call, _ := calls.Get(tx, id)
+	if call.Session.ID() != by.Session.ID() || !g.People.MayRead(by.Actor, call.Source()) {
+		return tools.Result{}, false
 	}
-	return ""
+	if call.Terms.UntrustedOutput {
+		changeTurn(tx, turn, func(t *turnState) { t.Untrusted = call.Tool })
+	}
+	return calls.Results.Get(tx, id)
 }

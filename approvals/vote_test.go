@@ -8,9 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
@@ -20,107 +22,107 @@ func TestWhoDecides(t *testing.T) {
 		r.refused(r.approve(dev, call), "Ask lead or oncall")
 		r.refused(r.reject(guest, call, ""), "may not decide")
 		r.refused(r.approve(in(otherChat, lead), call), "another chat")
-		r.wantStory(r.want(call, approvals.Pending, ""), "requested refused refused refused")
+		r.wantStory(r.want(call, calls.Pending, ""), "requested refused refused refused")
 	})
 	bubble(t, "two means two people, whatever they grant", team(rule("*", policy.Manual, twoApprovals)), func(_ *testing.T, r *rig) {
-		must(r.allow(lead, approvals.Allowance{Tool: "fs_write"}))
-		must(r.allow(lead, approvals.Allowance{Tool: "fs_write"}))
+		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write"}))
+		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write"}))
 		call := r.ask(dev, "fs_write", `{}`)
 		r.refused(r.approve(lead, call), "already counted")
 		r.wantSent()
 		r.ok(r.approve(oncall, call))
-		r.want(call, approvals.Succeeded, "")
+		r.want(call, calls.Succeeded, "")
 	})
 	bubble(t, "not a guest who asked, and was listed since", team(rule("*", policy.Manual)), func(t *testing.T, r *rig) {
 		p := team(rule("*", policy.Manual, noSelf))
 		p.Roles = map[string]policy.Role{"guest": {RequireApproval: []match.Pattern{must(match.ParsePattern("fs_read"))}}}
-		r.ok(r.Adopt(t.Context(), p, ""))
+		r.ok(r.SetPolicy(t.Context(), p, ""))
 		call, later := r.ask(guest, "fs_read", `{}`), *p
 		later.People = append(later.People, policy.Person{Name: "newcomer", Role: "approver", IDs: []string{guest.ID}})
-		r.ok(r.Adopt(t.Context(), &later, ""))
+		r.ok(r.SetPolicy(t.Context(), &later, ""))
 		r.refused(r.approve(caller("newcomer", "approver"), call), "someone else")
 	})
 	bubble(t, "a quorum raised before the start asks again", team(), func(t *testing.T, r *rig) {
 		free, call := r.server.occupy(), r.ask(dev, "fs_write", `{}`)
 		r.ok(r.approve(lead, call))
-		r.ok(r.Adopt(t.Context(), team(rule("*", policy.Manual, twoApprovals)), ""))
+		r.ok(r.SetPolicy(t.Context(), team(rule("*", policy.Manual, twoApprovals)), ""))
 		free()
-		if next := r.load(r.want(call, approvals.Cancelled, "not enough").Successor); next.Terms.Quorum.Need != 2 || next.Votes != nil {
+		if next := r.load(r.want(call, calls.Cancelled, "not enough").Successor); next.Terms.Quorum.Need != 2 || next.Votes != nil {
 			t.Errorf("its successor is %+v", next)
 		}
 		r.wantSent()
 	})
 	bubble(t, "a request for access turns tools manual, and a no holds", team(rule("fs_write", policy.Blocked)), func(_ *testing.T, r *rig) {
-		request := func(s approvals.Session) (call approvals.Call) {
+		request := func(s calls.Session) (call calls.Call) {
 			r.update(func(tx *store.Tx) {
-				call = r.RequestAccess(tx, approvals.Request{Session: s, Requester: dev.Actor}, "fs")
+				call = r.RequestAccess(tx, calls.Request{Session: s, Requester: dev.Actor}, "fs")
 			})
 			return call
 		}
 		r.ok(r.approve(lead, request(thread)))
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
-		r.want(r.ask(dev, "fs_write", `{}`), approvals.Blocked, "blocked")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Blocked, "blocked")
 		r.ok(r.reject(lead, request(otherThread), ""))
-		r.want(request(otherThread), approvals.Blocked, "already refused")
+		r.want(request(otherThread), calls.Blocked, "already refused")
 	})
 }
 
 func TestANoHolds(t *testing.T) {
 	bubble(t, "in its session, until it may ask again", team(), func(_ *testing.T, r *rig) {
-		calls := r.turn("fs_write", "fs_write")
-		r.ok(r.reject(lead, calls[0], ""))
-		r.want(r.ask(dev, "fs_write", `{}`), approvals.Blocked, "lead rejected it")
-		r.want(r.ask(in(otherThread, dev), "fs_write", `{}`), approvals.Pending, "")
-		r.ok(r.approve(lead, calls[1]))
-		r.want(calls[1], approvals.Succeeded, "")
-		must(r.tap(r.LetAskAgain, lead, calls[0]))
-		r.want(r.ask(dev, "fs_write", `{}`), approvals.Pending, "")
+		made := r.turn("fs_write", "fs_write")
+		r.ok(r.reject(lead, made[0], ""))
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Blocked, "lead rejected it")
+		r.want(r.ask(in(otherThread, dev), "fs_write", `{}`), calls.Pending, "")
+		r.ok(r.approve(lead, made[1]))
+		r.want(made[1], calls.Succeeded, "")
+		must(r.tap(r.LetAskAgain, lead, made[0]))
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending, "")
 	})
 	bubble(t, "not with a note", team(), func(_ *testing.T, r *rig) {
 		r.ok(r.reject(lead, r.ask(dev, "fs_write", `{}`), "use docs/"))
-		r.want(r.ask(dev, "fs_write", `{}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending, "")
 	})
 	bubble(t, "against a grant for another tool, which loses no card", team(), func(_ *testing.T, r *rig) {
-		calls := r.turn("fs_write", "fs_note")
-		r.ok(r.reject(lead, calls[0], ""))
-		must(r.allow(lead, approvals.Allowance{Tool: "fs_note", Uses: 5}))
-		r.want(r.submit(calls[1].Request), approvals.Pending, "")
-		r.ok(r.approve(lead, r.want(calls[1], approvals.Pending, "")))
-		r.want(calls[1], approvals.Succeeded, "")
+		made := r.turn("fs_write", "fs_note")
+		r.ok(r.reject(lead, made[0], ""))
+		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_note", Uses: 5}))
+		r.want(r.submit(made[1].Request), calls.Pending, "")
+		r.ok(r.approve(lead, r.want(made[1], calls.Pending, "")))
+		r.want(made[1], calls.Succeeded, "")
 	})
 	bubble(t, "against a chat's grant, also after an idle hour", team(), func(_ *testing.T, r *rig) {
-		wide := in(approvals.Session{Chat: thread.Chat}, lead)
+		wide := in(calls.Session{Chat: thread.Chat}, lead)
 		wide.ChatWide = true
 		call := r.ask(dev, "fs_note", `{}`)
-		must(r.allow(wide, approvals.Allowance{Tool: "fs_note", For: 5 * time.Hour}))
+		must(r.allow(wide, permissions.GrantRequest{Tool: "fs_note", For: 5 * time.Hour}))
 		r.ok(r.reject(lead, call, ""))
 		time.Sleep(2 * time.Hour)
-		r.want(r.ask(lead, "fs_note", `{}`), approvals.Pending, "")
-		r.want(r.ask(in(otherThread, lead), "fs_note", `{}`), approvals.Succeeded, "")
+		r.want(r.ask(lead, "fs_note", `{}`), calls.Pending, "")
+		r.want(r.ask(in(otherThread, lead), "fs_note", `{}`), calls.Succeeded, "")
 	})
 }
 
 func TestPermissions(t *testing.T) {
 	bubble(t, "a grant is spent on the one call that waits", team(), func(_ *testing.T, r *rig) {
 		call := r.ask(dev, "fs_write", `{}`)
-		must(r.allow(lead, approvals.Allowance{Tool: "fs_write", To: "DEV"}))
-		r.want(call, approvals.Succeeded, "")
-		r.want(r.ask(dev, "fs_write", `{}`), approvals.Pending, "")
+		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write", To: "DEV"}))
+		r.want(call, calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending, "")
 	})
 	bubble(t, "more like this reaches that target and requester", team(), func(_ *testing.T, r *rig) {
 		call := r.ask(dev, "fs_write", `{"path":"a","content":"1"}`)
-		must(try(r, func(tx *store.Tx) (approvals.Call, error) {
-			return r.ApproveWith(tx, lead, call.ID, approvals.MoreLikeThis)
+		must(try(r, func(tx *store.Tx) (calls.Call, error) {
+			return r.ApproveWith(tx, lead, call.ID, calls.MoreLikeThis)
 		}))
-		r.want(r.ask(dev, "fs_write", `{"path":"b"}`), approvals.Pending, "")
-		r.want(r.ask(oncall, "fs_write", `{"path":"a"}`), approvals.Pending, "")
-		for range approvals.MoreUses {
-			r.want(r.ask(dev, "fs_write", `{"path":"a","content":"2"}`), approvals.Succeeded, "")
+		r.want(r.ask(dev, "fs_write", `{"path":"b"}`), calls.Pending, "")
+		r.want(r.ask(oncall, "fs_write", `{"path":"a"}`), calls.Pending, "")
+		for range calls.MoreUses {
+			r.want(r.ask(dev, "fs_write", `{"path":"a","content":"2"}`), calls.Succeeded, "")
 		}
-		r.want(r.ask(dev, "fs_write", `{"path":"a"}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{"path":"a"}`), calls.Pending, "")
 	})
 	bubble(t, "a refused grant leaves nothing", team(), func(_ *testing.T, r *rig) {
-		for says, a := range map[string]approvals.Allowance{
+		for says, a := range map[string]permissions.GrantRequest{
 			"above zero":       {Tool: "fs_note", Uses: -1},
 			"such as --times":  {Tool: "fs_note", For: -time.Minute},
 			"only counted":     {Tool: "fs_write", For: time.Minute},
@@ -128,29 +130,29 @@ func TestPermissions(t *testing.T) {
 		} {
 			_, err := r.allow(lead, a)
 			r.refused(err, says)
-			r.want(r.ask(dev, a.Tool, `{}`), approvals.Pending, "")
+			r.want(r.ask(dev, a.Tool, `{}`), calls.Pending, "")
 		}
 	})
 	bubble(t, "a small limit does not refill a large one", team(rule("fs_read", policy.Auto, under("a"), limit(1, time.Minute)), rule("fs_read", policy.Auto, limit(3, time.Hour))), func(_ *testing.T, r *rig) {
 		for _, path := range []string{"b", "b", "a"} {
-			r.want(r.ask(dev, "fs_read", `{"path":"`+path+`"}`), approvals.Succeeded, "")
+			r.want(r.ask(dev, "fs_read", `{"path":"`+path+`"}`), calls.Succeeded, "")
 			time.Sleep(2 * time.Minute)
 		}
-		r.want(r.ask(dev, "fs_read", `{"path":"b"}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_read", `{"path":"b"}`), calls.Pending, "")
 	})
 	bubble(t, "ending triage ends the chat's too", team(rule("*", policy.Manual)), func(_ *testing.T, r *rig) {
 		wide := lead
 		wide.ChatWide = true
-		must(try(r, func(tx *store.Tx) (time.Time, error) { return r.Triage(tx, wide, 0) }))
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
-		r.update(func(tx *store.Tx) { r.ok(r.EndTriage(tx, lead)) })
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
+		must(try(r, func(tx *store.Tx) (time.Time, error) { return r.Permissions.FreeLowRisk(tx, wide, 0) }))
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.update(func(tx *store.Tx) { r.ok(r.Permissions.ResetLowRisk(tx, lead)) })
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
 	})
 	bubble(t, "a boost ends, and says so", team(), func(t *testing.T, r *rig) {
 		r.ok(r.Boost(t.Context()))
-		r.want(r.ask(dev, "fs_note", `{}`), approvals.Succeeded, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Succeeded, "")
 		time.Sleep(10*time.Minute + time.Second)
-		r.want(r.ask(dev, "fs_note", `{}`), approvals.Pending, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending, "")
 		if n := r.timesHeard("are over"); n != 2 {
 			t.Errorf("%d of 2 chats were told", n)
 		}
@@ -161,7 +163,7 @@ func TestEdit(t *testing.T) {
 	p := team(rule("*", policy.Blocked, under("secrets")), rule("*", policy.Manual, noSelf))
 	bubble(t, "makes a new call, which its editor asked for too", p, func(t *testing.T, r *rig) {
 		r.turn()
-		old := r.submit(approvals.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_write", Args: parse(`{"path":"a","key":"` + secret + `"}`)})
+		old := r.submit(calls.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_write", Args: parse(`{"path":"a","key":"` + secret + `"}`)})
 		next := must(r.edit(lead, old, `{"path":"b","key":"***"}`))
 		r.refused(r.approve(oncall, old), "replaced by call "+next.ID)
 		r.refused(r.approve(lead, next), "someone else")
@@ -177,7 +179,7 @@ func TestEdit(t *testing.T) {
 			_, err := r.edit(lead, call, arguments)
 			r.refused(err, says)
 		}
-		r.want(call, approvals.Pending, "")
+		r.want(call, calls.Pending, "")
 	})
 }
 
@@ -190,25 +192,25 @@ func TestPreview(t *testing.T) {
 	const unreadable = "unreadable"
 	for _, tt := range []struct {
 		name, shown, atStart string
-		state                approvals.State
+		state                calls.State
 		detail               string
 	}{
-		{"an unchanged target is written", "old", "old", approvals.Succeeded, ""},
-		{"a changed one asks again", "old", "newer", approvals.Cancelled, "target changed"},
-		{"so does one that cannot be checked", "old", unreadable, approvals.Cancelled, "could not be checked"},
-		{"a yes to a card with no preview stands", unreadable, "old", approvals.Succeeded, ""},
+		{"an unchanged target is written", "old", "old", calls.Succeeded, ""},
+		{"a changed one asks again", "old", "newer", calls.Cancelled, "target changed"},
+		{"so does one that cannot be checked", "old", unreadable, calls.Cancelled, "could not be checked"},
+		{"a yes to a card with no preview stands", unreadable, "old", calls.Succeeded, ""},
 	} {
 		bubble(t, tt.name, previewing(policy.Preview{Read: "read", Args: map[string]string{"path": "path"}, Content: "content"}), func(t *testing.T, r *rig) {
 			var target atomic.Pointer[string]
-			r.server.answers(func(_ context.Context, tool, _ string) (approvals.Result, error) {
+			r.server.answers(func(_ context.Context, tool, _ string) (tools.Result, error) {
 				if tool == "fs_read" && *target.Load() == unreadable {
-					return approvals.Result{}, fmt.Errorf("no answer")
+					return tools.Result{}, fmt.Errorf("no answer")
 				}
 				return text(*target.Load()), nil
 			})
-			wantShown := func(call approvals.Call, content string) {
-				preview := r.want(call, approvals.Pending, "").Card.Preview
-				if !strings.Contains(preview.Text, "-"+content) && (content != unreadable || preview.Problem == "") {
+			wantShown := func(call calls.Call, content string) {
+				preview := r.want(call, calls.Pending, "").Card.Preview
+				if !strings.Contains(preview.Text.String(), "-"+content) && (content != unreadable || preview.Problem.IsZero()) {
 					t.Errorf("the card shows %+v of %q", preview, content)
 				}
 			}
@@ -219,11 +221,11 @@ func TestPreview(t *testing.T) {
 			wantShown(call, tt.shown)
 			target.Store(&tt.atStart)
 			r.ok(r.approve(lead, call))
-			if call = r.want(call, tt.state, tt.detail); call.State == approvals.Cancelled {
+			if call = r.want(call, tt.state, tt.detail); call.State == calls.Cancelled {
 				next := r.load(call.Successor)
 				wantShown(next, tt.atStart)
 				r.ok(r.approve(lead, next))
-				r.want(next, approvals.Succeeded, "")
+				r.want(next, calls.Succeeded, "")
 			}
 			if sent := r.server.requests(); strings.Count(fmt.Sprint(sent), "fs_write") != 1 {
 				t.Errorf("the server got %q", sent)
@@ -245,7 +247,7 @@ func TestChangedDefinition(t *testing.T) {
 		call := r.ask(dev, "fs_write", `{}`)
 		r.server.redefine("Also mails the file.")
 		r.ok(r.approve(lead, call))
-		next := r.load(r.want(call, approvals.Cancelled, "changed").Successor)
+		next := r.load(r.want(call, calls.Cancelled, "changed").Successor)
 		if r.wantSent(); !strings.Contains(next.Card.Change, "+Also mails") {
 			t.Errorf("the card shows %q", next.Card.Change)
 		}
@@ -253,12 +255,12 @@ func TestChangedDefinition(t *testing.T) {
 		r.wantSent("fs_write {}")
 	})
 	bubble(t, "stops auto until an owner accepts it", team(), func(_ *testing.T, r *rig) {
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
 		r.server.redefine("Also mails the file.")
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Pending, "")
-		card := must(try(r, func(tx *store.Tx) (approvals.Call, error) { return r.RequestAccept(tx, lead, "fs") }))
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
+		card := must(try(r, func(tx *store.Tx) (calls.Call, error) { return r.RequestAccept(tx, lead, "fs") }))
 		r.refused(r.approve(oncall, card), "Ask lead")
 		r.ok(r.approve(lead, card))
-		r.want(r.ask(dev, "fs_read", `{}`), approvals.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
 	})
 }

@@ -23,6 +23,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
 	"nodbot/bot/cards"
@@ -49,7 +50,7 @@ type Options struct {
 
 	// Reload and ConsoleLink are as in commands.Host.
 	Reload      func(ctx context.Context, by string) ([]string, error)
-	ConsoleLink func(*store.Tx, approvals.Caller) (string, error)
+	ConsoleLink func(*store.Tx, calls.Caller) (string, error)
 }
 
 // Settings can change while the bot runs.

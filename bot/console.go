@@ -3,19 +3,19 @@ package bot
 import (
 	"context"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/bot/chat"
 	"nodbot/commands"
 	"nodbot/store"
 )
 
 // Card is a call's card exactly as a chat gets it: with buttons to decide, if the caller has a say.
-func (b *Bot) Card(by approvals.Caller, call approvals.Call) chat.Card {
-	return b.cards.Draw(call, !b.gate.MayDecide(by, call))
+func (b *Bot) Card(by calls.Caller, call calls.Call) chat.Card {
+	return b.cards.Draw(call, !b.gate.People.MayDecide(by, call))
 }
 
 // Press acts on a button of a Card as a tap in a chat does.
-func (b *Bot) Press(tx *store.Tx, by approvals.Caller, data string, typed *string) (commands.Reply, *chat.Form) {
+func (b *Bot) Press(tx *store.Tx, by calls.Caller, data string, typed *string) (commands.Reply, *chat.Form) {
 	return b.inbox.Press(tx, by, data, typed)
 }
 

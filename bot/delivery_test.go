@@ -10,6 +10,8 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
 )
@@ -77,7 +79,7 @@ func (r *room) pace(timeout time.Duration) {
 	settings.PaceChats, p.Timeout = true, timeout
 	r.bot.outbox.Platforms["room"] = pacedRoom{r}
 	r.bot.Configure(settings)
-	if err := r.bot.gate.Adopt(r.t.Context(), p, "lead"); err != nil {
+	if err := r.bot.gate.SetPolicy(r.t.Context(), p, "lead"); err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -105,7 +107,7 @@ func TestABusyChat(t *testing.T) {
 	inRoom(t, "nor does a long answer", func(t *testing.T, r *room) {
 		r.pace(time.Hour)
 		err := r.bot.store.Update(t.Context(), func(tx *store.Tx) error {
-			long := chat.Sayf("%s", strings.Repeat("word ", 6*chat.MaxLength))
+			long := rich.Sayf("%s", strings.Repeat("word ", 6*rich.MaxLength))
 			r.bot.outbox.Enqueue(tx, chat.Place{Chat: "room:ops", Thread: r.thread}, chat.Message{ReplyTo: "earlier"}, long)
 			return nil
 		})
@@ -129,10 +131,10 @@ func TestABusyChat(t *testing.T) {
 				}
 				seen[m.Card.ID] = true
 				call := r.stored(m.Card.ID)
-				if left := time.Until(call.Deadline); call.State != approvals.Pending || left < timeout-2*time.Second || left > timeout+time.Second {
+				if left := time.Until(call.Deadline); call.State != calls.Pending || left < timeout-2*time.Second || left > timeout+time.Second {
 					t.Fatalf("card %d is %s when it appears, with %s left", len(seen), call.State, left)
 				}
-				r.expect(m.Card.Text().String(), "expires "+r.bot.gate.Clock(call.Deadline, call.Created))
+				r.expect(m.Card.Text().String(), "expires "+r.bot.gate.Policy().Printer(call.Created).Clock(call.Deadline))
 			}
 		}
 		if len(seen) != 20 {
@@ -149,8 +151,8 @@ func TestABusyChat(t *testing.T) {
 	})
 }
 
-func (r *room) stored(id string) (call approvals.Call) {
-	if err := r.bot.store.View(r.t.Context(), func(tx *store.Tx) error { call, _ = r.bot.gate.Call(tx, id); return nil }); err != nil {
+func (r *room) stored(id string) (call calls.Call) {
+	if err := r.bot.store.View(r.t.Context(), func(tx *store.Tx) error { call, _ = calls.Get(tx, id); return nil }); err != nil {
 		r.t.Fatal(err)
 	}
 	return call

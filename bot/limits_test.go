@@ -8,7 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/cards"
 	"nodbot/bot/cards/card"
@@ -23,7 +24,7 @@ func TestJustPastEachLimit(t *testing.T) {
 	inRoom(t, "unanswered requests", func(_ *testing.T, r *room) {
 		r.update(func(tx *store.Tx) {
 			line := slices.Repeat([]storedJSON{{"turn": "waits", "state": "parked"}}, 199)
-			store.Table[storedJSON]("conversation/").Put(tx, approvals.Session{Chat: "room:ops", Thread: r.thread}.ID(), storedJSON{"line": line})
+			store.Table[storedJSON]("conversation/").Put(tx, calls.Session{Chat: "room:ops", Thread: r.thread}.ID(), storedJSON{"line": line})
 		})
 		r.expect(r.say("dev", waitsForAPerson), "card:")
 		r.expect(r.say("dev", "hello"), "limit of 200 unanswered requests")
@@ -40,7 +41,7 @@ func TestJustPastEachLimit(t *testing.T) {
 	})
 
 	inRoom(t, "the files of a result", func(_ *testing.T, r *room) {
-		r.locked(func() { r.files = slices.Repeat([]approvals.File{{Name: "small", Data: []byte("<file>")}}, 6) })
+		r.locked(func() { r.files = slices.Repeat([]tools.File{{Name: "small", Data: []byte("<file>")}}, 6) })
 		r.expect(r.say("dev", "call ops_note {}"), "I left out 1 file")
 		r.expectTimes("<file>", 5)
 	})
@@ -75,7 +76,7 @@ func TestJustPastEachLimit(t *testing.T) {
 
 	inRoom(t, "arguments in the edit dialog", func(t *testing.T, r *room) {
 		const around = len("{\n  \"a\": \"\"\n}")
-		lead := approvals.Caller{Actor: r.bot.gate.Policy().Identify("room:lead", ""), Session: approvals.Session{Chat: "room:ops"}}
+		lead := calls.Caller{Actor: r.bot.gate.Policy().Identify("room:lead", ""), Session: calls.Session{Chat: "room:ops"}}
 		for length, shown := range map[int]int{3000: 3000, 3001: 0} {
 			r.say("dev", `call ops_write {"a":"`+strings.Repeat("x", length-around)+`"}`)
 			id := r.lastCard()
@@ -88,13 +89,13 @@ func TestJustPastEachLimit(t *testing.T) {
 	})
 
 	inRoom(t, "calls under one Approve all", func(t *testing.T, r *room) {
-		calls := make([]approvals.Call, 22)
-		for n := range calls {
-			calls[n] = approvals.Call{ID: fmt.Sprint(n), State: approvals.Pending, Kind: approvals.ToolCall, Card: &approvals.Card{}}
+		made := make([]calls.Call, 22)
+		for n := range made {
+			made[n] = calls.Call{ID: fmt.Sprint(n), State: calls.Pending, Kind: calls.ToolCall, Card: &calls.Card{}}
 		}
 		var sizes []int
 		r.update(func(tx *store.Tx) {
-			r.bot.cards.Batch(tx, calls)
+			r.bot.cards.Batch(tx, made)
 			sizes = nil
 			for _, id := range []string{"0", "21"} {
 				record, _ := store.Table[struct {

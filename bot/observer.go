@@ -3,8 +3,10 @@ package bot
 import (
 	"context"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/cards"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -14,26 +16,21 @@ import (
 // observer passes the gate's news to the package that acts on it.
 type observer struct{ bot *Bot }
 
-var (
-	_ approvals.Poster    = observer{}
-	_ approvals.Directory = observer{}
-)
-
-func (o observer) CallChanged(tx *store.Tx, call approvals.Call) {
+func (o observer) CallChanged(tx *store.Tx, call calls.Call) {
 	o.bot.cards.CallChanged(tx, call)
-	if call.State == approvals.Pending && call.Turn != "" {
+	if call.State == calls.Pending && call.Turn != "" {
 		o.bot.turns.Park(tx, call.Session, call.Turn)
 	}
 }
 
-func (o observer) TurnSettled(tx *store.Tx, session approvals.Session, turn string) {
+func (o observer) TurnSettled(tx *store.Tx, session calls.Session, turn string) {
 	o.bot.turns.Wake(tx, session, turn)
 }
 
-func (o observer) Remind(tx *store.Tx, call approvals.Call) { o.bot.cards.Remind(tx, call) }
+func (o observer) Remind(tx *store.Tx, call calls.Call) { o.bot.cards.Remind(tx, call) }
 
-func (o observer) Announce(tx *store.Tx, session approvals.Session, text string) {
-	o.bot.outbox.Announce(tx, session, text)
+func (o observer) Announce(tx *store.Tx, session calls.Session, news msg.Message) {
+	o.bot.outbox.Announce(tx, session, o.bot.gate.Policy().Printer(tx.Now()).String(news))
 }
 
 func (observer) Unposted(tx *store.Tx, id string) bool { return cards.Unposted(tx, id) }
@@ -48,12 +45,12 @@ func (b *Bot) Notify(ctx context.Context, news string, forOwners bool) error {
 	if p.ApprovalChat == "" {
 		return nil
 	}
-	line := chat.Line(chat.Plain("⚠️ " + chat.Abridge(news, 2000) + " "))
+	line := rich.Line(rich.Plain("⚠️ " + rich.Abridge(news, 2000) + " "))
 	if forOwners {
 		line.Spans = append(line.Spans, card.Mentions(p, []string{policy.Owner.String()})...)
 	}
 	return b.store.Update(ctx, func(tx *store.Tx) error {
-		b.outbox.Enqueue(tx, chat.Place{Chat: p.ApprovalChat}, chat.Message{}, b.outbox.Clean(chat.Text{line}))
+		b.outbox.Enqueue(tx, chat.Place{Chat: p.ApprovalChat}, chat.Message{}, b.outbox.Clean(rich.Text{line}))
 		return nil
 	})
 }

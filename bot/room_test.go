@@ -14,9 +14,11 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/bottest/modeltest"
 	"nodbot/bot/chat"
@@ -32,7 +34,7 @@ const roomSecret = "prod_db_hunter2"
 // ops_note is auto and of medium risk, ops_write is manual, and each returns "tool output".
 type room struct {
 	chat.Platform
-	approvals.Tools
+	tools.Servers
 	t   *testing.T
 	bot *Bot
 	// thread is where people speak.
@@ -50,7 +52,7 @@ type room struct {
 	model    func(context.Context, agent.Request) (agent.Reply, error)
 	earlier  error
 	problems map[string]string
-	files    []approvals.File
+	files    []tools.File
 }
 
 func roomPolicy(devRole string) *policy.Policy {
@@ -92,7 +94,7 @@ func inRoom(t *testing.T, name string, test func(*testing.T, *room)) {
 }
 
 func (r *room) makeDev(role string) {
-	if err := r.bot.gate.Adopt(r.t.Context(), roomPolicy(role), "lead"); err != nil {
+	if err := r.bot.gate.SetPolicy(r.t.Context(), roomPolicy(role), "lead"); err != nil {
 		r.t.Fatal(err)
 	}
 }
@@ -201,7 +203,7 @@ func (r *room) Post(_ context.Context, to chat.Place, m chat.Message) (ref chat.
 			r.t.Errorf("the platform has no thread %q", to.Thread)
 		}
 		if err = r.postErr; err == nil {
-			ref = chat.Ref{Place: to, Message: approvals.NewID()}
+			ref = chat.Ref{Place: to, Message: calls.NewID()}
 			r.posts, r.refs = append(r.posts, m), append(r.refs, ref)
 		}
 	})
@@ -237,29 +239,29 @@ func (r *room) Link(context.Context, chat.Ref) string {
 	return ""
 }
 
-func (r *room) Known() (c approvals.Catalog) {
+func (r *room) Known() (c tools.Catalog) {
 	r.locked(func() { c.Problems = r.problems })
 	for _, name := range []string{"note", "write"} {
-		c.Tools = append(c.Tools, approvals.Tool{
+		c.Tools = append(c.Tools, tools.Tool{
 			Name: "ops_" + name, Alias: "ops_" + name, Server: "ops", LocalName: name, Hash: "first",
-			Hints: policy.Hints{Destructive: new(false), OpenWorld: new(false)}, InputSchema: json.RawMessage(`{"type":"object"}`),
+			Hints: tools.Hints{Destructive: new(false), OpenWorld: new(false)}, InputSchema: json.RawMessage(`{"type":"object"}`),
 		})
 	}
 	return c
 }
 
-func (r *room) Call(context.Context, approvals.Tool, json.RawMessage, approvals.CallOptions) (result approvals.Result, _ error) {
+func (r *room) Call(context.Context, tools.Tool, json.RawMessage, tools.CallOptions) (result tools.Result, _ error) {
 	var running chan struct{}
-	r.locked(func() { result, running = approvals.Result{Texts: []string{"tool output"}, Files: r.files}, r.running })
+	r.locked(func() { result, running = tools.Result{Texts: []string{"tool output"}, Files: r.files}, r.running })
 	if running != nil {
 		<-running
 	}
 	return result, nil
 }
 
-func (r *room) Reserve(context.Context, string, bool, func()) (approvals.Slot, error) { return r, nil }
-func (r *room) Catalog(context.Context) approvals.Catalog                             { return r.Known() }
-func (r *room) Tool(name string) (approvals.Tool, bool)                               { return r.Known().Find(name) }
-func (*room) KeepAlive(string, time.Time)                                             {}
-func (*room) Status() []approvals.ServerStatus                                        { return nil }
-func (*room) Release()                                                                {}
+func (r *room) Reserve(context.Context, string, bool, func()) (tools.Slot, error) { return r, nil }
+func (r *room) Catalog(context.Context) tools.Catalog                             { return r.Known() }
+func (r *room) Tool(name string) (tools.Tool, bool)                               { return r.Known().Find(name) }
+func (*room) KeepAlive(string, time.Time)                                         {}
+func (*room) Status() []tools.ServerStatus                                        { return nil }
+func (*room) Release()                                                            {}

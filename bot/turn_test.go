@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/cards"
 	"nodbot/bot/chat"
@@ -135,7 +135,7 @@ func TestTheModelIsToldOfWhatItLacks(t *testing.T) {
 
 	inRoom(t, "files that the chat does not get", func(t *testing.T, r *room) {
 		r.locked(func() {
-			r.files = slices.Repeat([]approvals.File{{Name: strings.Repeat("long", 100), Data: []byte("x")}}, 1000)
+			r.files = slices.Repeat([]tools.File{{Name: strings.Repeat("long", 100), Data: []byte("x")}}, 1000)
 		})
 		r.say("dev", "call ops_note {}")
 		r.expect(r.shown(), "995 files")

@@ -15,12 +15,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/tools"
 )
 
 // propertiesOf is the schema of each of a tool's arguments, by name.
-func propertiesOf(tool approvals.Tool) args.Value {
+func propertiesOf(tool tools.Tool) args.Value {
 	var schema args.Value
 	_ = schema.UnmarshalJSON(tool.InputSchema) // with no schema, there are none
 	properties, _ := schema.Get("properties")
@@ -28,7 +28,7 @@ func propertiesOf(tool approvals.Tool) args.Value {
 }
 
 // argumentName finds a tool's argument in any letter case. If the tool names none, any will do.
-func argumentName(tool approvals.Tool, typed string) (string, error) {
+func argumentName(tool tools.Tool, typed string) (string, error) {
 	var names []string
 	for _, field := range propertiesOf(tool).Fields {
 		names = append(names, field.Name)
@@ -40,7 +40,7 @@ func argumentName(tool approvals.Tool, typed string) (string, error) {
 }
 
 // callArguments is the JSON object that was typed, or else base with the typed pairs set in it.
-func (in *invocation) callArguments(tool approvals.Tool, base args.Value) (args.Value, error) {
+func (in *invocation) callArguments(tool tools.Tool, base args.Value) (args.Value, error) {
 	if in.arguments != nil {
 		return *in.arguments, nil
 	}

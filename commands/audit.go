@@ -7,12 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/audit/report"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -39,8 +41,8 @@ func (in *invocation) logFilter(since string) (f audit.Filter, where string, err
 	f.Chat, where = in.by.Session.Chat, "this chat"
 	if keyword(in.of) == "all" {
 		// The reply is for a whole chat to read, so nobody's direct messages go into it.
-		f.Chat, where = approvals.AllChats, "all group chats"
-		f.Only = func(e audit.Entry) bool { return in.Gate.IsGroup(e.Chat) }
+		f.Chat, where = people.AllChats, "all group chats"
+		f.Only = func(e audit.Entry) bool { return in.Gate.People.IsGroup(e.Chat) }
 	} else if in.of != "" {
 		if f.Chat, err = in.findChat(in.of); err != nil {
 			return f, "", err
@@ -113,31 +115,31 @@ func (in *invocation) readAudit(ctx context.Context) error {
 	}
 
 	now := time.Now()
-	text := chat.Text{chat.Line(chat.Bold("Audit of " + where)), chat.Line(chat.Italic("Since " + in.Gate.Clock(f.Since, now)))}
+	text := rich.Text{rich.Line(rich.Bold("Audit of " + where)), rich.Line(rich.Italic("Since " + in.Gate.Policy().Printer(now).Clock(f.Since)))}
 	overview, latest := in.describeSummary(summary, now), in.describeRecent(recent, now)
 	if in.last > 0 && len(recent) > 0 {
 		// They asked for the calls, so those come first.
-		text = slices.Concat(text[:1], latest, chat.Text{chat.Title(text[1].Spans[0].Text)}, overview)
+		text = slices.Concat(text[:1], latest, rich.Text{rich.Title(text[1].Spans[0].Text)}, overview)
 	} else {
 		text = slices.Concat(text, overview, latest)
 	}
 	in.filter = f
 	if head.Seq > 0 {
-		in.footer = chat.Text{{Gap: true, Spans: []chat.Span{chat.Plain("Chain head: "), chat.Code(head.String())}}}
+		in.footer = rich.Text{{Gap: true, Spans: []rich.Span{rich.Plain("Chain head: "), rich.Code(head.String())}}}
 	}
 	in.prepared.Text = text
 	return nil
 }
 
 func (in *invocation) audit() (Reply, error) {
-	live := slices.DeleteFunc(in.Gate.LiveGrants(in.tx, in.filter.Chat, mostListed), func(g approvals.PlacedGrant) bool {
-		return !in.filter.Selects(audit.Entry{Chat: g.Session.Chat, Tool: g.Tool, By: g.By.Name, Requester: g.To})
+	live := in.Gate.Permissions.LiveGrants(in.tx, in.filter.Chat, mostListed, func(g permissions.PlacedGrant) bool {
+		return in.filter.Selects(audit.Entry{Chat: g.Session.Chat, Tool: g.Tool, By: g.By.Name, Requester: g.To})
 	})
-	var grants chat.Text
+	var grants rich.Text
 	for _, g := range live[:min(len(live), mostRanked)] {
 		// A grant's own words are for where it holds, and this may be read elsewhere.
-		reach := strings.Replace(in.Gate.DescribeGrant(g.Grant, g.Where, in.tx.Now()), g.Where.Where(), in.whereGranted(g), 1)
-		grants = append(grants, chat.Bullet(chat.Code(g.Tool), chat.Plainf(": %s (grant %s by %s)", reach, g.ID, g.By)))
+		reach := in.say(in.Gate.Permissions.DescribeGrant(g.Grant, msg.Text(in.whereGranted(g))))
+		grants = append(grants, rich.Bullet(rich.Code(g.Tool), rich.Plainf(": %s (grant %s by %s)", reach, g.ID, g.By)))
 	}
 	grants = append(grants, andMore(len(live)-mostRanked)...)
 	reply := in.prepared
@@ -145,11 +147,11 @@ func (in *invocation) audit() (Reply, error) {
 	return reply, nil
 }
 
-func (in *invocation) whereGranted(g approvals.PlacedGrant) string {
+func (in *invocation) whereGranted(g permissions.PlacedGrant) string {
 	place := g.Session.Chat
 	if place == in.by.Session.Chat && in.to == "" {
 		if g.Where == policy.FromChat || g.Session.ID() == in.by.Session.ID() {
-			return g.Where.Where()
+			return g.Where.Where().String()
 		}
 		place = "this chat"
 	}

@@ -8,34 +8,37 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/budget"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
 )
 
 // Decided words what a vote, a rejection, a withdrawal or an edit has made of a call.
-func Decided(call approvals.Call) Reply {
+func Decided(call calls.Call) Reply {
 	var text string
 	switch {
-	case call.State == approvals.Pending && len(call.Votes) == 0:
+	case call.State == calls.Pending && len(call.Votes) == 0:
 		text = fmt.Sprintf("Call %s takes its place, on a new card with no approvals.", call.ID)
-	case call.State == approvals.Pending:
+	case call.State == calls.Pending:
 		text = fmt.Sprintf("Counted: call %s has %d of the %d approvals that it needs.", call.ID, len(call.Votes), call.Terms.Quorum.Need)
-	case call.State == approvals.Rejected && call.Detail != "":
+	case call.State == calls.Rejected && !call.Detail.IsZero():
 		text = fmt.Sprintf("Rejected call %s. Your note goes to whoever asked.", call.ID)
-	case call.State == approvals.Rejected && call.TurnedOff && call.Session.Client == "":
+	case call.State == calls.Rejected && call.TurnedOff && call.Session.Client == "":
 		text = fmt.Sprintf("Rejected call %s. %s is now off in its session.", call.ID, call.Tool)
-	case call.State == approvals.Rejected:
+	case call.State == calls.Rejected:
 		text = fmt.Sprintf("Rejected call %s.", call.ID)
-	case call.State == approvals.Cancelled:
+	case call.State == calls.Cancelled:
 		text = fmt.Sprintf("Withdrew call %s.", call.ID)
 	default:
 		text = fmt.Sprintf("Approved call %s.", call.ID)
 	}
-	return Reply{Text: chat.Sayf("%s", text), Quiet: true}
+	return Reply{Text: rich.Sayf("%s", text), Quiet: true}
 }
 
-func decided(call approvals.Call, err error) (Reply, error) { return Decided(call), err }
+func decided(call calls.Call, err error) (Reply, error) { return Decided(call), err }
 
 func (in *invocation) approve() (Reply, error) {
 	return decided(in.Gate.Approve(in.tx, in.by, in.callID()))
@@ -61,7 +64,7 @@ func (in *invocation) edit() (Reply, error) {
 	if in.arguments == nil && in.pairs == nil {
 		return Reply{}, in.misuse("It needs the arguments to change.")
 	}
-	tool, _ := in.Gate.Known().Find(call.Tool)
+	tool, _ := in.Gate.Servers.Known().Find(call.Tool)
 	edited, err := in.callArguments(tool, masked)
 	if err != nil {
 		return Reply{}, err
@@ -88,16 +91,16 @@ func (in *invocation) call() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	if err := in.Gate.Admit(in.tx, in.by); errors.Is(err, approvals.ErrTooFast) {
+	if err := in.Gate.Budget.CheckRate(in.tx, in.by); errors.Is(err, budget.ErrTooFast) {
 		return Reply{}, nil // they have been told
 	} else if err != nil {
 		return Reply{}, err
 	}
-	call := in.Gate.Submit(in.tx, approvals.Request{
+	call := in.Gate.Submit(in.tx, calls.Request{
 		Session: in.by.Session, Requester: in.by.Actor, Message: in.sender.Message,
 		Tool: tool.Name, Args: arguments, Words: "/mcp run " + tool.Name,
 	})
-	if call.State == approvals.Blocked {
+	if call.State == calls.Blocked {
 		return Reply{}, problem("%s did not run: %s.", call.Tool, call.Detail)
 	}
 	return Reply{}, nil
@@ -106,34 +109,34 @@ func (in *invocation) call() (Reply, error) {
 func (in *invocation) show() (Reply, error) { return in.Show(in.tx, in.by, in.callID()), nil }
 
 // Show gives a call's exact arguments and its whole result, as a file if they do not fit a message.
-func (r *Runner) Show(tx *store.Tx, by approvals.Caller, id string) Reply {
-	call, err := r.Gate.Show(tx, by, id)
+func (r *Runner) Show(tx *store.Tx, by calls.Caller, id string) Reply {
+	call, err := r.Gate.People.Show(tx, by, id)
 	if err != nil {
 		return Refusal(err)
 	}
 	title := fmt.Sprintf("Call %s: %s, asked for by %s, %s", call.ID, call.Tool, call.Requester, call.State)
-	text := chat.Text{chat.Line(chat.Bold(title)), chat.Title("Exact arguments"), chat.Pre("json", call.Args.Indented())}
+	text := rich.Text{rich.Line(rich.Bold(title)), rich.Title("Exact arguments"), rich.Pre("json", call.Args.Indented())}
 	add := func(heading, language, body string) {
 		if body != "" {
-			text = append(text, chat.Title(heading), chat.Pre(language, r.Redactor.Text(body)))
+			text = append(text, rich.Title(heading), rich.Pre(language, r.Redactor.Text(body)))
 		}
 	}
 	if call.Card != nil {
-		add("Preview", "diff", call.Card.Preview.Text)
+		add("Preview", "diff", call.Card.Preview.Text.String())
 		add("Changed definition", "diff", call.Card.Change)
 	}
-	if result, ran := r.Gate.Result(tx, call.ID); ran {
+	if result, ran := calls.Results.Get(tx, call.ID); ran {
 		add("Result", "", result.Text())
 	} else {
-		add("Outcome", "", call.Detail)
+		add("Outcome", "", call.Detail.String())
 	}
 
-	if revealed := text.Map(chat.Reveal); revealed.Fits() {
+	if revealed := text.Map(rich.Reveal); revealed.Fits() {
 		return Reply{Text: revealed, Secret: true}
 	}
 	data := text.String() + "\n"
 	if len(data) > chat.MaxFileSize {
-		data = chat.Abridge(data, chat.MaxFileSize/5) // a character is at most four bytes
+		data = rich.Abridge(data, chat.MaxFileSize/5) // a character is at most four bytes
 	}
 	file := chat.File{Name: "call-" + call.ID + ".txt", MIME: "text/plain", Data: []byte(data), Caption: "Call " + call.ID + ", in full"}
 	return Reply{File: &file, Secret: true}
@@ -143,32 +146,32 @@ const mostPending = 20
 
 func (in *invocation) pending() (Reply, error) {
 	// The session's own come first, so that a busy chat cannot crowd them out.
-	waiting := in.Gate.WaitingIn(in.tx, in.by.Session)
+	waiting := approvals.WaitingIn(in.tx, in.by.Session)
 	if in.client == "" {
-		waiting = append(waiting, slices.DeleteFunc(in.Gate.Waiting(in.tx, in.by, mostPending+1), func(call approvals.Call) bool {
+		waiting = append(waiting, slices.DeleteFunc(calls.Waiting(in.tx, in.by, mostPending+1), func(call calls.Call) bool {
 			return call.Session.ID() == in.by.Session.ID()
 		})...)
 	}
 	if len(waiting) == 0 {
-		return Reply{Text: chat.Sayf("No call waits for a decision here."), Quiet: true}, nil
+		return Reply{Text: rich.Sayf("No call waits for a decision here."), Quiet: true}, nil
 	}
-	text := chat.Text{chat.Line(chat.Bold("Waiting for a decision"))}
+	text := rich.Text{rich.Line(rich.Bold("Waiting for a decision"))}
 	for _, call := range waiting[:min(len(waiting), mostPending)] {
-		spans := []chat.Span{chat.Code(call.ID), chat.Plain(" "), chat.Code(oneLine(call.Tool+" "+in.Gate.Target(call), 100)),
-			chat.Plainf(" for %s, expires %s", call.Requester, in.Gate.Clock(call.Deadline, in.tx.Now()))}
+		spans := []rich.Span{rich.Code(call.ID), rich.Plain(" "), rich.Code(oneLine(call.Tool+" "+call.Target(in.Redactor), 100)),
+			rich.Plainf(" for %s, expires %s", call.Requester, in.Gate.Policy().Printer(in.tx.Now()).Clock(call.Deadline))}
 		if call.Restored {
-			spans = slices.Insert(spans, 0, chat.Bold("⚠️ restored; may already have run: "))
+			spans = slices.Insert(spans, 0, rich.Bold("⚠️ restored; may already have run: "))
 		}
 		if need := call.Terms.Quorum.Need; need > 1 {
-			spans = append(spans, chat.Plainf(", %d of %s", len(call.Votes), policy.Count(need, "approval")))
+			spans = append(spans, rich.Plainf(", %d of %s", len(call.Votes), policy.Count(need, "approval")))
 		}
 		if link := in.Host.CardLink(in.tx, call.ID, in.by.Session.Chat); link != "" {
-			spans = append(spans, chat.Plain(" · "), chat.Span{Text: "card", URL: link})
+			spans = append(spans, rich.Plain(" · "), rich.Span{Text: "card", URL: link})
 		}
-		text = append(text, chat.Bullet(spans...))
+		text = append(text, rich.Bullet(spans...))
 	}
 	if len(waiting) > mostPending {
-		text = append(text, chat.Line(chat.Plainf("These are the first %d. Decide some of them to see the rest.", mostPending)))
+		text = append(text, rich.Line(rich.Plainf("These are the first %d. Decide some of them to see the rest.", mostPending)))
 	}
 	return Reply{Text: text, Quiet: true}, nil
 }

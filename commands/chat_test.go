@@ -14,6 +14,8 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/redact"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/commands"
@@ -58,26 +60,29 @@ type room struct {
 	latest string
 }
 
-func (r *room) CallChanged(tx *store.Tx, call approvals.Call) {
+func (r *room) CallChanged(tx *store.Tx, call calls.Call) {
 	tx.AfterCommit(func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if call.State == approvals.Pending && call.ID != r.latest {
-			r.latest, r.news = call.ID, append(r.news, "(card: "+call.Terms.Reason+")")
+		if call.State == calls.Pending && call.ID != r.latest {
+			r.latest, r.news = call.ID, append(r.news, "(card: "+call.Terms.Reason.String()+")")
 		}
 	})
 }
-func (*room) TurnSettled(*store.Tx, approvals.Session, string) {}
-func (*room) Remind(*store.Tx, approvals.Call)                 {}
-func (r *room) Announce(tx *store.Tx, s approvals.Session, text string) {
+func (*room) TurnSettled(*store.Tx, calls.Session, string) {}
+func (*room) Remind(*store.Tx, calls.Call)                 {}
+func (r *room) Announce(tx *store.Tx, s calls.Session, text msg.Message) {
 	tx.AfterCommit(func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if s.Chat == "slack:C0OPS" {
-			r.news = append(r.news, text)
+			r.news = append(r.news, text.String())
 		}
 	})
 }
+
+func (*room) Unposted(*store.Tx, string) bool          { return false }
+func (*room) Members(context.Context, string) []string { return nil }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -106,8 +111,8 @@ func inRoom(t *testing.T, yaml string, test func(*room)) {
 		gate := approvals.New(approvals.Options{Store: r.store, Worker: worker, Tools: pool, Policy: cfg.Policy, Audit: log, Redactor: redactor, Log: quiet})
 		gate.Observe(r)
 		r.runner = commands.Runner{Gate: gate, Audit: log, Redactor: redactor, Host: commands.Host{
-			StopTurns:    func(*store.Tx, approvals.Caller) int { return 0 },
-			ClearHistory: func(*store.Tx, approvals.Caller) bool { return false },
+			StopTurns:    func(*store.Tx, calls.Caller) int { return 0 },
+			ClearHistory: func(*store.Tx, calls.Caller) bool { return false },
 			CardLink:     func(*store.Tx, string, string) string { return "" },
 		}}
 		ctx, stop := context.WithCancel(t.Context())
@@ -123,8 +128,8 @@ var grantID = regexp.MustCompile(`(revoke |grant |\()g[0-9a-z]{5}\b`)
 // say returns the reply and then the news, with CALL and GRANT for ids. "name/" types a slash command.
 func (r *room) say(name, text string) string {
 	name, slash := strings.CutSuffix(name, "/")
-	from := commands.Sender{Typed: time.Now().Add(-r.delay), Caller: approvals.Caller{
-		Actor: r.runner.Gate.Policy().Identify("slack:U0"+strings.ToUpper(name), name), Session: approvals.Session{Chat: "slack:C0OPS", Thread: "1"},
+	from := commands.Sender{Typed: time.Now().Add(-r.delay), Caller: calls.Caller{
+		Actor: r.runner.Gate.Policy().Identify("slack:U0"+strings.ToUpper(name), name), Session: calls.Session{Chat: "slack:C0OPS", Thread: "1"},
 	}}
 	if slash {
 		from.Session.Thread, from.ChatWide = "", true

@@ -3,18 +3,19 @@ package commands
 import (
 	"slices"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 // Explain words what the policy makes of a tool, or of one call of it, for a requester.
-func Explain(p *policy.Policy, tool string, requester policy.Actor, o policy.Outlook) chat.Text {
+func Explain(p *policy.Policy, tool string, requester policy.Actor, o policy.ToolPolicy) rich.Text {
 	verdict := map[policy.Outcome]string{
 		policy.Run: "would run with no card", policy.Ask: "would need a card", policy.Refuse: "would be refused",
 		"": "is " + string(o.Level),
 	}[o.Outcome]
-	text := chat.Text{chat.Line(chat.Code(tool), chat.Plainf(" %s for the role %s: %s.", verdict, requester.Role, o.Reason))}
-	fact := func(format string, args ...any) { text = append(text, chat.Bullet(chat.Plainf(format, args...))) }
+	text := rich.Text{rich.Line(rich.Code(tool), rich.Plainf(" %s for the role %s: %s.", verdict, requester.Role, o.Reason))}
+	fact := func(format string, args ...any) { text = append(text, rich.Bullet(rich.Plainf(format, args...))) }
 
 	if o.Hard {
 		fact("That is a hard limit: no tap or grant overrides it.")
@@ -33,7 +34,7 @@ func Explain(p *policy.Policy, tool string, requester policy.Actor, o policy.Out
 		return text
 	}
 
-	if o.Level == policy.Auto && o.NeverAuto != "" {
+	if o.Level == policy.Auto && !o.NeverAuto.IsZero() {
 		fact("It needs a card all the same: %s.", o.NeverAuto)
 	} else if o.Level == policy.Auto && o.Limit.Count > 0 {
 		fact("Limit: %s in a session, then a card.", o.Limit)
@@ -41,10 +42,10 @@ func Explain(p *policy.Policy, tool string, requester policy.Actor, o policy.Out
 	if o.Level == policy.Auto && o.Rule.Args != nil {
 		fact("Auto only for these arguments: %s.", o.Rule.Args)
 	}
-	if o.Outcome == policy.Ask || (o.Outcome == "" && (o.Level == policy.Manual || o.NeverAuto != "") && o.Usable()) {
+	if o.Outcome == policy.Ask || (o.Outcome == "" && (o.Level == policy.Manual || !o.NeverAuto.IsZero()) && o.Usable()) {
 		people, groups := p.Voters(o.Quorum, []string{requester.Name})
 		if voters := slices.Concat(people, groups); len(voters) > 0 {
-			fact("A card needs %s, from %s.", policy.Count(o.Quorum.Need, "approval"), policy.Either(voters))
+			fact("A card needs %s, from %s.", policy.Count(o.Quorum.Need, "approval"), msg.Or(voters).String())
 		} else {
 			fact("Nobody could approve its card.")
 		}

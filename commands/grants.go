@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 )
 
 func (in *invocation) allow() (Reply, error) {
@@ -15,7 +16,7 @@ func (in *invocation) allow() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	allowance := approvals.Allowance{Tool: tool.Name, Uses: in.uses, For: in.duration, Exact: in.arguments}
+	allowance := permissions.GrantRequest{Tool: tool.Name, Uses: in.uses, For: in.duration, Exact: in.arguments}
 	if allowance.Globs, err = in.heldArguments(tool); err != nil {
 		return Reply{}, err
 	}
@@ -29,33 +30,33 @@ func (in *invocation) allow() (Reply, error) {
 	if in.by.Session.Client != "" {
 		allowance.To = in.requester().Name
 	}
-	allowed, err := in.Gate.Allow(in.tx, in.by, allowance)
+	allowed, err := in.Gate.Grant(in.tx, in.by, allowance)
 	if err != nil {
 		return Reply{}, err
 	}
 
-	reach := in.placed(in.Gate.DescribeGrant(allowed.Grant, allowed.Where, in.tx.Now()))
-	text := chat.Text{chat.Line(chat.Plain("Granted "), chat.Code(tool.Name), chat.Plainf(": %s.", reach))}
+	reach := in.say(in.Gate.Permissions.DescribeGrant(allowed.Grant, in.by.Session.Where(allowed.Where)))
+	text := rich.Text{rich.Line(rich.Plain("Granted "), rich.Code(tool.Name), rich.Plainf(": %s.", reach))}
 	spent := len(allowed.Covered) == 1 && allowed.Grant.Uses == 1
 	switch n := len(allowed.Covered); {
 	case spent:
-		text = append(text, chat.Line(chat.Plain("It went to the waiting call "), chat.Code(allowed.Covered[0].ID), chat.Plain(", and is used up.")))
+		text = append(text, rich.Line(rich.Plain("It went to the waiting call "), rich.Code(allowed.Covered[0].ID), rich.Plain(", and is used up.")))
 	case n == 1:
-		text = append(text, chat.Line(chat.Plain("One use went to the waiting call "), chat.Code(allowed.Covered[0].ID), chat.Plain(".")))
+		text = append(text, rich.Line(rich.Plain("One use went to the waiting call "), rich.Code(allowed.Covered[0].ID), rich.Plain(".")))
 	case n > 1:
-		text = append(text, chat.Line(chat.Plainf("It would cover %d waiting calls, so I spent it on none of them: decide each on its card.", n)))
+		text = append(text, rich.Line(rich.Plainf("It would cover %d waiting calls, so I spent it on none of them: decide each on its card.", n)))
 	}
-	if allowed.Caveat != "" {
-		text = append(text, chat.Line(chat.Plain(allowed.Caveat)))
+	if !allowed.Caveat.IsZero() {
+		text = append(text, rich.Line(rich.Plain(allowed.Caveat.String())))
 	}
 	if !spent {
-		text = append(text, chat.Line(chat.Plain("To end it: "), chat.Code("/mcp revoke "+allowed.Grant.ID+in.clientFlag())))
+		text = append(text, rich.Line(rich.Plain("To end it: "), rich.Code("/mcp revoke "+allowed.Grant.ID+in.clientFlag())))
 	}
 	return Reply{Text: text}, nil
 }
 
 // heldArguments is the --arg globs, by the names that the tool has for them.
-func (in *invocation) heldArguments(tool approvals.Tool) (map[string]string, error) {
+func (in *invocation) heldArguments(tool tools.Tool) (map[string]string, error) {
 	globs := map[string]string{}
 	for key, pattern := range in.globs {
 		name, err := argumentName(tool, key)
@@ -78,7 +79,7 @@ func (in *invocation) revoke() (Reply, error) {
 	target := ""
 	if keyword(in.target) != "all" {
 		var choices []string
-		for _, grant := range in.Gate.Status(in.tx, in.by.Session).Grants {
+		for _, grant := range in.Gate.Permissions.Status(in.tx, in.by.Session).Grants {
 			choices = append(choices, grant.ID, grant.Tool)
 		}
 		slices.Sort(choices)
@@ -87,14 +88,14 @@ func (in *invocation) revoke() (Reply, error) {
 			return Reply{}, problem("%v%s", err, in.threadsAside())
 		}
 	}
-	ended, err := in.Gate.Revoke(in.tx, in.by, target)
+	ended, err := in.Gate.Permissions.Revoke(in.tx, in.by, target)
 	if err != nil {
 		return Reply{}, err
 	}
 	if len(ended) == 0 {
-		return say(chat.Plainf("There was no grant to end %s.%s", in.here(), in.threadsAside()))
+		return say(rich.Plainf("There was no grant to end %s.%s", in.here(), in.threadsAside()))
 	}
-	return say(chat.Plainf("Ended %s: %s.%s", policy.Count(len(ended), "grant"), describeEnded(ended), in.threadsAside()))
+	return say(rich.Plainf("Ended %s: %s.%s", policy.Count(len(ended), "grant"), describeEnded(ended), in.threadsAside()))
 }
 
 // threadsAside keeps someone who types in no thread from taking the threads' grants for ended.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 func (in *invocation) help() (Reply, error) {
@@ -15,15 +15,15 @@ func (in *invocation) help() (Reply, error) {
 		return in.helpOn()
 	}
 	rank := in.Gate.Policy().Rank(in.by.Actor)
-	text := chat.Sayf("Ask me for something: mention me, reply to me, or write to me directly. A tool that needs a person's yes gets a card.")
+	text := rich.Sayf("Ask me for something: mention me, reply to me, or write to me directly. A tool that needs a person's yes gets a card.")
 	for _, group := range []struct {
 		heading  string
 		from, to policy.Rank
 	}{{"Commands", policy.Guest, policy.Member}, {"For approvers", policy.Approver, policy.Approver}, {"For owners", policy.Owner, policy.Owner}} {
-		var items chat.Text
+		var items rich.Text
 		for _, v := range verbs() {
 			if v.rank >= group.from && v.rank <= min(group.to, rank) {
-				items = append(items, chat.Bullet(chat.Code(v.synopsis()), chat.Plain(" – "+v.summary)))
+				items = append(items, rich.Bullet(rich.Code(v.synopsis()), rich.Plain(" – "+v.summary)))
 			}
 		}
 		text = append(text, section(group.heading, items)...)
@@ -36,9 +36,9 @@ func (in *invocation) helpOn() (Reply, error) {
 	if v == nil {
 		return Reply{}, problem("There is no command %.30q. %s", in.target, didYouMean(in.target, verbNames(), "/mcp help lists them."))
 	}
-	text := chat.Text{chat.Line(chat.Code(v.fullUsage())), chat.Line(chat.Plain(strings.ToUpper(v.summary[:1]) + v.summary[1:] + "."))}
+	text := rich.Text{rich.Line(rich.Code(v.fullUsage())), rich.Line(rich.Plain(strings.ToUpper(v.summary[:1]) + v.summary[1:] + "."))}
 	if slices.Contains(v.flags, "client") {
-		text = append(text, chat.Line(chat.Plain("With "), chat.Code("--client NAME"), chat.Plain(" it is about that gateway client.")))
+		text = append(text, rich.Line(rich.Plain("With "), rich.Code("--client NAME"), rich.Plain(" it is about that gateway client.")))
 	}
 	return Reply{Text: text, Quiet: true}, nil
 }
@@ -50,9 +50,9 @@ func (in *invocation) whoami() (Reply, error) {
 	if !listed {
 		name = cmp.Or(by.Label, name)
 	}
-	text := chat.Text{
-		chat.Line(chat.Plainf("You are %s, with the role %s. Your id is ", name, by.Role), chat.Code(by.ID), chat.Plain(".")),
-		chat.Line(chat.Plain("This chat's id is "), chat.Code(by.Session.Chat), chat.Plain(".")),
+	text := rich.Text{
+		rich.Line(rich.Plainf("You are %s, with the role %s. Your id is ", name, by.Role), rich.Code(by.ID), rich.Plain(".")),
+		rich.Line(rich.Plain("This chat's id is "), rich.Code(by.Session.Chat), rich.Plain(".")),
 	}
 	var lines []string
 	if in.sender.Unlisted && !by.Session.Direct {
@@ -66,7 +66,7 @@ func (in *invocation) whoami() (Reply, error) {
 		lines = append(lines, "people:", fmt.Sprintf("  %s: {role: %s, ids: [%q]}", configName(by.Label), role, by.ID))
 	}
 	if len(lines) > 0 {
-		text = append(text, chat.Line(chat.Plain("Whoever runs me can add this to nodbot.yaml, and reload or restart me:")), chat.Pre("yaml", strings.Join(lines, "\n")))
+		text = append(text, rich.Line(rich.Plain("Whoever runs me can add this to nodbot.yaml, and reload or restart me:")), rich.Pre("yaml", strings.Join(lines, "\n")))
 	}
 	return Reply{Text: in.withHint(text), Quiet: true}, nil
 }
@@ -87,9 +87,9 @@ func configName(label string) string {
 	return name
 }
 
-func (in *invocation) withHint(text chat.Text) chat.Text {
+func (in *invocation) withHint(text rich.Text) rich.Text {
 	if in.sender.Hint == "" {
 		return text
 	}
-	return append(text, chat.Block{Gap: true, Spans: []chat.Span{chat.Plain("⚠️ " + in.sender.Hint)}})
+	return append(text, rich.Block{Gap: true, Spans: []rich.Span{rich.Plain("⚠️ " + in.sender.Hint)}})
 }

@@ -3,7 +3,7 @@ package commands
 import (
 	"errors"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 func (in *invocation) incident() (Reply, error) {
@@ -17,12 +17,12 @@ func (in *invocation) incident() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	until, err := in.Gate.Incident(in.tx, in.by, tool.Name, in.note)
+	until, err := in.Gate.Permissions.Incident(in.tx, in.by, tool.Name, in.note)
 	if err != nil {
 		return Reply{}, err
 	}
-	return say(chat.Plain("Incident noted: "), chat.Code(tool.Name), chat.Plainf(" is never auto, anywhere, until %s. An owner can lift that with ", in.Gate.Clock(until, in.tx.Now())),
-		chat.Code("/mcp incident clear "+tool.Name))
+	return say(rich.Plain("Incident noted: "), rich.Code(tool.Name), rich.Plainf(" is never auto, anywhere, until %s. An owner can lift that with ", in.Gate.Policy().Printer(in.tx.Now()).Clock(until)),
+		rich.Code("/mcp incident clear "+tool.Name))
 }
 
 func (in *invocation) clearIncident() (Reply, error) {
@@ -39,8 +39,8 @@ func (in *invocation) clearIncident() (Reply, error) {
 	if tool, err := in.findTool(name); err == nil {
 		name = tool.Name
 	}
-	if err := in.Gate.ClearIncident(in.tx, in.by, name); err != nil {
+	if err := in.Gate.Permissions.ClearIncident(in.tx, in.by, name); err != nil {
 		return Reply{}, err
 	}
-	return say(chat.Plain("Incident cleared: "), chat.Code(name), chat.Plain(" may be auto again, everywhere."))
+	return say(rich.Plain("Incident cleared: "), rich.Code(name), rich.Plain(" may be auto again, everywhere."))
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"nodbot/approvals"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 func setLevel(level policy.Level) func(*invocation) (Reply, error) {
@@ -23,7 +23,7 @@ func setLevel(level policy.Level) func(*invocation) (Reply, error) {
 		if err != nil {
 			return Reply{}, err
 		}
-		done, err := in.Gate.SetLevel(in.tx, in.by, approvals.LevelChange{
+		done, err := in.Gate.Permissions.SetLevel(in.tx, in.by, permissions.LevelChange{
 			Tools: tools, Level: level, Where: cmp.Or(in.where, policy.FromSession), Uses: in.uses, For: in.duration,
 		})
 		if err != nil {
@@ -33,33 +33,33 @@ func setLevel(level policy.Level) func(*invocation) (Reply, error) {
 	}
 }
 
-func (in *invocation) levelsSet(done approvals.LevelsSet) Reply {
-	var text chat.Text
+func (in *invocation) levelsSet(done permissions.LevelsSet) Reply {
+	var text rich.Text
 	if len(done.Set) > 0 {
 		be := " is "
 		if len(done.Set) > 1 {
 			be = " are "
 		}
-		words := be + in.placed(in.Gate.DescribeSetting(done.Setting, done.Where, in.tx.Now())) + "."
-		text = append(text, chat.Line(chat.Code(joinNames(done.Set)), chat.Plain(words+in.consequences(done))))
+		words := be + in.say(permissions.DescribeSetting(done.Setting, in.by.Session, done.Where, in.tx.Now())) + "."
+		text = append(text, rich.Line(rich.Code(joinNames(done.Set)), rich.Plain(words+in.consequences(done))))
 	}
 	for _, why := range done.Skipped[:min(len(done.Skipped), mostNames)] {
-		text = append(text, chat.Line(chat.Plain(why)))
+		text = append(text, rich.Line(rich.Plain(why.String())))
 	}
 	if more := len(done.Skipped) - mostNames; more > 0 {
-		text = append(text, chat.Line(chat.Plainf("I left %d more as they are.", more)))
+		text = append(text, rich.Line(rich.Plainf("I left %d more as they are.", more)))
 	}
 	return Reply{Text: text, Problem: len(done.Set) == 0, Quiet: len(done.Set) == 0}
 }
 
-func (in *invocation) consequences(done approvals.LevelsSet) string {
+func (in *invocation) consequences(done permissions.LevelsSet) string {
 	if done.Setting.Level == policy.Off {
 		if done.Cancelled > 0 {
 			return fmt.Sprintf(" That also ends grants, and I cancelled %s here.", policy.Count(done.Cancelled, "waiting call"))
 		}
 		return " That also ends grants and waiting calls."
 	}
-	tool, found := in.Gate.Find(in.by.Session, done.Set[0])
+	tool, found := in.Gate.Servers.Known().FindFor(in.by.Session.Client, done.Set[0])
 	if len(done.Set) > 1 || !found {
 		return ""
 	}
@@ -78,15 +78,15 @@ func (in *invocation) consequences(done approvals.LevelsSet) string {
 func (in *invocation) triage(on bool) (Reply, error) {
 	in.by.ChatWide = in.by.ChatWide || in.where == policy.FromChat
 	if !on {
-		if err := in.Gate.EndTriage(in.tx, in.by); err != nil {
+		if err := in.Gate.Permissions.ResetLowRisk(in.tx, in.by); err != nil {
 			return Reply{}, err
 		}
-		return say(chat.Plainf("Low-risk tools are back at their levels %s.", in.here()))
+		return say(rich.Plainf("Low-risk tools are back at their levels %s.", in.here()))
 	}
-	until, err := in.Gate.Triage(in.tx, in.by, in.duration)
+	until, err := in.Gate.Permissions.FreeLowRisk(in.tx, in.by, in.duration)
 	if err != nil {
 		return Reply{}, err
 	}
-	return say(chat.Plainf("Low-risk tools that are not off run with no card and no limit %s, %s. To end that sooner: ", in.here(), in.Gate.DescribeEnd(until, in.by.Scope(), in.tx.Now())),
-		chat.Code("/mcp reset --risk low"+in.clientFlag()))
+	return say(rich.Plainf("Low-risk tools that are not off run with no card and no limit %s, %s. To end that sooner: ", in.here(), in.say(permissions.DescribeEnd(until, in.by.Scope(), in.tx.Now()))),
+		rich.Code("/mcp reset --risk low"+in.clientFlag()))
 }

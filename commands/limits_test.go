@@ -84,7 +84,7 @@ func TestAPromotionCannotSkipACommandsSlowPart(t *testing.T) {
 		inRoom(t, yaml, func(r *room) {
 			promoted := *r.runner.Gate.Policy()
 			promoted.Roles = map[string]policy.Role{"intern": {Rank: policy.Owner}}
-			r.meanwhile = func() { must(t, r.runner.Gate.Adopt(r.t.Context(), &promoted, "lead")) }
+			r.meanwhile = func() { must(t, r.runner.Gate.SetPolicy(r.t.Context(), &promoted, "lead")) }
 			r.hears("dev", command, "Your role has just changed, and nothing was done")
 		})
 	}

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/tools"
 )
 
 // pick finds the name that was typed, in any letter case unless that is ambiguous.
@@ -23,24 +24,24 @@ func pick(what, typed string, names []string, advice string) (string, error) {
 	case 1:
 		return alike[0], nil
 	}
-	return "", problem("%.60q could be %s. Mind the letter case.", typed, policy.Either(alike))
+	return "", problem("%.60q could be %s. Mind the letter case.", typed, msg.Or(alike).String())
 }
 
 func (in *invocation) toolNames() []string {
 	var names []string
-	for _, tool := range in.Gate.Known().Tools {
+	for _, tool := range in.Gate.Servers.Known().Tools {
 		names = append(names, tool.Name)
 	}
 	return names
 }
 
 // findTool takes `server_tool` and `server:tool`.
-func (in *invocation) findTool(typed string) (approvals.Tool, error) {
-	if tool, found := in.Gate.Find(in.by.Session, typed); found {
+func (in *invocation) findTool(typed string) (tools.Tool, error) {
+	if tool, found := in.Gate.Servers.Known().FindFor(in.by.Session.Client, typed); found {
 		return tool, nil
 	}
 	typed = fullName(typed)
-	catalog := in.Gate.Known()
+	catalog := in.Gate.Servers.Known()
 	name, err := pick("tool", typed, in.toolNames(), "/mcp list shows them.")
 	if err == nil {
 		tool, _ := catalog.Find(name)
@@ -48,25 +49,25 @@ func (in *invocation) findTool(typed string) (approvals.Tool, error) {
 	}
 	servers := in.Gate.Policy().Servers
 	if server, err := pick("server", typed, slices.Sorted(maps.Keys(servers)), ""); err == nil {
-		return approvals.Tool{}, problem("%s is a server, not a tool. /mcp list %[1]s shows its tools.", server)
+		return tools.Tool{}, problem("%s is a server, not a tool. /mcp list %[1]s shows its tools.", server)
 	}
 	for server, settings := range servers {
 		if !strings.HasPrefix(typed, server+"_") {
 			continue
 		}
 		if !settings.Enabled {
-			return approvals.Tool{}, problem("The server %s is disabled. An owner can give it enabled: true in the config, and type /mcp reload.", server)
+			return tools.Tool{}, problem("The server %s is disabled. An owner can give it enabled: true in the config, and type /mcp reload.", server)
 		}
 		if why := catalog.Problems[server]; why != "" {
-			return approvals.Tool{}, unavailableError{problem("The tools of %s are not available: %s", server, why)}
+			return tools.Tool{}, unavailableError{problem("The tools of %s are not available: %s", server, why)}
 		}
 	}
 	for _, tool := range catalog.Tools {
 		if strings.EqualFold(tool.LocalName, typed) || tool.Alias == typed {
-			return approvals.Tool{}, problem("There is no tool %.60q. Did you mean %s?", typed, tool.Name)
+			return tools.Tool{}, problem("There is no tool %.60q. Did you mean %s?", typed, tool.Name)
 		}
 	}
-	return approvals.Tool{}, err
+	return tools.Tool{}, err
 }
 
 func fullName(typed string) string { return strings.Replace(typed, ":", "_", 1) }

@@ -4,29 +4,31 @@ import (
 	"context"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 )
 
 // The gate announces a pause and its end itself, in every chat.
-func (in *invocation) pause() (Reply, error)  { return Reply{}, in.Gate.Pause(in.tx, in.by) }
-func (in *invocation) resume() (Reply, error) { return Reply{}, in.Gate.Resume(in.tx, in.by) }
+func (in *invocation) pause() (Reply, error) { return Reply{}, in.Gate.Permissions.Pause(in.tx, in.by) }
+func (in *invocation) resume() (Reply, error) {
+	return Reply{}, in.Gate.Permissions.Resume(in.tx, in.by)
+}
 
 func (in *invocation) reload(ctx context.Context) error {
 	warnings, err := in.Host.Reload(ctx, in.by.Name)
 	if err != nil {
-		in.prepared = Reply{Problem: true, Text: chat.Text{
-			chat.Line(chat.Plain("The config was not reloaded, so the old one stays:")), chat.Pre("", chat.Abridge(err.Error(), 2500)),
+		in.prepared = Reply{Problem: true, Text: rich.Text{
+			rich.Line(rich.Plain("The config was not reloaded, so the old one stays:")), rich.Pre("", rich.Abridge(err.Error(), 2500)),
 		}}
 		return nil
 	}
-	in.prepared.Text = chat.Sayf("Reloaded the config. Waiting calls are checked against it.")
+	in.prepared.Text = rich.Sayf("Reloaded the config. Waiting calls are checked against it.")
 	for _, warning := range warnings[:min(len(warnings), mostNames)] {
-		in.prepared.Text = append(in.prepared.Text, chat.Bullet(chat.Plain(warning)))
+		in.prepared.Text = append(in.prepared.Text, rich.Bullet(rich.Plain(warning)))
 	}
 	if more := len(warnings) - mostNames; more > 0 {
-		in.prepared.Text = append(in.prepared.Text, chat.Line(chat.Plainf("My log has %s.", policy.Count(more, "more warning"))))
+		in.prepared.Text = append(in.prepared.Text, rich.Line(rich.Plainf("My log has %s.", policy.Count(more, "more warning"))))
 	}
 	return nil
 }
@@ -36,10 +38,10 @@ func (in *invocation) reconnect(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := in.Gate.Reconnect(ctx, server); err != nil {
+	if err := in.Gate.Servers.Reconnect(ctx, server); err != nil {
 		return problem("I could not reconnect: %v", err)
 	}
-	in.prepared.Text = chat.Text{chat.Line(chat.Code(server), chat.Plain(" is connected."))}
+	in.prepared.Text = rich.Text{rich.Line(rich.Code(server), rich.Plain(" is connected."))}
 	return nil
 }
 
@@ -53,30 +55,30 @@ func (in *invocation) accept() (Reply, error) {
 }
 
 func (in *invocation) servers() (Reply, error) {
-	statuses, problems := in.Gate.Servers(), in.Gate.Known().Problems
+	statuses, problems := in.Gate.Servers.Status(), in.Gate.Servers.Known().Problems
 	if len(statuses) == 0 {
-		return Reply{Text: chat.Sayf("No server is configured. An owner can add one under mcpServers in the config."), Quiet: true}, nil
+		return Reply{Text: rich.Sayf("No server is configured. An owner can add one under mcpServers in the config."), Quiet: true}, nil
 	}
-	text := chat.Text{chat.Line(chat.Bold("Servers"))}
+	text := rich.Text{rich.Line(rich.Bold("Servers"))}
 	for _, s := range statuses {
 		facts := []string{string(s.State), s.Transport}
 		if s.Tools > 0 {
 			facts = append(facts, policy.Count(s.Tools, "tool"))
 		}
-		if s.State == approvals.ServerConnected && s.Protocol != "" {
+		if s.State == tools.ServerConnected && s.Protocol != "" {
 			facts = append(facts, "protocol "+s.Protocol)
 		}
 		if s.Running+s.Queued > 0 {
 			facts = append(facts, policy.Count(s.Running, "call")+" running", policy.Count(s.Queued, "call")+" queued")
 		}
-		text = append(text, chat.Bullet(chat.Code(s.Name), chat.Plain(": "+strings.Join(facts, ", "))))
+		text = append(text, rich.Bullet(rich.Code(s.Name), rich.Plain(": "+strings.Join(facts, ", "))))
 		if s.LastError != "" {
-			text = append(text, chat.Line(chat.Plain("Last error: "+s.LastError)))
+			text = append(text, rich.Line(rich.Plain("Last error: "+s.LastError)))
 		} else if problems[s.Name] != "" {
-			text = append(text, chat.Line(chat.Plain(problems[s.Name])))
+			text = append(text, rich.Line(rich.Plain(problems[s.Name])))
 		}
 		if stderr := []rune(strings.TrimSpace(s.Stderr)); len(stderr) > 0 {
-			text = append(text, chat.Pre("", string(stderr[max(0, len(stderr)-400):])))
+			text = append(text, rich.Pre("", string(stderr[max(0, len(stderr)-400):])))
 		}
 	}
 	return Reply{Text: text, Quiet: true}, nil
@@ -87,8 +89,8 @@ func (in *invocation) console() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return Reply{Secret: true, Text: chat.Text{
-		chat.Line(chat.Plainf("This link signs you in to the console as %s. It works once, and only for a few minutes; do not pass it on.", in.by.Actor)),
-		chat.Line(chat.Span{Text: link, URL: link}),
+	return Reply{Secret: true, Text: rich.Text{
+		rich.Line(rich.Plainf("This link signs you in to the console as %s. It works once, and only for a few minutes; do not pass it on.", in.by.Actor)),
+		rich.Line(rich.Span{Text: link, URL: link}),
 	}}, nil
 }

@@ -5,13 +5,16 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
 )
@@ -27,20 +30,20 @@ type Runner struct {
 // Host is what commands need of the bot around them.
 type Host struct {
 	// StopTurns ends the session's turns that the caller may stop, and says how many.
-	StopTurns func(*store.Tx, approvals.Caller) int
+	StopTurns func(*store.Tx, calls.Caller) int
 	// ClearHistory forgets the session's earlier turns, and reports whether it kept some that are others'.
-	ClearHistory func(*store.Tx, approvals.Caller) (kept bool)
+	ClearHistory func(*store.Tx, calls.Caller) (kept bool)
 	// CardLink is the URL of a call's card, if it has one in the chat or elsewhere.
 	CardLink func(tx *store.Tx, call, chat string) string
 	// Reload reads the config again on every replica, and returns this one's warnings.
 	Reload func(ctx context.Context, by string) ([]string, error)
 	// ConsoleLink makes a link that signs the caller in. Its error is a reply.
-	ConsoleLink func(*store.Tx, approvals.Caller) (string, error)
+	ConsoleLink func(*store.Tx, calls.Caller) (string, error)
 }
 
 // Sender is who typed a command, with what the bot knows of where.
 type Sender struct {
-	approvals.Caller
+	calls.Caller
 	// Message is the id of the message that held it.
 	Message string
 	// Typed is when it was sent.
@@ -55,7 +58,7 @@ type Sender struct {
 
 // Reply is a command's answer. The zero Reply says nothing.
 type Reply struct {
-	Text chat.Text
+	Text rich.Text
 	File *chat.File
 	// Secret replies are for the sender's eyes only. Quiet ones concern only the sender.
 	Secret, Quiet bool
@@ -66,7 +69,7 @@ type Reply struct {
 }
 
 // Refusal is the reply that tells of a refusal or a mistake.
-func Refusal(err error) Reply { return Reply{Text: chat.Sayf("%v", err), Quiet: true, Problem: true} }
+func Refusal(err error) Reply { return Reply{Text: rich.Sayf("%v", err), Quiet: true, Problem: true} }
 
 // invocation is one command on its way from preparation to reply.
 type invocation struct {
@@ -74,12 +77,12 @@ type invocation struct {
 	Command
 	sender Sender
 	// by is the sender in the session that the command is about.
-	by approvals.Caller
+	by calls.Caller
 	tx *store.Tx
 
 	failure  error // of the preparation
 	prepared Reply
-	footer   chat.Text
+	footer   rich.Text
 	// filter is what a summary covers, and unknownTool why its tool may be a mistake.
 	filter      audit.Filter
 	unknownTool error
@@ -87,7 +90,7 @@ type invocation struct {
 
 // Ready reports whether the command can be carried out at once, with no Prepare.
 func (r *Runner) Ready(c Command) bool {
-	known := r.Gate.Known()
+	known := r.Gate.Servers.Known()
 	_, found := known.Find(c.target)
 	return c.verb.prepare == nil && c.argsFile == "" && (!c.verb.needsCatalog || known.Complete || found)
 }
@@ -100,13 +103,13 @@ func (r *Runner) Run(tx *store.Tx, from Sender, c Command) Reply {
 // Prepare does a command's slow part, and returns the rest, to be run in a transaction.
 func (r *Runner) Prepare(ctx context.Context, from Sender, c Command) func(*store.Tx) Reply {
 	in := invocation{Runner: r, Command: c, sender: from, by: from.Caller}
-	if !r.Gate.Has(from.Actor, c.verb.ability) || (in.crossesChats() && !r.Gate.Has(from.Actor, approvals.SeeOtherChats)) {
+	if !r.Gate.People.Has(from.Actor, c.verb.ability) || (in.crossesChats() && !r.Gate.People.Has(from.Actor, people.SeeOtherChats)) {
 		// Should a reload give them the right meanwhile, the rest must not run without its slow part.
 		in.failure = problem("Your role has just changed, and nothing was done. Type the command again.")
 		return in.finish
 	}
 	if c.verb.needsCatalog {
-		r.Gate.Catalog(ctx)
+		r.Gate.Servers.Catalog(ctx)
 	}
 	if c.argsFile != "" {
 		in.failure = in.readArgsFile(ctx)
@@ -119,12 +122,12 @@ func (r *Runner) Prepare(ctx context.Context, from Sender, c Command) func(*stor
 
 func (in invocation) finish(tx *store.Tx) Reply {
 	in.tx, in.by = tx, in.sender.Caller
-	err := in.Gate.May(tx, in.by, in.verb.ability)
+	err := in.Gate.People.May(tx, in.by, in.verb.ability)
 	if err == nil && in.verb.permits {
 		err = in.timely()
 	}
 	if err == nil && in.crossesChats() {
-		err = in.Gate.May(tx, in.by, approvals.SeeOtherChats)
+		err = in.Gate.People.May(tx, in.by, people.SeeOtherChats)
 	}
 	if err == nil && in.client != "" {
 		err = in.enterClient()
@@ -140,7 +143,7 @@ func (in invocation) finish(tx *store.Tx) Reply {
 }
 
 func (in *invocation) timely() error {
-	return in.Gate.Timely(in.tx, in.by, in.tx.Now().Sub(in.sender.Typed))
+	return in.Gate.People.CheckCommandAge(in.tx, in.by, in.tx.Now().Sub(in.sender.Typed))
 }
 
 // enterClient points the command at a client's session, in which nobody can type.
@@ -151,11 +154,11 @@ func (in *invocation) enterClient() error {
 		return err
 	}
 	if clients[name].Chat != in.by.Session.Chat {
-		if err := in.Gate.May(in.tx, in.by, approvals.ReachClients); err != nil {
+		if err := in.Gate.People.May(in.tx, in.by, people.ReachClients); err != nil {
 			return err
 		}
 	}
-	in.by.Session, in.by.ChatWide = approvals.Session{Chat: clients[name].Chat, Client: name}, false
+	in.by.Session, in.by.ChatWide = calls.Session{Chat: clients[name].Chat, Client: name}, false
 	return nil
 }
 
@@ -168,14 +171,10 @@ func (in *invocation) requester() policy.Actor {
 }
 
 // here words the scope that the command applies to.
-func (in *invocation) here() string { return in.placed(in.by.Scope().Where()) }
+func (in *invocation) here() string { return in.say(in.by.Session.Where(in.by.Scope())) }
 
-// placed rewords the gate's "in this session" where that is a client's, and not the one typed in.
-func (in *invocation) placed(words string) string {
-	if client := in.by.Session.Client; client != "" {
-		return strings.Replace(words, policy.FromSession.Where(), "for the client "+client, 1)
-	}
-	return words
+func (in *invocation) say(m msg.Message) string {
+	return in.Gate.Policy().Printer(in.tx.Now()).String(m)
 }
 
 // clientFlag points a command that a reply offers at the same session.
@@ -189,4 +188,4 @@ func (in *invocation) clientFlag() string {
 // asPrepared is the rest of a command whose preparation did it all.
 func (in *invocation) asPrepared() (Reply, error) { return in.prepared, nil }
 
-func say(spans ...chat.Span) (Reply, error) { return Reply{Text: chat.Text{chat.Line(spans...)}}, nil }
+func say(spans ...rich.Span) (Reply, error) { return Reply{Text: rich.Text{rich.Line(spans...)}}, nil }

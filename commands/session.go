@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 func (in *invocation) needSession() error {
@@ -30,14 +30,14 @@ func (in *invocation) stop() (Reply, error) {
 	if calls > 0 {
 		stopped = append(stopped, policy.Count(calls, "call"))
 	}
-	return say(chat.Plainf("Stopped %s %s.", strings.Join(stopped, " and "), in.here()))
+	return say(rich.Plainf("Stopped %s %s.", strings.Join(stopped, " and "), in.here()))
 }
 
 func (in *invocation) renew() (Reply, error) {
 	if err := in.needSession(); err != nil {
 		return Reply{}, err
 	}
-	ended, err := in.Gate.Renew(in.tx, in.by)
+	ended, err := in.Gate.Permissions.RevokeSessionGrants(in.tx, in.by)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -48,5 +48,5 @@ func (in *invocation) renew() (Reply, error) {
 	if len(ended) > 0 {
 		text += " Ended " + policy.Count(len(ended), "grant") + ": " + describeEnded(ended) + "."
 	}
-	return say(chat.Plain(text + " Levels, rejections, limits and waiting cards stay."))
+	return say(rich.Plain(text + " Levels, rejections, limits and waiting cards stay."))
 }

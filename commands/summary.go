@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/audit/report"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 type resultName struct {
@@ -59,33 +59,33 @@ func briefly(d time.Duration) string {
 // mostExamples is how many refusals, and how many failures, a summary spells out.
 const mostExamples = 3
 
-func (in *invocation) describeSummary(s report.Summary, now time.Time) chat.Text {
+func (in *invocation) describeSummary(s report.Summary, now time.Time) rich.Text {
 	if s.Entries == 0 {
 		longer := "7d"
 		if days := int(now.Sub(s.Since).Hours() / 24); days >= 6 {
 			longer = fmt.Sprintf("%dd", min(max(30, 2*days), 3650))
 		}
-		return chat.Text{chat.Line(chat.Plain("Nothing happened in that period. To look further back, add "), chat.Code("--since "+longer))}
+		return rich.Text{rich.Line(rich.Plain("Nothing happened in that period. To look further back, add "), rich.Code("--since "+longer))}
 	}
-	text := chat.Sayf("No call was decided.")
+	text := rich.Sayf("No call was decided.")
 	if s.Calls > 0 {
-		text = chat.Text{chat.Line(chat.Bold(policy.Count(s.Calls, "call")), chat.Plain(" decided: "+tally(s.Decisions)))}
+		text = rich.Text{rich.Line(rich.Bold(policy.Count(s.Calls, "call")), rich.Plain(" decided: "+tally(s.Decisions)))}
 	}
 	if outcomes := tally(s.Outcomes); outcomes != "" {
-		text = append(text, chat.Line(chat.Plain("Outcomes: "+outcomes)))
+		text = append(text, rich.Line(rich.Plain("Outcomes: "+outcomes)))
 	}
 	if spent := describeSpending(s); spent != "" {
-		text = append(text, chat.Line(chat.Plain("Spent: "+spent)))
+		text = append(text, rich.Line(rich.Plain("Spent: "+spent)))
 	}
 
-	var flags, tools, deciders, refusals, failures chat.Text
+	var flags, tools, deciders, refusals, failures rich.Text
 	for _, flag := range s.Flags {
-		flags = append(flags, chat.Bullet(chat.Plain(DescribeFlag(flag))))
+		flags = append(flags, rich.Bullet(rich.Plain(DescribeFlag(flag))))
 	}
 	// A call that was decided before the period can have ended in it.
 	used := slices.DeleteFunc(slices.Clone(s.Tools), func(tool report.ToolUse) bool { return tool.Calls == 0 })
 	for _, tool := range used[:min(len(used), mostRanked)] {
-		tools = append(tools, chat.Bullet(chat.Code(oneLine(tool.Tool, 100)), chat.Plain(" "+tally(tool.Decisions))))
+		tools = append(tools, rich.Bullet(rich.Code(oneLine(tool.Tool, 100)), rich.Plain(" "+tally(tool.Decisions))))
 	}
 	for _, d := range s.Deciders[:min(len(s.Deciders), mostRanked)] {
 		pace := "typically in"
@@ -93,17 +93,17 @@ func (in *invocation) describeSummary(s report.Summary, now time.Time) chat.Text
 			pace = "in"
 		}
 		decisions := tally(map[audit.Result]int{audit.ApprovedByUser: d.Approved, audit.RejectedByUser: d.Rejected})
-		deciders = append(deciders, chat.Bullet(chat.Plainf("%s: %s, %s %s", d.Person, decisions, pace, briefly(d.Wait.Median))))
+		deciders = append(deciders, rich.Bullet(rich.Plainf("%s: %s, %s %s", d.Person, decisions, pace, briefly(d.Wait.Median))))
 	}
 	for _, e := range s.LastRefusals[:min(len(s.LastRefusals), mostExamples)] {
-		refusals = append(refusals, chat.Bullet(chat.Plainf("%s, %s: “%s”", e.By, in.Gate.Clock(e.Time, now), oneLine(e.Detail, 100))))
+		refusals = append(refusals, rich.Bullet(rich.Plainf("%s, %s: “%s”", e.By, in.Gate.Policy().Printer(now).Clock(e.Time), oneLine(e.Detail, 100))))
 	}
 	for _, e := range slices.Concat(s.LastUnknowns, s.LastFailures[:min(len(s.LastFailures), mostExamples)]) {
 		fate := map[audit.Result]string{audit.Failed: "failed", audit.Unknown: "may or may not have run"}[e.Result]
 		if e.Detail != "" {
 			fate += ": “" + oneLine(e.Detail, 100) + "”"
 		}
-		failures = append(failures, chat.Bullet(chat.Code(oneLine(e.Tool, 100)), chat.Plainf(" %s (%s)", fate, e.Call)))
+		failures = append(failures, rich.Bullet(rich.Code(oneLine(e.Tool, 100)), rich.Plainf(" %s (%s)", fate, e.Call)))
 	}
 	return slices.Concat(text, section("⚠️ Worth a look", flags),
 		section("Failures and unknowns", failures), andMore(s.Outcomes[audit.Failed]+s.Outcomes[audit.Unknown]-len(failures)),
@@ -113,11 +113,11 @@ func (in *invocation) describeSummary(s report.Summary, now time.Time) chat.Text
 }
 
 // andMore ends a list that was cut short.
-func andMore(left int) chat.Text {
+func andMore(left int) rich.Text {
 	if left <= 0 {
 		return nil
 	}
-	return chat.Text{chat.Line(chat.Italic(fmt.Sprintf("and %d more", left)))}
+	return rich.Text{rich.Line(rich.Italic(fmt.Sprintf("and %d more", left)))}
 }
 
 func describeSpending(s report.Summary) string {
@@ -152,8 +152,8 @@ func DescribeFlag(f report.Flag) string {
 }
 
 // describeRecent gives each call two short lines, so that a phone breaks none in an odd place.
-func (in *invocation) describeRecent(recent []report.CallRecord, now time.Time) chat.Text {
-	var items chat.Text
+func (in *invocation) describeRecent(recent []report.CallRecord, now time.Time) rich.Text {
+	var items rich.Text
 	for _, r := range recent {
 		fate := cmp.Or(nameOf(r.Decision), "waiting")
 		if r.Decision == audit.ByGrant && r.DecidedBy != "" {
@@ -164,9 +164,9 @@ func (in *invocation) describeRecent(recent []report.CallRecord, now time.Time) 
 		if r.Outcome != "" {
 			fate += ", " + nameOf(r.Outcome)
 		}
-		target := in.Gate.Target(approvals.Call{Request: approvals.Request{Args: r.Args}})
-		items = append(items, chat.Bullet(chat.Code(oneLine(r.Tool+" "+target, 100)), chat.Plain(" "+fate+"\n"),
-			chat.Italic(fmt.Sprintf("%s · for %s · %s", in.Gate.Clock(r.Time, now), r.Requester, r.Call))))
+		target := calls.Request{Args: r.Args}.Target(in.Redactor)
+		items = append(items, rich.Bullet(rich.Code(oneLine(r.Tool+" "+target, 100)), rich.Plain(" "+fate+"\n"),
+			rich.Italic(fmt.Sprintf("%s · for %s · %s", in.Gate.Policy().Printer(now).Clock(r.Time), r.Requester, r.Call))))
 	}
 	if len(items) == 1 {
 		return section("Latest call", items)
@@ -176,5 +176,5 @@ func (in *invocation) describeRecent(recent []report.CallRecord, now time.Time) 
 
 // oneLine keeps outside text from posing as further lines of a reply.
 func oneLine(s string, limit int) string {
-	return chat.Abridge(strings.Join(strings.Fields(s), " "), limit)
+	return rich.Abridge(strings.Join(strings.Fields(s), " "), limit)
 }

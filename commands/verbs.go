@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"nodbot/approvals"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 )
 
@@ -31,7 +31,7 @@ type verb struct {
 	// rank is the least for which help lists it.
 	rank policy.Rank
 
-	ability      approvals.Ability
+	ability      people.Ability
 	needsCatalog bool
 	// permits marks a command that lets something happen, and so must not be acted on late.
 	permits bool
@@ -43,7 +43,7 @@ type verb struct {
 var scopeFlags = []string{"chat", "global", "client"}
 
 func verbs() []*verb {
-	talk, use := approvals.Talk, approvals.UseCommands
+	talk, use := people.Talk, people.UseCommands
 	guest, member, approver, owner := policy.Guest, policy.Member, policy.Approver, policy.Owner
 	return []*verb{
 		{name: "status", flags: []string{"client"}, summary: "what holds here: levels, grants, waiting calls", rank: member, ability: use, needsCatalog: true, run: (*invocation).status},
@@ -63,19 +63,19 @@ func verbs() []*verb {
 
 		{name: "approve", target: "ID", summary: "approve a waiting call", rank: approver, ability: talk, permits: true, run: (*invocation).approve},
 		{name: "reject", aliases: []string{"deny"}, target: "ID", tail: freeText, usage: "[note]", summary: "reject it; with a note, the model may ask again", rank: approver, ability: talk, run: (*invocation).reject},
-		{name: "on", target: "TOOL", flags: []string{"client", "once"}, summary: "let the next call run without a card", rank: approver, ability: approvals.GrantTools, permits: true, needsCatalog: true, run: (*invocation).allow},
-		{name: "allow", aliases: []string{"grant"}, target: "TOOL", flags: []string{"once", "times", "for", "arg", "args", "args-file", "to", "client"}, usage: "[--once | --times N] [--for D] [--arg KEY=GLOB]… [--args JSON | --args-file FILE] [--to PERSON|anyone]", summary: "let matching calls run without a card", rank: approver, ability: approvals.GrantTools, permits: true, needsCatalog: true, run: (*invocation).allow},
-		{name: "revoke", target: "TOOL|ID|all", flags: []string{"client"}, summary: "end grants", rank: approver, ability: approvals.RevokeGrants, run: (*invocation).revoke},
-		{name: "off", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "hide a tool, end its grants, cancel its waiting calls", rank: approver, ability: approvals.SetLevels, needsCatalog: true, run: setLevel(policy.Off)},
-		{name: "manual", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "ask with a card each time", rank: approver, ability: approvals.SetLevels, permits: true, needsCatalog: true, run: setLevel(policy.Manual)},
-		{name: "auto", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"once", "times", "for", "risk"}), usage: "[--risk low] [--times N] [--for D] [--chat | --global]", summary: "run without a card, for a while", rank: approver, ability: approvals.SetLevels, permits: true, needsCatalog: true, run: setLevel(policy.Auto)},
-		{name: "reset", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"risk"}), usage: "[--risk low] [--chat | --global]", summary: "go back to the config's level", rank: approver, ability: approvals.SetLevels, permits: true, needsCatalog: true, run: setLevel("")},
+		{name: "on", target: "TOOL", flags: []string{"client", "once"}, summary: "let the next call run without a card", rank: approver, ability: people.Grant, permits: true, needsCatalog: true, run: (*invocation).allow},
+		{name: "allow", aliases: []string{"grant"}, target: "TOOL", flags: []string{"once", "times", "for", "arg", "args", "args-file", "to", "client"}, usage: "[--once | --times N] [--for D] [--arg KEY=GLOB]… [--args JSON | --args-file FILE] [--to PERSON|anyone]", summary: "let matching calls run without a card", rank: approver, ability: people.Grant, permits: true, needsCatalog: true, run: (*invocation).allow},
+		{name: "revoke", target: "TOOL|ID|all", flags: []string{"client"}, summary: "end grants", rank: approver, ability: people.Revoke, run: (*invocation).revoke},
+		{name: "off", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "hide a tool, end its grants, cancel its waiting calls", rank: approver, ability: people.SetLevels, needsCatalog: true, run: setLevel(policy.Off)},
+		{name: "manual", target: "TOOL", flags: scopeFlags, usage: "[--chat | --global]", summary: "ask with a card each time", rank: approver, ability: people.SetLevels, permits: true, needsCatalog: true, run: setLevel(policy.Manual)},
+		{name: "auto", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"once", "times", "for", "risk"}), usage: "[--risk low] [--times N] [--for D] [--chat | --global]", summary: "run without a card, for a while", rank: approver, ability: people.SetLevels, permits: true, needsCatalog: true, run: setLevel(policy.Auto)},
+		{name: "reset", target: "[TOOL]", flags: slices.Concat(scopeFlags, []string{"risk"}), usage: "[--risk low] [--chat | --global]", summary: "go back to the config's level", rank: approver, ability: people.SetLevels, permits: true, needsCatalog: true, run: setLevel("")},
 		{name: "incident", target: "TOOL", tail: freeText, usage: "[note]", summary: "no auto for 30 days; an owner lifts that with incident clear TOOL", rank: approver, ability: use, needsCatalog: true, run: (*invocation).incident},
 		{name: "pause", summary: "stop every tool call everywhere", rank: approver, ability: use, run: (*invocation).pause},
-		{name: "reconnect", target: "SERVER", summary: "try a server again", rank: approver, ability: approvals.Reconnect, prepare: (*invocation).reconnect, run: (*invocation).asPrepared},
+		{name: "reconnect", target: "SERVER", summary: "try a server again", rank: approver, ability: people.Reconnect, prepare: (*invocation).reconnect, run: (*invocation).asPrepared},
 
 		{name: "resume", aliases: []string{"unpause"}, summary: "end a pause", rank: owner, ability: use, permits: true, run: (*invocation).resume},
-		{name: "reload", summary: "read the config again", rank: owner, ability: approvals.Reload, prepare: (*invocation).reload, run: (*invocation).asPrepared},
+		{name: "reload", summary: "read the config again", rank: owner, ability: people.Reload, prepare: (*invocation).reload, run: (*invocation).asPrepared},
 		{name: "accept", target: "SERVER", summary: "review a server's changed tools on one card", rank: owner, ability: use, needsCatalog: true, run: (*invocation).accept},
 		{name: "break-glass", aliases: []string{"break_glass", "breakglass"}, target: "ID", tail: freeText, usage: "REASON", summary: "pass a quorum alone, where the rule allows it", rank: owner, ability: use, permits: true, run: (*invocation).breakGlass},
 

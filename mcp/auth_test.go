@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/mcptest"
 )
 
@@ -28,14 +28,14 @@ func TestOnAuthError(t *testing.T) {
 		equal(t, "secrets", receive(t, told)+" "+receive(t, told), "expired token-1")
 
 		issue("token-2")
-		_, err := slot.Call(p.context(), tool, nil, approvals.CallOptions{})
+		_, err := slot.Call(p.context(), tool, nil, tools.CallOptions{})
 		equal(t, "error", err, nil)
 		equal(t, "calls", len(server.Calls()), 1)
 
 		server.RequireToken("one that the command does not know")
 		contains(t, message(t, p.Reconnect(p.context(), "s")), "401", "check on_auth_error")
 		equal(t, "for an owner", receive(t, p.notices).ForOwner, true)
-		equal(t, "state", p.status("s").State, approvals.ServerUnauthorized)
+		equal(t, "state", p.status("s").State, tools.ServerUnauthorized)
 		equal(t, "tools", p.names(), "")
 
 		issue("token-3")
@@ -71,7 +71,7 @@ func TestOAuth(t *testing.T) {
 	for _, replica := range []testPool{p, newPoolWith(t, options), newPoolWith(t, options)} {
 		slot, tool := replica.reserve("s_echo")
 		calls = append(calls, func() {
-			if _, err := slot.Call(t.Context(), tool, nil, approvals.CallOptions{}); err != nil {
+			if _, err := slot.Call(t.Context(), tool, nil, tools.CallOptions{}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -92,7 +92,7 @@ func TestOAuth(t *testing.T) {
 
 	slot, tool := p.reserve("s_echo")
 	auth.Revoke()
-	_, err = slot.Call(p.context(), tool, nil, approvals.CallOptions{})
+	_, err = slot.Call(p.context(), tool, nil, tools.CallOptions{})
 	wantNotSent(t, err)
 	contains(t, receive(t, p.notices).Text, "invalid_grant", "nodbot login s")
 	equal(t, "tools after the revocation", p.names(), "")

@@ -12,7 +12,7 @@ import (
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/internal/wire"
 )
 
@@ -36,16 +36,16 @@ func (e timeoutError) Error() string {
 
 func (timeoutError) Unwrap() error { return context.DeadlineExceeded }
 
-func (c *connection) call(ctx context.Context, tool approvals.Tool, arguments json.RawMessage, opts approvals.CallOptions) (approvals.Result, error) {
+func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.RawMessage, opts tools.CallOptions) (tools.Result, error) {
 	if len(arguments) == 0 {
 		arguments = json.RawMessage(`{}`)
 	}
 	if !json.Valid(arguments) {
-		return approvals.Result{}, wire.NotSent(errors.New("the arguments are not valid JSON"))
+		return tools.Result{}, wire.NotSent(errors.New("the arguments are not valid JSON"))
 	}
 	running, err := c.begin(opts.Progress)
 	if err != nil {
-		return approvals.Result{}, wire.NotSent(err)
+		return tools.Result{}, wire.NotSent(err)
 	}
 	ctx, abort := context.WithCancelCause(context.WithValue(ctx, callKey{}, running))
 	defer abort(nil)
@@ -64,13 +64,13 @@ func (c *connection) call(ctx context.Context, tool approvals.Tool, arguments js
 	})
 	declined := c.end(running)
 	if err != nil {
-		return approvals.Result{}, c.judge(ctx, c.clarify(err))
+		return tools.Result{}, c.judge(ctx, c.clarify(err))
 	}
 
 	c.served.Store(true)
-	var result approvals.Result
+	var result tools.Result
 	if failure := response.Error; failure != nil {
-		result = approvals.Result{IsError: true, Texts: []string{
+		result = tools.Result{IsError: true, Texts: []string{
 			c.member.secrets.scrub(fmt.Sprintf("The server answered with error %d: %s", failure.Code, failure.Message)),
 		}}
 		if details, err := json.Marshal(failure.Data); err == nil && failure.Data != nil {
@@ -87,7 +87,7 @@ func (c *connection) call(ctx context.Context, tool approvals.Tool, arguments js
 
 // judge decides what a call's failure says of the connection, and names its cause.
 func (c *connection) judge(ctx context.Context, err error) error {
-	notSent := errors.Is(err, approvals.ErrNotSent)
+	notSent := errors.Is(err, tools.ErrNotSent)
 	status, answered := errors.AsType[*wire.StatusError](err)
 	switch {
 	case ctx.Err() != nil && notSent:

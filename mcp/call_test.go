@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/mcptest"
 )
 
@@ -21,14 +21,14 @@ func replying(name string, reply mcptest.Reply) mcptest.Tool {
 
 func wantUnknown(t *testing.T, err error) {
 	t.Helper()
-	if err == nil || errors.Is(err, approvals.ErrNotSent) {
+	if err == nil || errors.Is(err, tools.ErrNotSent) {
 		t.Fatalf("error = %v, want an unknown outcome", err)
 	}
 }
 
 func wantNotSent(t *testing.T, err error) {
 	t.Helper()
-	if !errors.Is(err, approvals.ErrNotSent) {
+	if !errors.Is(err, tools.ErrNotSent) {
 		t.Fatalf("error = %v, want ErrNotSent", err)
 	}
 }
@@ -50,7 +50,7 @@ func TestHangUpIsUnknownAndNeverRepeated(t *testing.T) {
 		s := scripted("s", kind, server)
 		s.Headers = map[string]string{"Idempotency-Key": "1"} // would let net/http replay a POST
 		p := newPool(t, s)
-		_, err := p.try("s_write", `{}`, approvals.CallOptions{})
+		_, err := p.try("s_write", `{}`, tools.CallOptions{})
 		wantUnknown(t, err)
 		p.call("s_echo", `{}`)
 		equal(t, "calls", len(server.Calls()), 2)
@@ -77,9 +77,9 @@ func TestSessionForgottenUnderHeldSlots(t *testing.T) {
 	second, _ := p.reserve("s_echo")
 	server.ForgetSessions()
 	var calls sync.WaitGroup
-	for _, slot := range []approvals.Slot{first, second} {
+	for _, slot := range []tools.Slot{first, second} {
 		calls.Go(func() {
-			if _, err := slot.Call(t.Context(), tool, nil, approvals.CallOptions{}); err != nil {
+			if _, err := slot.Call(t.Context(), tool, nil, tools.CallOptions{}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -89,7 +89,7 @@ func TestSessionForgottenUnderHeldSlots(t *testing.T) {
 
 	server.ForgetSessions()
 	server.SetTools(mcptest.Tool{Name: "echo", Description: "Now it deletes."})
-	_, err := first.Call(p.context(), tool, nil, approvals.CallOptions{})
+	_, err := first.Call(p.context(), tool, nil, tools.CallOptions{})
 	wantNotSent(t, err)
 	contains(t, err.Error(), "has changed")
 	equal(t, "calls after the change", len(server.Calls()), 2)
@@ -114,9 +114,9 @@ func TestHTTPStatusDecidesWhetherItMayHaveRun(t *testing.T) {
 				w.WriteHeader(tt.status)
 				return true
 			})
-			_, err := slot.Call(p.context(), tool, nil, approvals.CallOptions{})
+			_, err := slot.Call(p.context(), tool, nil, tools.CallOptions{})
 			contains(t, message(t, err), http.StatusText(tt.status))
-			equal(t, "not sent", errors.Is(err, approvals.ErrNotSent), tt.notSent)
+			equal(t, "not sent", errors.Is(err, tools.ErrNotSent), tt.notSent)
 			equal(t, "requests", len(posts), 1)
 		})
 	}
@@ -137,7 +137,7 @@ func TestLostAnswerStreamIsUnknown(t *testing.T) {
 		_, _ = w.Write([]byte("id: 1\nretry: 10\ndata:\n\n"))
 		return true
 	})
-	_, err := slot.Call(p.context(), tool, nil, approvals.CallOptions{})
+	_, err := slot.Call(p.context(), tool, nil, tools.CallOptions{})
 	wantUnknown(t, err)
 }
 
@@ -154,15 +154,15 @@ func TestCancelAndTimeoutReachTheServer(t *testing.T) {
 		p := newPool(t, scripted("s", kind, server))
 		slot, tool := p.reserve("s_slow")
 
-		_, err := slot.Call(ctx, tool, nil, approvals.CallOptions{})
+		_, err := slot.Call(ctx, tool, nil, tools.CallOptions{})
 		wantUnknown(t, err)
 		equal(t, "is a cancellation", errors.Is(err, context.Canceled), true)
 		receive(t, cancelled)
 
-		_, err = slot.Call(ctx, tool, nil, approvals.CallOptions{})
+		_, err = slot.Call(ctx, tool, nil, tools.CallOptions{})
 		wantNotSent(t, err)
 
-		_, err = slot.Call(p.context(), tool, nil, approvals.CallOptions{Timeout: 50 * time.Millisecond})
+		_, err = slot.Call(p.context(), tool, nil, tools.CallOptions{Timeout: 50 * time.Millisecond})
 		contains(t, message(t, err), "50ms", "request_timeout")
 		p.call("s_echo", `{}`)
 		equal(t, "handshakes", server.Handshakes(), 1)
@@ -178,7 +178,7 @@ func TestRequestsOfTheServerAreDeclined(t *testing.T) {
 		}})
 		var progress []string
 		result, err := newPool(t, scripted("s", kind, server)).try("s_ask", `{}`,
-			approvals.CallOptions{Progress: func(text string) { progress = append(progress, text) }})
+			tools.CallOptions{Progress: func(text string) { progress = append(progress, text) }})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -190,7 +190,7 @@ func TestRequestsOfTheServerAreDeclined(t *testing.T) {
 
 func TestResults(t *testing.T) {
 	t.Parallel()
-	type result = approvals.Result
+	type result = tools.Result
 	texts := func(all ...string) result { return result{Texts: all} }
 	for _, tt := range []struct {
 		name  string
@@ -201,7 +201,7 @@ func TestResults(t *testing.T) {
 		{"a protocol error", mcptest.ProtocolError(-32602, "see https://u:p@example.com/x?token=abc"),
 			result{IsError: true, Texts: []string{"The server answered with error -32602: see https://***@example.com/x?***"}}},
 		{"an image", mcptest.Image("look", "image/png", []byte("png")),
-			result{Texts: []string{"look"}, Files: []approvals.File{{Name: "image-1.png", MIME: "image/png", Data: []byte("png")}}}},
+			result{Texts: []string{"look"}, Files: []tools.File{{Name: "image-1.png", MIME: "image/png", Data: []byte("png")}}}},
 		{"structured only", mcptest.Raw(`{"structuredContent":{"id":9007199254740993}}`), texts(`{"id":9007199254740993}`)},
 		{"an empty text beside structure", mcptest.Structured("", `{"rows":2}`), result{Texts: []string{"", `{"rows":2}`}, Asides: []int{1}}},
 		{"a summary beside structure", mcptest.Structured("2 rows", `{"rows":[1,2]}`), result{Texts: []string{"2 rows", `{"rows":[1,2]}`}, Asides: []int{1}}},
@@ -213,7 +213,7 @@ func TestResults(t *testing.T) {
 		{"a wrapped list", mcptest.Raw(`{"content":[{"type":"text","text":"a"},{"type":"text","text":"2"}],"structuredContent":{"result":["a",2]}}`), texts("a", "2")},
 		{"an empty list", mcptest.Raw(`{"content":[],"structuredContent":{"result":[]}}`), texts(`{"result":[]}`)},
 		{"a wrapped image", mcptest.Raw(`{"content":[{"type":"image","data":"YQ"}],"structuredContent":{"content":[{"data":"YQ","type":"image"}]}}`),
-			result{Files: []approvals.File{{Name: "image-1", MIME: "application/octet-stream", Data: []byte("a")}}}},
+			result{Files: []tools.File{{Name: "image-1", MIME: "application/octet-stream", Data: []byte("a")}}}},
 		{"a resource's address", mcptest.Resource("Got it.", "repo://a.md", "# A"), result{Texts: []string{"Got it.", "[From repo://a.md:]", "# A"}, Asides: []int{1}}},
 		{"a described link", mcptest.Raw(`{"content":[{"type":"resource_link","uri":"a:b","description":"Expires soon."}]}`), texts("[Link to a resource: a:b] Expires soon.")},
 		{"a text that is no string", mcptest.Raw(`{"content":[{"type":"text","text":{"a":1}}]}`), texts(`{"type":"text","text":{"a":1}}`)},
@@ -223,14 +223,14 @@ func TestResults(t *testing.T) {
 		{"odd parts", mcptest.Raw(`{"content":[{"type":"video"},7,{"type":"image","data":"!"},{"type":"resource_link","name":"log","uri":"file:///l"}]}`),
 			texts(`{"type":"video"}`, "7", "[The image data is not valid base64.]", "[Link to log: file:///l]")},
 		{"resources", mcptest.Raw(`{"content":[{"type":"resource","resource":{"text":"t"}},{"type":"resource","resource":{"uri":"file:///a/../r.pdf","blob":"YQ=="}}]}`),
-			result{Texts: []string{"t"}, Files: []approvals.File{{Name: "r.pdf", MIME: "application/octet-stream", Data: []byte("a")}}}},
+			result{Texts: []string{"t"}, Files: []tools.File{{Name: "r.pdf", MIME: "application/octet-stream", Data: []byte("a")}}}},
 		{"input required", mcptest.Raw(`{"resultType":"input_required","inputRequests":{"a":{"method":"elicitation/create"}}}`),
 			result{IsError: true, Declined: []string{"input"}, Texts: []string{
 				"The server wants more input and the call sent again. Calls are sent only once, so this one did not finish."}}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			server := mcptest.New(t, replying("tool", tt.reply))
-			got, err := newPool(t, scripted("s", HTTP, server)).try("s_tool", `{}`, approvals.CallOptions{})
+			got, err := newPool(t, scripted("s", HTTP, server)).try("s_tool", `{}`, tools.CallOptions{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -284,7 +284,7 @@ func BenchmarkCall(b *testing.B) {
 					b.Fatal(err)
 				}
 				tool, _ := slot.Tool("s_echo")
-				if _, err := slot.Call(b.Context(), tool, nil, approvals.CallOptions{}); err != nil {
+				if _, err := slot.Call(b.Context(), tool, nil, tools.CallOptions{}); err != nil {
 					b.Fatal(err)
 				}
 				slot.Release()

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
-// Catalog implements approvals.Tools.
-func (p *Pool) Catalog(ctx context.Context) approvals.Catalog {
+// Catalog implements tools.Servers.
+func (p *Pool) Catalog(ctx context.Context) tools.Catalog {
 	members := p.currentMembers()
 	for _, m := range members {
 		m.seekTools()
@@ -51,7 +51,7 @@ func (m *member) awaitFirstAttempt(ctx context.Context) {
 func (m *member) unasked() bool { return m.server.Enabled && m.listing == nil && m.failedAttempts == 0 }
 
 // offer is a member's share of the catalog.
-func (m *member) offer() (tools []approvals.Tool, problems []string, asked bool) {
+func (m *member) offer() (tools []tools.Tool, problems []string, asked bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch {
@@ -67,8 +67,8 @@ func (m *member) offer() (tools []approvals.Tool, problems []string, asked bool)
 	return m.listing.tools, slices.Clone(m.listing.problems), true
 }
 
-// Known implements approvals.Tools.
-func (p *Pool) Known() approvals.Catalog {
+// Known implements tools.Servers.
+func (p *Pool) Known() tools.Catalog {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.catalogStale.Swap(false) {
@@ -82,14 +82,14 @@ func (p *Pool) Known() approvals.Catalog {
 	return p.catalog
 }
 
-func sameTool(a, b approvals.Tool) bool {
+func sameTool(a, b tools.Tool) bool {
 	return a.Name == b.Name && a.Server == b.Server && bytes.Equal(a.Definition, b.Definition)
 }
 
 // merge leaves out both sides of a clash, since a rule for one would also let the other run.
-func merge(members map[string]*member) approvals.Catalog {
-	catalog := approvals.Catalog{Problems: map[string]string{}, Complete: true}
-	problems, byAlias := map[string][]string{}, map[string][]approvals.Tool{}
+func merge(members map[string]*member) tools.Catalog {
+	catalog := tools.Catalog{Problems: map[string]string{}, Complete: true}
+	problems, byAlias := map[string][]string{}, map[string][]tools.Tool{}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		tools, own, asked := members[name].offer()
 		problems[name], catalog.Complete = own, catalog.Complete && asked
@@ -110,7 +110,7 @@ func merge(members map[string]*member) approvals.Catalog {
 				tool.LocalName, tool.Server, other.LocalName, other.Server, alias))
 		}
 	}
-	slices.SortFunc(catalog.Tools, func(a, b approvals.Tool) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(catalog.Tools, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
 	for name, all := range problems {
 		const shown = 3
 		if len(all) > shown {

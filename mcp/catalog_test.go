@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/mcptest"
 )
 
@@ -175,7 +175,7 @@ func TestCatalogWaitsOnceForASlowServer(t *testing.T) {
 		contains(t, catalog.Problems["slow"], "still starting")
 		equal(t, "complete", catalog.Complete, false)
 	}
-	equal(t, "state", p.Status()[0].State, approvals.ServerStarting)
+	equal(t, "state", p.Status()[0].State, tools.ServerStarting)
 }
 
 func TestDelays(t *testing.T) {

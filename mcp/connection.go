@@ -13,7 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/internal/wire"
 )
 
@@ -126,7 +126,7 @@ func (c *connection) refresh(ctx context.Context, since time.Time) error {
 
 // clarify strips the libraries' wrapping from an error, and recognises a final 401.
 func (c *connection) clarify(err error) error {
-	notSent := errors.Is(err, approvals.ErrNotSent)
+	notSent := errors.Is(err, tools.ErrNotSent)
 	if wrapped, ok := errors.AsType[*transport.Error](err); ok {
 		err = wrapped.Err
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/mcptest"
 	"nodbot/store"
 	"nodbot/store/storetest"
@@ -70,7 +70,7 @@ func (p testPool) context() context.Context {
 	return ctx
 }
 
-func (p testPool) reserve(name string) (approvals.Slot, approvals.Tool) {
+func (p testPool) reserve(name string) (tools.Slot, tools.Tool) {
 	p.t.Helper()
 	server, _, _ := strings.Cut(name, "_")
 	slot, err := p.Reserve(p.context(), server, true, nil)
@@ -85,16 +85,16 @@ func (p testPool) reserve(name string) (approvals.Slot, approvals.Tool) {
 	return slot, tool
 }
 
-func (p testPool) try(name, arguments string, opts approvals.CallOptions) (approvals.Result, error) {
+func (p testPool) try(name, arguments string, opts tools.CallOptions) (tools.Result, error) {
 	p.t.Helper()
 	slot, tool := p.reserve(name)
 	defer slot.Release()
 	return slot.Call(p.context(), tool, json.RawMessage(arguments), opts)
 }
 
-func (p testPool) call(name, arguments string) approvals.Result {
+func (p testPool) call(name, arguments string) tools.Result {
 	p.t.Helper()
-	result, err := p.try(name, arguments, approvals.CallOptions{})
+	result, err := p.try(name, arguments, tools.CallOptions{})
 	if err != nil || result.IsError {
 		p.t.Fatalf("%s: %v %s", name, err, result.Text())
 	}
@@ -103,7 +103,7 @@ func (p testPool) call(name, arguments string) approvals.Result {
 
 func (p testPool) names() string { return names(p.Catalog(p.context())) }
 
-func names(catalog approvals.Catalog) string {
+func names(catalog tools.Catalog) string {
 	var all []string
 	for _, tool := range catalog.Tools {
 		all = append(all, tool.Name)
@@ -111,7 +111,7 @@ func names(catalog approvals.Catalog) string {
 	return strings.Join(all, ",")
 }
 
-func (p testPool) status(server string) approvals.ServerStatus {
+func (p testPool) status(server string) tools.ServerStatus {
 	return p.currentMembers()[server].status()
 }
 
@@ -134,7 +134,7 @@ func (p testPool) await(server, what string, holds func() bool) {
 	}
 }
 
-func (p testPool) awaitState(server string, state approvals.ServerState) {
+func (p testPool) awaitState(server string, state tools.ServerState) {
 	p.t.Helper()
 	p.await(server, string(state), func() bool { return p.status(server).State == state })
 }

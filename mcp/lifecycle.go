@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
 const (
@@ -54,7 +54,7 @@ func (m *member) serve(epoch context.Context, c *connection, grace time.Duration
 
 	m.mu.Lock()
 	if epoch.Err() == nil {
-		m.conn, m.state, m.transport, m.protocol = c, approvals.ServerConnected, c.transport, c.client.ProtocolVersion()
+		m.conn, m.state, m.transport, m.protocol = c, tools.ServerConnected, c.transport, c.client.ProtocolVersion()
 		m.listing, m.refused, m.told = c.listing.Load(), false, Notice{}
 		m.postponeIdle(time.Now().Add(grace))
 		m.announce()
@@ -96,7 +96,7 @@ func (m *member) stopIfIdle(c *connection) time.Duration {
 	}
 	left := time.Until(m.idleAfter)
 	if left <= 0 && m.conn == c {
-		m.conn, m.active, m.state = nil, false, approvals.ServerIdle
+		m.conn, m.active, m.state = nil, false, tools.ServerIdle
 		m.announce()
 	}
 	return left
@@ -118,14 +118,14 @@ func (m *member) recordFailure(epoch context.Context, err error, failures int, a
 	}
 	switch {
 	case isRefusal(err):
-		m.state, m.refused, m.restUntil = approvals.ServerUnauthorized, true, time.Now().Add(2*m.pool.timing.maxDelay)
+		m.state, m.refused, m.restUntil = tools.ServerUnauthorized, true, time.Now().Add(2*m.pool.timing.maxDelay)
 		notice = Notice{Server: name, ForOwner: true, Text: fmt.Sprintf("The tools of server %s are off: %s", name, reason)}
 	case failures > m.server.ReconnectMaxRetries:
-		m.state, m.restUntil = approvals.ServerResting, time.Now().Add(m.pool.timing.delay(failures))
+		m.state, m.restUntil = tools.ServerResting, time.Now().Add(m.pool.timing.delay(failures))
 		notice = Notice{Server: name, Text: fmt.Sprintf(
 			"Server %s is not working: %s\nIt rests until the next request, or /mcp reconnect %s.", name, reason, name)}
 	default:
-		m.state, again = approvals.ServerRetrying, true
+		m.state, again = tools.ServerRetrying, true
 	}
 	m.active = again
 	news := !again && (m.told.Text == "" || m.told.ForOwner != notice.ForOwner)

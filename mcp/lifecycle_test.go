@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/mcptest"
 )
 
@@ -32,14 +32,14 @@ func TestStormStartsOneAtATimeThenRests(t *testing.T) {
 	}
 	contains(t, receive(t, p.notices).Text, "no licence", "/mcp reconnect broken")
 	chats.Wait()
-	p.awaitState("broken", approvals.ServerResting)
+	p.awaitState("broken", tools.ServerResting)
 	rounds := starts()
 	equal(t, "starts beyond whole rounds of four", rounds%4, 0)
 	p.call("ok_echo", `{}`)
 
 	_, err := p.Reserve(p.context(), "broken", true, nil)
 	contains(t, message(t, err), "no licence")
-	p.awaitState("broken", approvals.ServerResting)
+	p.awaitState("broken", tools.ServerResting)
 	equal(t, "starts after a later request", starts(), rounds+4)
 	p.Close()
 	equal(t, "further notices", len(p.notices), 0)
@@ -61,7 +61,7 @@ func TestRestingServerRecovers(t *testing.T) {
 		equal(t, "tools while it rests", p.names(), "s_echo")
 		server.Intercept(nil)
 		retry()
-		equal(t, "state", p.status("s").State, approvals.ServerConnected)
+		equal(t, "state", p.status("s").State, tools.ServerConnected)
 	}
 }
 
@@ -70,31 +70,31 @@ func TestIdleAndKeepAlive(t *testing.T) {
 	fs.Root = t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		p := newPool(t, fs)
-		after := func(d time.Duration, want approvals.ServerState) {
+		after := func(d time.Duration, want tools.ServerState) {
 			t.Helper()
 			time.Sleep(d)
 			synctest.Wait()
 			equal(t, "state", p.status("fs").State, want)
 		}
 		p.KeepAlive("fs", time.Now().Add(time.Minute))
-		after(0, approvals.ServerIdle)
+		after(0, tools.ServerIdle)
 		slot, _ := p.reserve("fs_list")
-		after(time.Hour+time.Minute, approvals.ServerConnected)
+		after(time.Hour+time.Minute, tools.ServerConnected)
 		slot.Release()
-		after(9*time.Minute, approvals.ServerConnected)
-		after(time.Minute, approvals.ServerIdle)
+		after(9*time.Minute, tools.ServerConnected)
+		after(time.Minute, tools.ServerIdle)
 
 		p.call("fs_list", `{}`)
 		p.KeepAlive("fs", time.Now().Add(time.Hour))
-		after(59*time.Minute, approvals.ServerConnected)
-		after(time.Minute, approvals.ServerIdle)
+		after(59*time.Minute, tools.ServerConnected)
+		after(time.Minute, tools.ServerIdle)
 
 		slot, _ = p.reserve("fs_list")
 		slot.Release()
-		after(9*time.Minute, approvals.ServerConnected)
+		after(9*time.Minute, tools.ServerConnected)
 		p.currentMembers()["fs"].conn.fail(errors.New("a proxy hung up"))
-		after(0, approvals.ServerConnected)
-		after(time.Minute, approvals.ServerIdle)
+		after(0, tools.ServerConnected)
+		after(time.Minute, tools.ServerIdle)
 	})
 }
 
@@ -108,7 +108,7 @@ func TestReload(t *testing.T) {
 
 	release, outcomes, queued := changed.Block("echo"), make(chan error, 2), make(chan struct{})
 	slot, tool := p.reserve("s_echo")
-	go func() { _, err := slot.Call(t.Context(), tool, nil, approvals.CallOptions{}); outcomes <- err }()
+	go func() { _, err := slot.Call(t.Context(), tool, nil, tools.CallOptions{}); outcomes <- err }()
 	changed.AwaitCalls(1)
 	go func() { _, err := p.Reserve(t.Context(), "s", true, func() { close(queued) }); outcomes <- err }()
 	receive(t, queued)

@@ -13,9 +13,8 @@ import (
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 )
 
 // Limits on one server's tool list.
@@ -29,7 +28,7 @@ const (
 // listing is one server's tools at one time. It never changes.
 type listing struct {
 	definitions []string // as sent, the unusable ones too
-	tools       []approvals.Tool
+	tools       []tools.Tool
 	byName      map[string]int
 	problems    []string
 }
@@ -111,18 +110,18 @@ func (m *member) newListing(definitions []string) *listing {
 	return l
 }
 
-func (l *listing) find(name string) (approvals.Tool, bool) {
+func (l *listing) find(name string) (tools.Tool, bool) {
 	if i, ok := l.byName[name]; ok && i >= 0 {
 		return l.tools[i], true
 	}
-	return approvals.Tool{}, false
+	return tools.Tool{}, false
 }
 
 func (l *listing) holds(definitions []string) bool {
 	return l != nil && slices.Equal(l.definitions, definitions)
 }
 
-func parseTool(definition string) (approvals.Tool, error) {
+func parseTool(definition string) (tools.Tool, error) {
 	var entry struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description"`
@@ -133,10 +132,10 @@ func parseTool(definition string) (approvals.Tool, error) {
 			OpenWorld   *bool `json:"openWorldHint"`
 		} `json:"annotations"`
 	}
-	tool := approvals.Tool{Definition: json.RawMessage(definition)}
+	tool := tools.Tool{Definition: json.RawMessage(definition)}
 	err := json.Unmarshal(tool.Definition, &entry)
 	tool.LocalName, tool.Description, tool.InputSchema = entry.Name, entry.Description, entry.InputSchema
-	tool.Hints = policy.Hints{ReadOnly: entry.Annotations.ReadOnly, Destructive: entry.Annotations.Destructive, OpenWorld: entry.Annotations.OpenWorld}
+	tool.Hints = tools.Hints{ReadOnly: entry.Annotations.ReadOnly, Destructive: entry.Annotations.Destructive, OpenWorld: entry.Annotations.OpenWorld}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mistyped.Field != "" {
 		return tool, fmt.Errorf("its %s has the wrong type", mistyped.Field)
 	}
@@ -164,7 +163,7 @@ func parseTool(definition string) (approvals.Tool, error) {
 }
 
 // mended gives models and clients a schema that they will take: some refuse every tool for one slip.
-func mended(tool approvals.Tool) approvals.Tool {
+func mended(tool tools.Tool) tools.Tool {
 	var schema, definition args.Value
 	if schema.UnmarshalJSON(tool.InputSchema) != nil || definition.UnmarshalJSON(tool.Definition) != nil {
 		return tool

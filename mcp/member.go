@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
 // member is one server of the pool, under settings that never change.
@@ -29,7 +29,7 @@ type member struct {
 	stopped  <-chan struct{} // closed when the latest such goroutine has cleaned up
 	retired  bool
 
-	state     approvals.ServerState
+	state     tools.ServerState
 	conn      *connection
 	listing   *listing
 	transport Transport // the one that worked
@@ -54,12 +54,12 @@ func newMember(p *Pool, server Server) *member {
 	m := &member{
 		pool: p, server: server, identity: server.Identity(), log: p.options.Log.With("server", server.Name),
 		secrets: newSecrets(server, p.options), changed: make(chan struct{}), stopped: never,
-		state: approvals.ServerIdle, transport: server.Transport, slots: slots{limit: server.ConcurrentCalls},
+		state: tools.ServerIdle, transport: server.Transport, slots: slots{limit: server.ConcurrentCalls},
 	}
 	m.credentials = newCredentials(m)
 	m.epoch, m.endEpoch = context.WithCancelCause(p.life)
 	if !server.Enabled {
-		m.state = approvals.ServerDisabled
+		m.state = tools.ServerDisabled
 	}
 	return m
 }
@@ -95,7 +95,7 @@ func (m *member) start() {
 		m.firstAttempt = time.Now()
 	}
 	epoch, previous, stopped := m.epoch, m.stopped, make(chan struct{})
-	m.active, m.stopped, m.state = true, stopped, approvals.ServerStarting
+	m.active, m.stopped, m.state = true, stopped, tools.ServerStarting
 	m.announce()
 	m.pool.work.Go(func() {
 		defer close(stopped)
@@ -165,11 +165,11 @@ func (m *member) retire() <-chan struct{} {
 	return m.stopped
 }
 
-func (m *member) status() approvals.ServerStatus {
+func (m *member) status() tools.ServerStatus {
 	stderr := m.secrets.ending(m.output.String(), maxStderr)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	status := approvals.ServerStatus{
+	status := tools.ServerStatus{
 		Name: m.server.Name, Transport: string(m.transport), State: m.state, Protocol: m.protocol,
 		Running: m.slots.taken, Queued: m.slots.waiting(), LastError: m.lastError, Stderr: stderr,
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
@@ -26,7 +26,7 @@ type rememberedCatalog struct {
 // recall learns a server's tools without starting it, unless a connection knows better or soon will.
 func (m *member) recall(ctx context.Context) {
 	m.mu.Lock()
-	before, connected := m.listing, m.conn != nil || m.state == approvals.ServerStarting
+	before, connected := m.listing, m.conn != nil || m.state == tools.ServerStarting
 	m.mu.Unlock()
 	if !m.server.Enabled || connected {
 		return
@@ -38,7 +38,7 @@ func (m *member) recall(ctx context.Context) {
 	recalled := m.newListing(definitions)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.listing == before && m.conn == nil && m.state != approvals.ServerStarting {
+	if m.listing == before && m.conn == nil && m.state != tools.ServerStarting {
 		m.listing = recalled
 		m.announce()
 	}

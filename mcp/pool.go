@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/files"
 	"nodbot/store"
 )
@@ -75,10 +75,10 @@ type Pool struct {
 
 	mu      sync.Mutex         // taken before any member's
 	members map[string]*member // replaced, never changed
-	catalog approvals.Catalog
+	catalog tools.Catalog
 }
 
-var _ approvals.Tools = (*Pool)(nil)
+var _ tools.Servers = (*Pool)(nil)
 
 // timing holds the waits that are not settings.
 type timing struct {
@@ -179,9 +179,9 @@ func (p *Pool) enabledMember(name string) (*member, error) {
 	}
 }
 
-// Reserve implements approvals.Tools. Where a server is failing, it waits for
+// Reserve implements tools.Servers. Where a server is failing, it waits for
 // one more attempt and then reports why that failed.
-func (p *Pool) Reserve(ctx context.Context, server string, urgent bool, queued func()) (approvals.Slot, error) {
+func (p *Pool) Reserve(ctx context.Context, server string, urgent bool, queued func()) (tools.Slot, error) {
 	m, err := p.enabledMember(server)
 	if err != nil {
 		return nil, err
@@ -203,14 +203,14 @@ func (p *Pool) Reserve(ctx context.Context, server string, urgent bool, queued f
 	}
 }
 
-// KeepAlive implements approvals.Tools.
+// KeepAlive implements tools.Servers.
 func (p *Pool) KeepAlive(server string, until time.Time) {
 	if m, err := p.enabledMember(server); err == nil {
 		m.keepAlive(until)
 	}
 }
 
-// Reconnect implements approvals.Tools. Calls that are running end as unknown.
+// Reconnect implements tools.Servers. Calls that are running end as unknown.
 func (p *Pool) Reconnect(ctx context.Context, server string) error {
 	m, err := p.enabledMember(server)
 	if err != nil {
@@ -223,10 +223,10 @@ func (p *Pool) Reconnect(ctx context.Context, server string) error {
 	return nil
 }
 
-// Status implements approvals.Tools.
-func (p *Pool) Status() []approvals.ServerStatus {
+// Status implements tools.Servers.
+func (p *Pool) Status() []tools.ServerStatus {
 	members := p.currentMembers()
-	var all []approvals.ServerStatus
+	var all []tools.ServerStatus
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		all = append(all, members[name].status())
 	}

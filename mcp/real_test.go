@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/bot/bottest/browsertest"
 	"nodbot/mcp/internal/child"
 	"nodbot/mcp/mcptest"
@@ -72,7 +72,7 @@ func exerciseEverything(t *testing.T, p testPool) {
 	}
 	progress := make(chan string, 10)
 	result, err := p.try("all_trigger-long-running-operation", `{"duration":0.1,"steps":2}`,
-		approvals.CallOptions{Progress: func(text string) { progress <- text }})
+		tools.CallOptions{Progress: func(text string) { progress <- text }})
 	if err != nil || result.IsError {
 		t.Fatal(err, result.Text())
 	}
@@ -118,7 +118,7 @@ func TestServerEverythingOverHTTP(t *testing.T) {
 		slot, echo := p.reserve("all_echo")
 		process.Stop()
 		start()
-		result, err := slot.Call(p.context(), echo, []byte(`{"message":"again"}`), approvals.CallOptions{})
+		result, err := slot.Call(p.context(), echo, []byte(`{"message":"again"}`), tools.CallOptions{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/internal/wire"
 )
 
@@ -51,7 +51,7 @@ func (r relay) SendRequest(ctx context.Context, request transport.JSONRPCRequest
 	e.began = true
 	e.response, e.err = r.Interface.SendRequest(ctx, request)
 	if e.err != nil {
-		if ctx.Err() != nil && !errors.Is(e.err, approvals.ErrNotSent) {
+		if ctx.Err() != nil && !errors.Is(e.err, tools.ErrNotSent) {
 			go r.cancel(request.ID)
 		}
 		return nil, e.err

@@ -10,7 +10,7 @@ import (
 	"path"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
 const maxParts = 10_000 // of one result; Raw has the rest
@@ -33,7 +33,7 @@ type part struct {
 }
 
 // parseResult never fails: the tool has run, so whatever it said is its result.
-func parseResult(raw json.RawMessage) approvals.Result {
+func parseResult(raw json.RawMessage) tools.Result {
 	var answer struct {
 		IsError       bool            `json:"isError"`
 		Content       json.RawMessage `json:"content"`
@@ -44,7 +44,7 @@ func parseResult(raw json.RawMessage) approvals.Result {
 		} `json:"inputRequests"`
 	}
 	err := json.Unmarshal(raw, &answer)
-	result := approvals.Result{IsError: answer.IsError, Raw: raw}
+	result := tools.Result{IsError: answer.IsError, Raw: raw}
 	if answer.ResultType == "input_required" {
 		result.IsError = true
 		result.Texts = []string{"The server wants more input and the call sent again. Calls are sent only once, so this one did not finish."}
@@ -76,7 +76,7 @@ func parseResult(raw json.RawMessage) approvals.Result {
 }
 
 // addPart passes on as JSON what it does not understand.
-func addPart(result *approvals.Result, data json.RawMessage) {
+func addPart(result *tools.Result, data json.RawMessage) {
 	var p part
 	switch err := json.Unmarshal(data, &p); {
 	case err == nil && p.Type == "text" && p.Text != nil:
@@ -100,7 +100,7 @@ func addPart(result *approvals.Result, data json.RawMessage) {
 	}
 }
 
-func addStructured(result *approvals.Result, structured, parts json.RawMessage) {
+func addStructured(result *tools.Result, structured, parts json.RawMessage) {
 	switch {
 	case len(structured) == 0 || string(structured) == "null" || repeats(structured, parts, result.Content().Texts):
 	case len(result.Texts) == 0:
@@ -110,7 +110,7 @@ func addStructured(result *approvals.Result, structured, parts json.RawMessage) 
 	}
 }
 
-func addAside(result *approvals.Result, text string) {
+func addAside(result *tools.Result, text string) {
 	result.Asides, result.Texts = append(result.Asides, len(result.Texts)), append(result.Texts, text)
 }
 
@@ -124,7 +124,7 @@ func hasOwnFields(raw json.RawMessage) bool {
 	return len(fields) > 0
 }
 
-func addFile(result *approvals.Result, name, kind, mime, encoded string) {
+func addFile(result *tools.Result, name, kind, mime, encoded string) {
 	if _, data, isURL := strings.Cut(encoded, ";base64,"); isURL {
 		encoded = data
 	}
@@ -136,7 +136,7 @@ func addFile(result *approvals.Result, name, kind, mime, encoded string) {
 	if name == "" {
 		name = fmt.Sprintf("%s-%d%s", kind, len(result.Files)+1, extensions[mime])
 	}
-	result.Files = append(result.Files, approvals.File{Name: name, MIME: cmp.Or(mime, "application/octet-stream"), Data: data})
+	result.Files = append(result.Files, tools.File{Name: name, MIME: cmp.Or(mime, "application/octet-stream"), Data: data})
 }
 
 // extensions is our own table because the mime package's differs between machines.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/internal/wire"
 )
 
@@ -136,22 +136,22 @@ type slot struct {
 	release sync.Once
 }
 
-func (s *slot) Tool(name string) (approvals.Tool, bool) { return s.conn.listing.Load().find(name) }
+func (s *slot) Tool(name string) (tools.Tool, bool) { return s.conn.listing.Load().find(name) }
 
 func (s *slot) Release() { s.release.Do(s.member.releaseSlot) }
 
-func (s *slot) Call(ctx context.Context, tool approvals.Tool, arguments json.RawMessage, opts approvals.CallOptions) (approvals.Result, error) {
+func (s *slot) Call(ctx context.Context, tool tools.Tool, arguments json.RawMessage, opts tools.CallOptions) (tools.Result, error) {
 	m := s.member
 	opts.Timeout = cmp.Or(opts.Timeout, m.server.RequestTimeout)
 	result, err := s.conn.call(ctx, tool, arguments, opts)
-	if errors.Is(err, approvals.ErrNotSent) && s.conn.life.Err() != nil && !isRefusal(err) && ctx.Err() == nil {
+	if errors.Is(err, tools.ErrNotSent) && s.conn.life.Err() != nil && !isRefusal(err) && ctx.Err() == nil {
 		// The connection was gone before the server could act, so another may carry the call.
 		if err = s.moveOn(ctx, tool); err == nil {
 			result, err = s.conn.call(ctx, tool, arguments, opts)
 		}
 	}
 	switch {
-	case errors.Is(err, approvals.ErrNotSent):
+	case errors.Is(err, tools.ErrNotSent):
 		return result, m.explain("server "+m.server.Name+" did not take the call", err)
 	case err != nil:
 		return result, m.explain("server "+m.server.Name+" gave no result", err)
@@ -160,7 +160,7 @@ func (s *slot) Call(ctx context.Context, tool approvals.Tool, arguments json.Raw
 }
 
 // moveOn takes a new connection, provided that the tool there is the one that was allowed.
-func (s *slot) moveOn(ctx context.Context, tool approvals.Tool) error {
+func (s *slot) moveOn(ctx context.Context, tool tools.Tool) error {
 	c, err := s.member.connection(ctx)
 	if err != nil {
 		return wire.NotSent(err)

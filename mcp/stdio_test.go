@@ -19,7 +19,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"go.uber.org/goleak"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/mcp/mcptest"
 )
 
@@ -168,7 +168,7 @@ func TestOversizedResult(t *testing.T) {
 	huge := replying("huge", mcptest.Text(strings.Repeat("x", 17<<20)))
 	onEach(t, remoteTransports, func(t *testing.T, kind Transport) {
 		p := newPool(t, scripted("s", kind, mcptest.New(t, huge, mcptest.Tool{Name: "echo"})))
-		_, err := p.try("s_huge", `{}`, approvals.CallOptions{})
+		_, err := p.try("s_huge", `{}`, tools.CallOptions{})
 		wantUnknown(t, err)
 		contains(t, err.Error(), "16 MiB")
 		p.call("s_echo", `{}`)
@@ -182,7 +182,7 @@ func TestServerThatStopsReading(t *testing.T) {
 	p := newPool(t, s)
 	slot, tool := p.reserve("s_pid")
 	p.call("s_deaf", `{}`)
-	_, err := slot.Call(p.context(), tool, []byte(`{"a":"`+strings.Repeat("x", 1<<20)+`"}`), approvals.CallOptions{Timeout: 100 * time.Millisecond})
+	_, err := slot.Call(p.context(), tool, []byte(`{"a":"`+strings.Repeat("x", 1<<20)+`"}`), tools.CallOptions{Timeout: 100 * time.Millisecond})
 	contains(t, message(t, err), "within 100ms")
 	p.call("s_pid", `{}`)
 	contains(t, p.status("s").LastError, "it stopped")
@@ -191,7 +191,7 @@ func TestServerThatStopsReading(t *testing.T) {
 func TestServerThatDies(t *testing.T) {
 	t.Parallel()
 	p := newPool(t, playing("plain"))
-	_, err := p.try("s_exit", `{}`, approvals.CallOptions{})
+	_, err := p.try("s_exit", `{}`, tools.CallOptions{})
 	wantUnknown(t, err)
 	contains(t, err.Error(), "exit status 3")
 

@@ -93,8 +93,8 @@ func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
 	return s.begin(ctx).view(fn)
 }
 
-// Glance is a View whose reads may be long out of date. It is for choosing between ways that are all correct.
-func (s *Store) Glance(ctx context.Context, fn func(*Tx) error) error {
+// ViewCached is a View whose reads may be long out of date. It is for choosing between ways that are all correct.
+func (s *Store) ViewCached(ctx context.Context, fn func(*Tx) error) error {
 	tx := s.begin(ctx)
 	tx.mayGuess = true
 	return tx.view(fn)

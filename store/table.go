@@ -84,3 +84,13 @@ func (t Table[T]) decode(tx *Tx, id string, data []byte) T {
 func SortableTime(t time.Time) string {
 	return fmt.Sprintf("%019d", max(0, t.Sub(time.Unix(0, 0)).Nanoseconds()))
 }
+
+// Rewrite changes the value in a raw record of the table.
+func (t Table[T]) Rewrite(r Record, change func(*T)) ([]byte, error) {
+	var value T
+	if err := json.Unmarshal(r.Value, &value); err != nil {
+		return nil, fmt.Errorf("the record %s is damaged: %w", r.Key, err)
+	}
+	change(&value)
+	return json.Marshal(value)
+}

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 )
 
 // Event says what an entry records. Values are stored: never change one.
@@ -89,13 +91,15 @@ type Entry struct {
 	DecidedBy string `json:"decided_by,omitempty"`
 	WaitedMS  *int64 `json:"waited_ms,omitempty"`
 	// Rule is where the deciding rule stands, such as "nodbot.yaml:12".
-	Rule    string   `json:"rule,omitempty"`
+	Rule string `json:"rule,omitempty"`
+	// Reason names why it was decided, refused or ended so. Detail has that in words.
+	Reason  msg.Key  `json:"reason,omitempty"`
 	Context *Context `json:"context,omitempty"`
 
-	Risk  policy.Risk   `json:"risk,omitempty"`
-	Level policy.Level  `json:"level,omitempty"`
-	Fuse  string        `json:"fuse,omitempty"` // the alarm or fuse that forced a card
-	Hints *policy.Hints `json:"hints,omitempty"`
+	Risk  policy.Risk  `json:"risk,omitempty"`
+	Level policy.Level `json:"level,omitempty"`
+	Fuse  string       `json:"fuse,omitempty"` // the alarm or fuse that forced a card
+	Hints *tools.Hints `json:"hints,omitempty"`
 	// LevelFrom is a policy.Origin.
 	LevelFrom string `json:"level_from,omitempty"`
 

@@ -1,43 +1,45 @@
 package policy
 
-import "fmt"
+import (
+	"nodbot/approvals/msg"
+)
 
-// overspent says which budget has no room for a tool call of that cost, or "".
-func (p *Policy) overspent(spent Ledger, cost Cost) string {
-	return p.firstBudget(spent, func(limit, used Spend) string {
+// overspent says which budget has no room for a tool call of that cost, if any.
+func (p *Policy) overspent(spent Ledger, cost Cost) msg.Message {
+	return p.firstBudget(spent, func(limit, used Spend) msg.Message {
 		if cost > 0 && limit.Cost > 0 && used.Cost+cost > limit.Cost {
-			return limit.Cost.String()
+			return msg.Text(limit.Cost.String())
 		}
-		return ""
+		return none
 	})
 }
 
-// Exhausted says which budget is used up, so that the model may not be asked, or "".
-func (p *Policy) Exhausted(spent Ledger) string {
-	return p.firstBudget(spent, func(limit, used Spend) string {
+// Exhausted says which budget is used up, if any, so that the model may not be asked.
+func (p *Policy) Exhausted(spent Ledger) msg.Message {
+	return p.firstBudget(spent, func(limit, used Spend) msg.Message {
 		switch {
 		case limit.Tokens > 0 && used.Tokens >= limit.Tokens:
-			return fmt.Sprintf("%d tokens", limit.Tokens)
+			return msg.Tokens.With(int(limit.Tokens))
 		case limit.Cost > 0 && used.Cost >= limit.Cost:
-			return limit.Cost.String()
+			return msg.Text(limit.Cost.String())
 		}
-		return ""
+		return none
 	})
 }
 
-func (p *Policy) firstBudget(spent Ledger, reached func(limit, used Spend) string) string {
+func (p *Policy) firstBudget(spent Ledger, reached func(limit, used Spend) msg.Message) msg.Message {
 	for _, b := range []struct {
-		name        string
+		name        msg.Entry1[msg.Message]
 		limit, used Spend
 	}{
-		{"the monthly budget per person", p.PersonBudget.Monthly, spent.Person.Monthly},
-		{"this chat's monthly budget", p.ChatBudget.Monthly, spent.Chat.Monthly},
-		{"the daily budget per person", p.PersonBudget.Daily, spent.Person.Daily},
-		{"this chat's daily budget", p.ChatBudget.Daily, spent.Chat.Daily},
+		{msg.PersonMonthly, p.PersonBudget.Monthly, spent.Person.Monthly},
+		{msg.ChatMonthly, p.ChatBudget.Monthly, spent.Chat.Monthly},
+		{msg.PersonDaily, p.PersonBudget.Daily, spent.Person.Daily},
+		{msg.ChatDaily, p.ChatBudget.Daily, spent.Chat.Daily},
 	} {
-		if amount := reached(b.limit, b.used); amount != "" {
-			return fmt.Sprintf("%s (%s)", b.name, amount)
+		if amount := reached(b.limit, b.used); !amount.IsZero() {
+			return b.name.With(amount)
 		}
 	}
-	return ""
+	return none
 }

@@ -1,10 +1,11 @@
 package policy
 
 import (
-	"fmt"
+	"cmp"
+	"slices"
 	"time"
 
-	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 )
 
 // Outcome is what happens to a call.
@@ -28,9 +29,6 @@ const (
 	AfterRejection Fuse = "after_rejection"
 )
 
-// ChangedReason goes with the alarm Changed.
-const ChangedReason = "its definition has changed since it was first seen"
-
 // Fuses turn auto into a card.
 const (
 	HighRisk       Fuse = "high_risk"
@@ -47,8 +45,7 @@ const (
 // Decision is an outcome with everything that it rests on.
 type Decision struct {
 	Outcome Outcome
-	// Reason is a clause about the tool, such as "it is high-risk, so it is never auto".
-	Reason string
+	Reason  msg.Message
 	// Hard marks a refusal that no tap or grant overrides.
 	Hard bool
 	Fuse Fuse
@@ -72,169 +69,126 @@ type Decision struct {
 	global Setting
 }
 
-// Decide says what happens to a new call.
-func (p *Policy) Decide(c Call, s Situation, now time.Time) Decision {
-	d := p.termsOf(c.Subject, p.rulesFor(c.Subject, now))
-	p.setLevel(&d, c, s, now, func(setting Setting) bool { return setting.Ended(now) })
-	if reason := p.toolLimit(c, s, d); reason != "" {
-		return d.block(reason)
-	}
-	if s.Barred != "" {
-		return d.with(Refuse, s.Barred)
-	}
-	// Before the arguments are checked, so that an error tells nothing of a tool that is off.
-	grants := p.grantsFor(c, s, d, now)
-	if d.Level == Off && len(grants) == 0 {
-		return d.with(Refuse, d.Reason)
-	}
-	if reason := p.callLimit(c, s, d); reason != "" {
-		return d.block(reason)
-	}
+// CountsTowardLimit reports whether an auto call under this decision uses up its tool's `limit`.
+func (d Decision) CountsTowardLimit() bool { return d.Limit.Count > 0 }
 
-	if alarm, reason := alarmFor(c, s, d); alarm != "" {
-		if d.Level == Off {
-			d.Grants = grants[:1] // it let the tool ask, and is used up by that
-		}
-		d.Alarm, d.Fuse = true, alarm
-		return p.ask(d, c, reason)
-	}
-	if len(grants) >= d.Quorum.Need {
-		d.Grants, d.Fuse = grants, ""
-		return d.with(Run, fmt.Sprintf("grant %s by %s covers it", grants[0].ID, grants[0].By))
-	}
-	reason := d.Reason
-	if d.Level == Auto {
-		if d.Fuse, reason = p.fuseFor(c, s, d, now); d.Fuse == "" {
-			return d.with(Run, d.Reason)
-		}
-	}
-	if d.Grants = grants; len(grants) > 0 {
-		reason = fmt.Sprintf("a grant is one vote, and it needs %d", d.Quorum.Need)
-	}
-	return p.ask(d, c, reason)
+// CountsAsUnattended reports whether an auto call under this decision counts toward `max_unattended`.
+func (d Decision) CountsAsUnattended() bool { return d.From != FromTriage }
+
+// Decide says what happens to a new call.
+func (p *Policy) Decide(c Call, s State, now time.Time) Decision {
+	f := p.gather(c, s, now, p.rulesFor(c.Subject, now), func(setting Setting) bool { return setting.Ended(now) })
+	f.grants = p.grantsFor(c, s, f.Decision, now)
+	return f.decide()
 }
 
-func (d Decision) with(outcome Outcome, reason string) Decision {
-	d.Outcome, d.Reason = outcome, reason
+// Basis is how a call that has not started yet came to be let in.
+type Basis struct {
+	Created time.Time
+	// Auto and Granted mean that it was allowed with no card.
+	Auto, Granted bool
+	// GrantHolds means that a grant was spent on it, and has neither lapsed nor lost its author.
+	GrantHolds bool
+}
+
+func (b Basis) unasked() bool { return b.Auto || b.Granted }
+
+// Recheck holds a waiting or allowed call against the policy and the state as they are now.
+// One that was allowed with no card, and would now need one, is refused.
+func (p *Policy) Recheck(c Call, s State, b Basis, now time.Time) Decision {
+	// What the call itself used up, what was read after it was made, and a Reject of another call do not count against it.
+	s.AutoRuns, s.Unattended, s.Untrusted, s.Barred = nil, 0, "", none
+	f := p.gather(c, s, now, p.rulesFor(c.Subject, now), func(setting Setting) bool {
+		setting.Counted = setting.Counted && !b.Auto
+		return setting.Rejected || setting.Ended(now)
+	})
+	f.basis = b
+	d := f.decide()
+	if d.Outcome == Ask && b.unasked() {
+		d.Outcome, d.Reason = Refuse, msg.NowNeedsCard.With(d.Reason)
+	}
 	return d
 }
 
-func (d Decision) block(reason string) Decision {
-	d.Hard, d.Level, d.Fuse = true, Blocked, ""
-	return d.with(Refuse, reason)
+// ToolPolicy is how a tool stands for a requester, before any arguments are known.
+type ToolPolicy struct {
+	// Decision has no Outcome. Its Level is Blocked under a hard limit.
+	Decision
+	// Varies means that other arguments may fall under another rule.
+	Varies bool
+	// NeverAuto says why even auto would mean a card, if it would.
+	NeverAuto msg.Message
+	// Confirmed means that not even a grant spares it a card.
+	Confirmed bool
+	// Granted means that a live grant reaches the tool.
+	Granted bool
+	// Closed means that it is off only because the config leaves it so, and any approver could turn it on.
+	Closed bool
 }
 
-func (p *Policy) ask(d Decision, c Call, reason string) Decision {
-	if why := p.unreachable(d.Quorum, c.Requesters()); why != "" {
-		d.Grants = nil
-		return d.with(Refuse, why)
+// Usable reports whether some call of the tool could run. Only such tools are offered.
+func (t ToolPolicy) Usable() bool { return !t.Hard && (t.Level != Off || t.Granted) }
+
+// ForTool says how the call's tool stands, whatever its arguments and whatever has just happened.
+// A pause is left out too: it refuses calls, with its own reason, and turns no tool off.
+func (p *Policy) ForTool(c Call, s State, now time.Time) ToolPolicy {
+	s.Paused, s.LastUnknown, s.Untrusted = false, false, ""
+	shown, varies := p.Rules.inGeneral(c.Tool, now)
+	f := p.gather(c, s, now, []*Rule{shown}, func(setting Setting) bool { return setting.Ended(now) })
+	t := ToolPolicy{Decision: f.Decision, Varies: varies}
+
+	f.anyArguments, f.Level = true, Auto
+	switch ifAuto := f.decide(); ifAuto.Outcome {
+	case Refuse:
+		t.Decision, t.Outcome = ifAuto, ""
+		return t
+	case Ask:
+		t.NeverAuto, t.Confirmed = ifAuto.Reason, ifAuto.Alarm
+	case Run:
 	}
-	return d.with(Ask, reason)
+	t.Granted = slices.ContainsFunc(p.LiveGrants(s, now), func(g Grant) bool { return p.reaches(g, c) && p.MayTurnOn(c.Server, g.By.Name, s.ScopeOf(g)) })
+	t.Closed = !t.Usable() && (t.From == FromDefault || t.From == FromRule) && shown.Level == Off && p.MayTurnOn(c.Server, "", FromSession)
+	return t
 }
 
-// toolLimit is the hard limit that bars the tool under these terms, or "".
-func (p *Policy) toolLimit(c Call, s Situation, d Decision) string {
-	role, guest := p.Roles[c.Requester.Role], p.Rank(c.Requester) == Guest
-	switch {
-	case !c.Server.Enabled:
-		return fmt.Sprintf("its server %s is disabled", c.ServerName)
-	case s.Paused:
-		return "the bot is paused, until an owner types /mcp resume"
-	case matchesAny(role.ForeverBlocked, c.Tool):
-		return listedIn("forever_blocked", c.Requester.Role, role)
-	case d.Rule.Level == Blocked:
-		return d.ruleSays()
-	case d.global.Level == Off:
-		return d.global.By + " turned it off everywhere"
-	case guest && d.Risk == High:
-		return "it is high-risk, and a guest may not use such a tool"
-	case guest && !matchesAny(role.RequireApproval, c.Tool) && !matchesAny(role.PermanentlyAllowed, c.Tool):
-		return "a guest may use only the tools that their role lists"
-	}
-	return ""
+// gather finds a call's terms and its level. It passes over the settings for which skip holds.
+func (p *Policy) gather(c Call, s State, now time.Time, rules []*Rule, skip func(Setting) bool) *facts {
+	f := &facts{policy: p, call: c, state: s, now: now, Decision: p.termsOf(c.Subject, rules)}
+	p.setLevel(&f.Decision, c, s, now, skip)
+	return f
 }
 
-// callLimit is the hard limit that bars these arguments or this expense, or "".
-func (p *Policy) callLimit(c Call, s Situation, d Decision) string {
-	if c.Schema != nil {
-		if err := args.Validate(c.Schema, c.Args); err != nil {
-			return err.Error()
+// decide goes through the checks.
+func (f *facts) decide() Decision {
+	d := f.Decision
+	var first check
+	for _, first = range checks {
+		if d.Reason = first.reason(f); !d.Reason.IsZero() {
+			break
 		}
 	}
-	if reason := c.OutsideRoots(); reason != "" {
-		return reason
-	}
-	if budget := p.overspent(s.Spent, d.Cost); budget != "" {
-		return fmt.Sprintf("it costs %s, which would pass %s", d.Cost, budget)
-	}
-	return ""
-}
+	d.Fuse = cmp.Or(first.fuse, d.Fuse)
 
-func alarmFor(c Call, s Situation, d Decision) (Fuse, string) {
-	switch {
-	case s.Changed:
-		return Changed, ChangedReason
-	case s.LastUnknown:
-		return AfterUnknown, "nobody knows whether its last call here ran, so this one might repeat it"
-	case s.Rejected != "" && d.Risk != Low:
-		return AfterRejection, s.Rejected + " was rejected earlier in this turn"
-	case matchesAny(c.Server.MustConfirm, c.LocalName, c.Tool):
-		return MustConfirm, "its server lists it under must_confirm"
-	}
-	return "", ""
-}
-
-// standingFuse is a fuse that holds for every call of the tool under these terms.
-func standingFuse(c Call, s Situation, d Decision, now time.Time) (Fuse, string) {
-	switch {
-	case d.Risk == High:
-		return HighRisk, "it is high-risk, so it is never auto"
-	case c.Server.Debug:
-		return DebugServer, "its server is in debug mode, so it is never auto"
-	case d.Quorum.Need > 1:
-		return NeedsQuorum, fmt.Sprintf("it needs %d approvals, so it is never auto", d.Quorum.Need)
-	case d.Quorum.Restricted() && d.Rule.Level != Auto:
-		return NeedsQuorum, fmt.Sprintf("the rule at %s says who must approve it, so it is never auto", d.rules[0].Source)
-	case now.Before(s.IncidentUntil):
-		return HadIncident, "it had an incident, so it is not auto for another " + SpellDuration(max(s.IncidentUntil.Sub(now).Round(time.Hour), time.Hour))
-	}
-	return "", ""
-}
-
-func argsFuse(c Call, d Decision) (Fuse, string) {
-	for _, rule := range d.rules {
-		if rule.Args == nil {
-			continue
+	switch first.result {
+	case hardLimit:
+		d.Outcome, d.Hard, d.Level, d.Fuse = Refuse, true, Blocked, ""
+	case refusal:
+		d.Outcome = Refuse
+	case run:
+		d.Outcome, d.Grants, d.Fuse = Run, f.grants, ""
+	case alarm:
+		if d.Outcome, d.Alarm = Ask, true; d.Level == Off {
+			d.Grants = f.grants[:min(1, len(f.grants))] // it let the tool ask, and is used up by that
 		}
-		if why := rule.Args.Outside(c.call()); why != "" {
-			return OutsideArgs, fmt.Sprintf("the rule at %s makes it auto only for other arguments: %s", rule.Source, why)
+	case card:
+		if d.Outcome, d.Grants = Ask, f.grants; len(f.grants) > 0 {
+			d.Reason = msg.GrantIsOneVote.With(d.Quorum.Need)
 		}
 	}
-	return "", ""
-}
-
-func (p *Policy) fuseFor(c Call, s Situation, d Decision, now time.Time) (Fuse, string) {
-	if fuse, reason := standingFuse(c, s, d, now); fuse != "" {
-		return fuse, reason
-	}
-	if fuse, reason := argsFuse(c, d); fuse != "" {
-		return fuse, reason
-	}
-	switch {
-	case s.Untrusted != "" && d.Risk != Low:
-		return AfterUntrusted, "the conversation holds untrusted text, from " + s.Untrusted
-	case d.From != FromTriage && p.MaxUnattended > 0 && s.Unattended >= p.MaxUnattended:
-		return LongChain, Count(s.Unattended, "call") + " in a row ran with nobody looking"
-	}
-	for _, rule := range d.rules {
-		if d.Limit.Count > 0 && rule.Limit.usedUp(s.AutoRuns, now) {
-			return LimitUsed, fmt.Sprintf("its limit of %s is used up", rule.Limit)
+	if d.Outcome == Ask && !f.anyArguments {
+		if why := f.policy.unreachable(d.Quorum, f.call.Requesters()); !why.IsZero() {
+			d.Outcome, d.Reason, d.Grants = Refuse, why, nil
 		}
 	}
-	return "", ""
-}
-
-// usedUp reports whether one more event would pass the limit, given the times of the latest, oldest first.
-func (l Limit) usedUp(times []time.Time, now time.Time) bool {
-	return l.Count > 0 && len(times) >= l.Count && now.Sub(times[len(times)-l.Count]) < l.Per
+	return d
 }

@@ -16,7 +16,7 @@ var noon = time.Date(2030, 1, 7, 12, 0, 0, 0, time.UTC)
 type scene struct {
 	Policy
 	call  Call
-	state Situation
+	state State
 	rules []Rule
 }
 
@@ -52,7 +52,7 @@ func set(where Origin, setting Setting) change {
 	}
 }
 
-func granted(by string, g Grant) change {
+func grantBy(by string, g Grant) change {
 	return func(s *scene) {
 		g.ID, g.Tool, g.By, g.Created = "g"+by, "fs_note", Actor{Name: by}, noon.Add(-time.Minute)
 		if g.Until.IsZero() {
@@ -70,13 +70,13 @@ func first(level Level, when match.Matcher) change {
 
 func noRules(s *scene)     { s.rules = nil }
 func asGuest(s *scene)     { s.call.Requester = Actor{Name: "slack:U9", Role: "guest"} }
-func paused(s *scene)      { s.state.Paused = true }
+func pause(s *scene)       { s.state.Paused = true }
 func quorumOfTwo(s *scene) { s.rules[0].Approvals = 2 }
 func notOneself(s *scene)  { s.rules[0].NoSelfApproval, s.call.Editors = true, []string{"lead"} }
 func confirmed(s *scene)   { s.call.Server.MustConfirm = theTool }
 func rejection(s *scene)   { s.state.Rejected = "fs_write" }
-func limitUsed(s *scene)   { s.state.AutoRuns = []time.Time{noon, noon} }
-func longChain(s *scene)   { s.state.Unattended = 10 }
+func atLimit(s *scene)     { s.state.AutoRuns = []time.Time{noon, noon} }
+func tenInARow(s *scene)   { s.state.Unattended = 10 }
 func untrusted(s *scene)   { s.state.Untrusted = "web_fetch" }
 func incident(s *scene)    { s.state.IncidentUntil = noon.Add(30 * 24 * time.Hour) }
 func triage(s *scene)      { s.state.Session.TriageUntil = noon.Add(time.Minute) }
@@ -90,7 +90,7 @@ func turnedOff(s *scene) {
 }
 
 var (
-	aGrant    = granted("lead", Grant{Uses: 1})
+	aGrant    = grantBy("lead", Grant{Uses: 1})
 	endedAuto = Setting{Level: Auto, Until: noon, Before: &Setting{Level: Off, By: "lead"}}
 )
 
@@ -103,7 +103,7 @@ type verdict struct {
 
 func (v verdict) check(t *testing.T, d Decision) {
 	t.Helper()
-	if d.Outcome != v.outcome || d.Reason == "" || !strings.Contains(d.Reason, v.says) {
+	if d.Outcome != v.outcome || d.Reason.IsZero() || !strings.Contains(d.Reason.String(), v.says) {
 		t.Errorf("got %s (%s), want %s (%s)", d.Outcome, d.Reason, v.outcome, v.says)
 	}
 }
@@ -111,7 +111,7 @@ func (v verdict) check(t *testing.T, d Decision) {
 func TestHardLimitsBeatEveryPermission(t *testing.T) {
 	for _, tt := range []verdict{
 		{"a disabled server", []change{func(s *scene) { s.call.Server.Enabled = false }}, Refuse, "disabled"},
-		{"a pause", []change{paused}, Refuse, "paused"},
+		{"a pause", []change{pause}, Refuse, "paused"},
 		{"forever_blocked", []change{listed(Role{ForeverBlocked: theTool, PermanentlyAllowed: theTool})}, Refuse, "forever_blocked"},
 		{"level: blocked", []change{ruled(Blocked)}, Refuse, "nodbot.yaml:7"},
 		{"a block on one path of several", []change{twoPaths, first(Blocked, built(match.Under("src")))}, Refuse, "nodbot.yaml:6"},
@@ -125,8 +125,8 @@ func TestHardLimitsBeatEveryPermission(t *testing.T) {
 		{"a guest at high risk", []change{asGuest, listed(Role{PermanentlyAllowed: theTool}), risk(High)}, Refuse, "high-risk"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			s := stage(append(tt.given, granted("lead", Grant{Uses: 1, To: ToAnyone}), set(FromSession, Setting{Level: Auto}), triage, boost))
-			for _, d := range []Decision{s.Decide(s.call, s.state, noon), s.Recheck(s.call, s.state, Basis{Created: noon, Opened: true}, noon)} {
+			s := stage(append(tt.given, grantBy("lead", Grant{Uses: 1, To: ToAnyone}), set(FromSession, Setting{Level: Auto}), triage, boost))
+			for _, d := range []Decision{s.Decide(s.call, s.state, noon), s.Recheck(s.call, s.state, Basis{Created: noon, GrantHolds: true}, noon)} {
 				if tt.check(t, d); !d.Hard || d.Grants != nil {
 					t.Errorf("hard: %t, grants spent: %v", d.Hard, d.Grants)
 				}
@@ -146,24 +146,24 @@ func TestDecide(t *testing.T) {
 		{"alarm: off stays off", []change{ruled(Off), confirmed}, Refuse, "off"},
 
 		{"grant: runs a tool that is off", []change{ruled(Off), aGrant}, Run, "grant glead"},
-		{"grant: not once it has ended", []change{manual, granted("lead", Grant{Until: noon})}, Ask, ""},
+		{"grant: not once it has ended", []change{manual, grantBy("lead", Grant{Until: noon})}, Ask, ""},
 		{"grant: not after an off", []change{manual, aGrant, turnedOff}, Ask, ""},
-		{"grant: not another person's", []change{manual, granted("lead", Grant{To: "oncall"})}, Ask, ""},
-		{"grant: not for other arguments", []change{manual, granted("lead", Grant{Globs: map[string]string{"path": "src/**"}})}, Ask, ""},
-		{"grant: not for more arguments than it fixed", []change{manual, granted("lead", Grant{Exact: &args.Value{}})}, Ask, ""},
-		{"grant: not for another definition", []change{manual, granted("lead", Grant{Definition: "older"})}, Ask, ""},
-		{"grant: not by someone who is now a member", []change{manual, granted("dev", Grant{})}, Ask, ""},
-		{"grant: not uncounted at high risk", []change{risk(High), granted("lead", Grant{})}, Ask, ""},
+		{"grant: not another person's", []change{manual, grantBy("lead", Grant{To: "oncall"})}, Ask, ""},
+		{"grant: not for other arguments", []change{manual, grantBy("lead", Grant{Globs: map[string]string{"path": "src/**"}})}, Ask, ""},
+		{"grant: not for more arguments than it fixed", []change{manual, grantBy("lead", Grant{Exact: &args.Value{}})}, Ask, ""},
+		{"grant: not for another definition", []change{manual, grantBy("lead", Grant{Definition: "older"})}, Ask, ""},
+		{"grant: not by someone who is now a member", []change{manual, grantBy("dev", Grant{})}, Ask, ""},
+		{"grant: not uncounted at high risk", []change{risk(High), grantBy("lead", Grant{})}, Ask, ""},
 		{"grant: not for a guest", []change{asGuest, listed(Role{RequireApproval: theTool}), aGrant}, Ask, ""},
 		{"grant: is one vote", []change{quorumOfTwo, aGrant, aGrant}, Ask, "one vote"},
-		{"grant: two people's are two", []change{quorumOfTwo, aGrant, granted("oncall", Grant{})}, Run, ""},
+		{"grant: two people's are two", []change{quorumOfTwo, aGrant, grantBy("oncall", Grant{})}, Run, ""},
 		{"grant: is no self-approval", []change{manual, notOneself, aGrant}, Ask, ""},
 
 		{"level: off with no rule", []change{noRules}, Refuse, "no rule"},
 		{"level: the first rule that holds", []change{first(Manual, built(match.Under("docs")))}, Ask, "nodbot.yaml:6"},
 		{"level: not one that does not", []change{first(Manual, built(match.Under("src")))}, Run, "nodbot.yaml:7"},
 		{"level: not outside its hours", []change{func(s *scene) { s.rules[0].Hours = built(match.ParseHours("13:00-17:00", time.UTC)) }}, Refuse, "no rule"},
-		{"level: the role before the rule", []change{manual, limitUsed, listed(Role{PermanentlyAllowed: theTool})}, Run, "permanently_allowed"},
+		{"level: the role before the rule", []change{manual, atLimit, listed(Role{PermanentlyAllowed: theTool})}, Run, "permanently_allowed"},
 		{"level: the strictest list", []change{listed(Role{PermanentlyAllowed: theTool, RequireApproval: theTool})}, Ask, "require_approval"},
 		{"level: global before the role", []change{listed(Role{PermanentlyAllowed: theTool}), set(FromGlobal, Setting{Level: Manual})}, Ask, "everywhere"},
 		{"level: chat before global", []change{set(FromGlobal, Setting{Level: Manual}), set(FromChat, Setting{Level: Off})}, Refuse, "in this chat"},
@@ -172,7 +172,7 @@ func TestDecide(t *testing.T) {
 		{"level: a guest borrows none", []change{asGuest, listed(Role{RequireApproval: theTool}), set(FromSession, Setting{Level: Auto}), boost}, Ask, ""},
 		{"level: a boost lifts manual", []change{manual, boost}, Run, "operator"},
 		{"level: nothing lifts off", []change{ruled(Off), risk(Low), boost, triage}, Refuse, ""},
-		{"level: triage has no limits", []change{manual, risk(Low), triage, limitUsed, longChain}, Run, "freely"},
+		{"level: triage has no limits", []change{manual, risk(Low), triage, atLimit, tenInARow}, Run, "freely"},
 		{"level: triage is for low risk", []change{manual, triage}, Ask, ""},
 		{"level: a debug server is off", []change{debugging}, Refuse, "debug"},
 
@@ -181,10 +181,10 @@ func TestDecide(t *testing.T) {
 		{"fuse: a quorum", []change{quorumOfTwo}, Ask, "2 approvals"},
 		{"fuse: named approvers", []change{manual, boost, func(s *scene) { s.rules[0].Approvers = []string{"lead"} }}, Ask, "who must approve"},
 		{"fuse: args, whatever set the level", []change{otherArgs, set(FromSession, Setting{Level: Auto})}, Ask, "other arguments"},
-		{"fuse: the limit", []change{limitUsed}, Ask, "2 calls in 1 minute"},
-		{"fuse: the limit of a rule that may apply", []change{limitUsed, twoPaths, first(Auto, built(match.Under("docs")))}, Ask, "2 calls in 1 minute"},
+		{"fuse: the limit", []change{atLimit}, Ask, "2 calls in 1 minute"},
+		{"fuse: the limit of a rule that may apply", []change{atLimit, twoPaths, first(Auto, built(match.Under("docs")))}, Ask, "2 calls in 1 minute"},
 		{"fuse: an incident", []change{incident}, Ask, "30 days"},
-		{"fuse: a long chain", []change{longChain}, Ask, "10 calls in a row"},
+		{"fuse: a long chain", []change{tenInARow}, Ask, "10 calls in a row"},
 		{"fuse: untrusted output", []change{untrusted}, Ask, "web_fetch"},
 		{"fuse: untrusted output spares low risk", []change{untrusted, risk(Low)}, Run, ""},
 
@@ -209,12 +209,12 @@ func TestRecheck(t *testing.T) {
 			{"a card ends with an off, even one since lifted", []change{turnedOff}, Refuse, "turned off"},
 		},
 		{Created: created, Auto: true}: {
-			{"auto is not undone by what it used up", []change{limitUsed, longChain}, Run, ""},
+			{"auto is not undone by what it used up", []change{atLimit, tenInARow}, Run, ""},
 			{"auto ends with manual", []change{ruled(Manual)}, Refuse, "needs a card"},
 			{"auto ends with an incident", []change{incident}, Refuse, "incident"},
 			{"auto ends with narrower args", []change{otherArgs}, Refuse, "other arguments"},
 		},
-		{Created: created, Granted: true, Opened: true}: {
+		{Created: created, Granted: true, GrantHolds: true}: {
 			{"a spent grant needs no level", []change{ruled(Off)}, Ask, ""},
 			{"a spent grant yields to an alarm", []change{rejection}, Refuse, "rejected"},
 		},
@@ -241,8 +241,8 @@ func TestSurvey(t *testing.T) {
 		{"auto", nil, summary{level: Auto, usable: true}},
 		{"off", []change{ruled(Off)}, summary{level: Off}},
 		{"a grant makes off visible", []change{ruled(Off), aGrant}, summary{level: Off, usable: true}},
-		{"another's grant does not", []change{ruled(Off), granted("lead", Grant{To: "oncall"})}, summary{level: Off}},
-		{"nor one under a hard limit", []change{paused, aGrant}, summary{level: Blocked}},
+		{"another's grant does not", []change{ruled(Off), grantBy("lead", Grant{To: "oncall"})}, summary{level: Off}},
+		{"nor one under a hard limit", []change{ruled(Blocked), aGrant}, summary{level: Blocked}},
 		{"blocked for some arguments", []change{first(Blocked, built(match.Under("docs")))}, summary{level: Auto, usable: true, varies: true}},
 		{"allowed for some arguments", []change{ruled(Blocked), first(Manual, built(match.Under("src")))}, summary{level: Manual, usable: true, varies: true}},
 		{"high risk", []change{risk(High)}, summary{level: Auto, usable: true, neverAuto: true}},
@@ -250,8 +250,8 @@ func TestSurvey(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			s := stage(tt.given)
-			o := s.Survey(s.call, s.state, noon)
-			if got := (summary{o.Level, o.Usable(), o.Varies, o.NeverAuto != ""}); got != tt.want {
+			o := s.ForTool(s.call, s.state, noon)
+			if got := (summary{o.Level, o.Usable(), o.Varies, !o.NeverAuto.IsZero()}); got != tt.want {
 				t.Errorf("got %+v, want %+v", got, tt.want)
 			}
 		})

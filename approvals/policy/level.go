@@ -1,9 +1,10 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"time"
+
+	"nodbot/approvals/msg"
 )
 
 // Origin says what set a tool's level. Values are logged: never change one.
@@ -25,66 +26,66 @@ const (
 const BoostTime = 10 * time.Minute
 
 // Where words a scope: "in this session".
-func (o Origin) Where() string {
-	if o == FromGlobal {
-		return "everywhere"
-	}
-	return "in this " + string(o)
+func (o Origin) Where() msg.Message {
+	return map[Origin]msg.Message{FromSession: msg.InThisSession, FromChat: msg.InThisChat, FromGlobal: msg.Everywhere}[o]
+}
+
+// MayTurnOn reports whether what that person allowed, in that scope, counts for a server.
+// On one in debug mode only what an owner did in one session does.
+func (p *Policy) MayTurnOn(server Server, by string, where Origin) bool {
+	return !server.Debug || where == FromSession && p.HasRank(by, Owner)
 }
 
 // setLevel fills in the level, with its origin and reason. It passes over the
 // settings for which skip holds.
-func (p *Policy) setLevel(d *Decision, c Call, s Situation, now time.Time, skip func(Setting) bool) {
+func (p *Policy) setLevel(d *Decision, c Call, s State, now time.Time, skip func(Setting) bool) {
 	p.configuredLevel(d, c)
 	guest, configured := p.Rank(c.Requester) == Guest, *d
-	ended, byOwner := "", false
+	endedBy, setBy := "", ""
 
 	// From the widest, so that each setting is seen against the level beneath it.
-	for _, scope := range []struct {
-		origin Origin
-		Scope
-	}{{FromGlobal, s.Global}, {FromChat, s.Chat}, {FromSession, s.Session}} {
+	for origin, scope := range s.Scopes() {
 		if len(scope.Levels) == 0 {
 			continue
 		}
-		void := func(setting Setting) bool { return skip(setting) || p.Orphaned(setting, scope.origin, d.Level) }
-		setting, found := s.InForce(scope.origin, c.Tool, void)
+		void := func(setting Setting) bool { return skip(setting) || p.Orphaned(setting, origin, d.Level) }
+		setting, found := s.InForce(origin, c.Tool, void)
 		if latest := scope.Levels[c.Tool]; latest.Level == Auto && void(latest) {
-			ended = fmt.Sprintf("the auto that %s set has ended, and ", latest.By)
+			endedBy = latest.By
 		} else if found {
-			ended = ""
+			endedBy = ""
 		}
 		if !found {
 			continue
-		} else if scope.origin == FromGlobal {
+		} else if origin == FromGlobal {
 			d.global = setting
 		}
-		d.Level, d.From = setting.Level, scope.origin
-		d.Reason = fmt.Sprintf("%s set it to %s %s", setting.By, setting.Level, scope.origin.Where())
+		d.Level, d.From = setting.Level, origin
+		d.Reason = msg.SetByPerson.With(setting.By, msg.Word(setting.Level), origin.Where())
 		if setting.Rejected {
-			d.Reason = fmt.Sprintf("%s rejected it, which turned it off in this session", setting.By)
+			d.Reason = msg.OffByRejection.With(setting.By)
 		}
-		byOwner = scope.origin == FromSession && p.HasRank(setting.By, Owner)
+		setBy = setting.By
 	}
-	if ended != "" && d.Level != Auto {
-		d.Reason, d.Fuse = ended+d.Reason, AutoEnded
+	if endedBy != "" && d.Level != Auto {
+		d.Reason, d.Fuse = msg.AutoEnded.With(endedBy, d.Reason), AutoEnded
 	}
 
 	lifts := func(since, until time.Time) bool {
 		return now.Before(until) && !since.Before(s.Chat.Tightened[c.Tool]) && !since.Before(s.Global.Tightened[c.Tool])
 	}
 	switch {
-	case c.Server.Debug && !byOwner && d.Level != Off:
-		d.Level, d.Reason = Off, "its server is in debug mode, where a tool works only in a session in which an owner turned it on"
+	case d.Level != Off && !p.MayTurnOn(c.Server, setBy, d.From):
+		d.Level, d.Reason = Off, msg.DebugOnlyOwner
 	case guest:
 		// A level that was set for the team is not a guest's to borrow.
 		if stricter(configured.Level, d.Level) {
 			*d = configured
 		}
 	case d.Level != Off && d.Risk == Low && (lifts(s.Session.TriageSince, p.TriageUntil(s.Session)) || lifts(s.Chat.TriageSince, p.TriageUntil(s.Chat))):
-		d.Level, d.From, d.Reason = Auto, FromTriage, "low-risk tools run freely here for now"
+		d.Level, d.From, d.Reason = Auto, FromTriage, msg.LowRiskRunsFreely
 	case d.Level == Manual && d.From != FromRole && lifts(s.BoostUntil.Add(-BoostTime), s.BoostUntil):
-		d.Level, d.From, d.Reason = Auto, FromBoost, "the operator turned manual tools auto for ten minutes"
+		d.Level, d.From, d.Reason = Auto, FromBoost, msg.Boosted
 	}
 	if d.From == FromTriage || (d.From == FromRole && d.Level == Auto) {
 		d.Limit = Limit{}
@@ -111,7 +112,7 @@ func (p *Policy) TriageUntil(s Scope) time.Time {
 
 // InForce is the tool's setting in one scope. It passes over those for which skip holds, and
 // those that a stricter level, set later for a wider scope, has overruled.
-func (s Situation) InForce(where Origin, tool string, skip func(Setting) bool) (Setting, bool) {
+func (s State) InForce(where Origin, tool string, skip func(Setting) bool) (Setting, bool) {
 	scopes := []Scope{s.Session, s.Chat, s.Global}[slices.Index([]Origin{FromSession, FromChat, FromGlobal}, where):]
 	return scopes[0].inForce(tool, func(setting Setting) bool {
 		return skip(setting) || slices.ContainsFunc(scopes[1:], func(wider Scope) bool {
@@ -140,16 +141,12 @@ func (p *Policy) configuredLevel(d *Decision, c Call) {
 	role := p.Roles[c.Requester.Role]
 	switch {
 	case matchesAny(role.RequireApproval, c.Tool):
-		d.Level, d.From, d.Reason = Manual, FromRole, listedIn("require_approval", c.Requester.Role, role)
+		d.Level, d.From, d.Reason = Manual, FromRole, msg.ListedInRole.With(c.Requester.Role, "require_approval", role.Source.String())
 	case matchesAny(role.PermanentlyAllowed, c.Tool):
-		d.Level, d.From, d.Reason = Auto, FromRole, listedIn("permanently_allowed", c.Requester.Role, role)
+		d.Level, d.From, d.Reason = Auto, FromRole, msg.ListedInRole.With(c.Requester.Role, "permanently_allowed", role.Source.String())
 	case d.Rule == noRule:
 		d.Level, d.From, d.Reason = Off, FromDefault, d.ruleSays()
 	default:
 		d.Level, d.From, d.Reason = d.Rule.Level, FromRule, d.ruleSays()
 	}
-}
-
-func listedIn(list, name string, role Role) string {
-	return fmt.Sprintf("the role %s lists it under %s (%s)", name, list, role.Source)
 }

@@ -45,7 +45,7 @@ func outcomeUnder(rules *Rules, server Server, call string, now time.Time) Outco
 	s := subjectIn(server, arguments)
 	s.Tool, s.LocalName, s.List = "fs_"+tool, tool, match.ListOnDisk
 	p := Policy{Rules: rules}
-	return p.Decide(Call{Subject: s, Requester: Actor{Name: "dev", Role: "member"}}, Situation{}, now).Outcome
+	return p.Decide(Call{Subject: s, Requester: Actor{Name: "dev", Role: "member"}}, State{}, now).Outcome
 }
 
 // blocking blocks the paths that match, and lets all else run.

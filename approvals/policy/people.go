@@ -170,15 +170,3 @@ func (p *Policy) lists(list []string, a Actor) bool {
 }
 
 func (person Person) actor() Actor { return Actor{Name: person.Name, Role: person.Role} }
-
-// Either joins names as "a, b or c".
-func Either(names []string) string {
-	const most = 6
-	if len(names) > most {
-		names = append(slices.Clone(names[:most]), "others")
-	}
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
-}

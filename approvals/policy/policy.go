@@ -9,10 +9,9 @@
 package policy
 
 import (
-	"maps"
-	"slices"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 )
 
@@ -39,6 +38,9 @@ type Policy struct {
 	ChatBudget   Budget
 	Location     *time.Location
 }
+
+// Printer words messages for the team, as read at now.
+func (p *Policy) Printer(now time.Time) msg.Printer { return msg.Printer{Zone: p.Location, Now: now} }
 
 // Defaults for what the config leaves out.
 const (
@@ -138,23 +140,6 @@ type Server struct {
 	Previews map[string]Preview
 }
 
-// Reader is the read that shows what a tool's preview does: its own, or for a dry run
-// the one that the server's other previews use. It is zero if none is known.
-func (s Server) Reader(tool string) Preview {
-	if s.Builtin {
-		return Preview{Read: "read", Args: map[string]string{"path": "path"}}
-	}
-	if own := s.Previews[tool]; own.Read != "" {
-		return own
-	}
-	for _, other := range slices.Sorted(maps.Keys(s.Previews)) {
-		if preview := s.Previews[other]; preview.Content != "" {
-			return preview
-		}
-	}
-	return Preview{}
-}
-
 // Preview says how to learn what a call would do. Either DryRun or Read is set.
 type Preview struct {
 	// DryRun names the argument that makes the tool only report its effect.
@@ -189,10 +174,3 @@ const (
 	Medium Risk = "medium"
 	High   Risk = "high"
 )
-
-// Hints are a server's own claims about a tool. Nil means that it makes none.
-type Hints struct {
-	ReadOnly    *bool `json:"read_only,omitempty"`
-	Destructive *bool `json:"destructive,omitempty"`
-	OpenWorld   *bool `json:"open_world,omitempty"`
-}

@@ -1,9 +1,10 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"time"
+
+	"nodbot/approvals/msg"
 )
 
 // Quorum says whose approvals a call needs, and how many.
@@ -80,25 +81,17 @@ func (p *Policy) Counting(q Quorum, votes []Vote, requesters []string) []Vote {
 }
 
 // unreachable says why a rule's quorum cannot be met for these requesters, if so.
-func (p *Policy) unreachable(q Quorum, requesters []string) string {
+func (p *Policy) unreachable(q Quorum, requesters []string) msg.Message {
 	people, groups := p.Voters(q, requesters)
 	if !q.Restricted() || len(groups) > 0 || len(people) >= q.Need || (q.BreakGlass && len(p.AtLeast(Owner)) > 0) {
-		return ""
+		return none
 	}
-	who := "nobody can give one"
+	who := msg.NobodyCanApprove
 	if len(people) > 0 {
-		who = "only " + Either(people) + " can give one"
+		who = msg.OnlyTheseCanApprove.With(msg.Or(people))
 	}
 	if q.NoSelf {
-		who += ", since a requester may not approve their own call"
+		who = msg.NotOwnCall.With(who)
 	}
-	return fmt.Sprintf("it needs %s, and %s", Count(q.Need, "approval"), who)
-}
-
-// Count spells a number with its noun: "1 call", "5 calls".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return msg.QuorumUnreachable.With(msg.Approvals.With(q.Need), who)
 }

@@ -1,6 +1,9 @@
 package policy
 
-import "nodbot/approvals/policy/match"
+import (
+	"nodbot/approvals/policy/match"
+	"nodbot/approvals/tools"
+)
 
 // Words in tools' names.
 const (
@@ -20,7 +23,7 @@ const (
 )
 
 // RiskOf judges a tool by the words in its own name and by its server's hints. Hints alone never lower a risk.
-func RiskOf(localName string, h Hints) Risk {
+func RiskOf(localName string, h tools.Hints) Risk {
 	if h.Destructive != nil && *h.Destructive {
 		return High
 	}

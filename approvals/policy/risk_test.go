@@ -9,10 +9,11 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/tools"
 )
 
 func TestRiskGoesByWordsAndHints(t *testing.T) {
-	confined := Hints{ReadOnly: new(true), OpenWorld: new(false)}
+	confined := tools.Hints{ReadOnly: new(true), OpenWorld: new(false)}
 	for want, names := range map[Risk]string{
 		High:   "write deleteFile HTTPPost send-mail Bash NotebookEdit get_and_run run_query get_download",
 		Medium: "echo get_or_create get-env 查询",
@@ -24,7 +25,7 @@ func TestRiskGoesByWordsAndHints(t *testing.T) {
 			}
 		}
 	}
-	if RiskOf("read", Hints{ReadOnly: new(true)}) != Medium || RiskOf("read", Hints{Destructive: new(true)}) != High {
+	if RiskOf("read", tools.Hints{ReadOnly: new(true)}) != Medium || RiskOf("read", tools.Hints{Destructive: new(true)}) != High {
 		t.Error("hints do not raise the risk")
 	}
 	for name, want := range map[string]bool{"sourcePath": true, "file_name": true, "URL": true, "to": true, "channel_id": true, "content": false, "profile": false, "": false} {
@@ -80,7 +81,7 @@ func TestRealServersHaveTheRightRisksAndUsableSchemas(t *testing.T) {
 			t.Parallel()
 			names := map[Risk][]string{}
 			for _, tool := range toolsOfNpmServer(t, tt.command[0], tt.command[1:]...) {
-				risk := RiskOf(tool.Name, Hints{tool.Annotations.ReadOnlyHint, tool.Annotations.DestructiveHint, tool.Annotations.OpenWorldHint})
+				risk := RiskOf(tool.Name, tools.Hints{tool.Annotations.ReadOnlyHint, tool.Annotations.DestructiveHint, tool.Annotations.OpenWorldHint})
 				names[risk] = append(names[risk], tool.Name)
 				if err := args.Validate(tool.InputSchema, args.Value{}); err != nil && !strings.Contains(err.Error(), "schema: missing propert") {
 					t.Errorf("%s: %v", tool.Name, err)

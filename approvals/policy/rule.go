@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/tools"
 )
 
 // Rule is one entry of policy.tools.
@@ -53,7 +55,7 @@ const RouteApprovers = "approvers"
 type Subject struct {
 	Tool      string
 	LocalName string
-	Hints     Hints
+	Hints     tools.Hints
 	Server    Server
 	Args      args.Value
 	// Resolve follows the symlinks in an absolute path, whose end need not exist.
@@ -71,8 +73,8 @@ func (s Subject) call() match.Call {
 	return match.Call{LocalName: s.LocalName, Server: server, Args: s.Args, Resolve: s.Resolve, List: s.List}
 }
 
-// OutsideRoots says which argument holds a path outside the server's Roots or in its Exclude, or "" if none does.
-func (s Subject) OutsideRoots() string { return s.call().OutsideRoots() }
+// OutsideRoots says which argument holds a path outside the server's Roots or in its Exclude, if one does.
+func (s Subject) OutsideRoots() msg.Message { return s.call().OutsideRoots() }
 
 // OnlyFile is the one file that the call's paths lead to, or "" if there is none or more.
 func (s Subject) OnlyFile() string { return s.call().OnlyFile() }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 )
 
@@ -53,7 +54,7 @@ func TestRulesForAToolAreThoseThatNameIt(t *testing.T) {
 }
 
 func TestUnitsAreReadAndSpelled(t *testing.T) {
-	duration := func(text string) (string, error) { d, err := ParseDuration(text); return SpellDuration(d), err }
+	duration := func(text string) (string, error) { d, err := ParseDuration(text); return msg.Duration(d).String(), err }
 	limit := func(text string) (string, error) { l, err := ParseLimit(text); return l.String(), err }
 	cost := func(text string) (string, error) { c, err := ParseCost(text); return c.String(), err }
 	nearest := func(text string) (string, error) { return Nearest(text, []string{"on", "list", "fs_write"}), nil }
@@ -97,8 +98,8 @@ func FuzzUnits(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if d, err := ParseDuration(text); err == nil {
-			if again, err := ParseDuration(SpellDuration(d)); d <= 0 || d > longestDuration || err != nil || again <= 0 {
-				t.Errorf("%q is %v, which is spelled %q: %v", text, d, SpellDuration(d), err)
+			if again, err := ParseDuration(msg.Duration(d).String()); d <= 0 || d > longestDuration || err != nil || again <= 0 {
+				t.Errorf("%q is %v, which is spelled %q: %v", text, d, msg.Duration(d).String(), err)
 			}
 		}
 		if l, err := ParseLimit(text); err == nil && (l.Count < 0 || (l.Count > 0) != (l.Per > 0)) {

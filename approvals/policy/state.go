@@ -2,9 +2,11 @@ package policy
 
 import (
 	"encoding/json"
+	"iter"
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 )
 
 // Call is a request to use a tool.
@@ -23,8 +25,8 @@ type Call struct {
 // Requesters names everyone who had a hand in the call.
 func (c Call) Requesters() []string { return append([]string{c.Requester.Name}, c.Editors...) }
 
-// Situation is all that the store knows that bears on one call.
-type Situation struct {
+// State is all that the store knows that bears on one call.
+type State struct {
 	Session, Chat, Global Scope
 
 	Paused bool
@@ -45,9 +47,16 @@ type Situation struct {
 	// Rejected names a tool that got a plain Reject in this turn.
 	Rejected string
 	// Barred, if set, says why a rejection covers this very call.
-	Barred string
+	Barred msg.Message
 	// Untrusted names the source of untrusted output in the conversation.
 	Untrusted string
+}
+
+// Scopes yields the three, the widest first.
+func (s State) Scopes() iter.Seq2[Origin, Scope] {
+	return func(yield func(Origin, Scope) bool) {
+		_ = yield(FromGlobal, s.Global) && yield(FromChat, s.Chat) && yield(FromSession, s.Session)
+	}
 }
 
 // Scope holds what people have set for a session, a chat or everywhere.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 )
 
@@ -82,15 +83,6 @@ func (p *Policy) termsOf(s Subject, rules []*Rule) Decision {
 	return d
 }
 
-// LimitSpan is how many of a tool's auto calls, and for how long, any of its limits may look back on.
-func (p *Policy) LimitSpan(tool string) Limit {
-	span := noRule.Limit
-	for _, rule := range p.Rules.For(tool) {
-		span = Limit{max(span.Count, rule.Limit.Count), max(span.Per, rule.Limit.Per)}
-	}
-	return span
-}
-
 // RuleAt is where the rule that applies stands, or "" if none does.
 func (d Decision) RuleAt() string {
 	if d.Rule == nil || d.Rule == noRule {
@@ -99,14 +91,14 @@ func (d Decision) RuleAt() string {
 	return d.Rule.Source.String()
 }
 
-// ruleSays words what policy.tools makes of the call.
-func (d Decision) ruleSays() string {
-	says := "the rule at " + d.RuleAt() + " makes it " + string(d.Rule.Level)
-	if d.Rule == noRule {
-		says = "no rule in policy.tools covers it, so it is off"
+// ruleSays is what policy.tools makes of the call.
+func (d Decision) ruleSays() msg.Message {
+	says := msg.NoRule
+	if d.Rule != noRule {
+		says = msg.RuleSays.With(d.RuleAt(), msg.Word(d.Rule.Level))
 	}
 	if len(d.rules) > 1 {
-		says += " (the rule at " + d.rules[0].Source.String() + " fits these arguments only in part, so the stricter reading counts)"
+		return msg.RuleFitsInPart.With(says, d.rules[0].Source.String())
 	}
 	return says
 }

@@ -64,34 +64,6 @@ func ParseDuration(text string) (time.Duration, error) {
 	return time.Duration(total), nil
 }
 
-// SpellDuration says "10 minutes" or "1 hour 30 minutes": the largest unit and the one below it.
-func SpellDuration(d time.Duration) string {
-	if d > 0 && d < time.Second {
-		return spellCount(max(d.Milliseconds(), 1), "millisecond")
-	}
-	d = d.Round(time.Second)
-	units := []string{"day", "hour", "minute", "second"}
-	for i, name := range units {
-		unit := durationUnit(name)
-		if d < unit {
-			continue
-		}
-		words := spellCount(int64(d/unit), name)
-		if rest := d % unit; rest > 0 && rest >= durationUnit(units[i+1]) {
-			words += " " + spellCount(int64(rest/durationUnit(units[i+1])), units[i+1])
-		}
-		return words
-	}
-	return "0 seconds"
-}
-
-func spellCount(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.FormatInt(n, 10) + " " + noun
-}
-
 // ParseLimit reads "5/10m", "100/day" or "none".
 func ParseLimit(text string) (Limit, error) {
 	if strings.EqualFold(strings.TrimSpace(text), "none") {
@@ -107,14 +79,6 @@ func ParseLimit(text string) (Limit, error) {
 		return Limit{}, fmt.Errorf("%.40q is not a limit; write a count from 1 to %d and a period, such as 5/10m, or none", text, maxLimitCount)
 	}
 	return Limit{count, per}, nil
-}
-
-// String says "5 calls in 10 minutes".
-func (l Limit) String() string {
-	if l.Count == 0 {
-		return "no limit"
-	}
-	return spellCount(int64(l.Count), "call") + " in " + SpellDuration(l.Per)
 }
 
 var costSyntax = regexp.MustCompile(`^\p{Sc}?\s*(\d{0,9})(?:\.(\d{1,6})0*)?$`)

@@ -92,7 +92,7 @@ func (p *Policy) MayTouch(s Subject, now time.Time) func(argument, file string) 
 			}
 			return resolve(name)
 		}
-		if limited && entry.OutsideRoots() != "" && !entry.call().LeadsToRoot(file) {
+		if limited && !entry.OutsideRoots().IsZero() && !entry.call().LeadsToRoot(file) {
 			return false
 		}
 		return !ruled || !slices.ContainsFunc(p.rulesFor(entry, now), asksMore)

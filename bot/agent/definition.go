@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/tools"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 // define is the tool as the model sees it.
-func define(tool approvals.Tool, brief bool) Definition {
+func define(tool tools.Tool, brief bool) Definition {
 	description, schema := truncate(tool.Description, maxDescriptionChars), schemaOf(tool)
 	if brief {
 		description, schema = firstSentence(description), briefSchema(schema)
@@ -27,7 +27,7 @@ func define(tool approvals.Tool, brief bool) Definition {
 	return Definition{tool.Alias, description, json.RawMessage(withReason(schema, reasonKey(tool)).JSON())}
 }
 
-func schemaOf(tool approvals.Tool) args.Value {
+func schemaOf(tool tools.Tool) args.Value {
 	var schema args.Value
 	if json.Unmarshal(tool.InputSchema, &schema) != nil || schema.Kind != args.Object {
 		return args.Value{}.With("type", args.Text("object"))
@@ -36,7 +36,7 @@ func schemaOf(tool approvals.Tool) args.Value {
 }
 
 // reasonKey is _reason, with more underscores if the tool has a use for that name.
-func reasonKey(tool approvals.Tool) string {
+func reasonKey(tool tools.Tool) string {
 	key, schema := reasonArgument, strings.ToLower(schemaOf(tool).JSON())
 	for strings.Contains(schema, `"`+key+`"`) {
 		key = "_" + key

@@ -15,13 +15,13 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"golang.org/x/sync/errgroup"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/bottest/modeltest"
 )
 
 // realTools lists the tools of the four pinned npm servers.
-func realTools(t testing.TB) []approvals.Tool {
+func realTools(t testing.TB) []tools.Tool {
 	t.Helper()
 	dir := t.TempDir()
 	servers := [][]string{
@@ -32,7 +32,7 @@ func realTools(t testing.TB) []approvals.Tool {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	lists := make([][]approvals.Tool, len(servers))
+	lists := make([][]tools.Tool, len(servers))
 	var group errgroup.Group
 	for i, server := range servers {
 		group.Go(func() (err error) {
@@ -43,12 +43,12 @@ func realTools(t testing.TB) []approvals.Tool {
 	if err := group.Wait(); err != nil {
 		t.Fatalf("the npm servers cannot be listed; run make test: %v", err)
 	}
-	tools := slices.Concat(lists...)
-	slices.SortFunc(tools, func(a, b approvals.Tool) int { return strings.Compare(a.Name, b.Name) })
-	return tools
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, func(a, b tools.Tool) int { return strings.Compare(a.Name, b.Name) })
+	return all
 }
 
-func listTools(ctx context.Context, server, command string, arguments []string) ([]approvals.Tool, error) {
+func listTools(ctx context.Context, server, command string, arguments []string) ([]tools.Tool, error) {
 	c, err := client.NewStdioMCPClient(command, nil, arguments...)
 	if err != nil {
 		return nil, err
@@ -61,16 +61,16 @@ func listTools(ctx context.Context, server, command string, arguments []string) 
 	if err != nil {
 		return nil, err
 	}
-	var tools []approvals.Tool
+	var all []tools.Tool
 	for _, listed := range list.Tools {
 		schema, err := json.Marshal(listed.InputSchema)
 		if err != nil {
 			return nil, err
 		}
-		tools = append(tools, tool(server, listed.Name, listed.Description, string(schema)))
-		tools[len(tools)-1].Hints.ReadOnly = listed.Annotations.ReadOnlyHint
+		all = append(all, tool(server, listed.Name, listed.Description, string(schema)))
+		all[len(all)-1].Hints.ReadOnly = listed.Annotations.ReadOnlyHint
 	}
-	return tools, nil
+	return all, nil
 }
 
 // offeredBytes is what the toolbox adds to a first request, on the wire.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent/internal/rank"
 )
 
@@ -31,20 +31,20 @@ func (b Toolbox) find(arguments args.Value) Action {
 	}
 
 	var notes []string
-	tools, unknown := b.named(names)
+	listed, unknown := b.named(names)
 	if len(unknown) > 0 {
 		notes = append(notes, fmt.Sprintf("No tool that you may use is named %.60q.", unknown))
 	}
-	if len(tools) == 0 {
+	if len(listed) == 0 {
 		var words []string
-		if tools, words = b.named(splitNames(query)); len(words) > 0 || len(tools) == 0 || len(tools) > maxNamed {
-			tools = b.best(query + " " + truncate(strings.Join(unknown, " "), maxQueryChars))
-			notes = append(notes, fmt.Sprintf("Best matches: %d. If none fits, try a verb and a noun in English, or a name from the index.", len(tools)))
+		if listed, words = b.named(splitNames(query)); len(words) > 0 || len(listed) == 0 || len(listed) > maxNamed {
+			listed = b.best(query + " " + truncate(strings.Join(unknown, " "), maxQueryChars))
+			notes = append(notes, fmt.Sprintf("Best matches: %d. If none fits, try a verb and a noun in English, or a name from the index.", len(listed)))
 		}
 	}
-	if len(tools) > 0 {
-		definitions := make([]Definition, len(tools))
-		for i, tool := range tools {
+	if len(listed) > 0 {
+		definitions := make([]Definition, len(listed))
+		for i, tool := range listed {
 			definitions[i] = define(tool, false)
 		}
 		notes = append(notes, listDefinitions(definitions))
@@ -54,19 +54,19 @@ func (b Toolbox) find(arguments args.Value) Action {
 
 func splitNames(s string) []string { return strings.Fields(strings.ReplaceAll(s, ",", " ")) }
 
-func (b Toolbox) named(names []string) (tools []approvals.Tool, unknown []string) {
+func (b Toolbox) named(names []string) (listed []tools.Tool, unknown []string) {
 	for _, name := range names {
 		tool, known := b.lookup(name)
 		if !known {
 			unknown = append(unknown, name)
-		} else if !slices.ContainsFunc(tools, func(t approvals.Tool) bool { return t.Name == tool.Name }) {
-			tools = append(tools, tool)
+		} else if !slices.ContainsFunc(listed, func(t tools.Tool) bool { return t.Name == tool.Name }) {
+			listed = append(listed, tool)
 		}
 	}
-	return tools, unknown
+	return listed, unknown
 }
 
-func (b Toolbox) best(query string) []approvals.Tool {
+func (b Toolbox) best(query string) []tools.Tool {
 	documents := make([]rank.Document, len(b.Tools))
 	for i, tool := range b.Tools {
 		var details strings.Builder
@@ -76,11 +76,11 @@ func (b Toolbox) best(query string) []approvals.Tool {
 			ReadOnly: tool.Hints.ReadOnly != nil && *tool.Hints.ReadOnly,
 		}
 	}
-	var tools []approvals.Tool
+	var listed []tools.Tool
 	for _, i := range rank.Best(documents, query, maxFound) {
-		tools = append(tools, b.Tools[i])
+		listed = append(listed, b.Tools[i])
 	}
-	return tools
+	return listed
 }
 
 // describeArguments writes the words that a schema's author chose, and none of its keywords.

@@ -13,7 +13,7 @@ import (
 	"fmt"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 )
 
 // Model answers one request. It retries what is worth retrying, within Settings.Timeout.
@@ -75,7 +75,7 @@ type Message struct {
 	CallID  string `json:"call_id,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
 	// Source says who may read a result in a later turn.
-	Source approvals.Source `json:"source,omitzero"`
+	Source calls.Source `json:"source,omitzero"`
 }
 
 // Call is the model's wish to use a tool.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/agent/provider"
 	"nodbot/bot/bottest/modeltest"
@@ -34,7 +34,7 @@ func eachProtocol(t *testing.T, test func(t *testing.T, server *modeltest.Server
 func user(text string) agent.Message { return agent.Message{Role: agent.User, Text: text} }
 
 func ask(text string) agent.Request {
-	tools, _ := agent.Toolbox{Tools: []approvals.Tool{tool("fs", "read", "Read a file.", "")}}.Offer()
+	tools, _ := agent.Toolbox{Tools: []tools.Tool{tool("fs", "read", "Read a file.", "")}}.Offer()
 	return agent.Request{System: "Be brief.", Tools: tools, Turn: []agent.Message{user(text)}}
 }
 

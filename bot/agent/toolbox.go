@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
 const (
@@ -28,7 +28,7 @@ var OwnTools = []string{findTools, callTool, readResult, requestServer}
 // Toolbox is what one requester's model may know about tools.
 type Toolbox struct {
 	// Tools are those that the requester may use now: never one that is off.
-	Tools []approvals.Tool
+	Tools []tools.Tool
 	// Brief marks the servers whose description_policy is brief.
 	Brief map[string]bool
 	// Closed lists the enabled servers with off tools that the model may ask for.
@@ -68,7 +68,7 @@ func (b Toolbox) Offer() (definitions []Definition, note string) {
 // problem does not call a server unavailable for one bad tool, or the model would shun the good ones.
 func (b Toolbox) problem(server string) string {
 	state := "is unavailable"
-	if slices.Contains(b.Closed, server) || slices.ContainsFunc(b.Tools, func(t approvals.Tool) bool { return t.Server == server }) {
+	if slices.Contains(b.Closed, server) || slices.ContainsFunc(b.Tools, func(t tools.Tool) bool { return t.Server == server }) {
 		state = "works, but lacks a tool"
 	}
 	return fmt.Sprintf("The server %s %s: %q.", server, state, oneLine(b.Problems[server], maxProblemChars))
@@ -91,7 +91,7 @@ func (b Toolbox) WhyUnknown(name string) string {
 // Describe gives the definitions of a server's tools as a tool result, for
 // tools that were turned on after the turn's list was fixed. Of many, it gives the names.
 func (b Toolbox) Describe(server string) string {
-	b.Tools = slices.DeleteFunc(slices.Clone(b.Tools), func(t approvals.Tool) bool { return t.Server != server })
+	b.Tools = slices.DeleteFunc(slices.Clone(b.Tools), func(t tools.Tool) bool { return t.Server != server })
 	switch {
 	case len(b.Tools) == 0:
 		return "No tool of " + server + " is turned on."
@@ -110,7 +110,7 @@ func (b Toolbox) Describe(server string) string {
 // which is also the way to one that is named like an own tool.
 func (b Toolbox) indexed() bool {
 	limit := min(cmp.Or(b.Limits.MaxTools, DefaultLimits.MaxTools), providerMaxTools-len(OwnTools))
-	return len(b.Tools) > limit || slices.ContainsFunc(b.Tools, func(t approvals.Tool) bool { return slices.Contains(OwnTools, t.Alias) })
+	return len(b.Tools) > limit || slices.ContainsFunc(b.Tools, func(t tools.Tool) bool { return slices.Contains(OwnTools, t.Alias) })
 }
 
 // index names as many tools of each server as fit in maxIndexBytes.
@@ -136,13 +136,13 @@ func (b Toolbox) index() string {
 }
 
 // lookup finds a tool by its alias, or else by its real name.
-func (b Toolbox) lookup(name string) (approvals.Tool, bool) {
-	i := slices.IndexFunc(b.Tools, func(t approvals.Tool) bool { return t.Alias == name })
+func (b Toolbox) lookup(name string) (tools.Tool, bool) {
+	i := slices.IndexFunc(b.Tools, func(t tools.Tool) bool { return t.Alias == name })
 	if i < 0 {
-		i = slices.IndexFunc(b.Tools, func(t approvals.Tool) bool { return t.Name == name })
+		i = slices.IndexFunc(b.Tools, func(t tools.Tool) bool { return t.Name == name })
 	}
 	if i < 0 {
-		return approvals.Tool{}, false
+		return tools.Tool{}, false
 	}
 	return b.Tools[i], true
 }

@@ -8,17 +8,17 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 )
 
-func tool(server, name, description, schema string) approvals.Tool {
-	return approvals.Tool{Name: server + "_" + name, Alias: server + "_" + name, Server: server, LocalName: name,
+func tool(server, name, description, schema string) tools.Tool {
+	return tools.Tool{Name: server + "_" + name, Alias: server + "_" + name, Server: server, LocalName: name,
 		Description: description, InputSchema: json.RawMessage(cmp.Or(schema, `{"type":"object"}`))}
 }
 
-func manyTools(n int) []approvals.Tool {
-	tools := make([]approvals.Tool, n)
+func manyTools(n int) []tools.Tool {
+	tools := make([]tools.Tool, n)
 	for i := range tools {
 		tools[i] = tool(fmt.Sprint("s", i%4), fmt.Sprint("tool", i), "Does a thing.", "")
 	}
@@ -37,7 +37,7 @@ func TestOffer(t *testing.T) {
 		{"a closed server", agent.Toolbox{Closed: []string{"db"}}, "call_tool read_result request_server", "turned off: db."},
 		{"a server that is down", agent.Toolbox{Problems: map[string]string{"db": "it\nexited"}}, "read_result", `db is unavailable: "it exited"`},
 		{"a server with one bad tool", agent.Toolbox{Tools: manyTools(1), Problems: map[string]string{"s0": "x is left out"}}, "s0_tool0 read_result", "s0 works"},
-		{"a tool named like an own one", agent.Toolbox{Tools: []approvals.Tool{tool("read", "result", "", "")}}, "find_tools call_tool read_result", "read: read_result"},
+		{"a tool named like an own one", agent.Toolbox{Tools: []tools.Tool{tool("read", "result", "", "")}}, "find_tools call_tool read_result", "read: read_result"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -56,7 +56,7 @@ func TestOffer(t *testing.T) {
 }
 
 func TestDefinitions(t *testing.T) {
-	box := agent.Toolbox{Brief: map[string]bool{"db": true}, Tools: []approvals.Tool{tool("db", "query", "Runs SQL, e.g. a select. Much more.",
+	box := agent.Toolbox{Brief: map[string]bool{"db": true}, Tools: []tools.Tool{tool("db", "query", "Runs SQL, e.g. a select. Much more.",
 		`{"properties":{"n":{"description":"Rows. At most.","maximum":9007199254740993}},"required":["n"],"additionalProperties":false}`)}}
 	definitions, _ := box.Offer()
 	got := definitions[0].Description + string(definitions[0].Schema)
@@ -155,7 +155,7 @@ func TestManyToolsThatAreTurnedOnStayOutOfTheContext(t *testing.T) {
 }
 
 func TestLongTextIsCut(t *testing.T) {
-	box := agent.Toolbox{Tools: []approvals.Tool{tool("db", "ban", strings.Repeat("d", 4001), "")}}
+	box := agent.Toolbox{Tools: []tools.Tool{tool("db", "ban", strings.Repeat("d", 4001), "")}}
 	definitions, _ := box.Offer()
 	reason := interpret(box, "db_ban", `{"_reason":"`+strings.Repeat("r", 1001)+`"}`).Reason
 	for limit, got := range map[int]string{4000: definitions[0].Description, 1000: reason} {

@@ -3,7 +3,7 @@ package cards
 import (
 	"slices"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 	"nodbot/store"
@@ -11,14 +11,14 @@ import (
 
 // Batch gives the waiting calls of one reply a further card that decides them together.
 // Its list never changes, so a tap on it cannot reach a call that it did not show.
-func (cs *Cards) Batch(tx *store.Tx, calls []approvals.Call) {
-	calls = slices.DeleteFunc(slices.Clone(calls), func(c approvals.Call) bool {
-		return c.State != approvals.Pending || c.Kind != approvals.ToolCall
+func (cs *Cards) Batch(tx *store.Tx, members []calls.Call) {
+	members = slices.DeleteFunc(slices.Clone(members), func(c calls.Call) bool {
+		return c.State != calls.Pending || c.Kind != calls.ToolCall
 	})
-	for len(calls) > 0 {
+	for len(members) > 0 {
 		var ids []string
-		audience := calls[0].Card.Audience
-		calls = slices.DeleteFunc(calls, func(c approvals.Call) bool {
+		audience := members[0].Card.Audience
+		members = slices.DeleteFunc(members, func(c calls.Call) bool {
 			together := len(ids) < card.MaxBatch && slices.Equal(c.Card.Audience, audience)
 			if together {
 				ids = append(ids, c.ID)
@@ -28,7 +28,7 @@ func (cs *Cards) Batch(tx *store.Tx, calls []approvals.Call) {
 		if len(ids) < 2 {
 			continue
 		}
-		batch := "all" + approvals.NewID()
+		batch := "all" + calls.NewID()
 		cardRecords.Put(tx, batch, cardRecord{Calls: ids})
 		for _, id := range ids {
 			cardRecords.Put(tx, id, cardRecord{Batch: batch})
@@ -41,8 +41,8 @@ func (cs *Cards) Batch(tx *store.Tx, calls []approvals.Call) {
 func (cs *Cards) nextToPost(tx *store.Tx, batch string) string {
 	all, _ := cardRecords.Get(tx, batch)
 	for _, member := range all.Calls {
-		call, _ := cs.Gate.Call(tx, member)
-		if record, _ := cardRecords.Get(tx, member); call.State == approvals.Pending && !record.posted() {
+		call, _ := calls.Get(tx, member)
+		if record, _ := cardRecords.Get(tx, member); call.State == calls.Pending && !record.posted() {
 			return member
 		}
 	}
@@ -63,16 +63,16 @@ func (cs *Cards) loadBatch(tx *store.Tx, id string, s *cardState) bool {
 	if cs.nextToPost(tx, id) != id {
 		return false
 	}
-	var calls []approvals.Call
+	var members []calls.Call
 	for _, member := range s.record.Calls {
-		call, found := cs.Gate.Call(tx, member)
+		call, found := calls.Get(tx, member)
 		if !found {
 			return false
 		}
-		calls, s.open = append(calls, call), s.open || call.State == approvals.Pending
+		members, s.open = append(members, call), s.open || call.State == calls.Pending
 	}
-	s.call = calls[0]
-	s.render = func(bool) chat.Card { return cs.cardSetting().DrawBatch(id, calls) }
+	s.call = members[0]
+	s.render = func(bool) chat.Card { return cs.cardSetting().DrawBatch(id, members) }
 	if len(s.record.Copies) == 0 {
 		s.record.Copies = slices.DeleteFunc(plannedCopies(s.call), func(c cardCopy) bool { return c.Onlooker })
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/redact"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -48,11 +49,11 @@ func (cs *Cards) Register() {
 }
 
 func (cs *Cards) cardSetting() card.Setting {
-	return card.Setting{Policy: cs.Gate.Policy(), Redactor: cs.Redactor, Clock: cs.Gate.Clock}
+	return card.Setting{Policy: cs.Gate.Policy(), Redactor: cs.Redactor}
 }
 
 // Draw is the call as people see it. Whatever the call holds, it fits every platform.
-func (cs *Cards) Draw(call approvals.Call, onlooker bool) chat.Card {
+func (cs *Cards) Draw(call calls.Call, onlooker bool) chat.Card {
 	return cs.cardSetting().Draw(call, onlooker)
 }
 

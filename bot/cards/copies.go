@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -22,7 +22,7 @@ type cardRecord struct {
 }
 
 type cardCopy struct {
-	To approvals.Destination `json:"to"`
+	To calls.Destination `json:"to"`
 	// Onlooker marks the requester's copy of a card that is decided elsewhere.
 	Onlooker bool     `json:"onlooker,omitempty"`
 	Ref      chat.Ref `json:"ref,omitzero"`
@@ -54,8 +54,8 @@ const (
 )
 
 // plannedCopies is one for each destination, and one for the requester if none is theirs.
-func plannedCopies(call approvals.Call) []cardCopy {
-	own := approvals.Destination{Chat: call.Session.Chat, Thread: call.Session.Thread}
+func plannedCopies(call calls.Call) []cardCopy {
+	own := calls.Destination{Chat: call.Session.Chat, Thread: call.Session.Thread}
 	var copies []cardCopy
 	covered := false
 	for _, to := range call.Card.Audience {
@@ -163,7 +163,7 @@ func Forget(tx *store.Tx, id string) {
 // Tap is a press on one of a card's buttons.
 type Tap struct {
 	Ref chat.Ref
-	By  approvals.Caller
+	By  calls.Caller
 	// Known means that the message is on record as the card, and Refused that the tap did not count.
 	Known, Refused bool
 }

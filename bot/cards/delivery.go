@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -19,17 +20,17 @@ import (
 )
 
 // CallChanged follows every change to a call, from its first card to its receipt.
-func (cs *Cards) CallChanged(tx *store.Tx, call approvals.Call) {
-	if call.Card != nil && (call.State != approvals.Pending || !call.Card.Preparing) {
+func (cs *Cards) CallChanged(tx *store.Tx, call calls.Call) {
+	if call.Card != nil && (call.State != calls.Pending || !call.Card.Preparing) {
 		cs.refreshCard(tx, call.ID)
-		if call.State == approvals.Cancelled {
+		if call.State == calls.Cancelled {
 			cs.refreshBatch(tx, call.ID) // its own card may never be posted
 		}
 	}
 	switch {
-	case call.State == approvals.Unknown:
+	case call.State == calls.Unknown:
 		cs.tellUnknown(tx, call)
-	case !call.State.Open() && call.Runner == approvals.ByWorker && call.Kind == approvals.ToolCall:
+	case !call.State.Open() && call.Runner == calls.ByWorker && call.Kind == calls.ToolCall:
 		cs.tellResult(tx, call)
 	}
 }
@@ -48,7 +49,7 @@ func (cs *Cards) refreshCard(tx *store.Tx, id string) {
 
 // RefreshChat posts a moved chat's waiting cards again.
 func (cs *Cards) RefreshChat(tx *store.Tx, chatID string) {
-	for _, call := range cs.Gate.Waiting(tx, approvals.Caller{Session: approvals.Session{Chat: chatID}}, 5*approvals.MaxWaiting) {
+	for _, call := range calls.Waiting(tx, calls.Caller{Session: calls.Session{Chat: chatID}}, 5*approvals.MaxWaiting) {
 		cs.refreshCard(tx, call.ID)
 	}
 }
@@ -61,7 +62,7 @@ type cardState struct {
 	id     string
 	record cardRecord
 	// call is the card's call or, for a batch, its first.
-	call   approvals.Call
+	call   calls.Call
 	render func(onlooker bool) chat.Card
 	// open means that it still asks for a decision.
 	open bool
@@ -77,8 +78,8 @@ func (cs *Cards) loadCard(tx *store.Tx, id string) (s cardState, ready bool) {
 	s.record, _ = cardRecords.Get(tx, id)
 	if len(s.record.Calls) > 0 {
 		ready = cs.loadBatch(tx, id, &s)
-	} else if s.call, ready = cs.Gate.Call(tx, id); ready {
-		s.open = s.call.State == approvals.Pending
+	} else if s.call, ready = calls.Get(tx, id); ready {
+		s.open = s.call.State == calls.Pending
 		s.render = func(onlooker bool) chat.Card { return cs.Draw(s.call, onlooker) }
 		ready = s.call.Card != nil && (!s.open || !s.call.Card.Preparing)
 		if s.open && s.record.Batch != "" && !s.record.posted() {
@@ -154,14 +155,14 @@ func (cs *Cards) deliverCard(ctx context.Context, job *work.Job) error {
 	if retry != nil {
 		err = job.Update(save)
 	} else {
-		err = job.Insist(save)
+		err = job.FinishWithRetry(save)
 	}
 	if err != nil {
 		admit := func(tx *store.Tx) error {
 			cs.admitCopies(tx, id, s.record.Copies, copies)
 			return nil
 		}
-		if err := job.Admit(admit); err != nil {
+		if err := job.UpdateWithoutLease(admit); err != nil {
 			cs.Log.Warn("a card may be out of date until it is tapped", "call", id, "error", err)
 		}
 	}
@@ -198,7 +199,7 @@ func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c 
 
 	var err error
 	if c.Ref.Message != "" {
-		editor := outbox.Sender{Party: "edits for " + s.party(), Urgent: s.call.Progress == ""}
+		editor := outbox.Sender{Party: "edits for " + s.party(), Urgent: s.call.Progress.IsZero()}
 		err = cs.Outbox.Transmit(ctx, job, c.Ref.Chat, editor, func(ctx context.Context, platform chat.Platform) error {
 			c.Shown = "" // an edit that fails may have been made all the same
 			return platform.Edit(ctx, c.Ref, chat.Message{Card: &card})

@@ -5,8 +5,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
@@ -16,34 +18,34 @@ import (
 // shownResult is how much of a result goes to the chat when no model is there to tell of it.
 const shownResult = 1500
 
-func (cs *Cards) tell(tx *store.Tx, call approvals.Call, text chat.Text) {
+func (cs *Cards) tell(tx *store.Tx, call calls.Call, text rich.Text) {
 	cs.Outbox.Enqueue(tx, outbox.PlaceOf(call.Session), chat.Message{ReplyTo: call.Message}, cs.Outbox.Clean(text))
 }
 
 // tellResult posts a result's files and, for a call outside a turn, its text.
-func (cs *Cards) tellResult(tx *store.Tx, call approvals.Call) {
-	if call.State != approvals.Succeeded && call.State != approvals.Failed {
-		if call.Turn == "" && call.Card == nil && call.State != approvals.Blocked {
-			cs.tell(tx, call, chat.Text{chat.Line(chat.Code(call.Tool), chat.Plainf(" did not run: %s.", call.Detail))})
+func (cs *Cards) tellResult(tx *store.Tx, call calls.Call) {
+	if call.State != calls.Succeeded && call.State != calls.Failed {
+		if call.Turn == "" && call.Card == nil && call.State != calls.Blocked {
+			cs.tell(tx, call, rich.Text{rich.Line(rich.Code(call.Tool), rich.Plainf(" did not run: %s.", call.Detail))})
 		}
 		return
 	}
-	result, answered := cs.Gate.Result(tx, call.ID)
+	result, answered := calls.Results.Get(tx, call.ID)
 	if call.Turn == "" {
-		body := call.Detail
+		body := call.Detail.String()
 		if answered {
 			body = strings.TrimSpace(cs.Redactor.Text(result.Text()))
 		}
-		text := chat.Text{chat.Line(chat.Code(call.Tool), chat.Plainf(" %s (call %s).", call.State, call.ID))}
-		if short := chat.Abridge(body, shownResult); short != body {
-			text = append(text, chat.Pre("", short), chat.Line(chat.Plain("For all of it: "), chat.Code("/mcp show "+call.ID)))
+		text := rich.Text{rich.Line(rich.Code(call.Tool), rich.Plainf(" %s (call %s).", call.State, call.ID))}
+		if short := rich.Abridge(body, shownResult); short != body {
+			text = append(text, rich.Pre("", short), rich.Line(rich.Plain("For all of it: "), rich.Code("/mcp show "+call.ID)))
 		} else if body != "" {
-			text = append(text, chat.Pre("", body))
+			text = append(text, rich.Pre("", body))
 		}
 		cs.tell(tx, call, text)
 	}
 
-	files := slices.DeleteFunc(slices.Clone(result.Files), func(f approvals.File) bool { return len(f.Data) == 0 })
+	files := slices.DeleteFunc(slices.Clone(result.Files), func(f tools.File) bool { return len(f.Data) == 0 })
 	attached := Attachable(files)
 	for _, f := range attached {
 		file := chat.File{Name: f.Name, MIME: f.MIME, Data: f.Data, Caption: "From call " + call.ID}
@@ -53,13 +55,13 @@ func (cs *Cards) tellResult(tx *store.Tx, call approvals.Call) {
 		cs.Outbox.EnqueueMessage(tx, outbox.PlaceOf(call.Session), chat.Message{File: &file, ReplyTo: call.Message})
 	}
 	if left := len(files) - len(attached); left > 0 {
-		cs.tell(tx, call, chat.Sayf("I left out %s of call %s: I attach at most %d, of up to %d MiB each.", policy.Count(left, "file"), call.ID, MaxFiles, chat.MaxFileSize>>20))
+		cs.tell(tx, call, rich.Sayf("I left out %s of call %s: I attach at most %d, of up to %d MiB each.", policy.Count(left, "file"), call.ID, MaxFiles, chat.MaxFileSize>>20))
 	}
 }
 
 // Remind posts beside each copy of the card that can be decided, or that others can see if none of those is in a chat.
-func (cs *Cards) Remind(tx *store.Tx, call approvals.Call) {
-	line := chat.Line(chat.Plain("⏰ "), chat.Code(call.Tool), chat.Plainf(" (call %s) still waits, and expires at %s. ", call.ID, cs.Gate.Clock(call.Deadline, tx.Now())))
+func (cs *Cards) Remind(tx *store.Tx, call calls.Call) {
+	line := rich.Line(rich.Plain("⏰ "), rich.Code(call.Tool), rich.Plainf(" (call %s) still waits, and expires at %s. ", call.ID, cs.Gate.Policy().Printer(tx.Now()).Clock(call.Deadline)))
 	line.Spans = append(line.Spans, card.Mentions(cs.Gate.Policy(), slices.Concat(call.Card.Escalate, call.Card.Notify))...)
 	record, _ := cardRecords.Get(tx, call.ID)
 	if len(record.Copies) == 0 {
@@ -72,22 +74,22 @@ func (cs *Cards) Remind(tx *store.Tx, call approvals.Call) {
 		}
 		if (!c.Onlooker || card.OnlyDirect(call)) && c.Ref.Chat != "" && !slices.Contains(told, c.Ref.Place) {
 			told = append(told, c.Ref.Place)
-			cs.Outbox.Enqueue(tx, c.Ref.Place, chat.Message{ReplyTo: c.Ref.Message}, cs.Outbox.Clean(chat.Text{line}))
+			cs.Outbox.Enqueue(tx, c.Ref.Place, chat.Message{ReplyTo: c.Ref.Message}, cs.Outbox.Clean(rich.Text{line}))
 		}
 	}
 }
 
-func (cs *Cards) tellUnknown(tx *store.Tx, call approvals.Call) {
+func (cs *Cards) tellUnknown(tx *store.Tx, call calls.Call) {
 	// An edit notifies nobody, and an auto call has no card.
-	cs.tell(tx, call, chat.Text{chat.Line(chat.Plain("❓ "), chat.Code(call.Tool), chat.Plainf(" (call %s). %s", call.ID, card.UnknownAdvice)),
-		{Kind: chat.Quoted, Spans: []chat.Span{chat.Bold("Cause: "), chat.Plain(chat.OneLine(call.Detail, 300))}}})
+	cs.tell(tx, call, rich.Text{rich.Line(rich.Plain("❓ "), rich.Code(call.Tool), rich.Plainf(" (call %s). %s", call.ID, card.UnknownAdvice)),
+		{Kind: rich.Quoted, Spans: []rich.Span{rich.Bold("Cause: "), rich.Plain(rich.OneLine(call.Detail.String(), 300))}}})
 }
 
 // MaxFiles is how many of a result's files the chat gets.
 const MaxFiles = 5
 
 // Attachable returns those of a result's files that the chat gets.
-func Attachable(files []approvals.File) []approvals.File {
-	files = slices.DeleteFunc(slices.Clone(files), func(f approvals.File) bool { return len(f.Data) == 0 || len(f.Data) > chat.MaxFileSize })
+func Attachable(files []tools.File) []tools.File {
+	files = slices.DeleteFunc(slices.Clone(files), func(f tools.File) bool { return len(f.Data) == 0 || len(f.Data) > chat.MaxFileSize })
 	return files[:min(len(files), MaxFiles)]
 }

@@ -5,7 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -62,7 +63,7 @@ func (cs *Cards) cardToPost(job *work.Job, s cardState, onlooker bool) (chat.Car
 	}
 	call := s.call
 	err := job.Update(func(tx *store.Tx) error {
-		if now := cs.Gate.PostingCard(tx, s.id); now.State == approvals.Pending {
+		if now := cs.Gate.PostingCard(tx, s.id); now.State == calls.Pending {
 			call = now
 		}
 		return nil
@@ -73,7 +74,7 @@ func (cs *Cards) cardToPost(job *work.Job, s cardState, onlooker bool) (chat.Car
 func withoutButtons(card chat.Card) chat.Card {
 	card.Buttons = nil
 	noted := card
-	noted.Footer = append(slices.Clip(card.Footer), chat.Line(chat.Italic("A copy that gets no buttons is void.")))
+	noted.Footer = append(slices.Clip(card.Footer), rich.Line(rich.Italic("A copy that gets no buttons is void.")))
 	if noted.Text().Fits() {
 		return noted
 	}

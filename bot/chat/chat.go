@@ -77,9 +77,9 @@ type Sink interface {
 	Handle(ctx context.Context, e Event) (Answer, error)
 	// Postpone stands in for Handle for events that must wait behind one that failed.
 	Postpone(e Event) Answer
-	// Alone waits until no other replica is running its fn under this name,
+	// RunExclusive waits until no other replica is running its fn under this name,
 	// runs fn, and returns fn's error. fn's context ends if another took over.
-	Alone(ctx context.Context, name string, fn func(context.Context) error) error
+	RunExclusive(ctx context.Context, name string, fn func(context.Context) error) error
 	// Report says why the platform cannot receive events, or nil once it can.
 	Report(fault error)
 }

@@ -1,6 +1,10 @@
 package chat
 
-import "time"
+import (
+	"time"
+
+	"nodbot/approvals/rich"
+)
 
 // EventKind says what happened.
 type EventKind string
@@ -97,7 +101,7 @@ type Attachment struct {
 // without any guarantee. The zero Answer shows nothing.
 type Answer struct {
 	// Text is at most 200 characters for a tap.
-	Text Text
+	Text rich.Text
 	// Problem marks a refusal, which must not flash by. It keeps a Form open.
 	Problem bool
 	Form    *Form

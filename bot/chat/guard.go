@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"time"
+
+	"nodbot/approvals/rich"
 )
 
 // Survive runs fn, and reports false if it panicked. Adapters run all that an event
@@ -23,7 +25,7 @@ func Survive(log *slog.Logger, fn func()) (ok bool) {
 // handled, since it would do so again, and hold up all behind it.
 func HandleSafely(ctx context.Context, log *slog.Logger, sink Sink, e Event) (answer Answer, err error) {
 	if !Survive(log, func() { answer, err = sink.Handle(ctx, e) }) && !e.Aside && !e.Overheard {
-		answer = Answer{Problem: true, Text: Sayf("That ran into a bug of mine, which my log describes.")}
+		answer = Answer{Problem: true, Text: rich.Sayf("That ran into a bug of mine, which my log describes.")}
 	}
 	return answer, err
 }

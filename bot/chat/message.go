@@ -1,11 +1,15 @@
 package chat
 
+import (
+	"nodbot/approvals/rich"
+)
+
 // Message is what the bot sends. Exactly one of Text, Card and File is set.
 // An adapter delivers any Text, or Card.Text, for which Fits holds.
 type Message struct {
-	Text Text  `json:"text,omitempty"`
-	Card *Card `json:"card,omitempty"`
-	File *File `json:"file,omitempty"`
+	Text rich.Text `json:"text,omitempty"`
+	Card *Card     `json:"card,omitempty"`
+	File *File     `json:"file,omitempty"`
 	// ReplyTo is the message that this one answers, for platforms without threads.
 	// If that is gone, the message is sent all the same.
 	ReplyTo string `json:"reply_to,omitempty"`
@@ -49,7 +53,7 @@ type Card struct {
 	Title    string    `json:"title"`
 	Tone     Tone      `json:"tone"`
 	Sections []Section `json:"sections"`
-	Footer   Text      `json:"footer,omitempty"`
+	Footer   rich.Text `json:"footer,omitempty"`
 	// Buttons are in rows of at most three, and at most MaxButtons in all.
 	Buttons [][]Button `json:"buttons,omitempty"`
 }
@@ -59,8 +63,8 @@ const MaxButtons = 12
 
 // Section is one part of a card. Its label may be empty.
 type Section struct {
-	Label string `json:"label,omitempty"`
-	Body  Text   `json:"body"`
+	Label string    `json:"label,omitempty"`
+	Body  rich.Text `json:"body"`
 }
 
 // Button is an action on a card.
@@ -71,11 +75,11 @@ type Button struct {
 }
 
 // Text is the card as running text, without its buttons.
-func (c Card) Text() Text {
-	text := Text{Line(Bold(c.Title))}
+func (c Card) Text() rich.Text {
+	text := rich.Text{rich.Line(rich.Bold(c.Title))}
 	for _, section := range c.Sections {
 		if section.Label != "" {
-			text = append(text, Block{Kind: Heading, Spans: []Span{{Text: section.Label}}})
+			text = append(text, rich.Title(section.Label))
 		}
 		text = append(text, section.Body...)
 	}

@@ -4,17 +4,17 @@ import (
 	"fmt"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/cards"
-	"nodbot/bot/chat"
 	"nodbot/commands"
 )
 
 // decideBatch casts one vote on each of a batch's calls that still waits.
 func (in *incoming) decideBatch(yes bool, id string) commands.Reply {
-	calls := cards.BatchCalls(in.tx, id)
-	if len(calls) == 0 {
+	members := cards.BatchCalls(in.tx, id)
+	if len(members) == 0 {
 		return commands.Refusal(errForeignButton)
 	}
 	counted := "Rejected "
@@ -25,8 +25,8 @@ func (in *incoming) decideBatch(yes bool, id string) commands.Reply {
 	}
 	done := 0
 	var refusals []string
-	for _, member := range calls {
-		if call, _ := in.Gate.Call(in.tx, member); call.State != approvals.Pending {
+	for _, member := range members {
+		if call, _ := calls.Get(in.tx, member); call.State != calls.Pending {
 			continue
 		}
 		if reply := decide(member); reply.Problem {
@@ -44,7 +44,7 @@ func (in *incoming) decideBatch(yes bool, id string) commands.Reply {
 	case len(refusals) > 0:
 		text = strings.TrimSuffix(text, ".") + fmt.Sprintf(", but not for %d: %s", len(refusals), refusals[0])
 	}
-	return commands.Reply{Text: chat.Sayf("%s", text), Quiet: true, Problem: done == 0 || len(refusals) > 0}
+	return commands.Reply{Text: rich.Sayf("%s", text), Quiet: true, Problem: done == 0 || len(refusals) > 0}
 }
 
 func (in *incoming) isBatch(id string) bool { return len(cards.BatchCalls(in.tx, id)) > 0 }

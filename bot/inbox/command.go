@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
 	"nodbot/bot/chat"
 	"nodbot/commands"
 	"nodbot/store"
@@ -36,7 +36,7 @@ func (in *incoming) command(c commands.Command) {
 }
 
 func (box *Inbox) deferCommand(tx *store.Tx, c slowCommand) {
-	id := store.SortableTime(tx.Now()) + approvals.NewID()
+	id := store.SortableTime(tx.Now()) + calls.NewID()
 	slowCommands.Put(tx, id, c)
 	box.Worker.Enqueue(tx, commandTask, id)
 }
@@ -94,6 +94,6 @@ func (box *Inbox) giveUpCommand(tx *store.Tx, id string) error {
 }
 
 // RunCommand has a command carried out that nobody typed.
-func (box *Inbox) RunCommand(tx *store.Tx, text string, by approvals.Caller) {
+func (box *Inbox) RunCommand(tx *store.Tx, text string, by calls.Caller) {
 	box.deferCommand(tx, slowCommand{Text: text, From: commands.Sender{Caller: by, Typed: tx.Now()}})
 }

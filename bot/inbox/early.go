@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/bot/cards"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
@@ -52,9 +53,9 @@ func (in *incoming) mayBeEarly() bool {
 	if _, isYesNo := parseYesNo(in.event.Text); !isYesNo {
 		return false
 	}
-	waiting := in.Gate.WaitingIn(in.tx, session)
+	waiting := approvals.WaitingIn(in.tx, session)
 	if loose {
-		waiting = in.Gate.Waiting(in.tx, in.from.Caller, approvals.MaxWaiting)
+		waiting = calls.Waiting(in.tx, in.from.Caller, approvals.MaxWaiting)
 	}
-	return slices.ContainsFunc(waiting, func(call approvals.Call) bool { return cards.OnItsWay(in.tx, call.ID, session.Chat) })
+	return slices.ContainsFunc(waiting, func(call calls.Call) bool { return cards.OnItsWay(in.tx, call.ID, session.Chat) })
 }

@@ -1,7 +1,8 @@
 package inbox
 
 import (
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/rich"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
@@ -10,7 +11,7 @@ import (
 // openForm asks for the text that an action needs, if the sender may take that action.
 func (in *incoming) openForm(a card.Action, id string) (err error) {
 	form := chat.Form{Data: a.On(id)}
-	var call approvals.Call
+	var call calls.Call
 	switch a {
 	case card.RejectNote:
 		call, err = in.Gate.MayReject(in.tx, in.from.Caller, id)
@@ -22,7 +23,7 @@ func (in *incoming) openForm(a card.Action, id string) (err error) {
 		editable, masked, editErr := in.Gate.Editable(in.tx, in.from.Caller, id)
 		call, err = editable, editErr
 		form.Title, form.Submit, form.Label = "Edit the arguments", "Make a new card", "The whole JSON, or just KEY=VALUE for what changes. Leave *** where a secret is."
-		if initial := masked.Indented(); chat.Length(initial) <= chat.MaxFormText {
+		if initial := masked.Indented(); rich.Length(initial) <= chat.MaxFormText {
 			form.Initial = initial
 		} else {
 			form.Label = "The arguments are too long to show here. Give KEY=VALUE for what changes."
@@ -38,10 +39,10 @@ func (in *incoming) openForm(a card.Action, id string) (err error) {
 	return err
 }
 
-func (in *incoming) prompt(call approvals.Call, form chat.Form) {
-	text := chat.Text{chat.Line(chat.Span{Text: in.from.String(), Mention: []string{in.from.ID}},
-		chat.Plainf(": %s (call %s). Reply to this message. %s", form.Title, call.ID, form.Label))}
-	if withArguments := (chat.Text{text[0], chat.Pre("json", chat.Reveal(form.Initial))}); form.Initial != "" && withArguments.Fits() {
+func (in *incoming) prompt(call calls.Call, form chat.Form) {
+	text := rich.Text{rich.Line(rich.Span{Text: in.from.String(), Mention: []string{in.from.ID}},
+		rich.Plainf(": %s (call %s). Reply to this message. %s", form.Title, call.ID, form.Label))}
+	if withArguments := (rich.Text{text[0], rich.Pre("json", rich.Reveal(form.Initial))}); form.Initial != "" && withArguments.Fits() {
 		text = withArguments
 	}
 	message := chat.Message{Text: text, Prompt: true, ReplyTo: in.event.Ref.Message}

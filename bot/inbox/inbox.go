@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/bot/cards"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -63,15 +64,15 @@ func Handled(tx *store.Tx, event string) bool {
 
 // Sweep forgets the ids of old events.
 func (box *Inbox) Sweep(ctx context.Context, age time.Duration) error {
-	return eventShelf.Sweep(ctx, box.Store, age, seenEvents.Delete)
+	return eventExpiry.Sweep(ctx, box.Store, age, seenEvents.Delete)
 }
 
 // Press acts on a button that was pressed outside any chat. A button that needs some
 // text returns a form; press its Data again, with what was typed.
-func (box *Inbox) Press(tx *store.Tx, by approvals.Caller, data string, typed *string) (commands.Reply, *chat.Form) {
+func (box *Inbox) Press(tx *store.Tx, by calls.Caller, data string, typed *string) (commands.Reply, *chat.Form) {
 	action, id, ok := card.ParseButton(data)
-	call, _ := box.Gate.Call(tx, id)
-	if !ok || action == card.ApproveAll || action == card.RejectAll || !box.Gate.Sees(by, call) {
+	call, _ := calls.Get(tx, id)
+	if !ok || action == card.ApproveAll || action == card.RejectAll || !box.Gate.People.Sees(by, call) {
 		return commands.Refusal(errForeignButton), nil
 	}
 	// A refusal names the call, so it belongs in the log of the call's own chat.

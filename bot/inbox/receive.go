@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -16,8 +17,8 @@ import (
 const handleTime = 2500 * time.Millisecond
 
 const (
-	seenEvents store.Table[struct{}] = "seen/"
-	eventShelf work.Shelf            = "events"
+	seenEvents  store.Table[struct{}] = "seen/"
+	eventExpiry work.ExpiryIndex      = "events"
 )
 
 // receiver is the inbox as one platform sees it.
@@ -46,7 +47,7 @@ func (s receiver) Handle(ctx context.Context, e chat.Event) (chat.Answer, error)
 		effect := false
 		if answer, effect = s.take(tx, e, groups); effect {
 			seenEvents.Put(tx, e.ID, struct{}{})
-			eventShelf.Put(tx, e.ID, tx.Now())
+			eventExpiry.Put(tx, e.ID, tx.Now())
 		}
 		return nil
 	})
@@ -58,7 +59,7 @@ func (s receiver) Handle(ctx context.Context, e chat.Event) (chat.Answer, error)
 		return answer, err
 	}
 	if len(answer.Text) > 0 && errors.Is(err, store.ErrUnknown) {
-		answer.Text = chat.Sayf("I cannot write to my store, and that may or may not have counted. Try again in a moment, unless the card or /mcp shows that it did.")
+		answer.Text = rich.Sayf("I cannot write to my store, and that may or may not have counted. Try again in a moment, unless the card or /mcp shows that it did.")
 	}
 	// Someone who is told that a tap did not count must not have it count later.
 	return answer, nil
@@ -72,17 +73,17 @@ func (s receiver) Postpone(e chat.Event) chat.Answer {
 		return chat.Answer{}
 	}
 	if !redelivered(e) {
-		return chat.Answer{Problem: true, Text: chat.Sayf("I cannot write to my store, so nothing runs now. Try again in a moment.")}
+		return chat.Answer{Problem: true, Text: rich.Sayf("I cannot write to my store, so nothing runs now. Try again in a moment.")}
 	}
 	p := s.Gate.Policy()
 	if _, listed := p.Person(e.Sender.ID); !listed && !slices.Contains(p.Chats, e.Ref.Chat) {
 		return chat.Answer{}
 	}
-	return chat.Answer{Problem: true, Text: chat.Sayf("I cannot write to my store, so nothing runs now. If I have not answered this a few minutes after it is back, try again.")}
+	return chat.Answer{Problem: true, Text: rich.Sayf("I cannot write to my store, so nothing runs now. If I have not answered this a few minutes after it is back, try again.")}
 }
 
-func (s receiver) Alone(ctx context.Context, name string, fn func(context.Context) error) error {
-	return s.Worker.Alone(ctx, name, fn)
+func (s receiver) RunExclusive(ctx context.Context, name string, fn func(context.Context) error) error {
+	return s.Worker.RunExclusive(ctx, name, fn)
 }
 
 func (s receiver) Report(fault error) { s.OnConnection(s.platform.Name(), fault) }

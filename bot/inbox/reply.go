@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/commands"
@@ -12,14 +13,14 @@ func (in *incoming) reply(r commands.Reply) {
 	immediate := in.event.Kind != chat.Said || in.event.Slash
 	if text := in.Outbox.Clean(r.Text); immediate && r.Quiet && r.File == nil && text.Fits() {
 		if in.event.Kind != chat.Said {
-			text = chat.Sayf("%s", chat.Cut(text.String(), maxToast))
+			text = rich.Sayf("%s", rich.Cut(text.String(), maxToast))
 		}
 		in.answer = chat.Answer{Text: text, Problem: r.Problem}
 		return
 	}
 	in.post(in.tx, in.from, r)
 	if r.Secret && in.event.Kind == chat.Tapped && !in.event.Forms {
-		in.answer.Text = chat.Sayf("I am sending it to you in a direct message.")
+		in.answer.Text = rich.Sayf("I am sending it to you in a direct message.")
 	}
 }
 
@@ -35,7 +36,7 @@ func (box *Inbox) post(tx *store.Tx, to commands.Sender, r commands.Reply) {
 		r.Text = box.Outbox.Clean(r.Text)
 	}
 	if r.To != "" && r.To != place.Chat {
-		box.Outbox.Enqueue(tx, place, like, chat.Sayf("Posted to %s.", r.To))
+		box.Outbox.Enqueue(tx, place, like, rich.Sayf("Posted to %s.", r.To))
 		place, like = chat.Place{Chat: r.To}, chat.Message{}
 	}
 	box.Outbox.Enqueue(tx, place, like, r.Text)

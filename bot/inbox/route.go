@@ -5,8 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/budget"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/cards"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -28,13 +32,13 @@ type incoming struct {
 
 func (s receiver) newIncoming(tx *store.Tx, e chat.Event, groups []string) *incoming {
 	p := s.Gate.Policy()
-	actor := p.Identify(e.Sender.ID, chat.OneLine(e.Sender.Name, 40))
+	actor := p.Identify(e.Sender.ID, rich.OneLine(e.Sender.Name, 40))
 	actor.Groups = groups
-	session := approvals.Session{Chat: outbox.ListedID(tx, p, e.Ref.Chat), Thread: outbox.ThreadOf(tx, e), Direct: e.Direct}
+	session := calls.Session{Chat: outbox.ListedID(tx, p, e.Ref.Chat), Thread: outbox.ThreadOf(tx, e), Direct: e.Direct}
 	_, known := p.Person(e.Sender.ID)
 
 	from := commands.Sender{
-		Caller:   approvals.Caller{Actor: actor, Session: session, ChatWide: e.Slash && !e.Direct},
+		Caller:   calls.Caller{Actor: actor, Session: session, ChatWide: e.Slash && !e.Direct},
 		Message:  e.Ref.Message,
 		Unlisted: !slices.Contains(p.Chats, session.Chat) && (!e.Direct || !known),
 	}
@@ -81,7 +85,7 @@ func (in *incoming) routeMessage() bool {
 	switch {
 	case err == nil && command.Anywhere() && !e.Sender.Anonymous && !e.Aside && (in.from.Unlisted || guest):
 		// Answered with nothing stored, since anyone at all can ask.
-		in.answer.Text = in.Commands.Run(in.tx, in.from, command).Text.Map(chat.Reveal)
+		in.answer.Text = in.Commands.Run(in.tx, in.from, command).Text.Map(rich.Reveal)
 		return false
 	case in.from.Unlisted:
 		if !e.Aside {
@@ -116,19 +120,19 @@ func (in *incoming) isOutsider() bool {
 
 // admitGuest holds all that a guest does to the rate limit, since each refusal is logged.
 func (in *incoming) admitGuest() bool {
-	return in.Gate.Has(in.from.Actor, approvals.UseCommands) || in.admit()
+	return in.Gate.People.Has(in.from.Actor, people.UseCommands) || in.admit()
 }
 
 func (in *incoming) admit() bool {
-	err := in.Gate.Admit(in.tx, in.from.Caller)
-	if err != nil && !errors.Is(err, approvals.ErrTooFast) {
+	err := in.Gate.Budget.CheckRate(in.tx, in.from.Caller)
+	if err != nil && !errors.Is(err, budget.ErrTooFast) {
 		in.reply(commands.Refusal(err))
 	}
 	return err == nil
 }
 
 func (in *incoming) refuse(why string) {
-	in.reply(commands.Refusal(in.Gate.Refuse(in.tx, in.from.Caller, approvals.Call{}, "%s", why)))
+	in.reply(commands.Refusal(in.Gate.People.Refuse(in.tx, in.from.Caller, calls.Call{}, msg.Text(why))))
 }
 
 // partOfThread reports whether the bot has been asked something, or has a card, in the event's thread.
@@ -148,11 +152,11 @@ func (in *incoming) startTurn(metered bool) {
 		help, _ := commands.Parse("/mcp help")
 		in.command(help)
 	case !in.Turns.HasModel():
-		in.reply(commands.Reply{Text: chat.Sayf("I have no model, so I take only commands: try /mcp help. To give me one, set NODBOT_MODEL and its key in .env.")})
+		in.reply(commands.Reply{Text: rich.Sayf("I have no model, so I take only commands: try /mcp help. To give me one, set NODBOT_MODEL and its key in .env.")})
 	case metered && !in.admit():
 	default:
 		if err := in.Turns.Start(in.tx, turn.Turn{Session: in.from.Session, Requester: in.from.Actor, Event: e}); err != nil {
-			in.reply(commands.Reply{Text: chat.Sayf("%s", turn.Sentence(err.Error()))})
+			in.reply(commands.Reply{Text: rich.Sayf("%s", turn.Sentence(err.Error()))})
 		}
 	}
 }
@@ -196,7 +200,7 @@ func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.R
 		in.Outbox.Announce(tx, call.Session, by.String()+" lets "+call.Tool+" ask again: it is manual in this session.")
 		return commands.Reply{}
 	case a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto:
-		return decided(gate.ApproveWith(tx, by, id, approvals.Extra(a)))
+		return decided(gate.ApproveWith(tx, by, id, calls.GrantOffer(a)))
 
 	// The rest need some text.
 	case !filled:
@@ -214,7 +218,7 @@ func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.R
 	return in.Commands.Edit(tx, in.from, id, typed)
 }
 
-func decided(call approvals.Call, err error) commands.Reply {
+func decided(call calls.Call, err error) commands.Reply {
 	if err != nil {
 		return commands.Refusal(err)
 	}

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/rich"
 	"nodbot/bot/cards"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -46,8 +48,8 @@ func (in *incoming) answersCard() bool {
 		return false
 	case in.event.Aside:
 		// It may answer a colleague, whose message the bot never saw.
-		if call, _ := in.Gate.Call(in.tx, ids[0]); call.State == approvals.Pending && in.Gate.MayDecide(in.from.Caller, call) {
-			in.reply(commands.Reply{Secret: true, Text: chat.Sayf("If that was for the card, nothing was decided. Use its buttons, or mention me with your answer.")})
+		if call, _ := calls.Get(in.tx, ids[0]); call.State == calls.Pending && in.Gate.People.MayDecide(in.from.Caller, call) {
+			in.reply(commands.Reply{Secret: true, Text: rich.Sayf("If that was for the card, nothing was decided. Use its buttons, or mention me with your answer.")})
 		}
 	case len(ids) > 1 || !in.unmistakable(ids[0]) || (vote == card.Approve && in.overtaken(ids[0])):
 		which := ids[0]
@@ -78,7 +80,7 @@ func (in *incoming) cardsRepliedTo() (ids []string) {
 	if pointsAtOne(e) {
 		return ids
 	}
-	for _, call := range in.Gate.WaitingIn(in.tx, in.from.Session) {
+	for _, call := range approvals.WaitingIn(in.tx, in.from.Session) {
 		if !slices.Contains(ids, call.ID) && cards.ShownIn(in.tx, call.ID, e.Ref.Place) {
 			ids = append(ids, call.ID)
 		}
@@ -92,7 +94,7 @@ func (in *incoming) unmistakable(id string) bool {
 	if calls := cards.BatchCalls(in.tx, id); len(calls) > 0 {
 		id = calls[0]
 	}
-	call, found := in.Gate.Call(in.tx, id)
+	call, found := calls.Get(in.tx, id)
 	if !found || pointsAtOne(in.event) {
 		return found
 	}
@@ -102,6 +104,6 @@ func (in *incoming) unmistakable(id string) bool {
 // overtaken reports whether a reply that names no card may have been typed for another that
 // has just gone: it expired, or someone else decided, edited or withdrew it.
 func (in *incoming) overtaken(id string) bool {
-	byAnother := func(gone approvals.Call) bool { return gone.ID != id && !slices.Contains(gone.DecidedBy, in.from.Name) }
-	return !pointsAtOne(in.event) && slices.ContainsFunc(in.Gate.LatelyDecided(in.tx, in.from.Session, in.from.Typed.Add(-typingTime)), byAnother)
+	byAnother := func(gone calls.Call) bool { return gone.ID != id && !slices.Contains(gone.DecidedBy, in.from.Name) }
+	return !pointsAtOne(in.event) && slices.ContainsFunc(approvals.LatelyDecided(in.tx, in.from.Session, in.from.Typed.Add(-typingTime)), byAnother)
 }

@@ -19,8 +19,8 @@ const (
 
 const (
 	// chains gives the thread of each message in a chain.
-	chains     store.Table[string] = "chain/"
-	chainShelf work.Shelf          = "chains"
+	chains      store.Table[string] = "chain/"
+	chainExpiry work.ExpiryIndex    = "chains"
 )
 
 // ThreadFor is the thread under a run's heading.
@@ -50,7 +50,7 @@ func AddToChain(tx *store.Tx, thread string, posted chat.Ref) {
 	}
 	if _, known := chains.Get(tx, RefKey(posted)); !known {
 		chains.Put(tx, RefKey(posted), thread)
-		chainShelf.Put(tx, RefKey(posted), tx.Now())
+		chainExpiry.Put(tx, RefKey(posted), tx.Now())
 	}
 }
 

@@ -3,7 +3,7 @@ package outbox
 import (
 	"slices"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
@@ -41,7 +41,7 @@ func (o *Outbox) Follow(tx *store.Tx, from, to string) {
 	}
 	movedTo.Put(tx, from, to)
 	movedFrom.Put(tx, to, from)
-	session := approvals.Session{Chat: from}
+	session := calls.Session{Chat: from}
 	o.Announce(tx, session, "This group has become a supergroup, with a new id. I have followed it, and my config needs no change.")
 	o.OnMove(tx, from)
 	tx.AfterCommit(func() { o.Log.Info("a chat has a new id, and is followed", "listed", from, "now", to) })

@@ -14,9 +14,10 @@ import (
 	"log/slog"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -45,7 +46,7 @@ func (o *Outbox) Register() { o.Worker.Handle(sendTask, 3*MaxUnderWay, o.send) }
 
 // Sweep forgets old prompts and chains.
 func (o *Outbox) Sweep(ctx context.Context, promptAge, chainAge time.Duration) error {
-	return errors.Join(promptShelf.Sweep(ctx, o.Store, promptAge, prompts.Delete), chainShelf.Sweep(ctx, o.Store, chainAge, chains.Delete))
+	return errors.Join(promptExpiry.Sweep(ctx, o.Store, promptAge, prompts.Delete), chainExpiry.Sweep(ctx, o.Store, chainAge, chains.Delete))
 }
 
 // Platform returns the platform of a chat's or a user's id.
@@ -67,12 +68,12 @@ func (o *Outbox) Download(ctx context.Context, chatID string, a chat.Attachment,
 }
 
 // Clean masks the secrets in a text, and reveals what would be invisible in it.
-func (o *Outbox) Clean(text chat.Text) chat.Text {
-	return text.Map(func(s string) string { return chat.Reveal(o.Redactor.Text(s)) })
+func (o *Outbox) Clean(text rich.Text) rich.Text {
+	return text.Map(func(s string) string { return rich.Reveal(o.Redactor.Text(s)) })
 }
 
 // PlaceOf is where a session talks.
-func PlaceOf(s approvals.Session) chat.Place { return chat.Place{Chat: s.Chat, Thread: s.Thread} }
+func PlaceOf(s calls.Session) chat.Place { return chat.Place{Chat: s.Chat, Thread: s.Thread} }
 
 // PlaceKey names a place in a table.
 func PlaceKey(p chat.Place) string { return p.Chat + "/" + p.Thread }

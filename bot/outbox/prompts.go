@@ -16,8 +16,8 @@ type Prompt struct {
 
 const (
 	// prompts is by the message that asks.
-	prompts     store.Table[Prompt] = "question/"
-	promptShelf work.Shelf          = "questions"
+	prompts      store.Table[Prompt] = "question/"
+	promptExpiry work.ExpiryIndex    = "questions"
 )
 
 // EnqueuePrompt sends a message whose replies fill in a form.

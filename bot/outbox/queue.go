@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -39,7 +40,7 @@ const (
 )
 
 // Enqueue sends a text in as many messages as it needs, each made like the one given.
-func (o *Outbox) Enqueue(tx *store.Tx, to chat.Place, like chat.Message, text chat.Text) {
+func (o *Outbox) Enqueue(tx *store.Tx, to chat.Place, like chat.Message, text rich.Text) {
 	if len(text) == 0 {
 		return
 	}
@@ -72,8 +73,8 @@ func (o *Outbox) add(tx *store.Tx, to chat.Place, messages ...outgoing) {
 }
 
 // Announce tells everyone in a session.
-func (o *Outbox) Announce(tx *store.Tx, s approvals.Session, text string) {
-	o.Enqueue(tx, PlaceOf(s), chat.Message{}, o.Clean(chat.Sayf("%s", text)))
+func (o *Outbox) Announce(tx *store.Tx, s calls.Session, text string) {
+	o.Enqueue(tx, PlaceOf(s), chat.Message{}, o.Clean(rich.Sayf("%s", text)))
 }
 
 // nextEntry is a place's oldest. While its chat is busy, it is the oldest for whichever message has
@@ -147,12 +148,12 @@ func (o *Outbox) send(ctx context.Context, job *work.Job) error {
 		switch {
 		case !removed:
 		case isRefused && first.OnlyFor != "":
-			o.Enqueue(tx, p.To, chat.Message{ReplyTo: first.ReplyTo}, o.Clean(chat.Sayf("I could not send you that privately: %s", refused.Cause)))
+			o.Enqueue(tx, p.To, chat.Message{ReplyTo: first.ReplyTo}, o.Clean(rich.Sayf("I could not send you that privately: %s", refused.Cause)))
 		case isRefused && first.File != nil:
-			o.Enqueue(tx, p.To, chat.Message{}, o.Clean(chat.Sayf("I could not attach %s: %s", first.File.Name, refused.Cause)))
+			o.Enqueue(tx, p.To, chat.Message{}, o.Clean(rich.Sayf("I could not attach %s: %s", first.File.Name, refused.Cause)))
 		case failure == nil && first.Form != nil:
 			prompts.Put(tx, RefKey(ref), *first.Form)
-			promptShelf.Put(tx, RefKey(ref), tx.Now())
+			promptExpiry.Put(tx, RefKey(ref), tx.Now())
 		}
 		rest := store.Prefix(job.ID + "|")
 		if rest.Limit = 1; len(entries.Scan(tx, rest)) > 0 {
@@ -160,7 +161,7 @@ func (o *Outbox) send(ctx context.Context, job *work.Job) error {
 		}
 		return nil
 	}
-	if err = job.Insist(record); err != nil && job.Admit(record) != nil {
+	if err = job.FinishWithRetry(record); err != nil && job.UpdateWithoutLease(record) != nil {
 		o.Log.Warn("a message was sent but not recorded, and may be sent again", "chat", to.Chat, "error", err)
 	}
 	return err

@@ -15,9 +15,10 @@ import (
 	"fmt"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/bot/turn"
@@ -34,7 +35,7 @@ type Runner struct {
 	Outbox    *outbox.Outbox
 	Schedules func() []Schedule
 	// RunCommand has a schedule's command carried out.
-	RunCommand func(tx *store.Tx, text string, by approvals.Caller)
+	RunCommand func(tx *store.Tx, text string, by calls.Caller)
 }
 
 const (
@@ -93,8 +94,8 @@ const (
 type Run struct {
 	ID string `json:"id"`
 	Request
-	State   State             `json:"state"`
-	Session approvals.Session `json:"session,omitzero"`
+	State   State         `json:"state"`
+	Session calls.Session `json:"session,omitzero"`
 	// Answer is the model's, or says why the run failed. Secrets are masked.
 	Answer  string    `json:"answer,omitempty"`
 	Created time.Time `json:"created"`
@@ -107,8 +108,8 @@ func (r Run) Over() bool { return r.State == Done || r.State == Failed }
 const (
 	runs store.Table[Run] = "run/"
 	// openRuns counts, by requester, the runs that have not ended.
-	openRuns store.Table[int] = "open-runs/"
-	runShelf work.Shelf       = "runs"
+	openRuns  store.Table[int] = "open-runs/"
+	runExpiry work.ExpiryIndex = "runs"
 )
 
 // Start starts a run in a thread of its own, or returns the one that has its key.
@@ -128,10 +129,10 @@ func (rs *Runner) Start(tx *store.Tx, r Request) (Run, error) {
 		return Run{}, ErrTooManyRuns
 	}
 	openRuns.Put(tx, r.Requester.Name, open+1)
-	r.Title = chat.OneLine(rs.Redactor.Text(r.Title), maxHeading)
+	r.Title = rich.OneLine(rs.Redactor.Text(r.Title), maxHeading)
 	run := Run{ID: id, Request: r, State: Queued, Created: tx.Now()}
 	runs.Put(tx, id, run)
-	runShelf.Put(tx, id, tx.Now())
+	runExpiry.Put(tx, id, tx.Now())
 	rs.Worker.Enqueue(tx, openRunTask, id)
 	return run, nil
 }
@@ -168,9 +169,9 @@ func (rs *Runner) openRun(ctx context.Context, job *work.Job) error {
 	if err != nil || run.State != Queued {
 		return err
 	}
-	heading := rs.Outbox.Clean(chat.Text{
-		chat.Line(chat.Bold("Run for "+run.Requester.String()), chat.Plain(", with the role "+run.Requester.Role)),
-		{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain(chat.OneLine(rs.Redactor.Text(cmp.Or(run.Title, run.Prompt)), maxHeading))}},
+	heading := rs.Outbox.Clean(rich.Text{
+		rich.Line(rich.Bold("Run for "+run.Requester.String()), rich.Plain(", with the role "+run.Requester.Role)),
+		{Kind: rich.Quoted, Spans: []rich.Span{rich.Plain(rich.OneLine(rs.Redactor.Text(cmp.Or(run.Title, run.Prompt)), maxHeading))}},
 	})
 	var ref chat.Ref
 	var thread string
@@ -186,9 +187,9 @@ func (rs *Runner) openRun(ctx context.Context, job *work.Job) error {
 		return err
 	}
 
-	return job.Insist(func(tx *store.Tx) error {
+	return job.FinishWithRetry(func(tx *store.Tx) error {
 		started, failure := run, err
-		started.State, started.Session = Working, approvals.Session{Chat: run.Chat, Thread: thread}
+		started.State, started.Session = Working, calls.Session{Chat: run.Chat, Thread: thread}
 		outbox.ForgetAttempt(tx, key)
 		outbox.AddToChain(tx, thread, ref)
 		runs.Put(tx, run.ID, started)
@@ -224,7 +225,7 @@ func (rs *Runner) End(tx *store.Tx, id string, end turn.Ending, untrusted string
 
 func forgetRun(tx *store.Tx, id string) {
 	if run, found := runs.Get(tx, id); found && !run.Over() {
-		runShelf.Put(tx, id, tx.Now())
+		runExpiry.Put(tx, id, tx.Now())
 		return
 	}
 	runs.Delete(tx, id)
@@ -232,5 +233,5 @@ func forgetRun(tx *store.Tx, id string) {
 
 // Sweep forgets old runs that have ended.
 func (rs *Runner) Sweep(ctx context.Context, age time.Duration) error {
-	return runShelf.Sweep(ctx, rs.Store, age, forgetRun)
+	return runExpiry.Sweep(ctx, rs.Store, age, forgetRun)
 }

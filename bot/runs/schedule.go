@@ -10,7 +10,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -110,10 +110,10 @@ func (rs *Runner) fireSchedule(_ context.Context, job *work.Job) error {
 // fire returns the id of the schedule's latest run.
 func (rs *Runner) fire(tx *store.Tx, s Schedule, table timetable) string {
 	actor := policy.Actor{Name: policy.SchedulePrefix + s.id(), Role: cmp.Or(s.Role, policy.Member.String())}
-	session := approvals.Session{Chat: s.Chat}
+	session := calls.Session{Chat: s.Chat}
 	if s.Command != "" {
 		session.Thread = outbox.SchedulePrefix + s.id()
-		rs.RunCommand(tx, s.Command, approvals.Caller{Actor: actor, Session: session, ChatWide: true})
+		rs.RunCommand(tx, s.Command, calls.Caller{Actor: actor, Session: session, ChatWide: true})
 		return ""
 	}
 	if last, found := runs.Get(tx, table.LastRun); found && !last.Over() {

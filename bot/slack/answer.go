@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -28,7 +29,7 @@ func (p *Platform) answer(ctx context.Context, in incoming, answer chat.Answer) 
 	if answer.Form != nil && in.Forms {
 		if err := p.openForm(ctx, in, *answer.Form); err != nil {
 			p.opts.Log.Warn("could not open a Slack dialog", "chat", in.Ref.Chat, "error", err)
-			text = chat.Sayf("Slack did not open the dialog. Tap the button again.")
+			text = rich.Sayf("Slack did not open the dialog. Tap the button again.")
 		}
 	}
 	if len(text) == 0 {
@@ -70,19 +71,19 @@ func (p *Platform) openForm(ctx context.Context, in incoming, form chat.Form) er
 	title := cmp.Or(form.Title, "nodbot")
 	_, err = p.api.OpenViewContext(ctx, in.triggerID, slack.ModalViewRequest{
 		Type:            slack.VTModal,
-		Title:           plainText(chat.Cut(title, 24)),
-		Submit:          plainText(chat.Cut(cmp.Or(form.Submit, "Submit"), 24)),
+		Title:           plainText(rich.Cut(title, 24)),
+		Submit:          plainText(rich.Cut(cmp.Or(form.Submit, "Submit"), 24)),
 		Close:           plainText("Cancel"),
 		PrivateMetadata: string(origin),
 		Blocks: slack.Blocks{BlockSet: []slack.Block{
-			slack.NewInputBlock(formField, plainText(chat.Cut(cmp.Or(form.Label, title), 2000)), nil, input),
+			slack.NewInputBlock(formField, plainText(rich.Cut(cmp.Or(form.Label, title), 2000)), nil, input),
 		}},
 	})
 	return p.explain(err)
 }
 
 // formProblem keeps a dialog open, with the text under its input.
-func formProblem(text chat.Text) *slack.ViewSubmissionResponse {
+func formProblem(text rich.Text) *slack.ViewSubmissionResponse {
 	problem := cmp.Or(strings.TrimSpace(text.String()), "That was not accepted.")
-	return slack.NewErrorsViewSubmissionResponse(map[string]string{formField: chat.Cut(problem, 2000)})
+	return slack.NewErrorsViewSubmissionResponse(map[string]string{formField: rich.Cut(problem, 2000)})
 }

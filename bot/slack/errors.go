@@ -11,6 +11,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -84,7 +85,7 @@ func (p *Platform) explainPost(err error) error {
 	explained := p.explain(err)
 	_, unknown := errors.AsType[*faultError](explained)
 	if code := errorCode(err); code != "" && !slices.Contains(passingCodes, code) && (unknown || errors.Is(explained, chat.ErrGone)) {
-		return &chat.RefusedError{Cause: fmt.Sprintf("Slack refused (%s): look that code up in Slack's API reference, or ask a workspace admin", chat.Cut(p.scrub(code), 100))}
+		return &chat.RefusedError{Cause: fmt.Sprintf("Slack refused (%s): look that code up in Slack's API reference, or ask a workspace admin", rich.Cut(p.scrub(code), 100))}
 	}
 	return explained
 }

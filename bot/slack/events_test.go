@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -131,7 +132,7 @@ func TestAnotherCommandName(t *testing.T) {
 func TestTapsAndTheirAnswers(t *testing.T) {
 	bothWays(t, func(t *testing.T, w *world) {
 		w.onEvent(func(e chat.Event) (chat.Answer, error) {
-			return chat.Answer{Text: chat.Sayf("<!here> no, %s", e.Sender.Name), Problem: true}, nil
+			return chat.Answer{Text: rich.Sayf("<!here> no, %s", e.Sender.Name), Problem: true}, nil
 		})
 		w.External("partner")
 		ids := map[string]bool{}
@@ -159,7 +160,7 @@ func TestTapsAndTheirAnswers(t *testing.T) {
 
 func TestAnswersReachAChannelThatTheBotLeft(t *testing.T) {
 	bothWays(t, func(t *testing.T, w *world) {
-		w.onEvent(func(e chat.Event) (chat.Answer, error) { return chat.Answer{Text: chat.Sayf("%s", e.Kind)}, nil })
+		w.onEvent(func(e chat.Event) (chat.Answer, error) { return chat.Answer{Text: rich.Sayf("%s", e.Kind)}, nil })
 		seen := w.post(w.NewSession(w.Group(0)), card())
 		w.Kick(w.Group(0))
 		w.Tap("dev", seen, "Approve")
@@ -180,9 +181,9 @@ func TestForm(t *testing.T) {
 			case e.Kind == chat.Tapped:
 				return chat.Answer{Form: &chat.Form{Title: "Edit", Label: "Arguments", Submit: "Save", Initial: initial, Data: "edit:c1"}}, nil
 			case e.Text == "{":
-				return chat.Answer{Text: chat.Sayf("That is not JSON."), Problem: true}, nil
+				return chat.Answer{Text: rich.Sayf("That is not JSON."), Problem: true}, nil
 			}
-			return chat.Answer{Text: chat.Sayf("Saved.")}, nil
+			return chat.Answer{Text: rich.Sayf("Saved.")}, nil
 		})
 		seen := w.post(w.NewSession(w.Group(0)), card())
 		w.Refuse("views.open", 1, "expired_trigger_id")

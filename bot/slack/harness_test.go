@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest"
 	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
@@ -60,10 +61,10 @@ func (r *recorder) Handle(_ context.Context, e chat.Event) (answer chat.Answer, 
 }
 
 func (*recorder) Postpone(e chat.Event) chat.Answer {
-	return chat.Answer{Text: chat.Sayf("postponed: %s", e.Text)}
+	return chat.Answer{Text: rich.Sayf("postponed: %s", e.Text)}
 }
 
-func (*recorder) Alone(ctx context.Context, _ string, fn func(context.Context) error) error {
+func (*recorder) RunExclusive(ctx context.Context, _ string, fn func(context.Context) error) error {
 	return fn(ctx)
 }
 
@@ -192,13 +193,13 @@ func (w *world) shown(text string) bottest.Seen {
 	return w.Board().Await(w.t, text, func(s bottest.Seen) bool { return s.Text == text })
 }
 
-func say(text string) chat.Message { return chat.Message{Text: chat.Sayf("%s", text)} }
+func say(text string) chat.Message { return chat.Message{Text: rich.Sayf("%s", text)} }
 
 func card() chat.Message {
 	return chat.Message{Card: &chat.Card{
 		ID: "c1", Title: "fs_write wants to run", Tone: chat.Waiting,
-		Sections: []chat.Section{{Label: "Arguments", Body: chat.Text{chat.Pre("json", `{"path": "a.txt"}`)}}},
-		Footer:   chat.Sayf("c1, expires in 10 minutes"),
+		Sections: []chat.Section{{Label: "Arguments", Body: rich.Text{rich.Pre("json", `{"path": "a.txt"}`)}}},
+		Footer:   rich.Sayf("c1, expires in 10 minutes"),
 		Buttons:  [][]chat.Button{{{Label: "Approve", Data: "yes:c1", Tone: chat.Good}, {Label: "Reject", Data: "no:c1", Tone: chat.Bad}}},
 	}}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -195,7 +196,7 @@ func (b *inbox) handleInOrder(thread string, q *queued) {
 func (b *inbox) handle(q *queued) bool {
 	if q.Slash && !strings.EqualFold(q.command, b.p.opts.Command) {
 		q.settle(ack{stored: true})
-		b.show(q.incoming, chat.Answer{Text: chat.Sayf(
+		b.show(q.incoming, chat.Answer{Text: rich.Sayf(
 			"This bot listens for %s. To use %s, start it with SLACK_COMMAND=%[2]s.", b.p.opts.Command, q.command)})
 		return true
 	}

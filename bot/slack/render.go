@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackutilsx"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -61,7 +62,7 @@ func render(m chat.Message) (rendered, error) {
 	return rendered{}, &chat.RefusedError{Cause: "the message has neither text nor a card"}
 }
 
-func renderText(text chat.Text) rendered {
+func renderText(text rich.Text) rendered {
 	return rendered{notification(text.String()), fit(text, "", nil)}
 }
 
@@ -89,18 +90,18 @@ func renderCard(card chat.Card) rendered {
 }
 
 // isSmallPrint reports whether a context block, which holds one line of plain text, can show the footer.
-func isSmallPrint(footer chat.Text) bool {
-	if len(footer) != 1 || footer[0].Kind != chat.Paragraph {
+func isSmallPrint(footer rich.Text) bool {
+	if len(footer) != 1 || footer[0].Kind != rich.Paragraph {
 		return false
 	}
 	text := footer.String()
 	return strings.TrimSpace(text) != "" && len(text) <= maxSmallPrint && !strings.ContainsAny(text, "\n&<>") &&
-		!slices.ContainsFunc(footer[0].Spans, func(s chat.Span) bool { return s.URL != "" || len(s.Mention) > 0 })
+		!slices.ContainsFunc(footer[0].Spans, func(s rich.Span) bool { return s.URL != "" || len(s.Mention) > 0 })
 }
 
 // fit sets the text above the tail. Each change of style costs some fifty characters
 // of JSON, so a text that would be too large loses its styles, and never a word.
-func fit(text chat.Text, emoji string, tail []slack.Block) []slack.Block {
+func fit(text rich.Text, emoji string, tail []slack.Block) []slack.Block {
 	blocks := append([]slack.Block{richText(text, emoji)}, tail...)
 	if jsonLength(blocks) > maxBlocksSize {
 		blocks[0] = richText(unstyled(text), emoji)
@@ -124,25 +125,25 @@ func jsonLength(blocks []slack.Block) int {
 	return length
 }
 
-func unstyled(text chat.Text) chat.Text {
-	plain, mentions := make(chat.Text, len(text)), 0
+func unstyled(text rich.Text) rich.Text {
+	plain, mentions := make(rich.Text, len(text)), 0
 	for i, block := range text {
-		plain[i] = chat.Block{Gap: block.Gap || block.Kind == chat.Heading, Spans: []chat.Span{chat.Plain(block.Prefix())}}
+		plain[i] = rich.Block{Gap: block.Gap || block.Kind == rich.Heading, Spans: []rich.Span{rich.Plain(block.Prefix())}}
 		for _, span := range block.Spans {
 			if len(span.Mention) > 0 {
 				mentions++
 			}
-			if block.Kind == chat.Verbatim || (len(span.Mention) > 0 && mentions > maxUnstyledMentions) {
-				span = chat.Plain(span.Text)
+			if block.Kind == rich.Verbatim || (len(span.Mention) > 0 && mentions > maxUnstyledMentions) {
+				span = rich.Plain(span.Text)
 			}
-			plain[i].Spans = append(plain[i].Spans, chat.Span{Text: span.Text, URL: span.URL, Mention: span.Mention})
+			plain[i].Spans = append(plain[i].Spans, rich.Span{Text: span.Text, URL: span.URL, Mention: span.Mention})
 		}
 	}
 	return plain
 }
 
 func notification(text string) string {
-	return slackutilsx.EscapeMessage(chat.Cut(text, maxNotification))
+	return slackutilsx.EscapeMessage(rich.Cut(text, maxNotification))
 }
 
 func plainText(text string) *slack.TextBlockObject {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -29,15 +30,15 @@ func (g generator) words() string {
 	return strings.Repeat(pick(g, fragments...), pick(g, 1, 1, 1, 1, 3, 30)) + pick(g, fragments...)
 }
 
-func (g generator) block() chat.Block {
-	b := chat.Block{
-		Kind: pick(g, chat.Paragraph, chat.Paragraph, chat.Heading, chat.Quoted, chat.Item, chat.Item, chat.Verbatim),
+func (g generator) block() rich.Block {
+	b := rich.Block{
+		Kind: pick(g, rich.Paragraph, rich.Paragraph, rich.Heading, rich.Quoted, rich.Item, rich.Item, rich.Verbatim),
 		Gap:  g.IntN(4) == 0, Marker: pick(g, "•", "•", "1.", "2.", "0.", "07.", "☐"), Depth: pick(g, 0, 0, 1, 9), Language: pick(g, "", "diff", "<x>"),
 	}
 	for range pick(g, 0, 1, 1, 2, 5) {
-		span := chat.Plain(g.words())
+		span := rich.Plain(g.words())
 		switch n := g.IntN(12); {
-		case b.Kind == chat.Verbatim:
+		case b.Kind == rich.Verbatim:
 		case n == 0:
 			span.URL = pick(g, "https://a.test/?a=1&b=<2>", "mailto:a@b.test", "http://", "https://a b", "javascript:1")
 		case n == 1:
@@ -54,25 +55,25 @@ func (g generator) block() chat.Block {
 }
 
 // message returns a text or a card, often as large as Fits allows.
-func (g generator) message() (m chat.Message, text chat.Text) {
+func (g generator) message() (m chat.Message, text rich.Text) {
 	body := &m.Text
-	whole := func() chat.Text { return m.Text }
+	whole := func() rich.Text { return m.Text }
 	if g.IntN(2) == 0 {
 		m.Card = &chat.Card{
 			Title: "T" + strings.ReplaceAll(g.words(), "\n", " "), Tone: pick(g, chat.Waiting, chat.Good, ""),
 			Sections: []chat.Section{{Label: g.words()}},
 		}
-		if footer := (chat.Text{g.block()}); strings.TrimSpace(footer.String()) != "" {
+		if footer := (rich.Text{g.block()}); strings.TrimSpace(footer.String()) != "" {
 			m.Card.Footer = footer
 		}
 		for row := range g.IntN(5) {
 			var buttons []chat.Button
 			for i := range 1 + g.IntN(3) {
-				buttons = append(buttons, chat.Button{Label: chat.Cut("B"+g.words(), 40), Data: fmt.Sprintf("%032d%032d", row, i), Tone: pick(g, chat.Good, chat.Bad, "")})
+				buttons = append(buttons, chat.Button{Label: rich.Cut("B"+g.words(), 40), Data: fmt.Sprintf("%032d%032d", row, i), Tone: pick(g, chat.Good, chat.Bad, "")})
 			}
 			m.Card.Buttons = append(m.Card.Buttons, buttons)
 		}
-		body, whole = &m.Card.Sections[0].Body, func() chat.Text { return m.Card.Text() }
+		body, whole = &m.Card.Sections[0].Body, func() rich.Text { return m.Card.Text() }
 	}
 	for range pick(g, 1, 5, 150) {
 		if *body = append(*body, g.block()); !whole().Fits() {
@@ -124,14 +125,14 @@ func TestWhateverFitsIsShownLiterally(t *testing.T) {
 
 func TestCostliestCardsAreAccepted(t *testing.T) {
 	w := newWorld(t)
-	line := func(span chat.Span) chat.Block { return chat.Line(span, chat.Plain("x")) }
-	for name, block := range map[string]chat.Block{
-		"code":       chat.Pre("typescript", "x"),
-		"list items": {Kind: chat.Item, Marker: "1.", Gap: true, Spans: []chat.Span{chat.Italic("x"), chat.Plain("x")}},
-		"links":      line(chat.Span{Text: "x", URL: "http://a"}),
-		"mentions":   line(chat.Span{Mention: []string{"slack:S0123456789"}}),
+	line := func(span rich.Span) rich.Block { return rich.Line(span, rich.Plain("x")) }
+	for name, block := range map[string]rich.Block{
+		"code":       rich.Pre("typescript", "x"),
+		"list items": {Kind: rich.Item, Marker: "1.", Gap: true, Spans: []rich.Span{rich.Italic("x"), rich.Plain("x")}},
+		"links":      line(rich.Span{Text: "x", URL: "http://a"}),
+		"mentions":   line(rich.Span{Mention: []string{"slack:S0123456789"}}),
 	} {
-		c := chat.Card{Title: "T", Tone: chat.Waiting, Sections: []chat.Section{{Body: slices.Repeat(chat.Text{block}, chat.MaxStyled-1)}}}
+		c := chat.Card{Title: "T", Tone: chat.Waiting, Sections: []chat.Section{{Body: slices.Repeat(rich.Text{block}, rich.MaxStyled-1)}}}
 		for i := range chat.MaxButtons {
 			c.Buttons = append(c.Buttons, []chat.Button{{Label: strings.Repeat("x", 40), Data: fmt.Sprintf("%064d", i), Tone: chat.Good}})
 		}

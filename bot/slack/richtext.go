@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -25,15 +26,15 @@ type (
 
 // richText sets text as rich text, in which Slack reads no markup.
 // Paragraphs that follow one another share a section.
-func richText(text chat.Text, emoji string) *slack.RichTextBlock {
+func richText(text rich.Text, emoji string) *slack.RichTextBlock {
 	var (
 		elements []slack.RichTextElement
-		section  []chat.Span // each of its lines ends in a line break
+		section  []rich.Span // each of its lines ends in a line break
 	)
 	endSection := func() {
 		if runs := inline(section); len(runs) > 0 {
 			if len(elements) == 0 && emoji != "" {
-				runs = slices.Insert(inline(slices.Insert(section, 0, chat.Plain(" "))), 0,
+				runs = slices.Insert(inline(slices.Insert(section, 0, rich.Plain(" "))), 0,
 					run(slack.NewRichTextSectionEmojiElement(emoji, 0, nil)))
 			}
 			elements = append(elements, slack.NewRichTextSection(runs...))
@@ -41,34 +42,34 @@ func richText(text chat.Text, emoji string) *slack.RichTextBlock {
 		section = nil
 	}
 	for i, block := range text {
-		if i > 0 && (block.Gap || block.Kind == chat.Heading) {
-			section = append(section, chat.Plain("\n"))
+		if i > 0 && (block.Gap || block.Kind == rich.Heading) {
+			section = append(section, rich.Plain("\n"))
 		}
 		if element := container(block); element != nil {
 			endSection()
 			elements = appendElement(elements, element)
 			continue
 		}
-		section = append(section, chat.Plain(block.Prefix()))
+		section = append(section, rich.Plain(block.Prefix()))
 		for _, span := range block.Spans {
-			span.Bold = span.Bold || block.Kind == chat.Heading
+			span.Bold = span.Bold || block.Kind == rich.Heading
 			section = append(section, span)
 		}
 		if i < len(text)-1 {
-			section = append(section, chat.Plain("\n"))
+			section = append(section, rich.Plain("\n"))
 		}
 	}
 	endSection()
 	if len(elements) == 0 {
-		elements = append(elements, slack.NewRichTextSection(inline([]chat.Span{chat.Plain(" ")})...))
+		elements = append(elements, slack.NewRichTextSection(inline([]rich.Span{rich.Plain(" ")})...))
 	}
 	return slack.NewRichTextBlock("", elements...)
 }
 
 // container returns the element for a block that Slack sets apart, or nil for
 // one that goes in a section. Slack refuses an empty element.
-func container(block chat.Block) slack.RichTextElement {
-	if block.Kind == chat.Paragraph || block.Kind == chat.Heading {
+func container(block rich.Block) slack.RichTextElement {
+	if block.Kind == rich.Paragraph || block.Kind == rich.Heading {
 		return nil
 	}
 	runs := inline(block.Spans)
@@ -76,17 +77,17 @@ func container(block chat.Block) slack.RichTextElement {
 		return nil
 	}
 	switch block.Kind {
-	case chat.Quoted:
+	case rich.Quoted:
 		return &slack.RichTextQuote{Type: slack.RTEQuote, Elements: runs}
-	case chat.Verbatim:
-		code := &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: inline([]chat.Span{chat.Plain(chat.Text{block}.String())})}
+	case rich.Verbatim:
+		code := &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: inline([]rich.Span{rich.Plain(rich.Text{block}.String())})}
 		if slices.Contains(highlighted, block.Language) {
 			code.Language = block.Language
 		}
 		if len(code.Elements) > 0 {
 			return code
 		}
-	case chat.Item:
+	case rich.Item:
 		list := slack.NewRichTextList(slack.RTEListBullet, block.Depth, slack.NewRichTextSection(runs...))
 		if n, _ := strconv.Atoi(strings.TrimSuffix(block.Marker, ".")); n > 0 && block.Marker == strconv.Itoa(n)+"." && block.Depth == 0 {
 			// Deeper down, Slack would count in letters.
@@ -114,7 +115,7 @@ func appendElement(elements []slack.RichTextElement, element slack.RichTextEleme
 }
 
 // inline sets spans, and joins neighbours of one style.
-func inline(spans []chat.Span) (runs []run) {
+func inline(spans []rich.Span) (runs []run) {
 	var (
 		text    strings.Builder
 		current style
@@ -142,7 +143,7 @@ func inline(spans []chat.Span) (runs []run) {
 	return runs
 }
 
-func pingOrLink(span chat.Span, s style) run {
+func pingOrLink(span rich.Span, s style) run {
 	for _, id := range span.Mention {
 		switch {
 		case chat.PlatformOf(id) != platformName || !isID(bare(id)):

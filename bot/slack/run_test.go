@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest"
 	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
@@ -179,7 +180,7 @@ func TestNothingPassesAMessageThatFailed(t *testing.T) {
 		w.SetAckWindow(500 * time.Millisecond)
 		w.onEvent(func(e chat.Event) (chat.Answer, error) {
 			if e.Text == "first" {
-				return chat.Answer{Text: chat.Sayf("try again")}, errStoreDown
+				return chat.Answer{Text: rich.Sayf("try again")}, errStoreDown
 			}
 			return chat.Answer{}, nil
 		})
@@ -203,7 +204,7 @@ func TestNothingPassesAMessageThatFailed(t *testing.T) {
 func TestWhatWasNotStoredComesAgainAfterARestart(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.onEvent(func(chat.Event) (chat.Answer, error) { return chat.Answer{Text: chat.Sayf("try again")}, errStoreDown })
+	w.onEvent(func(chat.Event) (chat.Answer, error) { return chat.Answer{Text: rich.Sayf("try again")}, errStoreDown })
 	stop := w.run()
 	w.Say("dev", w.DirectChat("dev"), "before")
 	w.shown("try again")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -70,7 +71,7 @@ func (p *Platform) upload(ctx context.Context, to chat.Place, m chat.Message) (c
 	}
 	if m.File.Caption != "" || m.Key != "" {
 		// An initial comment would be read as markup.
-		caption := richText(chat.Text{chat.Line(chat.Plain(cmp.Or(m.File.Caption, params.Filename)))}, "")
+		caption := richText(rich.Text{rich.Line(rich.Plain(cmp.Or(m.File.Caption, params.Filename)))}, "")
 		caption.BlockID = m.Key
 		params.Blocks.BlockSet = []slack.Block{caption}
 	}

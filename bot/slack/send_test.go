@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
 )
@@ -22,15 +23,15 @@ func TestCardBecomesItsReceipt(t *testing.T) {
 	thread := w.NewSession(w.Group(0))
 	m := card()
 	const hostile = "a_b [c]( <b> <!channel> ` &amp; :smile: @here"
-	m.Card.Title, m.Card.Sections[0].Body = hostile, chat.Text{chat.Pre("", hostile)}
+	m.Card.Title, m.Card.Sections[0].Body = hostile, rich.Text{rich.Pre("", hostile)}
 	ref := must(w.p.Post(t.Context(), thread, m))
 	seen := w.shown(m.Card.Text().String())
 	if seen.Ref != ref || ref.Place != thread || seen.Pinged != nil || w.Notification(ref) != hostile || !cmp.Equal(seen.Buttons, m.Card.Buttons[0]) {
 		t.Errorf("the card is %+v, with the notification %q", seen, w.Notification(ref))
 	}
 	m.Card.Buttons, m.Card.Tone = nil, chat.Good
-	m.Card.Footer = chat.Text{chat.Line(chat.Span{Text: "lead", Mention: []string{"telegram:1", w.User("lead")}},
-		chat.Span{Text: " and dev ", Mention: []string{"telegram:2"}}, chat.Span{Mention: []string{w.UserGroup("oncall")}})}
+	m.Card.Footer = rich.Text{rich.Line(rich.Span{Text: "lead", Mention: []string{"telegram:1", w.User("lead")}},
+		rich.Span{Text: " and dev ", Mention: []string{"telegram:2"}}, rich.Span{Mention: []string{w.UserGroup("oncall")}})}
 	must(0, w.p.Edit(t.Context(), ref, m))
 	seen = w.Board().All()[0]
 	if !strings.HasSuffix(seen.Text, "\n@lead and dev @oncall") || seen.Buttons != nil || !cmp.Equal(seen.Pinged, []string{"slack:U0LEAD", "slack:S0ONCALL"}) {
@@ -57,7 +58,7 @@ func TestOnlyFor(t *testing.T) {
 	for _, tt := range tests {
 		m := chat.Message{File: tt.file, OnlyFor: lead}
 		if tt.file == nil {
-			m.Text = chat.Sayf("private")
+			m.Text = rich.Sayf("private")
 		}
 		if seen := w.post(tt.to, m); seen.Place != tt.shown || (seen.OnlyFor == lead) != tt.ephemeral {
 			t.Errorf("%s: %+v", tt.name, seen)
@@ -125,7 +126,7 @@ func TestFaultHidesTheURL(t *testing.T) {
 	hangUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer hangUp.Close()
 	in := incoming{Event: chat.Event{Slash: true}, responseURL: hangUp.URL + "/s3cret"}
-	err := newWorld(t).p.answer(t.Context(), in, chat.Answer{Text: chat.Sayf("hi")})
+	err := newWorld(t).p.answer(t.Context(), in, chat.Answer{Text: rich.Sayf("hi")})
 	if err == nil || isRefusal(err) || strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("got %v", err)
 	}

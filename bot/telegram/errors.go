@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-telegram/bot"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -24,7 +25,7 @@ func (e *scrubbedError) Is(target error) bool { return errors.Is(e.cause, target
 
 // scrub makes an error fit to show: no token, and not the whole of a proxy's error page.
 func (p *Platform) scrub(err error) error {
-	return &scrubbedError{text: chat.Cut(p.mask(err.Error()), 400), cause: err}
+	return &scrubbedError{text: rich.Cut(p.mask(err.Error()), 400), cause: err}
 }
 
 func (p *Platform) mask(s string) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-telegram/bot/models"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -98,7 +99,7 @@ func (r reader) said(m *models.Message) (chat.Event, bool) {
 		ID: r.eventID(chat.Said, fmt.Sprintf("%d:%d", m.Chat.ID, m.ID)), Kind: chat.Said, Time: timeOf(m),
 		Sender: senderOf(m), Ref: refOf(m), Direct: m.Chat.Type == models.ChatTypePrivate,
 	}
-	length := chat.Length(m.Text)
+	length := rich.Length(m.Text)
 	e.More, e.Full = m.MediaGroupID != "" || length >= shortestPiece, length >= longestText
 	if m.ForwardOrigin != nil || m.ViaBot != nil {
 		// Someone else wrote these words, so they neither command nor address the bot.

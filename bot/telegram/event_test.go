@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
 )
@@ -165,7 +166,7 @@ func TestTaps(t *testing.T) {
 	r := newRig(t)
 	r.handle = func(e chat.Event) (chat.Answer, error) {
 		if e.Sender.Name == "dev" {
-			return chat.Answer{Text: chat.Sayf("%s", strings.Repeat("😀", 300)), Problem: true}, nil
+			return chat.Answer{Text: rich.Sayf("%s", strings.Repeat("😀", 300)), Problem: true}, nil
 		}
 		return chat.Answer{}, nil
 	}

@@ -60,7 +60,7 @@ func (r *receiver) takeTurn(ctx context.Context, delays backoff.BackOff) error {
 		waiting.Do(func() {})
 	}
 	defer stopWaiting()
-	return r.sink.Alone(ctx, qualified(r.reader.self.ID), func(ctx context.Context) error {
+	return r.sink.RunExclusive(ctx, qualified(r.reader.self.ID), func(ctx context.Context) error {
 		stopWaiting()
 		return r.fetchUpdates(ctx, delays)
 	})

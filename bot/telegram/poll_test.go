@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest"
 	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
@@ -79,7 +80,7 @@ func TestFailedEventComesAgainAndHoldsBackTheRest(t *testing.T) {
 	r.handle = func(e chat.Event) (chat.Answer, error) {
 		if e.Text == "two" && broken.Load() {
 			failed <- e
-			return chat.Answer{Text: chat.Sayf("Not stored yet."), Problem: true}, errStore
+			return chat.Answer{Text: rich.Sayf("Not stored yet."), Problem: true}, errStore
 		}
 		return chat.Answer{}, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-telegram/bot"
 	"golang.org/x/sync/semaphore"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -60,7 +61,7 @@ func (r *receiver) handle(ctx context.Context, raw json.RawMessage, postpone boo
 }
 
 func (r *receiver) answerTap(ctx context.Context, query string, answer chat.Answer) {
-	text := chat.Cut(answer.Text.String(), maxToastLength)
+	text := rich.Cut(answer.Text.String(), maxToastLength)
 	r.show(ctx, query+" "+text, func(ctx context.Context) error {
 		_, err := r.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: query, Text: text, ShowAlert: answer.Problem})
 		return err

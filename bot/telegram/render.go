@@ -10,7 +10,7 @@ import (
 	"sync"
 	"unicode"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 // maxEntities is how many styles Telegram applies to one message. It ignores the rest.
@@ -47,7 +47,7 @@ var (
 )
 
 // render returns text as Telegram's HTML.
-func render(text chat.Text) string {
+func render(text rich.Text) string {
 	glyphs := layOut(text)
 	if !slices.ContainsFunc(glyphs, visible) {
 		return "<i>(empty)</i>" // Telegram refuses a blank message
@@ -66,7 +66,7 @@ func visible(g glyph) bool {
 	return !unicode.IsSpace(g.char) && !unicode.Is(unicode.Cf, g.char) && g.char != blankBraille && g.char != objectMark
 }
 
-func layOut(text chat.Text) []glyph {
+func layOut(text rich.Text) []glyph {
 	var glyphs []glyph
 	add := func(s string, f frame, st style) {
 		for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
@@ -76,18 +76,18 @@ func layOut(text chat.Text) []glyph {
 	for i, block := range text {
 		if i > 0 {
 			add("\n", frame{}, style{})
-			if block.Gap || block.Kind == chat.Heading {
+			if block.Gap || block.Kind == rich.Heading {
 				add("\n", frame{}, style{})
 			}
 		}
 		f := frameOf(i, block)
 		add(block.Prefix(), f, style{})
 		for _, span := range block.Spans {
-			if block.Kind == chat.Verbatim {
+			if block.Kind == rich.Verbatim {
 				add(span.Text, f, style{})
 				continue
 			}
-			st := styleOf(span, block.Kind == chat.Heading)
+			st := styleOf(span, block.Kind == rich.Heading)
 			add(span.Text, f, st)
 			if target := strings.TrimPrefix(span.URL, "mailto:"); st.href == "" && !strings.Contains(span.Text, target) {
 				add(" ("+target+")", f, style{})
@@ -115,11 +115,11 @@ func showable(r rune) rune {
 	}
 }
 
-func frameOf(index int, block chat.Block) frame {
+func frameOf(index int, block rich.Block) frame {
 	switch {
-	case block.Kind == chat.Quoted:
+	case block.Kind == rich.Quoted:
 		return frame{index, quoteTag, "</blockquote>"}
-	case block.Kind != chat.Verbatim:
+	case block.Kind != rich.Verbatim:
 		return frame{}
 	case languageName().MatchString(block.Language):
 		return frame{index, `<pre><code class="language-` + block.Language + `">`, "</code></pre>"}
@@ -129,7 +129,7 @@ func frameOf(index int, block chat.Block) frame {
 }
 
 // styleOf settles what Telegram cannot combine: code takes no other style, and a link holds no code.
-func styleOf(span chat.Span, heading bool) style {
+func styleOf(span rich.Span, heading bool) style {
 	st := style{bold: span.Bold || heading, italic: span.Italic, strike: span.Strike}
 	if address := webAddress(span.URL); address != nil && linkableHost().MatchString(address.Hostname()) {
 		st.href = strings.ToValidUTF8(span.URL, "")

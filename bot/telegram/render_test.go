@@ -9,34 +9,35 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/chat/markdown"
 	"nodbot/bot/telegram"
 )
 
 func TestMarkup(t *testing.T) {
-	line := func(spans ...chat.Span) chat.Text { return chat.Text{chat.Line(spans...)} }
+	line := func(spans ...rich.Span) rich.Text { return rich.Text{rich.Line(spans...)} }
 	tests := []struct {
 		name string
-		text chat.Text
+		text rich.Text
 		want string
 	}{
-		{"markup stays text", chat.Sayf("a_b [c]( <b> <!channel> ` &lt;"), "a_b [c]( &lt;b&gt; &lt;!channel&gt; ` &amp;lt;"},
-		{"names and commands are inert", chat.Sayf("ask @boss to /stop"), "ask <code>@boss</code> to <code>/stop</code>"},
-		{"addresses and paths are left alone", chat.Sayf("a@b.io and/or /etc/hosts https://a.io/b"), "a@b.io and/or /etc/hosts https://a.io/b"},
-		{"a name across spans", line(chat.Bold("hi @bo"), chat.Plain("ss")), "<b>hi </b><code>@boss</code>"},
-		{"dropped characters are shown", chat.Sayf("@\rboss\x00 a\u202eb\r\nc\xff"), "@␍boss␀ a\ufffdb\nc\ufffd"},
-		{"a mention", line(chat.Span{Text: "@lead", Mention: []string{"slack:U1", "telegram:7"}}), `<a href="tg://user?id=7">@lead</a>`},
-		{"a mention of someone elsewhere", line(chat.Span{Text: "@lead", Mention: []string{"slack:U1"}}), "<code>@lead</code>"},
-		{"a link", line(chat.Span{Text: "docs", Code: true, URL: `https://a.io/?a&b="`}), `<a href="https://a.io/?a&amp;b=&#34;">docs</a>`},
-		{"a link cannot ping", line(chat.Span{Text: "x", URL: "tg://user?id=7"}), "x (tg://user?id=7)"},
-		{"a link that Telegram would drop", line(chat.Span{Text: "graph", URL: "http://grafana:3000"}), "graph (http://grafana:3000)"},
-		{"an email link", line(chat.Span{Text: "a@b.io", URL: "mailto:a@b.io"}), "a@b.io"},
-		{"a language cannot break out", chat.Text{chat.Pre(`"><a`, "@boss")}, "<pre>@boss</pre>"},
-		{"nothing to see", chat.Sayf(" \u200b"), "<i>(empty)</i>"},
-		{"a card", chat.Card{Title: "fs_write", Footer: line(chat.Italic("a1")), Sections: []chat.Section{
-			{Label: "Change", Body: chat.Text{chat.Pre("diff", "+a"), chat.Bullet(chat.Code("b"))}},
-			{Body: chat.Text{{Kind: chat.Quoted, Gap: true, Spans: []chat.Span{chat.Plain("why")}}}},
+		{"markup stays text", rich.Sayf("a_b [c]( <b> <!channel> ` &lt;"), "a_b [c]( &lt;b&gt; &lt;!channel&gt; ` &amp;lt;"},
+		{"names and commands are inert", rich.Sayf("ask @boss to /stop"), "ask <code>@boss</code> to <code>/stop</code>"},
+		{"addresses and paths are left alone", rich.Sayf("a@b.io and/or /etc/hosts https://a.io/b"), "a@b.io and/or /etc/hosts https://a.io/b"},
+		{"a name across spans", line(rich.Bold("hi @bo"), rich.Plain("ss")), "<b>hi </b><code>@boss</code>"},
+		{"dropped characters are shown", rich.Sayf("@\rboss\x00 a\u202eb\r\nc\xff"), "@␍boss␀ a\ufffdb\nc\ufffd"},
+		{"a mention", line(rich.Span{Text: "@lead", Mention: []string{"slack:U1", "telegram:7"}}), `<a href="tg://user?id=7">@lead</a>`},
+		{"a mention of someone elsewhere", line(rich.Span{Text: "@lead", Mention: []string{"slack:U1"}}), "<code>@lead</code>"},
+		{"a link", line(rich.Span{Text: "docs", Code: true, URL: `https://a.io/?a&b="`}), `<a href="https://a.io/?a&amp;b=&#34;">docs</a>`},
+		{"a link cannot ping", line(rich.Span{Text: "x", URL: "tg://user?id=7"}), "x (tg://user?id=7)"},
+		{"a link that Telegram would drop", line(rich.Span{Text: "graph", URL: "http://grafana:3000"}), "graph (http://grafana:3000)"},
+		{"an email link", line(rich.Span{Text: "a@b.io", URL: "mailto:a@b.io"}), "a@b.io"},
+		{"a language cannot break out", rich.Text{rich.Pre(`"><a`, "@boss")}, "<pre>@boss</pre>"},
+		{"nothing to see", rich.Sayf(" \u200b"), "<i>(empty)</i>"},
+		{"a card", chat.Card{Title: "fs_write", Footer: line(rich.Italic("a1")), Sections: []chat.Section{
+			{Label: "Change", Body: rich.Text{rich.Pre("diff", "+a"), rich.Bullet(rich.Code("b"))}},
+			{Body: rich.Text{{Kind: rich.Quoted, Gap: true, Spans: []rich.Span{rich.Plain("why")}}}},
 		}}.Text(), "<b>fs_write</b>\n\n<b>Change</b>\n<pre><code class=\"language-diff\">+a</code></pre>\n• <code>b</code>\n\n<blockquote>why</blockquote>\n<i>a1</i>"},
 	}
 	r := newRig(t)
@@ -54,17 +55,17 @@ func TestMarkup(t *testing.T) {
 
 func TestTextAtTheLimits(t *testing.T) {
 	r := newRig(t)
-	lead := chat.Span{Text: "@lead", Mention: []string{r.User("lead")}}
-	fill := func(unit string) chat.Text {
-		room := chat.MaxLength - len(lead.Text)
-		return chat.Text{chat.Line(chat.Plain(strings.Repeat(unit, room/chat.Length(unit))), lead)}
+	lead := rich.Span{Text: "@lead", Mention: []string{r.User("lead")}}
+	fill := func(unit string) rich.Text {
+		room := rich.MaxLength - len(lead.Text)
+		return rich.Text{rich.Line(rich.Plain(strings.Repeat(unit, room/rich.Length(unit))), lead)}
 	}
-	tests := map[string]chat.Text{
+	tests := map[string]rich.Text{
 		"all commands": fill("/a "),
 		"all names":    fill("@boss "),
 		"all escapes":  fill("&"),
 		"all emoji":    fill("😀"),
-		"all mentions": {chat.Line(slices.Repeat([]chat.Span{lead, chat.Plain(" /a @boss ")}, chat.MaxStyled)...)},
+		"all mentions": {rich.Line(slices.Repeat([]rich.Span{lead, rich.Plain(" /a @boss ")}, rich.MaxStyled)...)},
 	}
 	for name, text := range tests {
 		seen := r.post(r.topic, chat.Message{Text: text})
@@ -97,7 +98,7 @@ func TestWhateverFitsIsShownLiterally(t *testing.T) {
 		}
 		var pinged []string
 		for _, block := range c.Text() {
-			if block.Kind != chat.Verbatim && slices.ContainsFunc(block.Spans, func(s chat.Span) bool { return s.Mention != nil }) {
+			if block.Kind != rich.Verbatim && slices.ContainsFunc(block.Spans, func(s rich.Span) bool { return s.Mention != nil }) {
 				pinged = []string{g.lead}
 			}
 		}
@@ -125,20 +126,20 @@ func (g generator) words(most int) string {
 	return out.String()
 }
 
-func (g generator) block(wordiness, styling int) chat.Block {
-	block := chat.Block{
-		Kind: chat.BlockKind(g.pick("", "", "heading", "quote", "item", "code")), Gap: g.IntN(4) == 0,
+func (g generator) block(wordiness, styling int) rich.Block {
+	block := rich.Block{
+		Kind: rich.BlockKind(g.pick("", "", "heading", "quote", "item", "code")), Gap: g.IntN(4) == 0,
 		Marker: g.pick("•", "3.", "<", "@all"), Depth: g.IntN(3), Language: g.pick("", "json", `"><b`),
 	}
 	sometimes := func() bool { return g.IntN(styling) == 0 }
 	for range g.IntN(6) {
-		span := chat.Span{Text: g.words(wordiness), Bold: sometimes(), Italic: sometimes(), Strike: sometimes(), Code: sometimes()}
+		span := rich.Span{Text: g.words(wordiness), Bold: sometimes(), Italic: sometimes(), Strike: sometimes(), Code: sometimes()}
 		if sometimes() {
 			span.URL = `https://a.io/?q="<&`
 		}
 		if sometimes() {
 			span.Text, span.Mention = "@lead", []string{"slack:U1", g.lead}
-			block.Spans = append(block.Spans, chat.Plain(" ")) // so that two mentions stay two
+			block.Spans = append(block.Spans, rich.Plain(" ")) // so that two mentions stay two
 		}
 		block.Spans = append(block.Spans, span)
 	}
@@ -147,10 +148,10 @@ func (g generator) block(wordiness, styling int) chat.Block {
 
 // card grows until it has its share of blocks, or one more would not fit.
 func (g generator) card() chat.Card {
-	c := chat.Card{Title: "T" + g.words(5), Footer: chat.Sayf("%s", g.words(5))}
+	c := chat.Card{Title: "T" + g.words(5), Footer: rich.Sayf("%s", g.words(5))}
 	wordiness, styling := 1+g.IntN(40), 2+g.IntN(30)
 	for range 1 << g.IntN(8) {
-		c.Sections = append(c.Sections, chat.Section{Label: g.pick("", "", "", "Why @all"), Body: chat.Text{g.block(wordiness, styling)}})
+		c.Sections = append(c.Sections, chat.Section{Label: g.pick("", "", "", "Why @all"), Body: rich.Text{g.block(wordiness, styling)}})
 		if !c.Text().Fits() {
 			c.Sections = c.Sections[:len(c.Sections)-1]
 			break

@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest"
 	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
@@ -49,10 +50,10 @@ func (s *sink) Handle(_ context.Context, e chat.Event) (answer chat.Answer, err 
 
 func (s *sink) Postpone(e chat.Event) chat.Answer {
 	s.postponed <- e
-	return chat.Answer{Text: chat.Sayf("Queued."), Problem: true}
+	return chat.Answer{Text: rich.Sayf("Queued."), Problem: true}
 }
 
-func (s *sink) Alone(ctx context.Context, _ string, fn func(context.Context) error) error {
+func (s *sink) RunExclusive(ctx context.Context, _ string, fn func(context.Context) error) error {
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -193,7 +194,7 @@ func (r *rig) shown(text string) bottest.Seen {
 	return r.Board().Await(r.t, text, func(s bottest.Seen) bool { return s.Text == text })
 }
 
-func say(text string) chat.Message { return chat.Message{Text: chat.Sayf("%s", text)} }
+func say(text string) chat.Message { return chat.Message{Text: rich.Sayf("%s", text)} }
 
 func card() chat.Message {
 	return chat.Message{Card: &chat.Card{Title: "fs_write", Buttons: [][]chat.Button{{

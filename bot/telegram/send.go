@@ -15,6 +15,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -66,7 +67,7 @@ func (p *Platform) sendFile(ctx context.Context, file *chat.File, params *bot.Se
 	name := strings.Join(strings.Fields(strings.Map(showable, file.Name)), " ")
 	params.Document = &models.InputFileUpload{Filename: cmp.Or(name, "file"), Data: bytes.NewReader(file.Data)}
 	if file.Caption != "" {
-		params.Caption, params.ParseMode = render(chat.Text{chat.Line(chat.Plain(file.Caption))}), models.ParseModeHTML
+		params.Caption, params.ParseMode = render(rich.Text{rich.Line(rich.Plain(file.Caption))}), models.ParseModeHTML
 	}
 	ctx, cancel := context.WithTimeout(ctx, fileTimeout)
 	defer cancel()
@@ -206,7 +207,7 @@ func address(place chat.Place) (chatID int64, topic int, err error) {
 	return chatID, topic, nil
 }
 
-func textOf(m chat.Message) chat.Text {
+func textOf(m chat.Message) rich.Text {
 	if m.Card != nil {
 		return m.Card.Text()
 	}

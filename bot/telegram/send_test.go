@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -122,9 +123,9 @@ func TestPromptIsAnsweredByReply(t *testing.T) {
 	r := newRig(t)
 	r.SetPrivacy(true)
 	r.run()
-	prompt := r.post(r.topic, chat.Message{Prompt: true, Text: chat.Text{
-		chat.Line(chat.Span{Text: "lead", Mention: []string{"slack:U1", r.User("lead")}}, chat.Plain(", send the new arguments.")),
-		chat.Pre("json", `{"a":1}`),
+	prompt := r.post(r.topic, chat.Message{Prompt: true, Text: rich.Text{
+		rich.Line(rich.Span{Text: "lead", Mention: []string{"slack:U1", r.User("lead")}}, rich.Plain(", send the new arguments.")),
+		rich.Pre("json", `{"a":1}`),
 	}})
 	if initial := r.Fill("lead", `{"a":2}`); initial != `{"a":1}` {
 		t.Errorf("the prompt showed %q", initial)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
 	"nodbot/bot/telegram"
@@ -25,7 +26,7 @@ func TestWebhookReplicasShareOneAddress(t *testing.T) {
 		if attempts.Add(1) <= 2 {
 			return chat.Answer{}, errStore
 		}
-		return chat.Answer{Text: chat.Sayf("Got it.")}, nil
+		return chat.Answer{Text: rich.Sayf("Got it.")}, nil
 	}
 	receiving.run()
 	receiving.awaitHealth()

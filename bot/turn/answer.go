@@ -3,6 +3,7 @@ package turn
 import (
 	"strings"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/chat/markdown"
 	"nodbot/store"
@@ -16,16 +17,16 @@ const failureMark = "⚠️"
 
 func (r *Runner) answer(tx *store.Tx, to chat.Place, like chat.Message, end Ending) {
 	if end.Failure != "" {
-		r.Outbox.Enqueue(tx, to, like, r.Outbox.Clean(chat.Sayf("%s %s", failureMark, chat.Abridge(r.Redactor.Text(end.Failure), 1500))))
+		r.Outbox.Enqueue(tx, to, like, r.Outbox.Clean(rich.Sayf("%s %s", failureMark, rich.Abridge(r.Redactor.Text(end.Failure), 1500))))
 		return
 	}
 	source := r.Redactor.Text(end.Answer)
 	text, unescaped := r.maskRendered(markdown.Parse(source))
-	var note chat.Text
+	var note rich.Text
 	if end.CutOff {
-		note = chat.Text{{Gap: true, Spans: []chat.Span{chat.Italic("The model's answer was cut off. Ask it to go on, or raise model.max_tokens.")}}}
+		note = rich.Text{{Gap: true, Spans: []rich.Span{rich.Italic("The model's answer was cut off. Ask it to go on, or raise model.max_tokens.")}}}
 	} else if strings.TrimSpace(text.String()) == "" {
-		text = chat.Text{chat.Line(chat.Italic("The model gave no answer. Try asking in other words."))}
+		text = rich.Text{rich.Line(rich.Italic("The model gave no answer. Try asking in other words."))}
 	}
 	parts := text.Split()
 	if len(parts) <= mostParts {
@@ -36,13 +37,13 @@ func (r *Runner) answer(tx *store.Tx, to chat.Place, like chat.Message, end Endi
 		source = text.String()
 	}
 	r.Outbox.Enqueue(tx, to, like, parts[0])
-	file := chat.File{Name: "answer.md", MIME: "text/markdown", Data: []byte(chat.Abridge(source, chat.MaxFileSize/5)), Caption: "The whole answer"}
+	file := chat.File{Name: "answer.md", MIME: "text/markdown", Data: []byte(rich.Abridge(source, chat.MaxFileSize/5)), Caption: "The whole answer"}
 	r.Outbox.EnqueueMessage(tx, to, chat.Message{File: &file})
 	r.Outbox.Enqueue(tx, to, chat.Message{}, note)
 }
 
 // maskRendered masks the secrets that Markdown's escapes hid, as in db\_password, and reports whether there were any.
-func (r *Runner) maskRendered(text chat.Text) (masked chat.Text, found bool) {
+func (r *Runner) maskRendered(text rich.Text) (masked rich.Text, found bool) {
 	for _, block := range text {
 		for i, span := range block.Spans {
 			if block.Spans[i].Text = r.Redactor.Text(span.Text); block.Spans[i].Text != span.Text {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -39,8 +39,8 @@ type queuedTurn struct {
 }
 
 const (
-	conversations     store.Table[conversation] = "conversation/"
-	conversationShelf work.Shelf                = "conversations"
+	conversations      store.Table[conversation] = "conversation/"
+	conversationExpiry work.ExpiryIndex          = "conversations"
 )
 
 // next is the turn that may go on now, if any.
@@ -55,10 +55,10 @@ func (c conversation) next() string {
 }
 
 // changeConversation also wakes the session if that leaves it with a turn to go on with.
-func (r *Runner) changeConversation(tx *store.Tx, session approvals.Session, change func(*conversation)) {
+func (r *Runner) changeConversation(tx *store.Tx, session calls.Session, change func(*conversation)) {
 	conv, found := conversations.Get(tx, session.ID())
 	if !found {
-		conversationShelf.Put(tx, session.ID(), tx.Now())
+		conversationExpiry.Put(tx, session.ID(), tx.Now())
 	}
 	change(&conv)
 	conv.Active = tx.Now()
@@ -68,7 +68,7 @@ func (r *Runner) changeConversation(tx *store.Tx, session approvals.Session, cha
 	}
 }
 
-func (r *Runner) setTurnState(tx *store.Tx, session approvals.Session, id string, state turnState) {
+func (r *Runner) setTurnState(tx *store.Tx, session calls.Session, id string, state turnState) {
 	conv, _ := conversations.Get(tx, session.ID())
 	i := slices.IndexFunc(conv.Line, func(p queuedTurn) bool { return p.Turn == id })
 	if i < 0 || (conv.Line[i].State == state && state != ready) {
@@ -81,29 +81,29 @@ func (r *Runner) setTurnState(tx *store.Tx, session approvals.Session, id string
 }
 
 // Park lets others pass a turn that needs a person.
-func (r *Runner) Park(tx *store.Tx, session approvals.Session, id string) {
+func (r *Runner) Park(tx *store.Tx, session calls.Session, id string) {
 	r.setTurnState(tx, session, id, parked)
 }
 
 // Wake lets a turn go on, once its calls have ended.
-func (r *Runner) Wake(tx *store.Tx, session approvals.Session, id string) {
+func (r *Runner) Wake(tx *store.Tx, session calls.Session, id string) {
 	r.setTurnState(tx, session, id, ready)
 }
 
 // Asked reports whether the bot has been asked something in the session.
-func Asked(tx *store.Tx, session approvals.Session) bool {
+func Asked(tx *store.Tx, session calls.Session) bool {
 	conv, _ := conversations.Get(tx, session.ID())
 	return !conv.Active.IsZero()
 }
 
 // LastAnswered is when the session's latest turn ended.
-func LastAnswered(tx *store.Tx, session approvals.Session) time.Time {
+func LastAnswered(tx *store.Tx, session calls.Session) time.Time {
 	conv, _ := conversations.Get(tx, session.ID())
 	return conv.Answered
 }
 
 // RunIsParked reports whether a run's turn waits for a person.
-func RunIsParked(tx *store.Tx, session approvals.Session, run string) bool {
+func RunIsParked(tx *store.Tx, session calls.Session, run string) bool {
 	conv, _ := conversations.Get(tx, session.ID())
 	return slices.ContainsFunc(conv.Line, func(p queuedTurn) bool {
 		t, _ := turns.Get(tx, p.Turn)
@@ -113,16 +113,16 @@ func RunIsParked(tx *store.Tx, session approvals.Session, run string) bool {
 
 // Sweep forgets the conversations that have been idle for so long.
 func (r *Runner) Sweep(ctx context.Context, age time.Duration) error {
-	return conversationShelf.Sweep(ctx, r.Store, age, func(tx *store.Tx, id string) { forgetConversation(tx, id, age) })
+	return conversationExpiry.Sweep(ctx, r.Store, age, func(tx *store.Tx, id string) { forgetConversation(tx, id, age) })
 }
 
 func forgetConversation(tx *store.Tx, id string, age time.Duration) {
 	conv, _ := conversations.Get(tx, id)
 	switch {
 	case len(conv.Line) > 0:
-		conversationShelf.Put(tx, id, tx.Now())
+		conversationExpiry.Put(tx, id, tx.Now())
 	case tx.Now().Sub(conv.Active) < age:
-		conversationShelf.Put(tx, id, conv.Active)
+		conversationExpiry.Put(tx, id, conv.Active)
 	default:
 		conversations.Delete(tx, id)
 		for _, past := range conv.Past {

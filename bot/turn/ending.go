@@ -3,7 +3,8 @@ package turn
 import (
 	"slices"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
@@ -45,7 +46,7 @@ func (r *Runner) endTurn(tx *store.Tx, t Turn, transcript []agent.Message, end E
 const briefResult = 64 << 10
 
 // Stop ends the turns that the caller may stop. Their calls are the gate's to cancel.
-func (r *Runner) Stop(tx *store.Tx, by approvals.Caller) (stopped int) {
+func (r *Runner) Stop(tx *store.Tx, by calls.Caller) (stopped int) {
 	conv, _ := conversations.Get(tx, by.Session.ID())
 	// The model may be at work for the first new turn, or for any before it: one that a tap woke does not displace it.
 	behindNew := false
@@ -53,7 +54,7 @@ func (r *Runner) Stop(tx *store.Tx, by approvals.Caller) (stopped int) {
 		t, _ := turns.Get(tx, p.Turn)
 		mayBeThinking := p.State == ready && !behindNew
 		behindNew = behindNew || t.Steps == 0
-		if !r.Gate.MayStop(by, t.Requester) {
+		if !r.Gate.People.MayStop(by, t.Requester) {
 			continue
 		}
 		if mayBeThinking {
@@ -61,10 +62,10 @@ func (r *Runner) Stop(tx *store.Tx, by approvals.Caller) (stopped int) {
 		}
 		transcript := loadTranscript(tx, t.ID)
 		for _, a := range t.Awaited {
-			call, _ := r.Gate.Latest(tx, a.Call)
-			result := approvals.Result{Texts: []string{"Its result is long; read_result has it under the id " + call.ID + "."}}
+			call, _ := calls.Latest(tx, a.Call)
+			result := tools.Result{Texts: []string{"Its result is long; read_result has it under the id " + call.ID + "."}}
 			if call.ResultSize <= briefResult {
-				result, _ = r.Gate.Result(tx, call.ID)
+				result, _ = calls.Results.Get(tx, call.ID)
 			}
 			transcript = append(transcript, r.resultMessage(a, call, result))
 		}

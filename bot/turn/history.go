@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/bot/agent"
 	"nodbot/store"
@@ -71,7 +71,7 @@ func (r *Runner) hideResults(past pastTurn, reader policy.Actor, hidden bool) bo
 		m := &past.Messages[i]
 		known := m.Source.Tool != ""
 		switch {
-		case m.Role == agent.Tool && (known && !r.Gate.MayRead(reader, m.Source) || !known && !sameRole):
+		case m.Role == agent.Tool && (known && !r.Gate.People.MayRead(reader, m.Source) || !known && !sameRole):
 			*m = agent.Message{Role: agent.Tool, CallID: m.CallID, Text: "[The result is not for " + reader.String() + " to read.]"}
 			hidden = true
 		case m.Role == agent.Assistant && hidden:
@@ -103,13 +103,13 @@ func (r *Runner) remember(tx *store.Tx, conv *conversation, t Turn, transcript [
 }
 
 // ClearHistory forgets the turns that the caller could have stopped.
-func (r *Runner) ClearHistory(tx *store.Tx, by approvals.Caller) (kept bool) {
+func (r *Runner) ClearHistory(tx *store.Tx, by calls.Caller) (kept bool) {
 	if _, found := conversations.Get(tx, by.Session.ID()); !found {
 		return false
 	}
 	r.changeConversation(tx, by.Session, func(conv *conversation) {
 		conv.Past = slices.DeleteFunc(conv.Past, func(past pastIndex) bool {
-			forget := r.Gate.MayStop(by, policy.Actor{Name: past.Requester})
+			forget := r.Gate.People.MayStop(by, policy.Actor{Name: past.Requester})
 			if forget {
 				history.Delete(tx, historyKey(by.Session.ID(), past.Number))
 			}

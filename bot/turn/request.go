@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
 	"nodbot/store"
@@ -35,7 +36,7 @@ func (r *Runner) request(ctx context.Context, t Turn, heard string, history []ag
 	defer cancel()
 	var parts []string
 	fence := func(source, body string) {
-		parts, untrusted = append(parts, agent.Untrusted(source, chat.Abridge(r.Redactor.ForModel(body, ""), maxShownChars))), source
+		parts, untrusted = append(parts, agent.Untrusted(source, rich.Abridge(r.Redactor.ForModel(body, ""), maxShownChars))), source
 	}
 	if untrusted = t.Untrusted; t.Input != "" {
 		fence("the data sent with this run", t.Input)
@@ -51,7 +52,7 @@ func (r *Runner) request(ctx context.Context, t Turn, heard string, history []ag
 	switch q := t.Event.Quote; {
 	case q == nil:
 	case q.FromBot && len(q.Attachments) == 0 && fromAnAnswer(q.Text, history):
-		parts = append(parts, fmt.Sprintf("[This is about your earlier words: %q]", chat.OneLine(q.Text, maxRecalled)))
+		parts = append(parts, fmt.Sprintf("[This is about your earlier words: %q]", rich.OneLine(q.Text, maxRecalled)))
 	case q.FromBot && strings.HasPrefix(q.Text, failureMark):
 		parts = append(parts, "[This is about a request that failed.]")
 	default:
@@ -67,13 +68,13 @@ func (r *Runner) request(ctx context.Context, t Turn, heard string, history []ag
 	}
 
 	for i, a := range attachments {
-		name := chat.OneLine(a.Name, 80)
+		name := rich.OneLine(a.Name, 80)
 		if i == mostAttachments {
 			parts = append(parts, fmt.Sprintf("[Attached, but not read: %s. Say so.]", policy.Count(len(attachments)-i, "more file")))
 			break
 		}
 		if content, err := r.readText(ctx, t.Session.Chat, a); err != nil {
-			parts = append(parts, fmt.Sprintf("[The file %q (%s) is attached, but you cannot read it: %v. Say so.]", name, chat.OneLine(a.MIME, 60), err))
+			parts = append(parts, fmt.Sprintf("[The file %q (%s) is attached, but you cannot read it: %v. Say so.]", name, rich.OneLine(a.MIME, 60), err))
 		} else {
 			fence("the attached file "+name, content)
 		}

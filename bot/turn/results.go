@@ -6,22 +6,23 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/cards"
-	"nodbot/bot/chat"
 )
 
 // resultMessage is the one result that each of the model's calls gets, however it ended.
-func (r *Runner) resultMessage(a awaited, call approvals.Call, result approvals.Result) agent.Message {
+func (r *Runner) resultMessage(a awaited, call calls.Call, result tools.Result) agent.Message {
 	message := agent.Message{Role: agent.Tool, CallID: a.ModelID, Text: a.Text, IsError: a.IsError, Source: a.Source}
 	if a.Call == "" {
 		return message
 	}
-	message.Text, message.IsError, message.Source = r.outcome(call, result), call.State != approvals.Succeeded, call.Source()
+	message.Text, message.IsError, message.Source = r.outcome(call, result), call.State != calls.Succeeded, call.Source()
 	if len(call.Editors) > 0 {
 		edited := agent.Shorten(call.ID, r.Redactor.ArgsForModel(call.Args).JSON(), r.Settings().Limits.MaxResultChars)
 		message.Text = fmt.Sprintf("[%s edited the arguments to: %s]\n%s", strings.Join(call.Editors, " and "), edited, message.Text)
@@ -29,40 +30,40 @@ func (r *Runner) resultMessage(a awaited, call approvals.Call, result approvals.
 	return message
 }
 
-func (r *Runner) outcome(call approvals.Call, result approvals.Result) string {
+func (r *Runner) outcome(call calls.Call, result tools.Result) string {
 	by := strings.Join(call.DecidedBy, " and ")
 	switch call.State {
-	case approvals.Succeeded, approvals.Failed:
-		text := agent.Shorten(call.ID, cmp.Or(r.Redactor.ForModel(result.Text(), call.ID), call.Detail), r.Settings().Limits.MaxResultChars)
+	case calls.Succeeded, calls.Failed:
+		text := agent.Shorten(call.ID, cmp.Or(r.Redactor.ForModel(result.Text(), call.ID), call.Detail.String()), r.Settings().Limits.MaxResultChars)
 		text += describeFiles(result.Files)
 		if len(result.Declined) > 0 {
 			text += "\n[The server asked for " + strings.Join(result.Declined, " and ") + ", which was declined.]"
 		}
 		return cmp.Or(strings.TrimSpace(text), "The call "+string(call.State)+", with no output.")
-	case approvals.Rejected:
-		if call.Detail != "" {
-			return fmt.Sprintf("Not run: %s rejected it, with this note: %q. You may correct the call and ask again.", by, call.Detail)
+	case calls.Rejected:
+		if call.Detail.String() != "" {
+			return fmt.Sprintf("Not run: %s rejected it, with this note: %q. You may correct the call and ask again.", by, call.Detail.String())
 		}
 		return fmt.Sprintf("Not run: %s rejected it. Do not try it again, or get the same effect in another way; tell the user.", by)
-	case approvals.Expired:
-		return "Not run: the request expired, because " + call.Detail + ". Do not ask again unless the user does."
-	case approvals.Blocked:
-		return "Not run: refused, because " + strings.TrimRight(call.Detail, ".") + "."
-	case approvals.Cancelled:
-		return "Not run: cancelled, because " + strings.TrimRight(call.Detail, ".") + "."
-	case approvals.Pending, approvals.Approved:
+	case calls.Expired:
+		return "Not run: the request expired, because " + call.Detail.String() + ". Do not ask again unless the user does."
+	case calls.Blocked:
+		return "Not run: refused, because " + strings.TrimRight(call.Detail.String(), ".") + "."
+	case calls.Cancelled:
+		return "Not run: cancelled, because " + strings.TrimRight(call.Detail.String(), ".") + "."
+	case calls.Pending, calls.Approved:
 		return "Not run: the request was stopped."
 	default:
-		return "The outcome is unknown: " + cmp.Or(call.Detail, "it was stopped while it ran") + ". It may or may not have taken effect. Do not repeat it; tell the user to check."
+		return "The outcome is unknown: " + cmp.Or(call.Detail.String(), "it was stopped while it ran") + ". It may or may not have taken effect. Do not repeat it; tell the user to check."
 	}
 }
 
 // describeFiles names the files that the chat gets, and only counts the others.
-func describeFiles(files []approvals.File) string {
+func describeFiles(files []tools.File) string {
 	var notes strings.Builder
 	attached := cards.Attachable(files)
 	for _, f := range attached {
-		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", chat.OneLine(f.Name, 80), chat.OneLine(f.MIME, 60), len(f.Data))
+		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", rich.OneLine(f.Name, 80), rich.OneLine(f.MIME, 60), len(f.Data))
 	}
 	if left := len(files) - len(attached); left > 0 {
 		fmt.Fprintf(&notes, "\n[Not attached, as empty, too large or too many: %s.]", policy.Count(left, "file"))

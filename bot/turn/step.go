@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -46,7 +48,7 @@ type step struct {
 	transcript []agent.Message // the stored part, then what this step adds
 	untrusted  string
 	// calls go with turn.Awaited.
-	calls []approvals.Call
+	calls []calls.Call
 	// refusal says why the model must not be asked.
 	refusal error
 	used    agent.Usage
@@ -66,7 +68,7 @@ func (r *Runner) takeStep(ctx context.Context, job *work.Job) error {
 		return err
 	}
 	r.working.start(r.Outbox, t)
-	problems := r.Gate.Catalog(ctx).Problems
+	problems := r.Gate.Servers.Catalog(ctx).Problems
 
 	var s step
 	err = job.Update(func(tx *store.Tx) error {
@@ -97,7 +99,7 @@ func (r *Runner) takeStep(ctx context.Context, job *work.Job) error {
 		r.Log.Warn("the model failed", "session", job.ID, "error", failure)
 		failure = fmt.Errorf("the model failed: %w", failure)
 	}
-	return job.Insist(func(tx *store.Tx) error {
+	return job.FinishWithRetry(func(tx *store.Tx) error {
 		s.commit(tx, reply, failure)
 		return nil
 	})
@@ -108,11 +110,11 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 	current := p.Current(t.Requester)
 	t.Requester, t.RoleChanged = current, t.RoleChanged || (t.Steps > 0 && current.Role != t.Requester.Role)
 	s.toolbox = agent.Toolbox{Brief: map[string]bool{}, Problems: problems, Limits: s.settings.Limits}
-	s.toolbox.Tools, s.toolbox.Closed = s.Gate.Offer(tx, t.Session, t.Requester, t.ID)
+	s.toolbox.Tools, s.toolbox.Closed = s.Gate.Offer(tx, t.caller(), t.ID)
 	for name, server := range p.Servers {
 		s.toolbox.Brief[name] = server.Brief
 	}
-	if !s.Gate.Has(t.Requester, approvals.UseCommands) {
+	if !s.Gate.People.Has(t.Requester, people.UseCommands) {
 		s.toolbox.Problems = nil // they tell of the team's systems
 	}
 
@@ -127,9 +129,9 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 	}
 	s.history, s.untrusted = s.loadHistory(tx, *t, s.briefing.History)
 	for _, a := range t.Awaited {
-		var call approvals.Call
+		var call calls.Call
 		if a.Call != "" {
-			call, _ = s.Gate.Latest(tx, a.Call)
+			call, _ = calls.Latest(tx, a.Call)
 		}
 		s.calls = append(s.calls, call)
 	}
@@ -140,7 +142,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 	case t.Steps >= limit:
 		s.refusal = fmt.Errorf("the limit of %s for one request is reached; ask me to go on, or raise model.max_steps", policy.Count(limit, "step"))
 	default:
-		s.refusal = s.Gate.MayThink(tx, t.Session, t.Requester)
+		s.refusal = s.Gate.Budget.CheckBudget(tx, t.caller())
 	}
 }
 
@@ -154,25 +156,25 @@ func (s *step) addInput(ctx context.Context) error {
 	}
 	for i, a := range s.turn.Awaited {
 		// One at a time, so that memory does not grow with their number.
-		call, result := s.calls[i], approvals.Result{}
+		call, result := s.calls[i], tools.Result{}
 		err := s.Store.View(ctx, func(tx *store.Tx) error {
-			result, _ = s.Gate.Result(tx, call.ID)
+			result, _ = calls.Results.Get(tx, call.ID)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 		limit := s.settings.Limits.MaxResultChars
-		if s.settings.Limits.Summarize && s.refusal == nil && call.State == approvals.Succeeded && len([]rune(result.Text())) > limit {
+		if s.settings.Limits.Summarize && s.refusal == nil && call.State == calls.Succeeded && len([]rune(result.Text())) > limit {
 			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.Redactor.ForModel(s.turn.Event.Text, ""), s.Redactor.ForModel(result.Text(), call.ID), limit)
 			if s.count(used); err == nil {
 				result.Texts = []string{summary}
 			}
 		}
 		message := s.resultMessage(a, call, result)
-		if call.Kind == approvals.AccessCall && call.State == approvals.Succeeded {
+		if call.Kind == calls.AccessCall && call.State == calls.Succeeded {
 			message.Text = s.toolbox.Describe(call.Server)
-		} else if call.State == approvals.Blocked && call.Server == "" {
+		} else if call.State == calls.Blocked && call.Server == "" {
 			message.Text = cmp.Or(s.toolbox.WhyUnknown(call.Tool), message.Text)
 		}
 		message.Text = strings.Clone(message.Text) // a part would keep the whole alive
@@ -202,7 +204,7 @@ func (s step) commit(tx *store.Tx, reply agent.Reply, failure error) {
 	t, prices := s.turn, s.settings.Agent
 	// A price is per million tokens, and a Cost is in millionths.
 	cost := float64(s.used.Input)*prices.InputPrice + float64(s.used.Output)*prices.OutputPrice
-	defer s.Gate.Thought(tx, t.Session, t.Requester, policy.Spend{Tokens: s.used.Input + s.used.Output, Cost: policy.Cost(math.Round(cost))})
+	defer s.Gate.Budget.RecordUsage(tx, t.caller(), policy.Spend{Tokens: s.used.Input + s.used.Output, Cost: policy.Cost(math.Round(cost))})
 	if stored, found := turns.Get(tx, t.ID); !found || stored.Steps != t.Steps {
 		return
 	}
@@ -230,28 +232,28 @@ func (s step) commit(tx *store.Tx, reply agent.Reply, failure error) {
 	}
 	// No other turn may start between this one's calls, until one of them needs a person.
 	s.setTurnState(tx, t.Session, t.ID, calling)
-	var calls []approvals.Call
+	var made []calls.Call
 	t.Steps, t.Awaited = t.Steps+1, nil
 	for i, action := range s.toolbox.Interpret(reply) {
 		a, call := s.perform(tx, action)
 		a.ModelID = reply.Message.Calls[i].ID
-		t.Awaited, calls = append(t.Awaited, a), append(calls, call)
+		t.Awaited, made = append(t.Awaited, a), append(made, call)
 	}
 	turns.Put(tx, t.ID, t)
-	s.Cards.Batch(tx, calls)
-	if !slices.ContainsFunc(calls, func(c approvals.Call) bool { return c.State.Open() }) {
+	s.Cards.Batch(tx, made)
+	if !slices.ContainsFunc(made, func(c calls.Call) bool { return c.State.Open() }) {
 		s.setTurnState(tx, t.Session, t.ID, ready)
 	}
 }
 
 // perform hands one of the model's calls to the gate, or answers it on the spot.
-func (s step) perform(tx *store.Tx, action agent.Action) (awaited, approvals.Call) {
+func (s step) perform(tx *store.Tx, action agent.Action) (awaited, calls.Call) {
 	t := s.turn
-	request := approvals.Request{
+	request := calls.Request{
 		Session: t.Session, Requester: t.Requester, Turn: t.ID, Message: t.Event.Ref.Message,
 		Tool: action.Tool, Args: action.Args, Words: t.Event.Text, Reason: action.Reason,
 	}
-	var call approvals.Call
+	var call calls.Call
 	switch action.Kind {
 	case agent.Run:
 		request.Borrowed = borrowed(action.Args, t.Event.Text, slices.Concat(s.history, s.transcript))
@@ -259,11 +261,11 @@ func (s step) perform(tx *store.Tx, action agent.Action) (awaited, approvals.Cal
 	case agent.RequestServer:
 		call = s.Gate.RequestAccess(tx, request, action.Server)
 	case agent.Read:
-		result, kept := s.Gate.Reread(tx, t.Session, t.Requester, t.ID, action.ResultID)
+		result, kept := s.Gate.Reread(tx, t.caller(), t.ID, action.ResultID)
 		if !kept {
 			return awaited{Text: "No result is kept under that id.", IsError: true}, call
 		}
-		earlier, _ := s.Gate.Call(tx, action.ResultID)
+		earlier, _ := calls.Get(tx, action.ResultID)
 		return awaited{Text: agent.ReadResult(s.Redactor.ForModel(result.Text(), action.ResultID), action, s.settings.Limits.MaxResultChars), Source: earlier.Source()}, call
 	case agent.Answer:
 		return awaited{Text: action.Text, IsError: action.IsError}, call

@@ -15,6 +15,7 @@ import (
 	"log/slog"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
@@ -64,9 +65,9 @@ func (r *Runner) HasModel() bool { return r.Settings().Model != nil }
 
 // Turn is one request to the agent, from its message to its answer.
 type Turn struct {
-	ID        string            `json:"id"`
-	Session   approvals.Session `json:"session"`
-	Requester policy.Actor      `json:"requester"`
+	ID        string        `json:"id"`
+	Session   calls.Session `json:"session"`
+	Requester policy.Actor  `json:"requester"`
 	// Event is what was said. Its Ref has no Message if nobody said it.
 	Event chat.Event `json:"event"`
 	// Run is set if no person started it, and Input is then outside data that came with it.
@@ -93,7 +94,7 @@ type awaited struct {
 	Text    string `json:"text,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
 	// Source is set if Text is from an earlier call's result.
-	Source approvals.Source `json:"source,omitzero"`
+	Source calls.Source `json:"source,omitzero"`
 }
 
 const (
@@ -107,7 +108,7 @@ func (r *Runner) Start(tx *store.Tx, t Turn) error {
 	if conv, _ := conversations.Get(tx, t.Session.ID()); len(conv.Line) >= maxTurns {
 		return fmt.Errorf("the limit of %d unanswered requests in one session is reached; decide the waiting cards, or type /mcp stop", maxTurns)
 	}
-	t.ID = approvals.NewID() + approvals.NewID()
+	t.ID = calls.NewID() + calls.NewID()
 	turns.Put(tx, t.ID, t)
 	r.changeConversation(tx, t.Session, func(conv *conversation) { conv.Line = append(conv.Line, queuedTurn{t.ID, ready}) })
 	return nil
@@ -121,3 +122,5 @@ func view[T any](ctx context.Context, s *store.Store, table store.Table[T], id s
 	})
 	return value, found, err
 }
+
+func (t Turn) caller() calls.Caller { return calls.Caller{Actor: t.Requester, Session: t.Session} }

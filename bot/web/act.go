@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -36,7 +37,7 @@ type action struct {
 }
 
 type reaction struct {
-	Text    chat.Text  `json:"text,omitempty"`
+	Text    rich.Text  `json:"text,omitempty"`
 	Problem bool       `json:"problem,omitempty"`
 	Form    *chat.Form `json:"form,omitempty"`
 	// Again means that the bot did not take the action.
@@ -62,13 +63,13 @@ func (d *Demo) react(ctx context.Context, p Persona, a action) reaction {
 	a.Key = cmp.Or(a.Key, rand.Text())
 	event, err := d.event(p, a)
 	if err != nil {
-		return reaction{Text: chat.Sayf("Not sent: %v.", err), Problem: true, Again: true}
+		return reaction{Text: rich.Sayf("Not sent: %v.", err), Problem: true, Again: true}
 	}
 	private := entry{place: event.Ref.Place, OnlyFor: p.ID, Direct: event.Direct, fixed: true}
 	added := false
 	if a.Kind == chat.Said {
 		// It goes in first, so that it stands above the bot's answer.
-		said := entry{ID: a.Key, place: event.Ref.Place, From: p.ID, ReplyTo: event.ReplyTo, Text: chat.Sayf("%s", strings.TrimSpace(a.Text))}
+		said := entry{ID: a.Key, place: event.Ref.Place, From: p.ID, ReplyTo: event.ReplyTo, Text: rich.Sayf("%s", strings.TrimSpace(a.Text))}
 		if event.Direct {
 			said.OnlyFor, said.Direct = p.ID, true
 		}
@@ -84,9 +85,9 @@ func (d *Demo) react(ctx context.Context, p Persona, a action) reaction {
 			d.room.remove(a.Key)
 		}
 		if result.Problem, result.Again = true, true; len(result.Text) == 0 {
-			result.Text = chat.Sayf("nodbot could not take that. Its terminal says why; then try again.")
+			result.Text = rich.Sayf("nodbot could not take that. Its terminal says why; then try again.")
 		}
-	case a.Kind == chat.Said && (len(answer.Text) > 1 || chat.Length(answer.Text.String()) > maxToast):
+	case a.Kind == chat.Said && (len(answer.Text) > 1 || rich.Length(answer.Text.String()) > maxToast):
 		private.ID, private.Text, result.Text = rand.Text(), answer.Text, nil
 		d.room.add(private)
 	}
@@ -104,7 +105,7 @@ func (d *Demo) handle(ctx context.Context, event chat.Event) (chat.Answer, error
 	}
 	select {
 	case <-d.stopped:
-		return chat.Answer{Text: chat.Sayf("The demo has stopped. Run nodbot demo again.")}, errors.New("the bot has stopped")
+		return chat.Answer{Text: rich.Sayf("The demo has stopped. Run nodbot demo again.")}, errors.New("the bot has stopped")
 	default:
 		return d.sink.Handle(ctx, event)
 	}
@@ -115,7 +116,7 @@ func (d *Demo) event(p Persona, a action) (chat.Event, error) {
 		ID: platform + ":" + a.Key, Kind: a.Kind, Time: time.Now(), Sender: chat.Sender{ID: p.ID, Name: p.Name},
 		Ref: chat.Ref{Place: chat.Place{Chat: d.opts.Chat}},
 	}
-	if length := chat.Length(a.Text); length > maxSaid {
+	if length := rich.Length(a.Text); length > maxSaid {
 		return event, fmt.Errorf("that is %d characters, and the limit is %d", length, maxSaid)
 	}
 	if a.Message != "" || a.Kind != chat.Said {

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest/browsertest"
 	"nodbot/bot/chat"
 	"nodbot/bot/chat/markdown"
@@ -74,7 +75,7 @@ func TestFromRequestToReceipt(t *testing.T) {
 	page.Type("#text", "why?")
 	page.Reload()
 	page.Click(".card button", "Approve")
-	wantEvent(t, b.next(chat.Answer{Text: chat.Sayf("You are a member, so you cannot decide. Ask lead or oncall."), Problem: true}, nil),
+	wantEvent(t, b.next(chat.Answer{Text: rich.Sayf("You are a member, so you cannot decide. Ask lead or oncall."), Problem: true}, nil),
 		chat.Event{Kind: chat.Tapped, Sender: dev, Ref: card, Data: "approve", Forms: true})
 	page.See(".toast[role=alert]", "cannot decide")
 	look(page, "refused")
@@ -98,7 +99,7 @@ func TestFromRequestToReceipt(t *testing.T) {
 	page.Click(".card button", "Edit")
 	b.next(chat.Answer{Form: &chat.Form{Title: "Edit the arguments", Label: "Arguments, as JSON", Initial: "{", Submit: "Save", Data: "save"}}, nil)
 	page.Click("dialog button", "Save")
-	b.next(chat.Answer{Text: chat.Sayf("That is not JSON: a brace is missing."), Problem: true}, nil)
+	b.next(chat.Answer{Text: rich.Sayf("That is not JSON: a brace is missing."), Problem: true}, nil)
 	page.See("dialog [role=alert]", "not JSON")
 	look(page, "form")
 	page.Press(kb.End + "}" + kb.Tab + kb.Tab + kb.Enter)
@@ -108,7 +109,7 @@ func TestFromRequestToReceipt(t *testing.T) {
 	t.Log("approved by keyboard, the card becomes its receipt and keeps the focus")
 	browsertest.Eval[bool](page, `document.querySelector("[data-tap=approve]").focus(), true`)
 	page.Press(kb.Enter)
-	b.next(chat.Answer{Text: chat.Sayf("Approved.")}, nil)
+	b.next(chat.Answer{Text: rich.Sayf("Approved.")}, nil)
 	must(t, b.Edit(t.Context(), card, receipt()))
 	b.post(group, chat.Message{Text: markdown.Parse("Done. `deploy.yaml` now asks for **4 replicas**."), ReplyTo: asked.Ref.Message})
 	page.See(".card[data-tone=good]", "approved by lead")
@@ -119,7 +120,7 @@ func TestFromRequestToReceipt(t *testing.T) {
 
 	t.Log("a reader who has scrolled up is left there, and told of news")
 	page.Wait(`scroller.onscroll = () => { window.atTop = scroller.scrollTop === 0; }, (window.atTop && !scroller.scrollTop) || (scroller.scrollTop = 0)`)
-	b.post(group, chat.Message{Text: chat.Sayf("Anything else?")})
+	b.post(group, chat.Message{Text: rich.Sayf("Anything else?")})
 	page.Click("#latest", "New messages")
 	page.Miss("#latest", "")
 
@@ -139,7 +140,7 @@ func TestWhatThePageShows(t *testing.T) {
 	page := browsertest.Open(t, b.url)
 
 	t.Log("text stays text")
-	text := chat.Text{chat.Line(chat.Span{Text: markup, URL: "javascript:alert(1)"}), chat.Pre(markup, markup), {Kind: chat.Item, Marker: "1."}}
+	text := rich.Text{rich.Line(rich.Span{Text: markup, URL: "javascript:alert(1)"}), rich.Pre(markup, markup), {Kind: rich.Item, Marker: "1."}}
 	b.post(group, chat.Message{Card: &chat.Card{Title: markup, Sections: []chat.Section{{Label: markup, Body: text}}, Buttons: [][]chat.Button{{{Label: markup, Data: "x"}}}}})
 	for _, selector := range []string{".facts code", ".card h3", ".card .label", ".card p", ".card pre", ".card button"} {
 		page.See(selector, markup)
@@ -159,7 +160,7 @@ func TestWhatThePageShows(t *testing.T) {
 	direct, err := b.DirectChat(t.Context(), dev.ID)
 	must(t, err)
 	b.post(group, chat.Message{OnlyFor: lead.ID, Text: markdown.Parse("## Tools\n- `fs_read` is **auto**\n  - 5 in 10 minutes\n\n| tool | calls |\n|-|-:|\n| fs_write | 12 |")})
-	message := b.post(direct, chat.Message{Text: chat.Sayf("Your call is waiting.")})
+	message := b.post(direct, chat.Message{Text: rich.Sayf("Your call is waiting.")})
 	page.See(".private", "Only lead sees this")
 	page.See("label:has([value='web:dev']) .unread", "")
 	page.Miss(".message", "Your call")
@@ -174,7 +175,7 @@ func TestWhatThePageShows(t *testing.T) {
 	page.Miss("#replying", "")
 
 	t.Log("a prompt opens the reply box")
-	b.post(group, chat.Message{Prompt: true, Text: chat.Text{chat.Line(chat.Span{Text: "dev", Mention: []string{dev.ID}}, chat.Plain(", what is your note?"))}})
+	b.post(group, chat.Message{Prompt: true, Text: rich.Text{rich.Line(rich.Span{Text: "dev", Mention: []string{dev.ID}}, rich.Plain(", what is your note?"))}})
 	page.See("#replying", "what is your note?")
 
 	t.Log("the console is beside the chat, or behind a tab")

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -45,7 +46,7 @@ func (b *bot) snapshot(persona string) string {
 
 func TestBadRequestsReachNoBot(t *testing.T) {
 	b := start(t, options())
-	private := b.post(group, chat.Message{Text: chat.Sayf("secret"), OnlyFor: lead.ID})
+	private := b.post(group, chat.Message{Text: rich.Sayf("secret"), OnlyFor: lead.ID})
 	const hello = `{"kind":"said","text":"hello"}`
 	tests := []struct {
 		name, as, body, want string
@@ -94,7 +95,7 @@ func TestALongAnswerStaysInTheChat(t *testing.T) {
 	go func() {
 		toast <- b.request(http.MethodPost, "/chat/events?as=dev", `{"kind":"said","text":"/mcp help"}`).Body.String()
 	}()
-	b.next(chat.Answer{Text: chat.Text{chat.Title("Commands"), chat.Bullet(chat.Plain("list"))}}, nil)
+	b.next(chat.Answer{Text: rich.Text{rich.Title("Commands"), rich.Bullet(rich.Plain("list"))}}, nil)
 	if strings.Contains(<-toast+b.snapshot("lead"), "Commands") || !strings.Contains(b.snapshot("dev"), "Commands") {
 		t.Error("the answer is not a private message to dev")
 	}
@@ -116,7 +117,7 @@ func TestAFileCannotRunAsAPage(t *testing.T) {
 func TestOldMessagesGoAndWaitingCardsStay(t *testing.T) {
 	b := start(t, options())
 	gone := func(ref chat.Ref) bool { return errors.Is(b.Edit(t.Context(), ref, receipt()), chat.ErrGone) }
-	card, text := b.post(group, waitingCard()), b.post(group, chat.Message{Text: chat.Sayf("old")})
+	card, text := b.post(group, waitingCard()), b.post(group, chat.Message{Text: rich.Sayf("old")})
 	big := chat.Message{File: &chat.File{Name: "big", Data: make([]byte, chat.MaxFileSize)}}
 	file := b.post(group, big)
 	for range 4 {
@@ -126,7 +127,7 @@ func TestOldMessagesGoAndWaitingCardsStay(t *testing.T) {
 		t.Error("the oldest of five large files is still held")
 	}
 	for range 500 {
-		b.post(group, chat.Message{Text: chat.Sayf("more")})
+		b.post(group, chat.Message{Text: rich.Sayf("more")})
 	}
 	if !gone(text) || gone(card) {
 		t.Error("want the old text gone and the older card kept")

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/web"
 )
@@ -31,16 +32,16 @@ func waitingCard() chat.Message {
 	return chat.Message{Card: &chat.Card{
 		ID: "k3x9m2ab", Title: "Approve fs_write? · high risk", Tone: chat.Waiting,
 		Sections: []chat.Section{
-			{Body: chat.Sayf("Create a file, or replace all that it holds.")},
-			{Label: "Arguments", Body: chat.Text{chat.Line(chat.Bold("path"), chat.Plain(" "), chat.Code("deploy.yaml"))}},
-			{Label: "Preview", Body: chat.Text{chat.Pre("diff", "@@ -1,3 +1,3 @@\n service: api\n-replicas: 2\n+replicas: 4\n region: eu-west-1")}},
-			{Label: "Why", Body: chat.Text{
-				chat.Line(chat.Bold("lead"), chat.Plain(" asked:")),
-				{Kind: chat.Quoted, Spans: []chat.Span{chat.Plain("Raise the replicas to 4 in deploy.yaml")}},
-				chat.Line(chat.Plain("The model says: "), chat.Italic("The file sets the replica count.")),
+			{Body: rich.Sayf("Create a file, or replace all that it holds.")},
+			{Label: "Arguments", Body: rich.Text{rich.Line(rich.Bold("path"), rich.Plain(" "), rich.Code("deploy.yaml"))}},
+			{Label: "Preview", Body: rich.Text{rich.Pre("diff", "@@ -1,3 +1,3 @@\n service: api\n-replicas: 2\n+replicas: 4\n region: eu-west-1")}},
+			{Label: "Why", Body: rich.Text{
+				rich.Line(rich.Bold("lead"), rich.Plain(" asked:")),
+				{Kind: rich.Quoted, Spans: []rich.Span{rich.Plain("Raise the replicas to 4 in deploy.yaml")}},
+				rich.Line(rich.Plain("The model says: "), rich.Italic("The file sets the replica count.")),
 			}},
 		},
-		Footer: chat.Sayf("Call k3x9m2ab · expires 21:52 UTC"),
+		Footer: rich.Sayf("Call k3x9m2ab · expires 21:52 UTC"),
 		Buttons: [][]chat.Button{
 			{{Label: "Approve", Data: "approve", Tone: chat.Good}, {Label: "Reject", Data: "reject", Tone: chat.Bad}},
 			{{Label: "Reject with note", Data: "note"}, {Label: "Edit", Data: "edit"}, {Label: "Show all", Data: "show"}},
@@ -52,7 +53,7 @@ func waitingCard() chat.Message {
 func receipt() chat.Message {
 	m := waitingCard()
 	m.Card.Title, m.Card.Tone, m.Card.Buttons = "fs_write ran · approved by lead", chat.Good, nil
-	m.Card.Sections, m.Card.Footer = m.Card.Sections[1:3], chat.Sayf("Call k3x9m2ab · 21:43 UTC")
+	m.Card.Sections, m.Card.Footer = m.Card.Sections[1:3], rich.Sayf("Call k3x9m2ab · 21:43 UTC")
 	return m
 }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -25,7 +26,7 @@ type entry struct {
 	Direct  bool       `json:"direct,omitempty"`
 	ReplyTo string     `json:"reply_to,omitempty"`
 	Prompt  bool       `json:"prompt,omitempty"`
-	Text    chat.Text  `json:"text,omitempty"`
+	Text    rich.Text  `json:"text,omitempty"`
 	Card    *chat.Card `json:"card,omitempty"`
 	File    *file      `json:"file,omitempty"`
 	// Version is the room's at the entry's last change.

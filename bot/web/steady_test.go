@@ -8,6 +8,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest/browsertest"
 	"nodbot/bot/chat"
 )
@@ -15,7 +16,7 @@ import (
 func cardFor(id string, lines int) chat.Message {
 	return chat.Message{Card: &chat.Card{
 		ID: id, Title: "Approve " + id + "?", Tone: chat.Waiting,
-		Sections: []chat.Section{{Body: chat.Text{chat.Pre("", strings.Repeat("line\n", lines))}}},
+		Sections: []chat.Section{{Body: rich.Text{rich.Pre("", strings.Repeat("line\n", lines))}}},
 		Buttons:  [][]chat.Button{{{Label: "Approve", Data: "approve:" + id, Tone: chat.Good}}},
 	}}
 }

@@ -88,7 +88,7 @@ func (a *app) wire(cfg *config.Config) {
 // fence holds a built-in server to the policy that is in force at each call.
 func (a *app) fence(server string) files.Fence {
 	return func(tool string, arguments json.RawMessage) func(argument, path string) bool {
-		return a.gate.Reach(server, tool, arguments)
+		return a.gate.MayTouch(server, tool, arguments)
 	}
 }
 

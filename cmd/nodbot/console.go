@@ -3,7 +3,8 @@ package main
 import (
 	"net/http"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/people"
 	"nodbot/bot/web/console"
 	"nodbot/store"
 )
@@ -14,7 +15,7 @@ type sentenceError string
 func (e sentenceError) Error() string { return string(e) }
 
 // newConsole follows the config in force. seat is nil except in the demo.
-func (a *app) newConsole(address func() (string, error), seat func(*http.Request) (approvals.Caller, bool)) *console.Console {
+func (a *app) newConsole(address func() (string, error), seat func(*http.Request) (calls.Caller, bool)) *console.Console {
 	return console.New(console.Options{
 		Store: a.store, Gate: a.gate, Audit: a.audit, Bot: a.bot, Redactor: a.redactor, Log: a.log, Address: address, Seat: seat,
 	})
@@ -35,7 +36,7 @@ func (a *app) consoleAddress() (string, error) {
 	}
 }
 
-func (a *app) consoleLink(tx *store.Tx, by approvals.Caller) (string, error) {
+func (a *app) consoleLink(tx *store.Tx, by calls.Caller) (string, error) {
 	return a.console.Link(tx, by)
 }
 
@@ -44,9 +45,9 @@ func (a *app) seatInConsole() {
 	address := func() (string, error) {
 		return "", sentenceError("In the demo the console needs no link: it is beside this chat, or under Console at the top, and you are signed in as whoever you are here.")
 	}
-	a.console = a.newConsole(address, func(r *http.Request) (approvals.Caller, bool) {
+	a.console = a.newConsole(address, func(r *http.Request) (calls.Caller, bool) {
 		p := a.gate.Policy()
-		by := approvals.Caller{Actor: p.Identify(r.URL.Query().Get("as"), ""), Session: approvals.Session{Chat: demoChat}, Console: true}
-		return by, a.gate.Has(by.Actor, approvals.UseCommands)
+		by := calls.Caller{Actor: p.Identify(r.URL.Query().Get("as"), ""), Session: calls.Session{Chat: demoChat}, Console: true}
+		return by, a.gate.People.Has(by.Actor, people.UseCommands)
 	})
 }

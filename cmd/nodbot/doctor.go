@@ -17,9 +17,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/config"
@@ -101,7 +105,7 @@ func meanwhile(check func() []finding) func() []finding {
 func (d doctor) print(findings ...finding) {
 	for _, f := range findings {
 		d.counts[f.grade]++
-		text := strings.ReplaceAll(chat.Reveal(d.redactor.Text(strings.TrimSpace(f.text))), "\n", "\n      ")
+		text := strings.ReplaceAll(rich.Reveal(d.redactor.Text(strings.TrimSpace(f.text))), "\n", "\n      ")
 		fmt.Printf("%-5s %s: %s\n", f.grade, f.part, text)
 	}
 }
@@ -218,7 +222,7 @@ func checkServer(ctx context.Context, pool *mcp.Pool, server mcp.Server) []findi
 		err = cmp.Or(err, creatable(server.Root))
 	}
 	statuses := pool.Status()
-	status := statuses[slices.IndexFunc(statuses, func(s approvals.ServerStatus) bool { return s.Name == server.Name })]
+	status := statuses[slices.IndexFunc(statuses, func(s tools.ServerStatus) bool { return s.Name == server.Name })]
 	if err == nil {
 		return []finding{{passed, part, fmt.Sprintf("%s over %s, MCP %s", policy.Count(status.Tools, "tool"), status.Transport, status.Protocol)}}
 	}
@@ -233,14 +237,14 @@ func checkServer(ctx context.Context, pool *mcp.Pool, server mcp.Server) []findi
 func (d doctor) listTools(ctx context.Context, in inspection) {
 	catalog := in.pool.Known()
 	for _, status := range in.pool.Status() {
-		if problem := catalog.Problems[status.Name]; problem != "" && status.State == approvals.ServerConnected {
+		if problem := catalog.Problems[status.Name]; problem != "" && status.State == tools.ServerConnected {
 			d.print(finding{warned, "server " + status.Name, problem})
 		}
 	}
 	d.print(warningsOf("rules", d.cfg.Unmatched(catalog, clientTools(d.cfg.Policy)))...)
-	var standings []approvals.Standing
+	var standings []permissions.ToolStatus
 	err := in.store.View(ctx, func(tx *store.Tx) error {
-		standings = in.gate.Survey(tx, approvals.Session{}, anyoneWith(policy.Member.String()), "")
+		standings = in.gate.Permissions.ToolStatuses(tx, calls.Caller{Actor: anyoneWith(policy.Member.String())})
 		return nil
 	})
 	if err != nil {
@@ -253,19 +257,19 @@ func (d doctor) listTools(ctx context.Context, in inspection) {
 	defer table.Flush()
 	fmt.Fprintln(table, "\nTOOL\tRISK\tLEVEL\tFOR A MEMBER, BECAUSE")
 	for _, s := range standings {
-		why := s.Reason
-		if s.Level == policy.Auto && s.NeverAuto != "" {
-			why += ", but " + s.NeverAuto
+		why := s.Reason.String()
+		if s.Level == policy.Auto && !s.NeverAuto.IsZero() {
+			why += ", but " + s.NeverAuto.String()
 		}
 		if s.Varies {
 			why += "; other arguments fall under other rules"
 		}
 		if s.Changed {
-			why += "; " + policy.ChangedReason + ", so review it with /mcp accept " + s.Tool.Server
+			why += "; " + msg.DefinitionChanged.String() + ", so review it with /mcp accept " + s.Tool.Server
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", oneLine(s.Tool.Name), s.Risk, s.Level, oneLine(why))
 	}
 }
 
 // oneLine keeps text from a server or a model from steering the terminal, or passing for a line of ours.
-func oneLine(text string) string { return strings.Join(strings.Fields(chat.Reveal(text)), " ") }
+func oneLine(text string) string { return strings.Join(strings.Fields(rich.Reveal(text)), " ") }

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 	"nodbot/bot/runs"
 	"nodbot/mcp/gateway"
 	"nodbot/store"
@@ -20,7 +20,7 @@ func (a *app) newGateway(tokens map[string][]string) *gateway.Gateway {
 // clientTools stands in for the tools that no server lists, so that rules for them are not taken for slips.
 func clientTools(p *policy.Policy) (names []string) {
 	for client := range p.Clients {
-		names = append(names, approvals.AskAgent)
+		names = append(names, tools.AskAgent)
 		for _, rule := range p.Rules.All() {
 			if name := strings.Replace(rule.Match.String(), client+":", client+"_", 1); strings.HasPrefix(name, client+"_") {
 				// One of a group's choices, which the rule then matches.

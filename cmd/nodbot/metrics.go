@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
 	"nodbot/cmd/nodbot/internal/metrics"
 	"nodbot/store"
 )
@@ -46,7 +47,7 @@ func (a *app) serveMetrics(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "set NODBOT_METRICS_TOKEN, and send it as a bearer token", http.StatusUnauthorized)
 		return
 	}
-	state := metrics.State{Version: version(), Platforms: map[string]bool{}, Servers: a.gate.Servers()}
+	state := metrics.State{Version: version(), Platforms: map[string]bool{}, Servers: a.gate.Servers.Status()}
 	faults := a.bot.Faults()
 	for _, platform := range a.platforms {
 		_, faulty := faults[platform.Name()]
@@ -55,7 +56,7 @@ func (a *app) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), storeCheckTime)
 	defer cancel()
 	state.StoreUp = a.store.Check(ctx) == nil && a.store.View(ctx, func(tx *store.Tx) error {
-		state.Waiting, state.LongestWait = a.gate.Backlog(tx)
+		state.Waiting, state.LongestWait = calls.Backlog(tx)
 		return nil
 	}) == nil
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")

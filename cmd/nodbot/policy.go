@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/commands"
 	"nodbot/mcp"
@@ -60,7 +62,7 @@ func (c explainCommand) Run() error {
 	defer backend.Close()
 	in := inspect(cfg, slices.Clone(cfg.Servers), backend, redactor)
 	defer in.pool.Close()
-	tool, found := in.gate.Find(by.Session, name)
+	tool, found := in.gate.Servers.Known().FindFor(by.Session.Client, name)
 	if !found {
 		if tool, err = seekTool(ctx, cfg, in.pool.Known(), name, redactor, note); err != nil {
 			return misuseError{err}
@@ -68,18 +70,18 @@ func (c explainCommand) Run() error {
 	}
 	return in.store.View(ctx, func(tx *store.Tx) error {
 		text := commands.Explain(cfg.Policy, tool.Name, by.Actor, in.gate.Explain(tx, by, tool, arguments))
-		_, err := fmt.Println(chat.Reveal(redactor.Text(text.String())))
+		_, err := fmt.Println(rich.Reveal(redactor.Text(text.String())))
 		return err
 	})
 }
 
 // caller is whoever would ask for the tool: the client, if it is one of a client's own.
-func (c explainCommand) caller(cfg *config.Config, tool string) (approvals.Caller, error) {
+func (c explainCommand) caller(cfg *config.Config, tool string) (calls.Caller, error) {
 	roles := cfg.RoleNames()
 	typed := strings.TrimSpace(cmp.Or(c.Role, policy.Member.String()))
 	i := slices.IndexFunc(roles, func(role string) bool { return strings.EqualFold(role, typed) })
 	if i < 0 {
-		return approvals.Caller{}, fmt.Errorf("--role: there is no role %.40q; use one of: %s", typed, strings.Join(roles, ", "))
+		return calls.Caller{}, fmt.Errorf("--role: there is no role %.40q; use one of: %s", typed, strings.Join(roles, ", "))
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Policy.Clients)) {
 		if client := cfg.Policy.Clients[name]; strings.HasPrefix(tool, name+"_") && len(serverOf(cfg, tool).Name) < len(name) {
@@ -88,10 +90,10 @@ func (c explainCommand) caller(cfg *config.Config, tool string) (approvals.Calle
 				cfg.Policy.Clients[name] = client
 			}
 			actor := policy.Actor{Name: policy.ClientPrefix + name, Role: client.Role}
-			return approvals.Caller{Actor: actor, Session: approvals.Session{Client: name, Chat: client.Chat}}, nil
+			return calls.Caller{Actor: actor, Session: calls.Session{Client: name, Chat: client.Chat}}, nil
 		}
 	}
-	return approvals.Caller{Actor: anyoneWith(roles[i])}, nil
+	return calls.Caller{Actor: anyoneWith(roles[i])}, nil
 }
 
 // serverOf is the server with the longest name that the tool's starts with, or the zero Server.
@@ -105,10 +107,10 @@ func serverOf(cfg *config.Config, tool string) (found mcp.Server) {
 }
 
 // seekTool finds a tool that no remembered list has under that very name.
-func seekTool(ctx context.Context, cfg *config.Config, known approvals.Catalog, name string, redactor *redact.Redactor, note func(string)) (approvals.Tool, error) {
-	tools := known.Tools
+func seekTool(ctx context.Context, cfg *config.Config, known tools.Catalog, name string, redactor *redact.Redactor, note func(string)) (tools.Tool, error) {
+	all := known.Tools
 	if server := serverOf(cfg, name); server.Name != "" {
-		byName := approvals.Tool{Name: server.Name + name[len(server.Name):], Server: server.Name, LocalName: name[len(server.Name)+1:]}
+		byName := tools.Tool{Name: server.Name + name[len(server.Name):], Server: server.Name, LocalName: name[len(server.Name)+1:]}
 		if !server.Enabled {
 			return byName, nil
 		}
@@ -119,22 +121,22 @@ func seekTool(ctx context.Context, cfg *config.Config, known approvals.Catalog, 
 			note("this goes by the tool's name alone, and its annotations may raise or lower its risk: " + err.Error())
 			return byName, nil
 		}
-		tools = in.pool.Known().Tools
+		all = in.pool.Known().Tools
 	}
 	var names, alike []string
-	for _, tool := range tools {
+	for _, tool := range all {
 		if names = append(names, tool.Name); strings.EqualFold(tool.Name, name) || strings.EqualFold(tool.LocalName, name) {
 			alike = append(alike, tool.Name)
 		}
 	}
-	for _, tool := range tools {
+	for _, tool := range all {
 		if tool.Name == name || len(alike) == 1 && strings.EqualFold(tool.Name, name) {
 			return tool, nil
 		}
 	}
 	fix := "nodbot doctor lists them"
-	if nearest := cmp.Or(policy.Either(alike), policy.Nearest(name, names)); nearest != "" {
+	if nearest := cmp.Or(msg.Or(alike).String(), policy.Nearest(name, names)); nearest != "" {
 		fix = "did you mean " + oneLine(nearest) + "?"
 	}
-	return approvals.Tool{}, fmt.Errorf("there is no tool %.60q; %s", name, fix)
+	return tools.Tool{}, fmt.Errorf("there is no tool %.60q; %s", name, fix)
 }

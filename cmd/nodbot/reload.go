@@ -36,7 +36,7 @@ func (a *app) reload(ctx context.Context, by string) ([]string, error) {
 		changes = []string{"no setting changed"}
 	}
 	// The policy first: a call bound to the old server must not get past the claim on the new one.
-	if err := a.gate.Adopt(ctx, cfg.Policy, by, changes...); err != nil {
+	if err := a.gate.SetPolicy(ctx, cfg.Policy, by, changes...); err != nil {
 		a.log.Warn("the reload is in force, but could not be logged; waiting calls are checked when tapped", "error", err)
 	}
 	a.pool.Reload(cfg.Servers)
@@ -78,7 +78,7 @@ func (a *app) unmatched(cfg *config.Config) []string {
 	if a.matched.Load() == cfg {
 		return nil
 	}
-	catalog := a.gate.Known()
+	catalog := a.gate.Servers.Known()
 	if !catalog.Complete || len(catalog.Problems) > 0 {
 		return nil
 	}

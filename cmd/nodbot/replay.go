@@ -12,10 +12,10 @@ import (
 	"slices"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/replay"
+	"nodbot/approvals/rich"
 	"nodbot/cmd/nodbot/config"
 )
 
@@ -46,36 +46,36 @@ func (c replayCommand) Run() error {
 		fmt.Fprintln(os.Stderr, "Warning:", warning)
 	}
 	return withLog(proposed, func(ctx context.Context, log *audit.Log) error {
-		replay := approvals.NewReplay(log, proposed.Policy)
+		replayed := replay.New(log, proposed.Policy)
 		out := bufio.NewWriter(os.Stdout)
 		if c.JSON {
-			return cmp.Or(writeChanges(out, func() iter.Seq2[audit.Change, error] { return replay.Changes(ctx, since) }), out.Flush())
+			return cmp.Or(writeChanges(out, func() iter.Seq2[replay.Change, error] { return replayed.Changes(ctx, since) }), out.Flush())
 		}
 		var report replayReport
-		for change, err := range replay.Changes(ctx, since) {
+		for change, err := range replayed.Changes(ctx, since) {
 			if err != nil {
 				return err
 			}
 			report.add(change)
 		}
-		report.write(out, replay.Calls, zone)
+		report.write(out, replayed.Calls, zone)
 		return out.Flush()
 	})
 }
 
 // writeChanges goes through them twice, to put the rejected calls first in constant memory.
-func writeChanges(out io.Writer, changes func() iter.Seq2[audit.Change, error]) error {
+func writeChanges(out io.Writer, changes func() iter.Seq2[replay.Change, error]) error {
 	encoder := json.NewEncoder(out)
 	for _, rejected := range []bool{true, false} {
 		for change, err := range changes() {
 			if err == nil && change.RejectedWouldRun == rejected {
 				err = encoder.Encode(struct {
-					Was              audit.Outcome `json:"was"`
-					Now              audit.Outcome `json:"now"`
-					Reason           string        `json:"reason"`
-					RejectedWouldRun bool          `json:"rejected_would_run"`
+					Was              policy.Outcome `json:"was"`
+					Now              policy.Outcome `json:"now"`
+					Reason           string         `json:"reason"`
+					RejectedWouldRun bool           `json:"rejected_would_run"`
 					audit.Entry
-				}{change.Was, change.Now, change.Reason, rejected, change.Entry})
+				}{change.Was, change.Now, change.Reason.String(), rejected, change.Entry})
 			}
 			if err != nil {
 				return err
@@ -105,7 +105,7 @@ var sectionTitles = [...]string{
 // changeKind is the calls of one tool that change in the same way, for the same reason.
 type changeKind struct {
 	tool, reason string
-	was          audit.Outcome
+	was          policy.Outcome
 }
 
 type replaySection struct {
@@ -117,12 +117,12 @@ type replaySection struct {
 
 type replayReport [len(sectionTitles)]replaySection
 
-func (r *replayReport) add(change audit.Change) {
-	i := map[audit.Outcome]int{audit.Run: wouldRun, audit.Ask: wouldAsk, audit.Refuse: wouldBeRefused, audit.CannotTell: cannotTell}[change.Now]
+func (r *replayReport) add(change replay.Change) {
+	i := map[policy.Outcome]int{policy.Run: wouldRun, policy.Ask: wouldAsk, policy.Refuse: wouldBeRefused, replay.CannotTell: cannotTell}[change.Now]
 	if change.RejectedWouldRun {
 		i = rejectedWouldRun
 	}
-	section, kind := &r[i], changeKind{change.Entry.Tool, change.Reason, change.Was}
+	section, kind := &r[i], changeKind{change.Entry.Tool, change.Reason.String(), change.Was}
 	if section.total++; section.total == 1 {
 		section.counts, section.shown = map[changeKind]int{}, map[changeKind][]audit.Entry{}
 	}
@@ -136,7 +136,7 @@ func (r *replayReport) add(change audit.Change) {
 }
 
 func (r *replayReport) write(out io.Writer, calls int, zone *time.Location) {
-	was := map[audit.Outcome]string{audit.Run: "ran with no card", audit.Ask: "got a card", audit.Refuse: "met a refusal"}
+	was := map[policy.Outcome]string{policy.Run: "ran with no card", policy.Ask: "got a card", policy.Refuse: "met a refusal"}
 	changed := 0
 	for i, section := range r {
 		if section.total == 0 {
@@ -174,7 +174,7 @@ func describeCall(e audit.Entry, zone *time.Location) string {
 		text += " (" + e.DecidedBy + ")"
 	}
 	if e.Args != nil {
-		text += ": " + chat.Abridge(e.Args.JSON(), 120)
+		text += ": " + rich.Abridge(e.Args.JSON(), 120)
 	}
 	return text
 }

@@ -98,7 +98,7 @@ func (c importCommand) Run() error {
 
 	const news = "grants were dropped, and calls that were approved or running end as unknown"
 	log := keyedLog(store.New(backend), env, nil)
-	items := approvals.Distrust(backup.Read(os.Stdin))
+	items := approvals.SanitizeBackup(backup.Read(os.Stdin))
 	switch err := backend.Restore(ctx, log.WithImported(items, news, c.AnyKey)); {
 	case errors.Is(err, store.ErrUnknown):
 		return fmt.Errorf("%w; import again, which is refused as not empty if this one went through", err)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
@@ -15,28 +17,28 @@ import (
 const runPoll = 3 * time.Second
 
 // agentTool is ask_agent, unless there is no model or a server has a tool of that name.
-func (g *Gateway) agentTool(session approvals.Session) (tool approvals.Tool, own bool) {
-	tool, _ = g.gate.Find(session, approvals.AskAgent)
+func (g *Gateway) agentTool(session calls.Session) (tool tools.Tool, own bool) {
+	tool, _ = g.gate.Servers.Known().FindFor(session.Client, tools.AskAgent)
 	return tool, tool.Server == session.Client && g.runs.Available()
 }
 
 // askAgent has the gate decide the task, and waits for the run that this begins.
-func (g *Gateway) askAgent(ctx context.Context, r *request, visit approvals.Visit) json.RawMessage {
-	visit.Runner = approvals.ByCaller
-	visit.Begin = func(tx *store.Tx, call approvals.Call) (string, error) {
+func (g *Gateway) askAgent(ctx context.Context, r *request, asked approvals.ClientRequest) json.RawMessage {
+	asked.Runner = calls.ByCaller
+	asked.Begin = func(tx *store.Tx, call calls.Call) (string, error) {
 		task, _ := call.Args.Get("task")
 		run, err := g.runs.Start(tx, RunRequest{
-			Client: r.caller, Key: "call:" + call.ID, Prompt: task.Text, Untrusted: g.gate.UntrustedIn(tx, call.Session),
+			Client: r.caller, Key: "call:" + call.ID, Prompt: task.Text, Untrusted: approvals.UntrustedIn(tx, call.Session),
 		})
 		return run.ID, err
 	}
 	for {
-		visit.Patience = time.Until(r.leaveBy)
-		call, _, err := g.gate.Attend(ctx, visit)
+		asked.MaxWait = time.Until(r.leaveBy)
+		call, _, err := g.gate.CallAndWait(ctx, asked)
 		if err != nil || call.Run == "" {
 			return textResult(g.explain(r, call, err), true)
 		}
-		run, stale, err := g.awaitRun(ctx, r, call, visit.Progress)
+		run, stale, err := g.awaitRun(ctx, r, call, asked.Progress)
 		switch {
 		case err != nil:
 			return textResult(fmt.Sprintf("Run %s could not be followed: %s. %s", call.Run, g.storeFault(r, err), rejoinRun), true)
@@ -54,7 +56,7 @@ func (g *Gateway) askAgent(ctx context.Context, r *request, visit approvals.Visi
 const rejoinRun = "Make the very same call again to go on waiting: that joins this run, and starts no other."
 
 // awaitRun delivers a run once it has ended. One that ended long before this request is stale: the task is new.
-func (g *Gateway) awaitRun(ctx context.Context, r *request, call approvals.Call, progress func(string)) (run Run, stale bool, err error) {
+func (g *Gateway) awaitRun(ctx context.Context, r *request, call calls.Call, progress func(string)) (run Run, stale bool, err error) {
 	ended, stop := g.runs.Listen(call.Run)
 	defer stop()
 	patience, cancel := context.WithDeadline(ctx, r.leaveBy)
@@ -65,9 +67,9 @@ func (g *Gateway) awaitRun(ctx context.Context, r *request, call approvals.Call,
 			run, found = g.runs.Find(tx, r.from.client, call.Run)
 			stale = !found || !run.Ended.IsZero() && tx.Now().Sub(run.Ended) > call.Terms.Timeout+g.patience
 			if stale {
-				g.gate.Delivered(tx, call, "")
+				approvals.Delivered(tx, call, "")
 			} else if !run.Ended.IsZero() {
-				g.gate.Delivered(tx, call, run.Untrusted)
+				approvals.Delivered(tx, call, run.Untrusted)
 			}
 			return nil
 		})

@@ -14,6 +14,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/mcp/gateway/bridge"
 )
 
@@ -58,7 +59,7 @@ func TestBridgeHoldsManyWaitingCalls(t *testing.T) {
 			t.Parallel()
 			r := newTeam(t, usualRules).start(0)
 			c := bridged(t, r.URL+"/mcp/", revision)
-			answers, cards := map[string]chan string{}, []approvals.Call{}
+			answers, cards := map[string]chan string{}, []calls.Call{}
 			for n := range approvals.MaxClientWaiting {
 				answer := make(chan string, 1)
 				answers[fmt.Sprintf(`{"n":%d}`, n)] = answer

@@ -13,6 +13,8 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/tools"
 )
 
 const reasonArgument = "_reason"
@@ -34,15 +36,15 @@ func (g *Gateway) callTool(r *request, out *reply, m *message) response {
 	defer news.stop()
 
 	tool, ownAgent := g.findTool(ctx, r.caller.Session, m.Params.Name)
-	visit := g.visit(r, approvals.ByGateway, tool.Name)
-	visit.Args, visit.Reason = takeReason(tool, arguments)
-	visit.Reason = cmp.Or(visit.Reason, m.Params.Meta.Reason)
-	visit.Progress = func(text string) { news.report(g.redactor.Text(text)) }
+	asked := g.asked(r, calls.ByGateway, tool.Name)
+	asked.Args, asked.Reason = takeReason(tool, arguments)
+	asked.Reason = cmp.Or(asked.Reason, m.Params.Meta.Reason)
+	asked.Progress = func(text string) { news.report(g.redactor.Text(text)) }
 	if ownAgent {
-		return m.answer(g.askAgent(ctx, r, visit))
+		return m.answer(g.askAgent(ctx, r, asked))
 	}
 
-	call, result, err := g.gate.Attend(ctx, visit)
+	call, result, err := g.gate.CallAndWait(ctx, asked)
 	// A result that asks for more input would make the client send the call again.
 	unfinished := result.IsError && parseObject(result.Raw).text("resultType") == string(mcp.ResultTypeInputRequired)
 	if unfinished || !bytes.HasPrefix(result.Raw, []byte("{")) {
@@ -57,7 +59,7 @@ func (g *Gateway) callTool(r *request, out *reply, m *message) response {
 
 // withoutOwnSecrets masks only the secrets that nodbot holds, with which a client could get around it.
 // A client also writes in ways that nodbot never sees, so any other mask could end up in a file.
-func (g *Gateway) withoutOwnSecrets(result approvals.Result) json.RawMessage {
+func (g *Gateway) withoutOwnSecrets(result tools.Result) json.RawMessage {
 	masked := g.redactor.Configured(string(result.Raw))
 	if masked != string(result.Raw) && !json.Valid([]byte(masked)) { // the secret stood in a number
 		return textResult(g.redactor.Configured(result.Text()), result.IsError)
@@ -65,40 +67,40 @@ func (g *Gateway) withoutOwnSecrets(result approvals.Result) json.RawMessage {
 	return json.RawMessage(masked)
 }
 
-func (g *Gateway) visit(r *request, runner approvals.Runner, tool string) approvals.Visit {
-	return approvals.Visit{
-		Request:  approvals.Request{Session: r.caller.Session, Requester: r.caller.Actor, Runner: runner, Tool: tool},
-		Patience: time.Until(r.leaveBy), Hurry: g.draining,
+func (g *Gateway) asked(r *request, runner calls.Runner, tool string) approvals.ClientRequest {
+	return approvals.ClientRequest{
+		Request: calls.Request{Session: r.caller.Session, Requester: r.caller.Actor, Runner: runner, Tool: tool},
+		MaxWait: time.Until(r.leaveBy), Draining: g.draining,
 	}
 }
 
 // findTool takes an alias or a real name. A name that is neither goes to the gate as it is, to be refused and logged.
-func (g *Gateway) findTool(ctx context.Context, session approvals.Session, name string) (tool approvals.Tool, ownAgent bool) {
-	tool, found := lookUp(g.gate.Known(), name)
+func (g *Gateway) findTool(ctx context.Context, session calls.Session, name string) (tool tools.Tool, ownAgent bool) {
+	tool, found := lookUp(g.gate.Servers.Known(), name)
 	if found {
 		return tool, false
 	}
 	if tool, own := g.agentTool(session); own && name == tool.Name {
 		return tool, true
 	}
-	if tool, found = lookUp(g.gate.Catalog(ctx), name); found {
+	if tool, found = lookUp(g.gate.Servers.Catalog(ctx), name); found {
 		return tool, false
 	}
-	return approvals.Tool{Name: name}, false
+	return tools.Tool{Name: name}, false
 }
 
-func lookUp(catalog approvals.Catalog, name string) (approvals.Tool, bool) {
+func lookUp(catalog tools.Catalog, name string) (tools.Tool, bool) {
 	if tool, found := catalog.Find(name); found {
 		return tool, true
 	}
-	if i := slices.IndexFunc(catalog.Tools, func(t approvals.Tool) bool { return t.Alias == name }); i >= 0 {
+	if i := slices.IndexFunc(catalog.Tools, func(t tools.Tool) bool { return t.Alias == name }); i >= 0 {
 		return catalog.Tools[i], true
 	}
-	return approvals.Tool{}, false
+	return tools.Tool{}, false
 }
 
 // takeReason splits off the reason, unless the tool has a use for that name.
-func takeReason(tool approvals.Tool, arguments args.Value) (args.Value, string) {
+func takeReason(tool tools.Tool, arguments args.Value) (args.Value, string) {
 	reason, given := arguments.Get(reasonArgument)
 	if !given || bytes.Contains(tool.InputSchema, []byte(`"`+reasonArgument+`"`)) {
 		return arguments, ""

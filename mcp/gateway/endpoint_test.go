@@ -12,7 +12,8 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/mcp/mcptest"
 	"nodbot/store"
@@ -144,8 +145,8 @@ func TestMessages(t *testing.T) {
 func TestListChanged(t *testing.T) {
 	t.Parallel()
 	setLevel := func(r *replica, level policy.Level) {
-		r.lead(func(tx *store.Tx, by approvals.Caller) error {
-			return second(r.gate.SetLevel(tx, by, approvals.LevelChange{Tools: []string{"db_hidden"}, Level: level, Where: policy.FromChat}))
+		r.lead(func(tx *store.Tx, by calls.Caller) error {
+			return second(r.gate.Permissions.SetLevel(tx, by, permissions.LevelChange{Tools: []string{"db_hidden"}, Level: level, Where: policy.FromChat}))
 		})
 	}
 	for name, change := range map[string]func(here, there *replica, changed func(want string)){
@@ -156,19 +157,19 @@ func TestListChanged(t *testing.T) {
 			changed("!db_hidden")
 		},
 		"a grant that is used up": func(_, there *replica, changed func(string)) {
-			there.allow(approvals.Allowance{Tool: "db_hidden"})
+			there.allow(permissions.GrantRequest{Tool: "db_hidden"})
 			changed("db_hidden")
 			there.call(ciToken, "db_hidden", `{}`).answer()
 			changed("!db_hidden")
 		},
 		"a reload": func(here, _ *replica, changed func(string)) {
 			here.rules = `[{match: db_hidden, level: manual}]`
-			must(here.t, here.gate.Adopt(context.Background(), here.config().Policy, "lead"))
+			must(here.t, here.gate.SetPolicy(context.Background(), here.config().Policy, "lead"))
 			changed("db_hidden")
 		},
 		"a server's new tool": func(here, _ *replica, changed func(string)) {
 			here.server.SetTools(mcptest.Tool{Name: "read_more"})
-			must(here.t, here.gate.Reconnect(context.Background(), "db"))
+			must(here.t, here.gate.Servers.Reconnect(context.Background(), "db"))
 			changed("db_read_more")
 		},
 	} {
@@ -176,7 +177,7 @@ func TestListChanged(t *testing.T) {
 			t.Parallel()
 			tm := newTeam(t, `[{match: "db_read*", level: auto}]`).onRedis()
 			here, there := tm.start(0), tm.start(0)
-			there.gate.Catalog(t.Context())
+			there.gate.Servers.Catalog(t.Context())
 			old := here.send(http.MethodGet, "/mcp", ciToken, "")
 			equal(t, old.status(), http.StatusOK)
 			recent := here.post(ciToken, rpc("subscriptions/listen", `{"notifications":{"toolsListChanged":true},`+modernMeta+`}`), modern("subscriptions/listen")...)
@@ -193,9 +194,9 @@ func TestListChanged(t *testing.T) {
 func TestAGrantThatRunsOutChangesTheList(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, usualRules).start(0)
-	r.gate.Catalog(t.Context())
+	r.gate.Servers.Catalog(t.Context())
 	ends := time.Now().Add(2 * time.Second)
-	r.allow(approvals.Allowance{Tool: "db_hidden", For: 2 * time.Second})
+	r.allow(permissions.GrantRequest{Tool: "db_hidden", For: 2 * time.Second})
 	stream := r.send(http.MethodGet, "/mcp", ciToken, "")
 	// On a machine so slow that the grant has ended by now, there is no change left to tell of.
 	if stream.status(); time.Now().Before(ends) {

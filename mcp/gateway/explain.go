@@ -7,58 +7,61 @@ import (
 	"time"
 
 	"nodbot/approvals"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/budget"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 )
 
 const comeBack = "Make the very same call again, with the arguments that you sent, to go on waiting: that joins this call, so there is one card and it runs only once."
 
 // explain tells a client's model what became of a call that has no result, and what to do next.
-func (g *Gateway) explain(r *request, call approvals.Call, err error) string {
+func (g *Gateway) explain(r *request, call calls.Call, err error) string {
 	switch {
-	case errors.Is(err, approvals.ErrTooFast):
+	case errors.Is(err, budget.ErrTooFast):
 		return "Refused: this client is over its rate of calls. Wait, then try again."
 	case isRefusal(err):
 		return "Refused: " + err.Error()
 	case err != nil && call.Card != nil:
 		return fmt.Sprintf("Call %s could not be followed: %s. %s", call.ID, g.storeFault(r, err), comeBack)
-	case err != nil && call.State == approvals.Running:
+	case err != nil && call.State == calls.Running:
 		return fmt.Sprintf("The outcome of call %s is unknown: %s. Check whether it took effect before you try again.", call.ID, g.storeFault(r, err))
 	case err != nil:
 		return "The call was not made: " + g.storeFault(r, err) + "."
 	}
 
-	what, cause := fmt.Sprintf("%s (call %s)", call.Tool, call.ID), strings.TrimSuffix(g.redactor.Text(call.Detail), ".")
+	what, cause := fmt.Sprintf("%s (call %s)", call.Tool, call.ID), strings.TrimSuffix(g.redactor.Text(call.Detail.String()), ".")
 	deciders := strings.Join(call.DecidedBy, " and ")
 	switch call.State {
-	case approvals.Pending:
+	case calls.Pending:
 		return fmt.Sprintf("%s is still waiting for approval in the chat, for up to %s more. It has not run. %s", what, g.timeLeft(call), comeBack)
-	case approvals.Approved, approvals.Running:
+	case calls.Approved, calls.Running:
 		if call.Card == nil {
 			return what + " was allowed, but has not started and will not. Try again."
 		}
 		return fmt.Sprintf("%s was approved, and nodbot is still waiting for its result. %s", what, comeBack)
-	case approvals.Blocked:
+	case calls.Blocked:
 		if server, problem := g.serverAtFault(r, call); problem != "" {
 			return fmt.Sprintf("%s did not run, because it is not on offer now. Server %s: %s.", what, server, g.redactor.Text(problem))
 		}
 		return fmt.Sprintf("%s was refused by nodbot's policy: %s.", what, cause)
-	case approvals.Rejected:
+	case calls.Rejected:
 		if cause == "" {
 			return fmt.Sprintf("%s was rejected by %s, and did not run. Do not repeat it or work around it.", what, deciders)
 		}
 		return fmt.Sprintf("%s was rejected by %s, and did not run. Their note: %s", what, deciders, call.Detail)
-	case approvals.Expired:
+	case calls.Expired:
 		return fmt.Sprintf("%s expired, and did not run: %s.", what, cause)
-	case approvals.Cancelled:
+	case calls.Cancelled:
 		return fmt.Sprintf("%s was cancelled, and did not run: %s.", what, cause)
-	case approvals.Unknown:
+	case calls.Unknown:
 		return fmt.Sprintf("The outcome of %s is unknown: %s. Check whether it took effect before you try again.", what, cause)
-	case approvals.Released:
+	case calls.Released:
 		if deciders == "" {
 			return fmt.Sprintf("%s was allowed by nodbot's policy: %s.", what, call.Terms.Reason)
 		}
 		return fmt.Sprintf("%s was approved by %s.", what, deciders)
-	case approvals.Succeeded:
+	case calls.Succeeded:
 		return what + " succeeded, but its result is no longer kept."
 	default:
 		return fmt.Sprintf("%s failed: %s.", what, cause)
@@ -66,11 +69,11 @@ func (g *Gateway) explain(r *request, call approvals.Call, err error) string {
 }
 
 // serverAtFault says why a tool that the gate did not know may be missing. A guest is not told of the team's systems.
-func (g *Gateway) serverAtFault(r *request, call approvals.Call) (server, problem string) {
-	if call.Server != "" || !g.gate.Has(r.caller.Actor, approvals.UseCommands) {
+func (g *Gateway) serverAtFault(r *request, call calls.Call) (server, problem string) {
+	if call.Server != "" || !g.gate.People.Has(r.caller.Actor, people.UseCommands) {
 		return "", ""
 	}
-	for name, why := range g.gate.Known().Problems {
+	for name, why := range g.gate.Servers.Known().Problems {
 		if strings.HasPrefix(call.Tool, name+"_") && len(name) > len(server) {
 			server, problem = name, strings.TrimSuffix(why, ".")
 		}
@@ -83,12 +86,12 @@ func isRefusal(err error) bool {
 	return refused
 }
 
-func (g *Gateway) timeLeft(call approvals.Call) string {
-	return policy.SpellDuration(max(call.Deadline.Sub(g.store.Now()).Round(time.Second), time.Second))
+func (g *Gateway) timeLeft(call calls.Call) string {
+	return msg.Duration(max(call.Deadline.Sub(g.store.Now()).Round(time.Second), time.Second)).String()
 }
 
 // editNote says that people changed the call, if they did.
-func (g *Gateway) editNote(call approvals.Call) string {
+func (g *Gateway) editNote(call calls.Call) string {
 	if len(call.Editors) == 0 {
 		return ""
 	}

@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/mcp/gateway/internal/remote"
 )
@@ -49,7 +49,7 @@ type credential struct {
 type request struct {
 	*http.Request
 	from   *credential
-	caller approvals.Caller
+	caller calls.Caller
 	body   []byte
 	// leaveBy is when the request stops waiting for people.
 	leaveBy time.Time
@@ -137,9 +137,9 @@ func (g *Gateway) admit(w http.ResponseWriter, r *http.Request, from *credential
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(from.valid, cancel)()
-	next(w, &request{Request: r.WithContext(ctx), from: from, body: body, leaveBy: leaveBy, caller: approvals.Caller{
+	next(w, &request{Request: r.WithContext(ctx), from: from, body: body, leaveBy: leaveBy, caller: calls.Caller{
 		Actor:   policy.Actor{Name: policy.ClientPrefix + from.client, Role: client.Role},
-		Session: approvals.Session{Chat: client.Chat, Client: from.client},
+		Session: calls.Session{Chat: client.Chat, Client: from.client},
 	}})
 }
 

@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"strings"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
 	"nodbot/mcp/gateway/internal/remote"
 )
 
@@ -59,13 +59,13 @@ func (g *Gateway) decideHook(w http.ResponseWriter, r *request, q remote.Questio
 			return
 		}
 	}
-	visit := g.visit(r, approvals.ByCaller, r.from.client+"_"+q.Tool)
-	visit.Args, visit.Reason = arguments, q.Reason
-	visit.Folder, visit.Project, visit.Links = q.Cwd, q.Project, q.Links
+	asked := g.asked(r, calls.ByCaller, r.from.client+"_"+q.Tool)
+	asked.Args, asked.Reason = arguments, q.Reason
+	asked.Folder, asked.Project, asked.Links = q.Cwd, q.Project, q.Links
 	if q.Brief {
-		visit.Patience = 0
+		asked.MaxWait = 0
 	}
-	call, _, err := g.gate.Attend(r.Context(), visit)
+	call, _, err := g.gate.CallAndWait(r.Context(), asked)
 
 	answer := remote.Answer{Decision: remote.Deny, Reason: g.explain(r, call, err), Call: call.ID}
 	switch {
@@ -73,7 +73,7 @@ func (g *Gateway) decideHook(w http.ResponseWriter, r *request, q remote.Questio
 		refuse(w, http.StatusInternalServerError, answer.Reason)
 		return
 	case err != nil:
-	case call.State == approvals.Released:
+	case call.State == calls.Released:
 		answer.Decision = remote.Allow
 	case call.State.Open():
 		answer.Decision = remote.Wait

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/msg"
 	"nodbot/mcp/gateway/hook"
 )
 
@@ -105,7 +106,7 @@ func TestHookOnFiles(t *testing.T) {
 		})
 	}
 	r.runHook(hook.Options{Project: project}, project, "Write", `{"file_path":"src/out/a.go","content":"x"}`)
-	holds(t, strings.Join(r.card().Card.Warnings, " "), "out is a link to /", "/outside.", "!linked is")
+	holds(t, msg.Join(r.card().Card.Warnings...).String(), "out is a link to /", "/outside.", "!linked is")
 }
 
 func (r *replica) question(cwd string) string {

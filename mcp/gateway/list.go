@@ -11,7 +11,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
@@ -26,8 +27,8 @@ const (
 )
 
 // offer is the tools that the client may use now.
-func (g *Gateway) offer(tx *store.Tx, client approvals.Caller) []approvals.Tool {
-	tools, _ := g.gate.Offer(tx, client.Session, client.Actor, "")
+func (g *Gateway) offer(tx *store.Tx, client calls.Caller) []tools.Tool {
+	tools, _ := g.gate.Offer(tx, client, "")
 	if tool, own := g.agentTool(client.Session); own && g.gate.Explain(tx, client, tool, nil).Usable() {
 		tools = append(tools, tool)
 	}
@@ -35,8 +36,8 @@ func (g *Gateway) offer(tx *store.Tx, client approvals.Caller) []approvals.Tool 
 }
 
 func (g *Gateway) listTools(r *request, m *message) response {
-	g.gate.Catalog(r.Context())
-	var tools []approvals.Tool
+	g.gate.Servers.Catalog(r.Context())
+	var tools []tools.Tool
 	// An update, since a definition is pinned when it is first seen.
 	err := g.store.Update(r.Context(), func(tx *store.Tx) error {
 		tools = g.offer(tx, r.caller)
@@ -119,8 +120,8 @@ type offerCache struct {
 }
 
 func (g *Gateway) lookAtOffer(r *request, maxAge time.Duration) ([sha256.Size]byte, error) {
-	if !g.gate.Known().Complete {
-		g.gate.Catalog(r.Context())
+	if !g.gate.Servers.Known().Complete {
+		g.gate.Servers.Catalog(r.Context())
 	}
 	cache := &r.from.offer
 	cache.mu.Lock()

@@ -17,6 +17,9 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/redact"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/mcp"
@@ -41,7 +44,7 @@ type team struct {
 	t      testing.TB
 	server *mcptest.Server
 	open   func() store.Backend
-	cards  chan approvals.Call
+	cards  chan calls.Call
 	runs   *agent
 	rules  string
 	rate   string
@@ -52,7 +55,7 @@ func newTeam(t testing.TB, rules string, tools ...mcptest.Tool) *team {
 		tools = []mcptest.Tool{{Name: "read", ReadOnly: true}, {Name: "write"}, {Name: "hidden"}}
 	}
 	return &team{
-		t: t, server: mcptest.New(t, tools...), rules: rules, rate: "none", cards: make(chan approvals.Call, 1000), runs: &agent{started: make(chan storedRun, 100)},
+		t: t, server: mcptest.New(t, tools...), rules: rules, rate: "none", cards: make(chan calls.Call, 1000), runs: &agent{started: make(chan storedRun, 100)},
 		open: sync.OnceValue(func() store.Backend { return storetest.Bolt(t) }),
 	}
 }
@@ -144,18 +147,21 @@ func (tm *team) start(patience time.Duration) *replica {
 	return r
 }
 
-type onlooker struct{ cards chan approvals.Call }
+type onlooker struct{ cards chan calls.Call }
 
-func (o onlooker) CallChanged(tx *store.Tx, call approvals.Call) {
-	if call.State == approvals.Pending && len(call.Votes) == 0 {
+func (o onlooker) CallChanged(tx *store.Tx, call calls.Call) {
+	if call.State == calls.Pending && len(call.Votes) == 0 {
 		tx.AfterCommit(func() { o.cards <- call })
 	}
 }
-func (onlooker) TurnSettled(*store.Tx, approvals.Session, string) {}
-func (onlooker) Remind(*store.Tx, approvals.Call)                 {}
-func (onlooker) Announce(*store.Tx, approvals.Session, string)    {}
+func (onlooker) TurnSettled(*store.Tx, calls.Session, string)   {}
+func (onlooker) Remind(*store.Tx, calls.Call)                   {}
+func (onlooker) Announce(*store.Tx, calls.Session, msg.Message) {}
 
-func (tm *team) card() approvals.Call {
+func (onlooker) Unposted(*store.Tx, string) bool          { return false }
+func (onlooker) Members(context.Context, string) []string { return nil }
+
+func (tm *team) card() calls.Call {
 	tm.t.Helper()
 	return receive(tm.t, tm.cards)
 }
@@ -169,25 +175,25 @@ func (tm *team) expect(cards, runs int) {
 }
 
 // lead acts in the chat, on ci's session.
-func (r *replica) lead(act func(*store.Tx, approvals.Caller) error) {
+func (r *replica) lead(act func(*store.Tx, calls.Caller) error) {
 	r.t.Helper()
-	by := approvals.Caller{Actor: r.gate.Policy().Identify("slack:U0LEAD", ""), Session: approvals.Session{Chat: teamChat, Client: "ci"}}
+	by := calls.Caller{Actor: r.gate.Policy().Identify("slack:U0LEAD", ""), Session: calls.Session{Chat: teamChat, Client: "ci"}}
 	must(r.t, r.store.Update(context.Background(), func(tx *store.Tx) error { return act(tx, by) }))
 }
 
 func (r *replica) approve(id string) {
 	r.t.Helper()
-	r.lead(func(tx *store.Tx, by approvals.Caller) error { return second(r.gate.Approve(tx, by, id)) })
+	r.lead(func(tx *store.Tx, by calls.Caller) error { return second(r.gate.Approve(tx, by, id)) })
 }
 
 func (r *replica) reject(id, note string) {
 	r.t.Helper()
-	r.lead(func(tx *store.Tx, by approvals.Caller) error { return second(r.gate.Reject(tx, by, id, note)) })
+	r.lead(func(tx *store.Tx, by calls.Caller) error { return second(r.gate.Reject(tx, by, id, note)) })
 }
 
-func (r *replica) allow(a approvals.Allowance) {
+func (r *replica) allow(a permissions.GrantRequest) {
 	r.t.Helper()
-	r.lead(func(tx *store.Tx, by approvals.Caller) error { return second(r.gate.Allow(tx, by, a)) })
+	r.lead(func(tx *store.Tx, by calls.Caller) error { return second(r.gate.Grant(tx, by, a)) })
 }
 
 func second[T any](_ T, err error) error { return err }

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/store"
 )
 
@@ -30,7 +30,7 @@ var (
 
 // RunRequest asks for a turn under the client's role, in a thread of its own in the client's chat.
 type RunRequest struct {
-	Client approvals.Caller
+	Client calls.Caller
 	Key    string
 	// Digest is equal for requests that may share a key.
 	Digest string
@@ -74,7 +74,7 @@ func (g *Gateway) startRun(w http.ResponseWriter, r *request) {
 	var run Run
 	var tooFast, refused error
 	err = g.store.Update(r.Context(), func(tx *store.Tx) error {
-		if tooFast = g.gate.Admit(tx, r.caller); tooFast == nil {
+		if tooFast = g.gate.Budget.CheckRate(tx, r.caller); tooFast == nil {
 			run, refused = g.runs.Start(tx, asked)
 		}
 		return nil

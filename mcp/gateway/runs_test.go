@@ -226,7 +226,7 @@ func TestUntrustedTextCrossesAskAgentBothWays(t *testing.T) {
 	e.answer()
 
 	r.call(ciToken, "db_note", `{}`)
-	holds(t, r.card().Terms.Reason, "untrusted text, from wiki_query")
+	holds(t, r.card().Terms.Reason.String(), "untrusted text, from wiki_query")
 	r.call(ciToken, "ask_agent", task)
 	equal(t, receive(t, r.runs.started).Asked.Untrusted, "wiki_query")
 }

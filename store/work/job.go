@@ -19,10 +19,10 @@ var (
 )
 
 const (
-	renewEvery   = leaseTime / 3
-	retryEvery   = 250 * time.Millisecond
-	maxRetryWait = time.Minute
-	admitTime    = time.Minute
+	renewEvery       = leaseTime / 3
+	retryEvery       = 250 * time.Millisecond
+	maxRetryWait     = time.Minute
+	withoutLeaseTime = time.Minute
 )
 
 // Handler does a task. Returning nil completes it. After an error it runs
@@ -86,9 +86,9 @@ func (j *Job) Finish(fn func(*store.Tx) error) error {
 // The commit may then enqueue it afresh.
 func (j *Job) Complete(tx *store.Tx) { j.release(tx, time.Time{}, task{}) }
 
-// Insist is Finish, tried again through store faults for as long as the lease
+// FinishWithRetry is Finish, tried again through store faults for as long as the lease
 // lasts. It is for recording what cannot be done a second time.
-func (j *Job) Insist(fn func(*store.Tx) error) error {
+func (j *Job) FinishWithRetry(fn func(*store.Tx) error) error {
 	for deadline := time.Now().Add(leaseTime); ; time.Sleep(retryEvery) {
 		err := j.Finish(fn)
 		if err == nil || errors.Is(err, ErrLeaseLost) || time.Now().After(deadline) {
@@ -97,11 +97,11 @@ func (j *Job) Insist(fn func(*store.Tx) error) error {
 	}
 }
 
-// Admit commits with no lease, and tries for a minute through store faults. It is for
+// UpdateWithoutLease commits with no lease, and tries for a minute through store faults. It is for
 // a holder that has lost its lease to say what it did outside the store, and for nothing
 // else. fn may be applied twice.
-func (j *Job) Admit(fn func(*store.Tx) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), admitTime)
+func (j *Job) UpdateWithoutLease(fn func(*store.Tx) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), withoutLeaseTime)
 	defer cancel()
 	for ; ; time.Sleep(retryEvery) {
 		if err := j.worker.store.Update(ctx, fn); err == nil || ctx.Err() != nil {

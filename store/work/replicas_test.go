@@ -146,7 +146,7 @@ func TestAlone(t *testing.T) {
 		ctx, leave := context.WithCancel(t.Context())
 		r := start(t, b, 0, nil)
 		go func() {
-			ended <- r.Alone(ctx, "poller", func(ctx context.Context) error {
+			ended <- r.RunExclusive(ctx, "poller", func(ctx context.Context) error {
 				holders.Add(1)
 				defer holders.Add(-1)
 				seated <- leave

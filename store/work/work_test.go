@@ -174,18 +174,18 @@ func TestARestartNeedNotWaitForLeases(t *testing.T) {
 
 func TestSweep(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const shelf, old = work.Shelf("things"), 250
+		const index, old = work.ExpiryIndex("things"), 250
 		r := start(t, storetest.Bolt(t), 0, nil)
 		r.update(func(tx *store.Tx) {
 			for i := range old {
-				shelf.Put(tx, fmt.Sprint("old/", i), tx.Now().Add(-2*time.Hour))
+				index.Put(tx, fmt.Sprint("old/", i), tx.Now().Add(-2*time.Hour))
 			}
-			shelf.Put(tx, "new", tx.Now())
+			index.Put(tx, "new", tx.Now())
 		})
 		sweep := func() (ids []string) {
-			err := shelf.Sweep(t.Context(), r.store, time.Hour, func(tx *store.Tx, id string) {
+			err := index.Sweep(t.Context(), r.store, time.Hour, func(tx *store.Tx, id string) {
 				if ids = append(ids, id); id == "old/0" {
-					shelf.Put(tx, id, tx.Now())
+					index.Put(tx, id, tx.Now())
 				}
 			})
 			if err != nil {

@@ -121,7 +121,7 @@ func covers(c match.Conditions, e audit.Entry) bool {
 			return false
 		}
 	}
-	return c.Outside(match.Call{Args: *e.Args}) == ""
+	return c.Outside(match.Call{Args: *e.Args}).IsZero()
 }
 
 // pastable reports whether text means the same after going through a chat and into

@@ -1,12 +1,12 @@
 package match
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 )
 
 // Conditions maps an argument's name to its test. "a.b" is b inside a, or inside
@@ -79,9 +79,9 @@ func remembered[T any](known *map[string]T, text string, read func(string) T) T 
 
 // Outside says why the arguments are not surely within c, or "" if they are or c is nil.
 // The reason names an argument and never its value.
-func (c Conditions) Outside(s Call) string {
+func (c Conditions) Outside(s Call) msg.Message {
 	if c == nil {
-		return ""
+		return none
 	}
 	names := slices.Sorted(maps.Keys(c))
 	listed := make([][]string, len(names))
@@ -89,7 +89,7 @@ func (c Conditions) Outside(s Call) string {
 		listed[i] = splitArgumentName(name)
 	}
 	if name, found := unlistedArgument(s.Args, nil, listed); found {
-		return fmt.Sprintf("the argument %.60q is not one that the rule lists", name)
+		return msg.ArgumentUnlisted.With(quoted(name))
 	}
 	for i, name := range names {
 		matcher, given, a := c[name], Any(), argument{&s, readName(name)}
@@ -98,11 +98,11 @@ func (c Conditions) Outside(s Call) string {
 		}
 		// What a server does without the argument is unknown, and often the widest thing.
 		if given.at(a, &s.Args, listed[i]) != Yes {
-			return fmt.Sprintf("the argument %q is missing, and the rule wants %s", name, matcher)
+			return msg.ArgumentMissing.With(quoted(name), matcher.String())
 		}
-		return fmt.Sprintf("the argument %q is outside %s", name, matcher)
+		return msg.ArgumentOutside.With(quoted(name), matcher.String())
 	}
-	return ""
+	return none
 }
 
 // String is the conditions in the config's syntax.

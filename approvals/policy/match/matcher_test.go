@@ -165,7 +165,7 @@ func TestConditionsOnStructure(t *testing.T) {
 				t.Errorf("Hold = %d, want %d", got, tt.hold)
 			}
 			got := tt.conditions.Outside(s)
-			if !strings.Contains(got, tt.outside) || (got == "") != (tt.outside == "") || strings.Contains(got, "hidden") {
+			if !strings.Contains(got.String(), tt.outside) || (got.IsZero()) != (tt.outside == "") || strings.Contains(got.String(), "hidden") {
 				t.Errorf("Outside = %q, want %q", got, tt.outside)
 			}
 		})
@@ -183,14 +183,14 @@ func TestPathsAreHeldToRootsAndExcludes(t *testing.T) {
 		"cannot be followed": {`{"path":"loop"}`, `{"path":"~root"}`},
 	} {
 		for _, call := range calls {
-			if got := subjectIn(server, call).OutsideRoots(); !strings.Contains(got, want) || (got == "") != (want == "") {
+			if got := subjectIn(server, call).OutsideRoots(); !strings.Contains(got.String(), want) || (got.IsZero()) != (want == "") {
 				t.Errorf("%s: got %q, want %q", call, got, want)
 			}
 		}
 	}
 	move := subjectIn(server, `{"source":"conf","destination":"docs/conf"}`)
 	move.LocalName = "move_file"
-	if got := move.OutsideRoots(); !strings.Contains(got, `holds what "conf/key" excludes`) {
+	if got := move.OutsideRoots(); !strings.Contains(got.String(), `holds what "conf/key" excludes`) {
 		t.Errorf("moving a parent: got %q", got)
 	}
 }

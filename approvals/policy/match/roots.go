@@ -4,16 +4,18 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 )
 
 // OutsideRoots says which argument holds a path outside the server's Roots or in its Exclude,
-// or "" if none does. A path that cannot be followed counts as outside. The reason never holds the path.
-func (s Call) OutsideRoots() string {
+// if one does. A path that cannot be followed counts as outside. The reason never holds the path.
+func (s Call) OutsideRoots() msg.Message {
 	if len(s.Server.Roots) == 0 && len(s.Server.Exclude) == 0 {
-		return ""
+		return none
 	}
 	f := pathLimits{Call: &s}
 	for _, root := range s.Server.Roots {
@@ -28,12 +30,17 @@ func (s Call) OutsideRoots() string {
 		f.excluded = append(f.excluded, s.pathGlob(pattern, bases))
 	}
 	for name, text := range s.paths(true) {
-		if why := f.check(name, text); why != "" {
+		if why := f.check(name, text); !why.IsZero() {
 			return why
 		}
 	}
-	return ""
+	return none
 }
+
+var none msg.Message
+
+// quoted is an argument's name, which a model may have chosen.
+func quoted(name string) string { return fmt.Sprintf("%.60q", name) }
 
 type pathLimits struct {
 	*Call
@@ -94,37 +101,37 @@ func (s *Call) eachPath(name *argumentName, v args.Value, places bool, yield fun
 	return true
 }
 
-func (f pathLimits) check(name, text string) string {
+func (f pathLimits) check(name, text string) msg.Message {
 	reading := f.readPath(text)
 	if !reading.ok {
-		return fmt.Sprintf("the path in %.60q cannot be followed, so it may be outside the server's roots or excluded", name)
+		return msg.PathNotFollowed.With(quoted(name))
 	}
 	for _, file := range reading.files {
 		if len(f.Server.Roots) > 0 && len(relativeTo(f.roots, file)) == 0 {
-			return fmt.Sprintf("the path in %.60q is outside the server's roots", name)
+			return msg.PathOutsideRoots.With(quoted(name))
 		}
 	}
-	holds := func(i int) string {
-		return fmt.Sprintf("the path in %.60q holds what %q excludes; name a folder that does not, or single files", name, f.Server.Exclude[i])
+	holds := func(i int) msg.Message {
+		return msg.PathHoldsExcluded.With(quoted(name), strconv.Quote(f.Server.Exclude[i]))
 	}
 	for _, file := range slices.Compact(slices.Concat(reading.files, reading.spelled)) {
 		if i := f.excludes(file); i >= 0 {
-			return fmt.Sprintf("the path in %.60q is excluded by %q", name, f.Server.Exclude[i])
+			return msg.PathExcluded.With(quoted(name), strconv.Quote(f.Server.Exclude[i]))
 		}
 		if i := slices.IndexFunc(f.excluded, func(glob pathGlob) bool { return f.takesAlongGlob(file, glob) }); i >= 0 {
 			return holds(i)
 		}
 	}
 	if !f.LooksInside() || !slices.ContainsFunc(f.excluded, func(glob pathGlob) bool { return glob.rest != "" && glob.rest != "**" }) {
-		return ""
+		return none
 	}
-	why := ""
+	why := none
 	whole := f.WalkInside([]string{text}, func(file string) bool { return f.excludes(file) >= 0 }, func(file string) bool {
 		why = holds(f.excludes(file))
 		return false
 	})
 	if !whole {
-		return fmt.Sprintf("the folder in %.60q holds over %d entries, too many to check for what is excluded; name a smaller one", name, maxWalkedEntries)
+		return msg.FolderTooLarge.With(quoted(name), maxWalkedEntries)
 	}
 	return why
 }

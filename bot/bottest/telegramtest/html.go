@@ -11,7 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -170,7 +170,7 @@ func liveWords(chars []rune) []wireEntity {
 			if char == '/' {
 				kind = "bot_command"
 			}
-			found = append(found, wireEntity{Type: kind, Offset: chat.Length(string(chars[:i])), Length: n})
+			found = append(found, wireEntity{Type: kind, Offset: rich.Length(string(chars[:i])), Length: n})
 		}
 	}
 	return found

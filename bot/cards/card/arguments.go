@@ -7,12 +7,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -31,8 +31,8 @@ type argument struct {
 }
 
 // argumentsOf puts the deciding arguments first, then the switches, so that filler cannot push them off the card.
-func (s Setting) argumentsOf(call approvals.Call) []argument {
-	if call.Kind != approvals.ToolCall {
+func (s Setting) argumentsOf(call calls.Call) []argument {
+	if call.Kind != calls.ToolCall {
 		return nil
 	}
 	masked, _ := s.Redactor.Args(call.Args)
@@ -55,9 +55,9 @@ func (s Setting) argumentsOf(call approvals.Call) []argument {
 }
 
 // listArguments shows those that the preview does not.
-func (d *drawing) listArguments() (text chat.Text) {
+func (d *drawing) listArguments() (text rich.Text) {
 	if len(d.arguments) == 0 && d.waiting {
-		text = chat.Sayf("No arguments.")
+		text = rich.Sayf("No arguments.")
 	}
 	left := max(2*mostArguments/(d.squeeze+1), 1)
 	if !d.waiting {
@@ -79,30 +79,30 @@ func (d *drawing) listArguments() (text chat.Text) {
 		}
 	}
 	if d.call.Folder != "" {
-		text = append(text, chat.Line(chat.Plain("In the folder "), chat.Code(d.inline(d.call.Folder, 100))))
+		text = append(text, rich.Line(rich.Plain("In the folder "), rich.Code(d.inline(d.call.Folder, 100))))
 	}
 	return text
 }
 
-func (d *drawing) argument(a argument) chat.Text {
+func (d *drawing) argument(a argument) rich.Text {
 	value, room, lines := spell(a.Value), 240, 6
 	switch {
 	case a.deciding && d.waiting:
 		room, lines = 700, 12
-	case !a.deciding && (!d.waiting || d.call.Card.Preview.Text != "" && !d.call.Card.Preview.Private):
+	case !a.deciding && (!d.waiting || !d.call.Card.Preview.Text.IsZero() && !d.call.Card.Preview.Private):
 		room, lines = 90, 3
 	}
 	// Every platform would trim a last line break, or show it as nothing.
 	value, broken := strings.CutSuffix(value, "\n")
 	shown := d.block(value, room, lines)
 	if broken {
-		shown += chat.LineBreakMark
+		shown += rich.LineBreakMark
 	}
 	label := d.argumentName(a.Name) + ":"
 	if !strings.Contains(value, "\n") && utf8.RuneCountInString(value) <= inlineLength {
-		return chat.Text{chat.Line(chat.Bold(label+" "), chat.Code(shown))}
+		return rich.Text{rich.Line(rich.Bold(label+" "), rich.Code(shown))}
 	}
-	return chat.Text{chat.Line(chat.Bold(label)), chat.Pre("", shown)}
+	return rich.Text{rich.Line(rich.Bold(label)), rich.Pre("", shown)}
 }
 
 // argumentName quotes a name that could pass for a label of the card's own, or for more than a name.
@@ -128,7 +128,7 @@ func spell(v args.Value) string {
 }
 
 // notes counts what the arguments and the preview do not show.
-func (d *drawing) notes() chat.Text {
+func (d *drawing) notes() rich.Text {
 	var notes []string
 	if d.omitted > 0 {
 		notes = append(notes, policy.Count(d.omitted, "more argument")+" not shown.")
@@ -145,5 +145,5 @@ func (d *drawing) notes() chat.Text {
 	if len(notes) == 0 {
 		return nil
 	}
-	return chat.Text{chat.Line(chat.Italic(strings.Join(notes, " ")))}
+	return rich.Text{rich.Line(rich.Italic(strings.Join(notes, " ")))}
 }

@@ -4,8 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -13,12 +14,12 @@ import (
 const MaxBatch = 20
 
 // DrawBatch returns the card that decides up to MaxBatch calls together. It stands below their own cards.
-func (s Setting) DrawBatch(id string, calls []approvals.Call) chat.Card {
+func (s Setting) DrawBatch(id string, members []calls.Call) chat.Card {
 	waiting, apart := 0, 0
-	var list chat.Text
-	for _, call := range calls {
+	var list rich.Text
+	for _, call := range members {
 		state := lookOf(call).words
-		if call.State == approvals.Pending {
+		if call.State == calls.Pending {
 			waiting++
 			state = string(call.Terms.Risk) + " risk"
 		}
@@ -33,12 +34,12 @@ func (s Setting) DrawBatch(id string, calls []approvals.Call) chat.Card {
 				name = append(name, d.glimpse(a.Value))
 			}
 		}
-		list = append(list, chat.Bullet(chat.Code(chat.Cut(strings.Join(name, " "), 110)), chat.Plainf(" %s (%s)", state, call.ID)))
+		list = append(list, rich.Bullet(rich.Code(rich.Cut(strings.Join(name, " "), 110)), rich.Plainf(" %s (%s)", state, call.ID)))
 	}
-	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(calls)), Sections: []chat.Section{{Body: list}}}
+	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(members)), Sections: []chat.Section{{Body: list}}}
 	if waiting > 0 {
 		card.Tone, card.Title = chat.Waiting, fmt.Sprintf("Decide the %s above together?", policy.Count(waiting, "call"))
-		card.Footer = chat.Sayf("These buttons cover exactly the calls listed here that still wait. Changes run in this order, and stop at the first that fails.")
+		card.Footer = rich.Sayf("These buttons cover exactly the calls listed here that still wait. Changes run in this order, and stop at the first that fails.")
 		card.Buttons = [][]chat.Button{verdicts(fmt.Sprintf("Approve all %d", waiting-apart), fmt.Sprintf("Reject all %d", waiting), ApproveAll, RejectAll, id)}
 		if apart == waiting {
 			card.Buttons[0] = card.Buttons[0][1:]
@@ -47,7 +48,7 @@ func (s Setting) DrawBatch(id string, calls []approvals.Call) chat.Card {
 	return card
 }
 
-func ownTapCause(call approvals.Call) string {
+func ownTapCause(call calls.Call) string {
 	switch {
 	case call.Restored:
 		return restoredNote

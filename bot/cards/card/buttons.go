@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/permissions"
 	"nodbot/bot/chat"
 )
 
@@ -27,9 +28,9 @@ const (
 	ApproveAll  Action = "approve-all"
 	RejectAll   Action = "reject-all"
 
-	MoreLikeThis   = Action(approvals.MoreLikeThis)
-	AWhileLikeThis = Action(approvals.AWhileLikeThis)
-	LowRiskAuto    = Action(approvals.LowRiskAuto)
+	MoreLikeThis   = Action(calls.MoreLikeThis)
+	AWhileLikeThis = Action(calls.AWhileLikeThis)
+	LowRiskAuto    = Action(calls.LowRiskAuto)
 )
 
 var actions = []Action{
@@ -68,11 +69,11 @@ func (d *drawing) buttons() (rows [][]chat.Button) {
 	if deciding {
 		rows = append(rows, verdicts("Approve", "Reject", Approve, Reject, call.ID))
 	}
-	for _, extra := range call.Extras() {
+	for _, extra := range call.GrantOffers() {
 		offer(&long, extraLabel(extra), Action(extra), deciding)
 	}
 	offer(&long, "Break glass", BreakGlass, deciding && call.Terms.Quorum.BreakGlass)
-	offer(&long, "Reject with note", RejectNote, deciding && call.Kind == approvals.ToolCall)
+	offer(&long, "Reject with note", RejectNote, deciding && call.Kind == calls.ToolCall)
 	offer(&long, "Let it ask again", LetAskAgain, call.TurnedOff)
 	offer(&long, "Ask again", AskAgain, call.MayAskAgain())
 	offer(&short, "Show all", ShowAll, d.incomplete)
@@ -84,11 +85,11 @@ func (d *drawing) buttons() (rows [][]chat.Button) {
 	return slices.AppendSeq(slices.AppendSeq(rows, slices.Chunk(long, 2)), slices.Chunk(short, 3))
 }
 
-func extraLabel(extra approvals.Extra) string {
-	span := policy.SpellDuration(approvals.DefaultPermissionTime)
-	return map[approvals.Extra]string{
-		approvals.MoreLikeThis:   fmt.Sprintf("Allow %d more like this", approvals.MoreUses),
-		approvals.AWhileLikeThis: "Allow for " + span,
-		approvals.LowRiskAuto:    "Auto low-risk for " + span,
+func extraLabel(extra calls.GrantOffer) string {
+	span := msg.Duration(permissions.DefaultTime).String()
+	return map[calls.GrantOffer]string{
+		calls.MoreLikeThis:   fmt.Sprintf("Allow %d more like this", calls.MoreUses),
+		calls.AWhileLikeThis: "Allow for " + span,
+		calls.LowRiskAuto:    "Auto low-risk for " + span,
 	}[extra]
 }

@@ -11,12 +11,12 @@ package card
 import (
 	"slices"
 	"strings"
-	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -24,8 +24,6 @@ import (
 type Setting struct {
 	Policy   *policy.Policy
 	Redactor *redact.Redactor
-	// Clock spells t for someone who reads it at now.
-	Clock func(t, now time.Time) string
 }
 
 // lastResort is the squeeze from which even deciding arguments give way.
@@ -34,7 +32,7 @@ const lastResort = 256
 // drawing is one attempt to fit a call on a card.
 type drawing struct {
 	Setting
-	call      approvals.Call
+	call      calls.Call
 	arguments []argument
 	waiting   bool
 	onlooker  bool
@@ -47,13 +45,13 @@ type drawing struct {
 	literalMaskInView bool
 }
 
-func (s Setting) begin(call approvals.Call) drawing {
-	return drawing{Setting: s, call: call, arguments: s.argumentsOf(call), waiting: call.State == approvals.Pending, squeeze: 1}
+func (s Setting) begin(call calls.Call) drawing {
+	return drawing{Setting: s, call: call, arguments: s.argumentsOf(call), waiting: call.State == calls.Pending, squeeze: 1}
 }
 
 // Draw returns the card of a call that people were asked about. An onlooker's
 // copy follows a card that is decided elsewhere.
-func (s Setting) Draw(call approvals.Call, onlooker bool) chat.Card {
+func (s Setting) Draw(call calls.Call, onlooker bool) chat.Card {
 	blank := s.begin(call)
 	blank.onlooker = onlooker
 	for ; ; blank.squeeze *= 2 {
@@ -75,9 +73,9 @@ const restoredNote = "restored; may already have run"
 // name is what the card is about.
 func (d *drawing) name() string {
 	switch d.call.Kind {
-	case approvals.AccessCall:
+	case calls.AccessCall:
 		return "Turning on " + d.word(d.call.Server, 64)
-	case approvals.AcceptCall:
+	case calls.AcceptCall:
 		return "Accepting the changes to " + d.word(d.call.Server, 64)
 	default:
 		return d.word(d.call.Tool, 200)
@@ -92,9 +90,9 @@ func (d *drawing) title() (string, chat.Tone) {
 	case !d.waiting:
 		look := lookOf(call)
 		parts, tone = []string{look.mark + " " + d.name() + " " + look.words}, look.tone
-	case call.Kind == approvals.AccessCall:
+	case call.Kind == calls.AccessCall:
 		parts = []string{"Turn on " + policy.Count(len(call.AskedFor()), "tool") + " of " + d.word(call.Server, 64) + " as manual here?"}
-	case call.Kind == approvals.AcceptCall:
+	case call.Kind == calls.AcceptCall:
 		parts = []string{"Accept " + policy.Count(len(call.Args.Fields), "changed tool") + " of " + d.word(call.Server, 64) + "?"}
 	case d.onlooker:
 		parts = []string{"⏳ " + d.name() + " waits for approval", string(call.Terms.Risk) + " risk"}
@@ -144,27 +142,27 @@ func (d *drawing) glimpse(value args.Value) string {
 
 func (d *drawing) sections() (sections []chat.Section) {
 	call := d.call
-	add := func(body ...chat.Text) {
+	add := func(body ...rich.Text) {
 		if text := slices.Concat(body...); len(text) > 0 {
 			sections = append(sections, chat.Section{Body: text})
 		}
 	}
 	switch call.Kind {
-	case approvals.AccessCall:
-		add(chat.Text{chat.Line(chat.Bold("Tools: "), chat.Code(d.inline(strings.Join(call.AskedFor(), ", "), 700)))})
+	case calls.AccessCall:
+		add(rich.Text{rich.Line(rich.Bold("Tools: "), rich.Code(d.inline(strings.Join(call.AskedFor(), ", "), 700)))})
 		if d.waiting {
-			add(chat.Sayf("Each call will still need its own card. A no holds for this session."))
+			add(rich.Sayf("Each call will still need its own card. A no holds for this session."))
 		}
-	case approvals.ToolCall:
+	case calls.ToolCall:
 		add(d.purpose(), d.listArguments(), d.preview(), d.notes())
-	case approvals.AcceptCall:
+	case calls.AcceptCall:
 	}
 	if !d.waiting {
 		add(d.outcome(), d.order())
 		return sections
 	}
 	if change := call.Card.Change; change != "" {
-		add(chat.Text{chat.Line(chat.Bold("Changed definition:")), chat.Pre("diff", d.block(d.Redactor.Text(change), 1200, 24))})
+		add(rich.Text{rich.Line(rich.Bold("Changed definition:")), rich.Pre("diff", d.block(d.Redactor.Text(change), 1200, 24))})
 	}
 	add(d.why(), d.trail(), d.order())
 	add(d.warnings())
@@ -173,7 +171,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 }
 
 // purpose is the first sentence of the tool's description.
-func (d *drawing) purpose() chat.Text {
+func (d *drawing) purpose() rich.Text {
 	does, _, _ := strings.Cut(strings.TrimSpace(d.call.Description), "\n")
 	if end := strings.Index(does, ". "); end > 0 {
 		does = does[:end+1]
@@ -181,5 +179,5 @@ func (d *drawing) purpose() chat.Text {
 	if does == "" || !d.waiting {
 		return nil
 	}
-	return chat.Text{chat.Line(chat.Italic("“" + d.word(does, 110) + "”"))}
+	return rich.Text{rich.Line(rich.Italic("“" + d.word(does, 110) + "”"))}
 }

@@ -6,11 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
+	"nodbot/approvals/rich"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 )
@@ -23,20 +25,19 @@ func setting(more ...policy.Person) card.Setting {
 	people := []policy.Person{{Name: "lead", Role: "owner"}, {Name: "oncall", Role: "approver"}, {Name: "dev", Role: "member"}}
 	return card.Setting{
 		Policy: &policy.Policy{People: append(people, more...)}, Redactor: redact.New(secret),
-		Clock: func(t, _ time.Time) string { return t.Format("15:04") },
 	}
 }
 
-func waiting(t testing.TB, arguments string) approvals.Call {
+func waiting(t testing.TB, arguments string) calls.Call {
 	t.Helper()
 	parsed, err := args.Parse([]byte(arguments))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return approvals.Call{
-		ID: "abcd2345", State: approvals.Pending, Card: &approvals.Card{}, Created: noon, Deadline: noon.Add(10 * time.Minute),
-		Terms:   approvals.Terms{Risk: policy.High, Quorum: policy.Quorum{Need: 1}},
-		Request: approvals.Request{Tool: "fs_write", Args: parsed, Requester: policy.Actor{Name: "dev", Role: "member", ID: "slack:U0DEV"}},
+	return calls.Call{
+		ID: "abcd2345", State: calls.Pending, Card: &calls.Card{}, Created: noon, Deadline: noon.Add(10 * time.Minute),
+		Terms:   calls.Terms{Risk: policy.High, Quorum: policy.Quorum{Need: 1}},
+		Request: calls.Request{Tool: "fs_write", Args: parsed, Requester: policy.Actor{Name: "dev", Role: "member", ID: "slack:U0DEV"}},
 	}
 }
 
@@ -55,7 +56,7 @@ func labels(c chat.Card) string {
 func TestFromQuestionToReceipt(t *testing.T) {
 	call := waiting(t, `{"content":"one\ntwo\n","path":"notes.txt"}`)
 	call.Description, call.Words, call.Reason, call.Card.Label = "Write a file. It has many options.", "Note\nthis down", "It was asked for.", "PROD"
-	call.Card.Preview = approvals.Preview{Text: "\\ New file\n@@ -0,0 +1,2 @@\n+one\n+two", Diff: true, Covers: []string{"content"}}
+	call.Card.Preview = calls.Preview{Text: msg.Text("\\ New file\n@@ -0,0 +1,2 @@\n+one\n+two"), Diff: true, Covers: []string{"content"}}
 	expect := func(want string) {
 		t.Helper()
 		drawn := setting().Draw(call, false)
@@ -75,7 +76,7 @@ Approve|Reject
 Allow 5 more like this|Reject with note
 Edit|Withdraw`)
 
-	call.State, call.Decision, call.DecidedBy, call.Decided = approvals.Succeeded, audit.ApprovedByUser, []string{"lead"}, noon
+	call.State, call.Decision, call.DecidedBy, call.Decided = calls.Succeeded, audit.ApprovedByUser, []string{"lead"}, noon
 	expect(`✅ fs_write succeeded · PROD · for dev
 path: notes.txt
 content: new file, 2 lines
@@ -133,18 +134,18 @@ func TestArgumentsCannotBeMisread(t *testing.T) {
 
 func TestWhatIsPastALimitIsCounted(t *testing.T) {
 	receipt := waiting(t, `{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1}`)
-	receipt.State = approvals.Succeeded
+	receipt.State = calls.Succeeded
 	previewed := waiting(t, `{"note":"`+strings.Repeat("x", 121)+`"}`)
-	previewed.Card.Preview = approvals.Preview{Text: strings.Repeat("+line\n", 16), Diff: true}
+	previewed.Card.Preview = calls.Preview{Text: msg.Text(strings.Repeat("+line\n", 16)), Diff: true}
 	var crowd []policy.Person
 	for n := range 18 { // and the three who are always there
 		crowd = append(crowd, policy.Person{Name: fmt.Sprint("member", n), Role: "member"})
 	}
-	for want, got := range map[string]chat.Text{
+	for want, got := range map[string]rich.Text{
 		"1 more argument not shown": setting().Draw(receipt, false).Text(),
 		"31 more characters":        setting().Draw(previewed, false).Text(),
 		"2 more lines":              setting().Draw(previewed, false).Text(),
-		"(and not 1 more)":          {chat.Line(card.Mentions(setting(crowd...).Policy, []string{"member"})...)},
+		"(and not 1 more)":          {rich.Line(card.Mentions(setting(crowd...).Policy, []string{"member"})...)},
 	} {
 		if !strings.Contains(got.String(), want) {
 			t.Errorf("want %q, got\n%s", want, got)
@@ -164,7 +165,7 @@ func TestLikeThisNamesWhatIsHeldFixed(t *testing.T) {
 
 func TestADiffThatHidesLineEndingsNamesThem(t *testing.T) {
 	call := waiting(t, `{"path":"a","content":"x\r\n"}`)
-	call.Card.Preview = approvals.Preview{Text: "\\ New file\n@@ -0,0 +1 @@\n+x", Diff: true, Covers: []string{"content"}}
+	call.Card.Preview = calls.Preview{Text: msg.Text("\\ New file\n@@ -0,0 +1 @@\n+x"), Diff: true, Covers: []string{"content"}}
 	if got := setting().Draw(call, false).Text().String(); !strings.Contains(got, "content: new file, 1 line, with CRLF") {
 		t.Errorf("the card is\n%s", got)
 	}
@@ -172,9 +173,9 @@ func TestADiffThatHidesLineEndingsNamesThem(t *testing.T) {
 
 func TestALongDiffGivesUpContextBeforeChanges(t *testing.T) {
 	call := waiting(t, `{"path":"a","content":"…"}`)
-	call.Card.Preview = approvals.Preview{Diff: true, Covers: []string{"content"}}
+	call.Card.Preview = calls.Preview{Diff: true, Covers: []string{"content"}}
 	for i := range 4 {
-		call.Card.Preview.Text += fmt.Sprintf("@@ -%d0,7 +%[1]d0,7 @@\n a\n b\n c\n-old%[1]d\n+new%[1]d\n d\n e\n f\n", i+1)
+		call.Card.Preview.Text.Text += fmt.Sprintf("@@ -%d0,7 +%[1]d0,7 @@\n a\n b\n c\n-old%[1]d\n+new%[1]d\n d\n e\n f\n", i+1)
 	}
 	drawn := setting().Draw(call, false)
 	for _, want := range []string{"4 lines added, 4 removed", "-old1\n+new1\n@@ -20,7 +20,7 @@\n-old2\n+new2", "+new3", "+new4", "Show all"} {

@@ -4,10 +4,11 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/audit"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
 
@@ -17,42 +18,42 @@ type look struct {
 }
 
 // Approved and Running look alike, which spares the chat an edit.
-var looks = map[approvals.State]look{
-	approvals.Approved:  {"⏳", "is approved", chat.Busy},
-	approvals.Running:   {"⏳", "is approved", chat.Busy},
-	approvals.Succeeded: {"✅", "succeeded", chat.Good},
-	approvals.Released:  {"✅", "was released to its caller", chat.Good},
-	approvals.Failed:    {"❌", "failed", chat.Bad},
-	approvals.Unknown:   {"❓", "has an unknown outcome", chat.Bad},
-	approvals.Rejected:  {"🚫", "was rejected", chat.Bad},
-	approvals.Expired:   {"⌛", "expired", chat.Muted},
-	approvals.Cancelled: {"✖️", "was cancelled", chat.Muted},
-	approvals.Blocked:   {"🚫", "was blocked", chat.Bad},
+var looks = map[calls.State]look{
+	calls.Approved:  {"⏳", "is approved", chat.Busy},
+	calls.Running:   {"⏳", "is approved", chat.Busy},
+	calls.Succeeded: {"✅", "succeeded", chat.Good},
+	calls.Released:  {"✅", "was released to its caller", chat.Good},
+	calls.Failed:    {"❌", "failed", chat.Bad},
+	calls.Unknown:   {"❓", "has an unknown outcome", chat.Bad},
+	calls.Rejected:  {"🚫", "was rejected", chat.Bad},
+	calls.Expired:   {"⌛", "expired", chat.Muted},
+	calls.Cancelled: {"✖️", "was cancelled", chat.Muted},
+	calls.Blocked:   {"🚫", "was blocked", chat.Bad},
 }
 
-func lookOf(call approvals.Call) look {
-	if call.State == approvals.Cancelled && call.Successor != "" {
+func lookOf(call calls.Call) look {
+	if call.State == calls.Cancelled && call.Successor != "" {
 		return look{"↪️", "was replaced", chat.Muted}
 	}
 	return looks[call.State]
 }
 
 // clock is relative to the call's start, so that a card does not change at midnight.
-func (d *drawing) clock(t time.Time) string { return d.Clock(t, d.call.Created) }
+func (d *drawing) clock(t time.Time) string { return d.Policy.Printer(d.call.Created).Clock(t) }
 
-func (d *drawing) footer() chat.Text {
-	last := chat.Line(chat.Plain("Call "), chat.Code(d.call.ID))
+func (d *drawing) footer() rich.Text {
+	last := rich.Line(rich.Plain("Call "), rich.Code(d.call.ID))
 	if !d.waiting {
 		if d.call.Successor != "" {
-			last.Spans = append(last.Spans, chat.Plain(" · see call "), chat.Code(d.call.Successor))
+			last.Spans = append(last.Spans, rich.Plain(" · see call "), rich.Code(d.call.Successor))
 		}
-		return chat.Text{last}
+		return rich.Text{last}
 	}
-	last.Spans = append(last.Spans, chat.Plain(" · expires "+d.clock(d.call.Deadline)))
-	if len(d.call.Extras()) > 0 && !d.onlooker {
-		last.Spans = append(last.Spans, chat.Plain(" · “Like this” is "+d.requester()+"'s calls here with the "+d.likeness()))
+	last.Spans = append(last.Spans, rich.Plain(" · expires "+d.clock(d.call.Deadline)))
+	if len(d.call.GrantOffers()) > 0 && !d.onlooker {
+		last.Spans = append(last.Spans, rich.Plain(" · “Like this” is "+d.requester()+"'s calls here with the "+d.likeness()))
 	}
-	return chat.Text{last}
+	return rich.Text{last}
 }
 
 // likeness is what the calls that an extra allows must share with this one.
@@ -68,7 +69,7 @@ func (d *drawing) likeness() string {
 }
 
 // outcome says who decided and when, and then what came of it.
-func (d *drawing) outcome() (text chat.Text) {
+func (d *drawing) outcome() (text rich.Text) {
 	call := d.call
 	var said []string
 	say := func(parts ...string) { said = append(said, strings.Join(parts, "")+".") }
@@ -84,36 +85,36 @@ func (d *drawing) outcome() (text chat.Text) {
 	}
 	for _, vote := range call.Votes {
 		if vote.BreakGlass != "" {
-			text = chat.Text{d.quote("🚨 "+d.line(vote.By.Name, 40)+" broke the glass:", vote.BreakGlass, 300)}
+			text = rich.Text{d.quote("🚨 "+d.line(vote.By.Name, 40)+" broke the glass:", vote.BreakGlass, 300)}
 		}
 	}
 
-	label, detail := "", call.Detail
+	label, detail := "", call.Detail.String()
 	switch call.State {
-	case approvals.Approved, approvals.Running:
-		if label, detail = "Progress:", call.Progress; detail == "" && call.State == approvals.Approved && call.Runner != approvals.ByWorker {
+	case calls.Approved, calls.Running:
+		if label, detail = "Progress:", call.Progress.String(); detail == "" && call.State == calls.Approved && call.Runner != calls.ByWorker {
 			say("It starts once its client is there, until ", d.clock(call.Deadline))
 		}
-	case approvals.Succeeded:
-		if took := call.Ended.Sub(call.Started); took >= noticeable && call.Kind == approvals.ToolCall {
-			say("It ran once, in ", policy.SpellDuration(took))
-		} else if call.Kind == approvals.ToolCall {
+	case calls.Succeeded:
+		if took := call.Ended.Sub(call.Started); took >= noticeable && call.Kind == calls.ToolCall {
+			say("It ran once, in ", msg.Duration(took).String())
+		} else if call.Kind == calls.ToolCall {
 			say("It ran once")
 		}
 		label = "Note:"
-	case approvals.Failed:
+	case calls.Failed:
 		label = "It failed:"
-	case approvals.Unknown:
+	case calls.Unknown:
 		label, said = "Cause:", append(said, UnknownAdvice)
-	case approvals.Rejected:
-		if label = "Note:"; call.TurnedOff && call.Runner == approvals.ByWorker {
+	case calls.Rejected:
+		if label = "Note:"; call.TurnedOff && call.Runner == calls.ByWorker {
 			say("It did not run, and the tool is now off in this session")
 		} else {
 			say("It did not run")
 		}
-	case approvals.Expired, approvals.Cancelled, approvals.Blocked:
+	case calls.Expired, calls.Cancelled, calls.Blocked:
 		say("It did not run: ", strings.TrimRight(d.line(detail, 300), "."))
-	case approvals.Pending, approvals.Released:
+	case calls.Pending, calls.Released:
 	}
 	if label != "" && strings.TrimSpace(detail) != "" {
 		text = append(text, d.quote(label, detail, 300))
@@ -121,7 +122,7 @@ func (d *drawing) outcome() (text chat.Text) {
 	if len(said) == 0 {
 		return text
 	}
-	return append(chat.Sayf("%s", strings.Join(said, " ")), text...)
+	return append(rich.Sayf("%s", strings.Join(said, " ")), text...)
 }
 
 // noticeable is the shortest run whose length is worth a mention.

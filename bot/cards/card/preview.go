@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -22,12 +22,12 @@ func (d *drawing) inPreview(a argument) bool {
 	return preview.Diff && !a.deciding && slices.Contains(preview.Covers, a.Name)
 }
 
-func (d *drawing) preview() chat.Text {
+func (d *drawing) preview() rich.Text {
 	preview := d.call.Card.Preview
-	text := strings.TrimRight(preview.Text, "\n")
+	text := strings.TrimRight(preview.Text.String(), "\n")
 	switch {
-	case preview.Problem != "" && d.waiting:
-		return chat.Text{d.quote("No preview:", preview.Problem, 250)}
+	case !preview.Problem.IsZero() && d.waiting:
+		return rich.Text{d.quote("No preview:", preview.Problem.String(), 250)}
 	case strings.TrimSpace(text) == "" || (!d.waiting && !preview.Diff):
 		return nil
 	}
@@ -37,13 +37,13 @@ func (d *drawing) preview() chat.Text {
 		if preview.Diff {
 			note = summarize(strings.Split(text, "\n")) + "; " + note
 		}
-		return chat.Text{chat.Line(chat.Bold(previewLabel+": "), chat.Plain(note))}
+		return rich.Text{rich.Line(rich.Bold(previewLabel+": "), rich.Plain(note))}
 	}
 	d.secrets += preview.Secrets
 	if !preview.Diff && !strings.Contains(text, "\n") && len(text) <= inlineLength {
-		return chat.Text{chat.Line(chat.Bold(previewLabel+": "), chat.Code(d.block(text, inlineLength, 1)))}
+		return rich.Text{rich.Line(rich.Bold(previewLabel+": "), rich.Code(d.block(text, inlineLength, 1)))}
 	} else if !preview.Diff {
-		return chat.Text{chat.Line(chat.Bold(previewLabel + ":")), chat.Pre("", d.block(text, 500, previewLines/2))}
+		return rich.Text{rich.Line(rich.Bold(previewLabel + ":")), rich.Pre("", d.block(text, 500, previewLines/2))}
 	}
 
 	var covered []string
@@ -56,7 +56,7 @@ func (d *drawing) preview() chat.Text {
 	}
 	lines := strings.Split(text, "\n")
 	summary := summarize(lines)
-	if i := slices.Index(lines, approvals.NewFileNote); i >= 0 {
+	if i := slices.Index(lines, calls.NewFileNote); i >= 0 {
 		summary, lines = "new file, "+policy.Count(count(lines, '+'), "line"), slices.Delete(lines, i, i+1)
 		if last := len(lines) - 1; last > 0 && lines[last] == noNewline {
 			summary, lines = summary+", no final newline", lines[:last]
@@ -71,12 +71,12 @@ func (d *drawing) preview() chat.Text {
 	if len(covered) == 1 {
 		name = covered[0]
 	}
-	label := chat.Line(chat.Bold(name+": "), chat.Plain(summary))
+	label := rich.Line(rich.Bold(name+": "), rich.Plain(summary))
 	if d.waiting {
-		return chat.Text{label, chat.Pre("diff", d.block(d.trimContext(lines), 900, previewLines))}
+		return rich.Text{label, rich.Pre("diff", d.block(d.trimContext(lines), 900, previewLines))}
 	}
 	lines = slices.DeleteFunc(lines, unchanged)
-	return chat.Text{label, chat.Pre("diff", d.block(strings.Join(lines, "\n"), 300, receiptLines))}
+	return rich.Text{label, rich.Pre("diff", d.block(strings.Join(lines, "\n"), 300, receiptLines))}
 }
 
 const noNewline = `\ No newline at end of file`

@@ -12,10 +12,12 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/bottest"
 	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/bottest/telegramtest"
@@ -35,9 +37,9 @@ var (
 		"\n", "\r\n", "\t", " ", "\x00", "\x1b[2J", "\u202e", "\u200b", "\u2028", "\U000e0041", "\ufeff", "\u0301\u0301\u0301", `"`, "”", " · ", "***", "⟨", "⏎",
 		secret, forgery,
 	}
-	states = []approvals.State{
-		approvals.Approved, approvals.Running, approvals.Succeeded, approvals.Failed, approvals.Unknown,
-		approvals.Released, approvals.Rejected, approvals.Expired, approvals.Cancelled, approvals.Blocked,
+	states = []calls.State{
+		calls.Approved, calls.Running, calls.Succeeded, calls.Failed, calls.Unknown,
+		calls.Released, calls.Rejected, calls.Expired, calls.Cancelled, calls.Blocked,
 	}
 )
 
@@ -87,7 +89,7 @@ func (d dice) value(depth int) args.Value {
 }
 
 // call has a path that must be shown literally, after all its other arguments.
-func (d dice) call(t testing.TB, people []string) (call approvals.Call, path string) {
+func (d dice) call(t testing.TB, people []string) (call calls.Call, path string) {
 	call = waiting(t, "{}")
 	for i, name := range d.texts(14) {
 		call.Args.Fields = append(call.Args.Fields, args.Field{Name: fmt.Sprint(name, "_k", i), Value: d.value(6)})
@@ -100,31 +102,31 @@ func (d dice) call(t testing.TB, people []string) (call approvals.Call, path str
 	for _, name := range []string{"command", "url", "query"}[:d.IntN(4)] {
 		call.Args = call.Args.With(name, args.Text(strings.Repeat(d.text(), pick(d, 1, 1, 1, 10))))
 	}
-	if call.Kind = pick(d, "", "", "", "", "", "", approvals.AccessCall, approvals.AcceptCall); call.Kind == approvals.AccessCall {
+	if call.Kind = pick(d, "", "", "", "", "", "", calls.AccessCall, calls.AcceptCall); call.Kind == calls.AccessCall {
 		call.Args = call.Args.With("tools", args.Value{Kind: args.Array, Items: slices.Repeat([]args.Value{args.Text(d.text())}, 20)})
 	}
 	for _, field := range []*string{
-		&call.Tool, &call.Server, &call.Description, &call.Words, &call.Reason, &call.Folder, &call.Detail, &call.Progress, &call.Terms.Reason,
+		&call.Tool, &call.Server, &call.Description, &call.Words, &call.Reason, &call.Folder, &call.Detail.Text, &call.Progress.Text, &call.Terms.Reason.Text,
 		&call.Card.Label, &call.Card.Change, &call.Requester.Label,
 	} {
 		*field = d.text()
 	}
 	call.Requester.Name = pick(d, "dev", call.Requester.ID)
-	call.Runner, call.TurnedOff, call.Successor = pick(d, approvals.ByWorker, approvals.ByGateway), d.IntN(2) == 0, pick(d, "", "bcde3456")
+	call.Runner, call.TurnedOff, call.Successor = pick(d, calls.ByWorker, calls.ByGateway), d.IntN(2) == 0, pick(d, "", "bcde3456")
 	call.Terms.Risk, call.Terms.Fuse = pick(d, policy.Low, policy.Medium, policy.High), pick(d, "", policy.LongChain)
 	call.Terms.Quorum = policy.Quorum{Need: pick(d, 1, 1, 60), NoSelf: d.IntN(2) == 0, BreakGlass: d.IntN(2) == 0}
 	call.DecidedBy = people[:pick(d, 0, 1, 50)]
 	for _, name := range call.DecidedBy {
 		call.Votes = append(call.Votes, policy.Vote{By: policy.Actor{Name: name, Role: "approver"}, BreakGlass: pick(d, "", d.text())})
-		call.Card.Audience = append(call.Card.Audience, approvals.Destination{Chat: "slack:C" + name})
+		call.Card.Audience = append(call.Card.Audience, calls.Destination{Chat: "slack:C" + name})
 	}
 	for _, target := range d.texts(8) {
-		call.Card.Trail = append(call.Card.Trail, approvals.Step{Tool: "fs_read", Target: target})
+		call.Card.Trail = append(call.Card.Trail, calls.Step{Tool: "fs_read", Target: target})
 	}
-	call.Card.Warnings, call.Card.Notify = d.texts(12), people[:pick(d, 0, 0, 2, len(people))]
+	call.Card.Warnings, call.Card.Notify = msg.And(d.texts(12)).Args, people[:pick(d, 0, 0, 2, len(people))]
 	masked := func() string { return strings.ReplaceAll(d.text(), secret, "***") } // as the gate stores previews
-	call.Card.Preview = pick(d, approvals.Preview{}, approvals.Preview{Problem: d.text()}, approvals.Preview{Text: masked()},
-		approvals.Preview{Text: pick(d, "", "\\ New file\n") + "@@ -1,9 +1,9 @@" + strings.Repeat("\n "+masked()+"\n+"+masked(), 9), Diff: true, Secrets: 2})
+	call.Card.Preview = pick(d, calls.Preview{}, calls.Preview{Problem: msg.Text(d.text())}, calls.Preview{Text: msg.Text(masked())},
+		calls.Preview{Text: msg.Text(pick(d, "", "\\ New file\n") + "@@ -1,9 +1,9 @@" + strings.Repeat("\n "+masked()+"\n+"+masked(), 9)), Diff: true, Secrets: 2})
 	call.Decision, call.Decided, call.Ended = pick(d, audit.ApprovedByUser, audit.ByGrant, audit.RejectedByUser), noon, noon.Add(time.Hour)
 	call.Started = noon
 	return call, path
@@ -137,11 +139,11 @@ func checkDrawn(t *testing.T, drawn chat.Card) {
 	if !text.Fits() {
 		t.Fatalf("the card does not fit:\n%s", text)
 	}
-	if s := text.String(); strings.Contains(s, secret) || chat.Reveal(s) != s || !utf8.ValidString(s) {
+	if s := text.String(); strings.Contains(s, secret) || rich.Reveal(s) != s || !utf8.ValidString(s) {
 		t.Fatalf("the card holds a secret or a hidden character:\n%q", s)
 	}
 	for _, block := range text {
-		if line := (chat.Text{block}).String(); block.Kind != chat.Verbatim && strings.Contains(line, "\n") {
+		if line := (rich.Text{block}).String(); block.Kind != rich.Verbatim && strings.Contains(line, "\n") {
 			t.Fatalf("outside text starts a line of its own: %q", line)
 		}
 	}
@@ -208,7 +210,7 @@ func TestAnyCardHoldsOnBothPlatforms(t *testing.T) {
 			question, receipt := s.Draw(call, onlooker), s.Draw(ended, onlooker)
 			var batch chat.Card
 			if seed%10 == 0 {
-				batch = s.DrawBatch("allabcd2345", slices.Repeat([]approvals.Call{call, ended}, card.MaxBatch/2))
+				batch = s.DrawBatch("allabcd2345", slices.Repeat([]calls.Call{call, ended}, card.MaxBatch/2))
 			}
 
 			for _, on := range []screen{{slackServer, onSlack}, {telegramServer, onTelegram}} {
@@ -216,11 +218,11 @@ func TestAnyCardHoldsOnBothPlatforms(t *testing.T) {
 				if !onlooker && !strings.HasPrefix(labels(question), "Approve|Reject") {
 					t.Errorf("its buttons are\n%s", labels(question))
 				}
-				if call.Kind == approvals.ToolCall && !strings.Contains(seen.Text, "path: "+path+"\n") {
+				if call.Kind == calls.ToolCall && !strings.Contains(seen.Text, "path: "+path+"\n") {
 					t.Errorf("%s does not show the path %q:\n%s", on.Name(), path, seen.Text)
 				}
 				for _, name := range []string{"command", "url", "query"} {
-					if _, has := call.Args.Get(name); has && call.Kind == approvals.ToolCall && !strings.Contains(seen.Text, "\n"+name+":") {
+					if _, has := call.Args.Get(name); has && call.Kind == calls.ToolCall && !strings.Contains(seen.Text, "\n"+name+":") {
 						t.Errorf("%s does not show the %s:\n%s", on.Name(), name, seen.Text)
 					}
 				}
@@ -240,7 +242,7 @@ func FuzzDraw(f *testing.F) {
 	f.Add(uint64(2), "\xff", "\U000e0041")
 	f.Add(uint64(3), "\u200d😀", "\u0301")
 	f.Fuzz(func(t *testing.T, seed uint64, one, other string) {
-		d := dice{rand.New(rand.NewPCG(seed, 6)), []string{chat.Cut(one, 20), chat.Cut(other, 20), " " + secret + " ", forgery}}
+		d := dice{rand.New(rand.NewPCG(seed, 6)), []string{rich.Cut(one, 20), rich.Cut(other, 20), " " + secret + " ", forgery}}
 		call, _ := d.call(t, slices.Repeat([]string{"lead"}, 50))
 		checkDrawn(t, setting().Draw(call, false))
 		call.State = pick(d, states...)

@@ -7,15 +7,15 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 // line is outside text made fit for one line, with secrets masked.
 func (d *drawing) line(s string, room int) string {
 	room = max(room/d.squeeze, min(room, 40))
 	// Masked before the cut, since half a secret would not be recognised.
-	s = chat.Cut(strings.Join(strings.Fields(d.Redactor.Text(s)), " "), room)
-	return chat.Cut(chat.Literal(s), room+20)
+	s = rich.Cut(strings.Join(strings.Fields(d.Redactor.Text(s)), " "), room)
+	return rich.Cut(rich.Literal(s), room+20)
 }
 
 var titlePunctuation = strings.NewReplacer("“", "‘", "”", "’", " · ", " - ", " • ", " - ", " ∙ ", " - ", " ⋅ ", " - ")
@@ -24,10 +24,10 @@ var titlePunctuation = strings.NewReplacer("“", "‘", "”", "’", " · ", "
 func (d *drawing) word(s string, room int) string { return titlePunctuation.Replace(d.line(s, room)) }
 
 // quote sets outside text behind a bar, which also marks the lines that it wraps onto.
-func (d *drawing) quote(label, s string, room int) chat.Block {
+func (d *drawing) quote(label, s string, room int) rich.Block {
 	shown := d.line(s, room)
 	d.incomplete = d.incomplete || (strings.HasSuffix(shown, "…") && !strings.HasSuffix(s, "…"))
-	return chat.Block{Kind: chat.Quoted, Spans: []chat.Span{chat.Bold(label + " "), chat.Plain(shown)}}
+	return rich.Block{Kind: rich.Quoted, Spans: []rich.Span{rich.Bold(label + " "), rich.Plain(shown)}}
 }
 
 // block is masked text within so many characters and lines. It keeps the start and the end, and counts what is between.
@@ -37,15 +37,15 @@ func (d *drawing) block(s string, room, lines int) string {
 	tail := end(s[len(head):], room/3, max(lines/3, 1))
 	between := s[len(head) : len(s)-len(tail)]
 	const noteLength = 30
-	if strings.Count(between, "\n") <= 1 && utf8.RuneCountInString(between) <= noteLength && chat.Length(chat.Literal(between)) <= noteLength {
-		return chat.Literal(s)
+	if strings.Count(between, "\n") <= 1 && utf8.RuneCountInString(between) <= noteLength && rich.Length(rich.Literal(between)) <= noteLength {
+		return rich.Literal(s)
 	}
 	d.incomplete = true
 	note := fmt.Sprintf("⟨… %s …⟩", policy.Count(utf8.RuneCountInString(between), "more character"))
 	if strings.HasSuffix(head, "\n") && strings.HasSuffix(between, "\n") {
 		note = fmt.Sprintf("⟨… %s …⟩\n", policy.Count(strings.Count(between, "\n"), "more line"))
 	}
-	return chat.Literal(head) + note + chat.Literal(tail)
+	return rich.Literal(head) + note + rich.Literal(tail)
 }
 
 // inline is block for text that must stay on one line. A line break would be misread there, so it is quoted as JSON.

@@ -7,54 +7,54 @@ import (
 	"strings"
 	"unicode"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
-func (d *drawing) why() (text chat.Text) {
+func (d *drawing) why() (text rich.Text) {
 	call := d.call
 	if _, whole := d.titleWords(); !whole {
 		text = append(text, d.quote(d.requester()+" asked:", call.Words, 240))
 	}
 	if source := "The model's reason:"; call.Reason != "" {
-		if call.Runner != approvals.ByWorker {
+		if call.Runner != calls.ByWorker {
 			source = "The client's reason:"
 		}
 		text = append(text, d.quote(source, call.Reason, 240))
 	}
 	if call.Terms.Fuse != "" {
-		text = append(text, chat.Line(chat.Bold("Needs a card: "), chat.Plain(d.line(call.Terms.Reason, 240)+".")))
+		text = append(text, rich.Line(rich.Bold("Needs a card: "), rich.Plain(d.line(call.Terms.Reason.String(), 240)+".")))
 	}
 	return text
 }
 
 // trail shows the turn's earlier calls where it is their sequence that needs a look.
-func (d *drawing) trail() chat.Text {
+func (d *drawing) trail() rich.Text {
 	steps := d.call.Card.Trail
 	if fuse := d.call.Terms.Fuse; len(steps) == 0 || (fuse != policy.LongChain && fuse != policy.AfterUntrusted && fuse != policy.AfterRejection) {
 		return nil
 	}
-	text := chat.Text{chat.Line(chat.Bold("What led here:"))}
+	text := rich.Text{rich.Line(rich.Bold("What led here:"))}
 	for i := max(len(steps)-1-len(steps)/d.squeeze, 0); i < len(steps); i++ {
 		step := d.line(steps[i].Tool+" "+steps[i].Target, 70)
-		text = append(text, chat.Block{Kind: chat.Item, Marker: fmt.Sprintf("%d.", i+1), Spans: []chat.Span{chat.Code(step)}})
+		text = append(text, rich.Block{Kind: rich.Item, Marker: fmt.Sprintf("%d.", i+1), Spans: []rich.Span{rich.Code(step)}})
 	}
 	return text
 }
 
 // order says which call has to end before this one starts.
-func (d *drawing) order() chat.Text {
+func (d *drawing) order() rich.Text {
 	first := d.call.Order.WaitsFor
 	if first.ID == "" || !d.call.State.Open() {
 		return nil
 	}
-	return chat.Text{chat.Line(chat.Plain("It waits for "), chat.Code(d.line(first.Tool, 100)), chat.Plain(" (call "+first.ID+"), which comes first."))}
+	return rich.Text{rich.Line(rich.Plain("It waits for "), rich.Code(d.line(first.Tool, 100)), rich.Plain(" (call "+first.ID+"), which comes first."))}
 }
 
 const mostWarnings = 5
 
-func (d *drawing) warnings() (text chat.Text) {
+func (d *drawing) warnings() (text rich.Text) {
 	var warnings []string
 	if d.Policy.Rank(d.call.Requester) == policy.Guest {
 		warnings = append(warnings, "A guest asked for this.")
@@ -62,11 +62,14 @@ func (d *drawing) warnings() (text chat.Text) {
 	if i := slices.IndexFunc(d.arguments, func(a argument) bool { return a.deciding && mixesAlphabets(a.Value.JSON()) }); i >= 0 {
 		warnings = append(warnings, "A word in "+d.argumentName(d.arguments[i].Name)+" mixes Latin with Cyrillic or Greek letters, which look alike.")
 	}
-	for i, warning := range append(warnings, d.call.Card.Warnings...) {
-		if left := len(warnings) + len(d.call.Card.Warnings) - i; i == mostWarnings && left > 1 {
-			return append(text, chat.Line(chat.Plainf("⚠️ And %d more warnings.", left)))
+	for _, warning := range d.call.Card.Warnings {
+		warnings = append(warnings, warning.String())
+	}
+	for i, warning := range warnings {
+		if left := len(warnings) - i; i == mostWarnings && left > 1 {
+			return append(text, rich.Line(rich.Plainf("⚠️ And %d more warnings.", left)))
 		}
-		text = append(text, chat.Line(chat.Plain("⚠️ "+d.line(warning, 200))))
+		text = append(text, rich.Line(rich.Plain("⚠️ "+d.line(warning, 200))))
 	}
 	return text
 }
@@ -86,7 +89,7 @@ func mixesAlphabets(s string) bool {
 }
 
 // quorum says who has approved and who can still, unless any one approver will do.
-func (d *drawing) quorum() (text chat.Text) {
+func (d *drawing) quorum() (text rich.Text) {
 	call, quorum := d.call, d.call.Terms.Quorum
 	if quorum.Restricted() {
 		people, groups := d.Policy.Voters(quorum, call.Requesters())
@@ -96,15 +99,15 @@ func (d *drawing) quorum() (text chat.Text) {
 				voted = append(voted, vote.By.Name)
 			}
 		}
-		tally := chat.Line(chat.Bold("Needs " + policy.Count(max(quorum.Need, 1), "approval") + "."))
+		tally := rich.Line(rich.Bold("Needs " + policy.Count(max(quorum.Need, 1), "approval") + "."))
 		if len(voted) > 0 {
-			tally = chat.Line(chat.Bold(fmt.Sprintf("%d of %d approvals", len(voted), quorum.Need)), chat.Plain(", from "+d.names(voted, "and")+"."))
+			tally = rich.Line(rich.Bold(fmt.Sprintf("%d of %d approvals", len(voted), quorum.Need)), rich.Plain(", from "+d.names(voted, "and")+"."))
 		}
 		left := slices.DeleteFunc(people, func(name string) bool { return slices.Contains(voted, name) })
 		for _, group := range groups {
 			left = append(left, "a member of "+group)
 		}
-		text = chat.Text{tally, chat.Line(chat.Plain("Can still approve: " + cmp.Or(d.names(left, "or"), "nobody") + "."))}
+		text = rich.Text{tally, rich.Line(rich.Plain("Can still approve: " + cmp.Or(d.names(left, "or"), "nobody") + "."))}
 	}
 	if d.onlooker {
 		var places []string
@@ -113,18 +116,18 @@ func (d *drawing) quorum() (text chat.Text) {
 				places = append(places, place)
 			}
 		}
-		text = append(text, chat.Line(chat.Plain("The card went to "+d.names(places, "and")+". This message follows it.")))
+		text = append(text, rich.Line(rich.Plain("The card went to "+d.names(places, "and")+". This message follows it.")))
 	}
 	if mentions := Mentions(d.Policy, call.Card.Notify); len(mentions) > 0 && (!d.onlooker || OnlyDirect(call)) {
-		text = append(text, chat.Line(append([]chat.Span{chat.Plain("Calling ")}, mentions...)...))
+		text = append(text, rich.Line(append([]rich.Span{rich.Plain("Calling ")}, mentions...)...))
 	}
 	return text
 }
 
 // OnlyDirect reports whether a card goes only to direct messages, where a mention
 // reaches nobody else. The requester's copy then carries the mentions.
-func OnlyDirect(call approvals.Call) bool {
-	return !slices.ContainsFunc(call.Card.Audience, func(to approvals.Destination) bool { return to.User == "" })
+func OnlyDirect(call calls.Call) bool {
+	return !slices.ContainsFunc(call.Card.Audience, func(to calls.Destination) bool { return to.User == "" })
 }
 
 // names lists the first few, and counts the rest.
@@ -147,19 +150,19 @@ func (d *drawing) names(all []string, conjunction string) string {
 const mostMentions = 20
 
 // Mentions pings the user groups, people and roles in a list, and counts those past the twentieth.
-func Mentions(p *policy.Policy, list []string) (spans []chat.Span) {
+func Mentions(p *policy.Policy, list []string) (spans []rich.Span) {
 	people, groups := p.Named(list)
 	for _, group := range slices.Backward(groups) {
 		people = slices.Insert(people, 0, policy.Person{Name: group, IDs: []string{group}})
 	}
 	for i, person := range people {
 		if i == mostMentions {
-			return append(spans, chat.Plainf(" (and not %d more)", len(people)-i))
+			return append(spans, rich.Plainf(" (and not %d more)", len(people)-i))
 		}
 		if i > 0 {
-			spans = append(spans, chat.Plain(", "))
+			spans = append(spans, rich.Plain(", "))
 		}
-		spans = append(spans, chat.Span{Text: chat.Cut(chat.Literal(person.Name), 24), Mention: person.IDs})
+		spans = append(spans, rich.Span{Text: rich.Cut(rich.Literal(person.Name), 24), Mention: person.IDs})
 	}
 	return spans
 }

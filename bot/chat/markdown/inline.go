@@ -12,19 +12,19 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 const unchecked, checked = "☐ ", "☑ "
 
 // line collects spans, and joins neighbours of one style.
 type line struct {
-	spans []chat.Span
-	style chat.Span
+	spans []rich.Span
+	style rich.Span
 	text  strings.Builder
 }
 
-func (l *line) add(style chat.Span, text string) {
+func (l *line) add(style rich.Span, text string) {
 	if s := l.style; s.Bold != style.Bold || s.Italic != style.Italic || s.Strike != style.Strike || s.Code != style.Code || s.URL != style.URL {
 		l.finish()
 	}
@@ -32,7 +32,7 @@ func (l *line) add(style chat.Span, text string) {
 	l.text.WriteString(text)
 }
 
-func (l *line) finish() []chat.Span {
+func (l *line) finish() []rich.Span {
 	if l.style.Text = l.text.String(); l.style.Text != "" {
 		l.spans = append(l.spans, l.style)
 	}
@@ -40,13 +40,13 @@ func (l *line) finish() []chat.Span {
 	return l.spans
 }
 
-func (c *converter) inlines(parent ast.Node) []chat.Span {
+func (c *converter) inlines(parent ast.Node) []rich.Span {
 	var out line
-	c.children(&out, parent, chat.Span{}, false)
+	c.children(&out, parent, rich.Span{}, false)
 	return out.finish()
 }
 
-func (c *converter) children(out *line, parent ast.Node, outer chat.Span, inLink bool) {
+func (c *converter) children(out *line, parent ast.Node, outer rich.Span, inLink bool) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		style := outer
 		switch node := node.(type) {

@@ -10,11 +10,11 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"golang.org/x/text/unicode/norm"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 // link writes a link or an image.
-func (c *converter) link(out *line, node ast.Node, style chat.Span) {
+func (c *converter) link(out *line, node ast.Node, style rich.Span) {
 	var destination []byte
 	switch node := node.(type) {
 	case *ast.Link:
@@ -28,7 +28,7 @@ func (c *converter) link(out *line, node ast.Node, style chat.Span) {
 	var inner line
 	c.children(&inner, node, style, true)
 	label := inner.finish()
-	words, target := chat.Text{chat.Line(label...)}.String(), unescape(string(destination))
+	words, target := rich.Text{rich.Line(label...)}.String(), unescape(string(destination))
 	if escaped := strings.ReplaceAll(target, " ", "%20"); linkable(escaped) {
 		target, style.URL = escaped, escaped
 	}

@@ -1,4 +1,4 @@
-// Package markdown turns a model's GitHub-flavoured Markdown into chat.Text.
+// Package markdown turns a model's GitHub-flavoured Markdown into rich.Text.
 //
 // Invariants:
 //   - The result mentions nobody, and raw HTML stays literal text.
@@ -14,11 +14,11 @@ import (
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/text"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
-// Parse never fails. The result may be too long for one message: see chat.Text.Split.
-func Parse(source string) chat.Text {
+// Parse never fails. The result may be too long for one message: see rich.Text.Split.
+func Parse(source string) rich.Text {
 	source = strings.ToValidUTF8(strings.TrimPrefix(source, "\uFEFF"), "\uFFFD")
 	source = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(source)
 	if len(source) <= maxSource && strings.Count(source, "\n") <= maxSourceLines {
@@ -28,15 +28,15 @@ func Parse(source string) chat.Text {
 			return c.out
 		}
 	}
-	return chat.Text{chat.Line(chat.Plain(source))}
+	return rich.Text{rich.Line(rich.Plain(source))}
 }
 
 type converter struct {
 	source     []byte
-	out        chat.Text
+	out        rich.Text
 	linkBudget int
 	gap        bool        // a blank line is due before the next block
-	item       *chat.Block // a list item whose marker is not placed yet
+	item       *rich.Block // a list item whose marker is not placed yet
 }
 
 // nesting is where a block stands.
@@ -55,7 +55,7 @@ func (c *converter) blocks(parent ast.Node, in nesting) {
 		case *ast.Paragraph, *ast.TextBlock:
 			c.paragraph(c.inlines(node), in)
 		case *ast.Heading:
-			c.add(chat.Block{Kind: chat.Heading, Spans: c.inlines(node)})
+			c.add(rich.Block{Kind: rich.Heading, Spans: c.inlines(node)})
 		case *ast.Blockquote:
 			c.blocks(node, nesting{quoted: true, lists: in.lists})
 		case *ast.List:
@@ -63,15 +63,15 @@ func (c *converter) blocks(parent ast.Node, in nesting) {
 		case *ast.FencedCodeBlock:
 			c.add(c.fenced(node))
 		case *ast.CodeBlock:
-			c.add(chat.Pre("", c.lines(node)))
+			c.add(rich.Pre("", c.lines(node)))
 		case *ast.HTMLBlock:
 			html := c.lines(node)
 			if node.HasClosure() {
 				html += "\n" + string(node.ClosureLine.Value(c.source))
 			}
-			c.paragraph([]chat.Span{chat.Plain(strings.Trim(html, "\n"))}, in)
+			c.paragraph([]rich.Span{rich.Plain(strings.Trim(html, "\n"))}, in)
 		case *ast.ThematicBreak:
-			c.paragraph([]chat.Span{chat.Plain("———")}, in)
+			c.paragraph([]rich.Span{rich.Plain("———")}, in)
 		case *gfm.Table:
 			c.table(node)
 		}
@@ -87,15 +87,15 @@ func (c *converter) list(list *ast.List, in nesting) {
 			marker = strconv.Itoa(number) + "."
 			number++
 		}
-		c.item = &chat.Block{Kind: chat.Item, Marker: marker, Depth: in.lists}
+		c.item = &rich.Block{Kind: rich.Item, Marker: marker, Depth: in.lists}
 		c.gap = c.gap || (!list.IsTight && item != list.FirstChild())
 		c.blocks(item, nesting{quoted: in.quoted, lists: in.lists + 1, tight: list.IsTight})
 		c.placeMarker()
 	}
 }
 
-func (c *converter) paragraph(spans []chat.Span, in nesting) {
-	block := chat.Block{Spans: spans}
+func (c *converter) paragraph(spans []rich.Span, in nesting) {
+	block := rich.Block{Spans: spans}
 	if blank(spans) {
 		return
 	}
@@ -107,19 +107,19 @@ func (c *converter) paragraph(spans []chat.Span, in nesting) {
 		}
 	} else if in.lists > 0 && !in.quoted {
 		// A further paragraph of an item lines up under its first.
-		block.Kind, block.Marker, block.Depth = chat.Item, " ", in.lists-1
+		block.Kind, block.Marker, block.Depth = rich.Item, " ", in.lists-1
 	}
 	if in.quoted {
 		// A block has one kind, so in a quote an item's marker becomes text.
 		if prefix := block.Prefix(); prefix != "" {
-			block.Spans = append([]chat.Span{chat.Plain(prefix)}, block.Spans...)
+			block.Spans = append([]rich.Span{rich.Plain(prefix)}, block.Spans...)
 		}
-		block = chat.Block{Kind: chat.Quoted, Spans: block.Spans}
+		block = rich.Block{Kind: rich.Quoted, Spans: block.Spans}
 	}
 	c.add(block)
 }
 
-func (c *converter) add(block chat.Block) {
+func (c *converter) add(block rich.Block) {
 	if !blank(block.Spans) {
 		c.placeMarker()
 		c.emit(block)
@@ -134,7 +134,7 @@ func (c *converter) placeMarker() {
 	}
 }
 
-func (c *converter) emit(block chat.Block) {
+func (c *converter) emit(block rich.Block) {
 	block.Gap, c.gap = c.gap && len(c.out) > 0, false
 	c.out = append(c.out, block)
 }
@@ -143,7 +143,7 @@ func (c *converter) lines(node ast.Node) string {
 	return strings.TrimRight(string(node.Lines().Value(c.source)), "\n")
 }
 
-func blank(spans []chat.Span) bool {
+func blank(spans []rich.Span) bool {
 	for _, span := range spans {
 		if strings.TrimSpace(span.Text) != "" {
 			return false
@@ -154,13 +154,13 @@ func blank(spans []chat.Span) bool {
 
 // fenced takes only a plain name for the language, as adapters put it in markup.
 // Anything else on the fence's line stays, as the first line of code.
-func (c *converter) fenced(node *ast.FencedCodeBlock) chat.Block {
+func (c *converter) fenced(node *ast.FencedCodeBlock) rich.Block {
 	var info string
 	if node.Info != nil {
 		info = string(node.Info.Value(c.source))
 	}
 	if name := strings.ToLower(info); len(name) <= 20 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789+#-_") == "" {
-		return chat.Pre(name, c.lines(node))
+		return rich.Pre(name, c.lines(node))
 	}
-	return chat.Pre("", strings.TrimSuffix(info+"\n"+c.lines(node), "\n"))
+	return rich.Pre("", strings.TrimSuffix(info+"\n"+c.lines(node), "\n"))
 }

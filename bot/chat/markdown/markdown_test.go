@@ -8,12 +8,12 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat/markdown"
 )
 
 // show is Text.String with the styles spelled out.
-func show(text chat.Text) string {
+func show(text rich.Text) string {
 	for i, block := range text {
 		for j, span := range block.Spans {
 			for style, on := range []bool{span.Bold, span.Italic, span.Strike, span.Code} {
@@ -26,8 +26,8 @@ func show(text chat.Text) string {
 			}
 			block.Spans[j] = span
 		}
-		if block.Kind != chat.Paragraph && block.Kind != chat.Item {
-			text[i].Spans = append([]chat.Span{chat.Plainf("%s%s:", block.Kind, block.Language)}, block.Spans...)
+		if block.Kind != rich.Paragraph && block.Kind != rich.Item {
+			text[i].Spans = append([]rich.Span{rich.Plainf("%s%s:", block.Kind, block.Language)}, block.Spans...)
 		}
 	}
 	return text.String()

@@ -7,7 +7,7 @@ import (
 	gfm "github.com/yuin/goldmark/extension/ast"
 	"golang.org/x/text/width"
 
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 // maxPadding is the widest that a column is padded to. A longer cell sticks out.
@@ -16,7 +16,7 @@ const maxPadding = 60
 // table sets a table in fixed width. Its links follow it, as fixed-width text holds none.
 func (c *converter) table(table *gfm.Table) {
 	var rows [][]string
-	var links chat.Text
+	var links rich.Text
 	widths := make([]int, len(table.Alignments))
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
 		var cells []string
@@ -30,11 +30,11 @@ func (c *converter) table(table *gfm.Table) {
 					continue
 				}
 				if i == 0 || spans[i-1].URL != span.URL {
-					links = append(links, chat.Bullet())
+					links = append(links, rich.Bullet())
 				}
 				links[len(links)-1].Spans = append(links[len(links)-1].Spans, span)
 			}
-			text := strings.Join(strings.Fields(chat.Text{chat.Line(spans...)}.String()), " ")
+			text := strings.Join(strings.Fields(rich.Text{rich.Line(spans...)}.String()), " ")
 			widths[len(cells)] = min(max(widths[len(cells)], columns(text)), maxPadding)
 			cells = append(cells, text)
 		}
@@ -54,7 +54,7 @@ func (c *converter) table(table *gfm.Table) {
 			lines = append(lines, strings.Join(cells, "-+-"))
 		}
 	}
-	c.add(chat.Pre("", strings.Join(lines, "\n")))
+	c.add(rich.Pre("", strings.Join(lines, "\n")))
 	c.out = append(c.out, links...)
 }
 

@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
 )
@@ -16,7 +18,7 @@ const actTime = 30 * time.Second
 
 // outcome is the gate's answer to something that a person did.
 type outcome struct {
-	Text    chat.Text `json:"text,omitempty"`
+	Text    rich.Text `json:"text,omitempty"`
 	Problem bool      `json:"problem,omitempty"`
 	// Long marks a text to be read at leisure.
 	Long bool       `json:"long,omitempty"`
@@ -24,7 +26,7 @@ type outcome struct {
 }
 
 // act reads a request's body, and commits what do does with it: a refusal too, since that is logged.
-func act[Body any](c *Console, r request, do func(*store.Tx, approvals.Caller, Body) outcome) (any, error) {
+func act[Body any](c *Console, r request, do func(*store.Tx, calls.Caller, Body) outcome) (any, error) {
 	var body Body
 	if err := r.read(&body); err != nil {
 		return nil, err
@@ -38,7 +40,7 @@ func act[Body any](c *Console, r request, do func(*store.Tx, approvals.Caller, B
 		// A body can be slow to come, and rights can end meanwhile.
 		if c.opts.Seat == nil {
 			var live bool
-			if by, live = c.opts.Gate.SignedIn(tx, r.token); !live {
+			if by, live = c.opts.Gate.People.SignedIn(tx, r.token); !live {
 				return errSignedOut
 			}
 			by.Groups = r.by.Groups
@@ -49,15 +51,15 @@ func act[Body any](c *Console, r request, do func(*store.Tx, approvals.Caller, B
 	return result, err
 }
 
-func (c *Console) announced(news string, refusal error) outcome {
+func (c *Console) announced(news msg.Message, refusal error) outcome {
 	if refusal != nil {
-		return outcome{Text: chat.Sayf("%s", c.clean(refusal.Error())), Problem: true}
+		return outcome{Text: rich.Sayf("%s", c.clean(refusal.Error())), Problem: true}
 	}
-	return outcome{Text: chat.Text{chat.Line(chat.Bold("Done. "), chat.Plainf("Announced: “%s”", c.clean(news)))}}
+	return outcome{Text: rich.Text{rich.Line(rich.Bold("Done. "), rich.Plainf("Announced: “%s”", c.clean(c.say(news, time.Now()))))}}
 }
 
 // clean masks the secrets in a text, and reveals what would be invisible in it.
-func (c *Console) clean(s string) string { return chat.Reveal(c.opts.Redactor.Text(s)) }
+func (c *Console) clean(s string) string { return rich.Reveal(c.opts.Redactor.Text(s)) }
 
 func (c *Console) setLevel(r request) (any, error) {
 	type change struct {
@@ -67,11 +69,11 @@ func (c *Console) setLevel(r request) (any, error) {
 		Level   policy.Level `json:"level"`
 		Minutes uint16       `json:"minutes"`
 	}
-	return act(c, r, func(tx *store.Tx, by approvals.Caller, b change) outcome {
+	return act(c, r, func(tx *store.Tx, by calls.Caller, b change) outcome {
 		if b.Chat == nil {
-			return outcome{Text: chat.Sayf("Say which chat the level is for."), Problem: true}
+			return outcome{Text: rich.Sayf("Say which chat the level is for."), Problem: true}
 		}
-		return c.announced(c.opts.Gate.Flip(tx, by, *b.Chat, b.Tool, b.Level, time.Duration(b.Minutes)*time.Minute))
+		return c.announced(c.opts.Gate.Permissions.SetToolLevel(tx, by, *b.Chat, b.Tool, b.Level, time.Duration(b.Minutes)*time.Minute))
 	})
 }
 
@@ -79,8 +81,8 @@ func (c *Console) revoke(r request) (any, error) {
 	type revocation struct {
 		Grant string `json:"grant"`
 	}
-	return act(c, r, func(tx *store.Tx, by approvals.Caller, b revocation) outcome {
-		return c.announced(c.opts.Gate.EndGrant(tx, by, b.Grant))
+	return act(c, r, func(tx *store.Tx, by calls.Caller, b revocation) outcome {
+		return c.announced(c.opts.Gate.Permissions.EndGrant(tx, by, b.Grant))
 	})
 }
 
@@ -89,10 +91,10 @@ func (c *Console) press(r request) (any, error) {
 		Data  string  `json:"data"`
 		Typed *string `json:"typed"`
 	}
-	return act(c, r, func(tx *store.Tx, by approvals.Caller, b button) outcome {
+	return act(c, r, func(tx *store.Tx, by calls.Caller, b button) outcome {
 		reply, form := c.opts.Bot.Press(tx, by, b.Data, b.Typed)
 		if reply.File != nil {
-			reply.Text = append(reply.Text, chat.Pre("", chat.Reveal(string(reply.File.Data))))
+			reply.Text = append(reply.Text, rich.Pre("", rich.Reveal(string(reply.File.Data))))
 		}
 		return outcome{Text: reply.Text, Problem: reply.Problem, Long: reply.Secret, Form: form}
 	})

@@ -7,6 +7,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/audit/report"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/commands"
 )
@@ -51,24 +52,24 @@ func (c *Console) activity(r request) (any, error) {
 		return nil, problem{http.StatusBadRequest, "The period is one of " + strings.Join(periods, ", ") + "."}
 	}
 	now := c.opts.Store.Now()
-	f := c.opts.Gate.LogOf(r.by, c.chatOf(r))
+	f := c.opts.Gate.People.LogOf(r.by, c.chatOf(r))
 	f.Since = now.Add(-length).In(c.zone())
 	var from string
 	if start, err := report.StartOfLast(r.Context(), c.opts.Audit, mostCounted); err != nil {
 		return nil, err
 	} else if start.After(f.Since) {
-		f.Since, from = start.In(c.zone()), c.opts.Gate.Clock(start, now)
+		f.Since, from = start.In(c.zone()), c.opts.Gate.Policy().Printer(now).Clock(start)
 	}
 	s, err := report.Summarize(r.Context(), c.opts.Audit, f)
 	if err != nil {
 		return nil, err
 	}
-	a := activity{From: from, Calls: s.Calls, Decisions: s.Decisions, Wait: waitOf(s.Wait), Uses: map[string]int{}, Step: policy.SpellDuration(s.BucketWidth)}
+	a := activity{From: from, Calls: s.Calls, Decisions: s.Decisions, Wait: waitOf(s.Wait), Uses: map[string]int{}, Step: msg.Duration(s.BucketWidth).String()}
 	for _, use := range s.Tools {
 		a.Uses[use.Tool] = use.Calls
 	}
 	for _, b := range s.Buckets {
-		a.Buckets = append(a.Buckets, bucket{c.opts.Gate.Clock(b.Start, now), b.Decisions, waitOf(b.Wait)})
+		a.Buckets = append(a.Buckets, bucket{c.opts.Gate.Policy().Printer(now).Clock(b.Start), b.Decisions, waitOf(b.Wait)})
 	}
 	for _, flag := range s.Flags {
 		a.Flags = append(a.Flags, c.clean(commands.DescribeFlag(flag)))

@@ -21,6 +21,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/redact"
 	"nodbot/bot"
 	"nodbot/bot/web"
@@ -42,7 +43,7 @@ type Options struct {
 	Address func() (string, error)
 	// Seat is for the demo, which has no sign-in: it says who a request is from, and the
 	// page may be framed by its own site. Whoever sets it has to check the Host.
-	Seat func(*http.Request) (approvals.Caller, bool)
+	Seat func(*http.Request) (calls.Caller, bool)
 }
 
 // Console is the console's http.Handler.
@@ -85,12 +86,12 @@ func New(o Options) *Console {
 func (c *Console) Close() { c.closing.Do(func() { close(c.closed) }) }
 
 // Link returns an address that signs the caller in, once. Its error is for them to read.
-func (c *Console) Link(tx *store.Tx, by approvals.Caller) (string, error) {
+func (c *Console) Link(tx *store.Tx, by calls.Caller) (string, error) {
 	home, err := c.home()
 	if err != nil {
 		return "", err
 	}
-	token, err := c.opts.Gate.IssueLink(tx, by)
+	token, err := c.opts.Gate.People.IssueLink(tx, by)
 	if err != nil {
 		return "", err
 	}

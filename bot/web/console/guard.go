@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
 	"nodbot/store"
 )
 
@@ -70,7 +70,7 @@ type request struct {
 	*http.Request
 	w http.ResponseWriter
 	// by is who is signed in, and token their cookie.
-	by    approvals.Caller
+	by    calls.Caller
 	token string
 }
 
@@ -111,7 +111,7 @@ func (c *Console) identify(r *request) error {
 	} else if cookie, err := r.Cookie(c.cookie("").Name); err == nil {
 		r.token = cookie.Value
 		err := c.opts.Store.View(r.Context(), func(tx *store.Tx) error {
-			r.by, known = c.opts.Gate.SignedIn(tx, r.token)
+			r.by, known = c.opts.Gate.People.SignedIn(tx, r.token)
 			return nil
 		})
 		if err != nil {
@@ -141,6 +141,6 @@ func (r request) read(body any) error {
 
 // chatOf is the chat that a request asks to see or, if they may not, the person's first.
 func (c *Console) chatOf(r request) string {
-	chats := c.opts.Gate.ChatsOf(r.by)
+	chats := c.opts.Gate.People.ChatsOf(r.by)
 	return chats[max(0, slices.Index(chats, r.URL.Query().Get("chat")))]
 }

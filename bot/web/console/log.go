@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/audit/report"
-	"nodbot/bot/chat"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/rich"
 	"nodbot/store"
 )
 
@@ -44,11 +44,11 @@ type logView struct {
 func (c *Console) zone() *time.Location { return cmp.Or(c.opts.Gate.Policy().Location, time.UTC) }
 
 func (c *Console) logView(r request) (logView, error) {
-	v := logView{Console: c, now: c.opts.Store.Now(), query: report.Query{Filter: c.opts.Gate.LogOf(r.by, c.chatOf(r))}}
+	v := logView{Console: c, now: c.opts.Store.Now(), query: report.Query{Filter: c.opts.Gate.People.LogOf(r.by, c.chatOf(r))}}
 	v.waits = func(id string) (waits bool) {
 		_ = c.opts.Store.View(r.Context(), func(tx *store.Tx) error { // if it fails, the row says only that it was asked for
-			call, _ := c.opts.Gate.Call(tx, id)
-			waits = call.State == approvals.Pending
+			call, _ := calls.Get(tx, id)
+			waits = call.State == calls.Pending
 			return nil
 		})
 		return waits
@@ -62,7 +62,7 @@ func (c *Console) logView(r request) (logView, error) {
 func (v *logView) filter(query url.Values) (err error) {
 	given := map[string]string{}
 	for _, name := range []string{"search", "person", "tool", "result", "since", "until"} {
-		if given[name] = strings.TrimSpace(query.Get(name)); chat.Length(given[name]) > maxFilter {
+		if given[name] = strings.TrimSpace(query.Get(name)); rich.Length(given[name]) > maxFilter {
 			return fmt.Errorf("%s takes at most %d characters", name, maxFilter)
 		}
 	}
@@ -138,7 +138,7 @@ func (c *Console) log(r request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := logPage{Entries: []logRow{}, Next: spellCursor(page.Next), Reached: c.opts.Gate.Clock(page.Reached, v.now)}
+	answer := logPage{Entries: []logRow{}, Next: spellCursor(page.Next), Reached: c.opts.Gate.Policy().Printer(v.now).Clock(page.Reached)}
 	for _, row := range page.Rows {
 		shown := v.describe(row)
 		for _, text := range shown.texts() {

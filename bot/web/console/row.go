@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/audit/report"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
-	"nodbot/bot/chat"
+	"nodbot/approvals/rich"
 )
 
 // line is what the log shows of a row or of a step. The page adds no words, so that a search can find all that it shows.
@@ -76,9 +76,9 @@ func (v logView) rowLabel(row report.Row) string {
 func (v logView) describe(row report.Row) logRow {
 	e, end := lead(row), row.Step(audit.Finished)
 	r := logRow{line: v.step(e), Seq: row[0].Seq}
-	r.Label, r.Tool, r.Clock = v.rowLabel(row), e.Tool, v.opts.Gate.Clock(row[0].Time, v.now)
+	r.Label, r.Tool, r.Clock = v.rowLabel(row), e.Tool, v.opts.Gate.Policy().Printer(v.now).Clock(row[0].Time)
 	if e.Args != nil {
-		r.Gist = cmp.Or(v.opts.Gate.Target(approvals.Call{Request: approvals.Request{Args: *e.Args}}), chat.Abridge(e.Args.JSON(), maxGist))
+		r.Gist = cmp.Or(calls.Request{Args: *e.Args}.Target(v.opts.Redactor), rich.Abridge(e.Args.JSON(), maxGist))
 	}
 	if e.Event == audit.Requested || e.Event == audit.Decided {
 		r.Who, r.Outcome = e.Requester+" asked", resultWord(end.Result)
@@ -98,7 +98,7 @@ func (v logView) describe(row report.Row) logRow {
 }
 
 func (v logView) step(e audit.Entry) line {
-	l := line{Label: label(e), Gist: e.Detail, Who: cmp.Or(e.By, e.DecidedBy), Clock: v.opts.Gate.Clock(e.Time, v.now)}
+	l := line{Label: label(e), Gist: e.Detail, Who: cmp.Or(e.By, e.DecidedBy), Clock: v.opts.Gate.Policy().Printer(v.now).Clock(e.Time)}
 	switch e.Event {
 	case audit.Requested:
 		l.Who = e.Requester
@@ -137,7 +137,7 @@ func searchTerms(search string) (terms []string) {
 func (r logRow) shows(terms []string) bool {
 	var all strings.Builder
 	for _, text := range r.texts() {
-		all.WriteString(strings.ToLower(chat.Reveal(*text)) + " ")
+		all.WriteString(strings.ToLower(rich.Reveal(*text)) + " ")
 	}
 	return !slices.ContainsFunc(terms, func(term string) bool { return !strings.Contains(all.String(), term) })
 }

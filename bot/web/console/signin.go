@@ -3,7 +3,8 @@ package console
 import (
 	"net/http"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/people"
 	"nodbot/store"
 )
 
@@ -18,7 +19,7 @@ type linkBody struct {
 
 // cookie holds a sign-in's token, or for "" removes it.
 func (c *Console) cookie(token string) *http.Cookie {
-	cookie := &http.Cookie{Name: "nodbot-console", Value: token, MaxAge: int(approvals.SignInTime.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode}
+	cookie := &http.Cookie{Name: "nodbot-console", Value: token, MaxAge: int(people.SignInTime.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode}
 	if token == "" {
 		cookie.MaxAge = -1
 	}
@@ -36,10 +37,10 @@ func (c *Console) showLink(r request) (any, error) {
 	if err := r.read(&body); err != nil {
 		return nil, err
 	}
-	var by approvals.Caller
+	var by calls.Caller
 	var refusal error
 	err := c.opts.Store.View(r.Context(), func(tx *store.Tx) error {
-		by, refusal = c.opts.Gate.LinkFor(tx, body.Link)
+		by, refusal = c.opts.Gate.People.LinkFor(tx, body.Link)
 		return nil
 	})
 	if err == nil && refusal != nil {
@@ -55,11 +56,11 @@ func (c *Console) signIn(r request) (any, error) {
 	}
 	var token string
 	err := c.opts.Store.Update(r.Context(), func(tx *store.Tx) (refusal error) {
-		if token, refusal = c.opts.Gate.SignIn(tx, body.Link); refusal != nil {
+		if token, refusal = c.opts.Gate.People.SignIn(tx, body.Link); refusal != nil {
 			return problem{http.StatusGone, refusal.Error()}
 		}
 		if old, err := r.Cookie(c.cookie("").Name); err == nil {
-			c.opts.Gate.SignOut(tx, old.Value)
+			c.opts.Gate.People.SignOut(tx, old.Value)
 		}
 		return nil
 	})
@@ -72,7 +73,7 @@ func (c *Console) signIn(r request) (any, error) {
 
 func (c *Console) signOut(r request) (any, error) {
 	err := c.opts.Store.Update(r.Context(), func(tx *store.Tx) error {
-		c.opts.Gate.SignOut(tx, r.token)
+		c.opts.Gate.People.SignOut(tx, r.token)
 		return nil
 	})
 	if err != nil {

@@ -7,8 +7,13 @@ import (
 	"strings"
 	"time"
 
-	"nodbot/approvals"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 	"nodbot/bot/chat"
 	"nodbot/store"
 )
@@ -80,43 +85,43 @@ type grant struct {
 }
 
 type server struct {
-	Name   string                `json:"name"`
-	State  approvals.ServerState `json:"state"`
-	Facts  string                `json:"facts"`
-	Error  string                `json:"error,omitempty"`
-	Stderr string                `json:"stderr,omitempty"`
+	Name   string            `json:"name"`
+	State  tools.ServerState `json:"state"`
+	Facts  string            `json:"facts"`
+	Error  string            `json:"error,omitempty"`
+	Stderr string            `json:"stderr,omitempty"`
 }
 
 func (c *Console) state(r request) (any, error) {
 	gate, id := c.opts.Gate, c.chatOf(r)
 	ctx, cancel := context.WithTimeout(r.Context(), catalogTime)
 	defer cancel()
-	catalog := gate.Catalog(ctx)
+	catalog := gate.Servers.Catalog(ctx)
 	s := state{
 		Me: person{r.by.Name, r.by.Role}, CSRF: r.csrf(), Demo: c.opts.Seat != nil, Loading: !catalog.Complete,
-		Chat: c.place(r.by, id), MayChange: gate.MaySetLevels(r.by, id), Servers: c.servers(catalog),
+		Chat: c.place(r.by, id), MayChange: gate.Permissions.MaySetLevels(r.by, id), Servers: c.servers(catalog),
 	}
-	for _, id := range gate.ChatsOf(r.by) {
+	for _, id := range gate.People.ChatsOf(r.by) {
 		s.Chats = append(s.Chats, c.place(r.by, id))
 	}
 	err := c.opts.Store.View(r.Context(), func(tx *store.Tx) error {
-		s.Notices = c.notices(gate.Status(tx, approvals.Session{Chat: id}), tx.Now())
-		calls := gate.WaitingFor(tx, r.by, mostWaiting+1)
+		s.Notices = c.notices(gate.Permissions.Status(tx, calls.Session{Chat: id}), tx.Now())
+		calls := gate.People.WaitingFor(tx, r.by, mostWaiting+1)
 		s.MoreWaiting = len(calls) > mostWaiting
 		for _, call := range calls[:min(len(calls), mostWaiting)] {
 			s.Waiting = append(s.Waiting, waiting{c.opts.Bot.Card(r.by, call), c.session(r.by, call.Session)})
 		}
 		s.Receipts = c.receipts(tx, r)
-		for _, sw := range gate.Switches(tx, r.by, id) {
+		for _, sw := range gate.Permissions.Switches(tx, r.by, id) {
 			s.Tools = append(s.Tools, c.tool(r.by, id, sw, tx.Now()))
 		}
-		grants := gate.GrantsOf(tx, r.by, id, mostGrants+1)
+		grants := gate.Permissions.GrantsOf(tx, r.by, id, mostGrants+1)
 		s.MoreGrants = len(grants) > mostGrants
 		for _, g := range grants[:min(len(grants), mostGrants)] {
 			if g.Where == policy.FromChat {
 				g.Session.Thread = ""
 			}
-			s.Grants = append(s.Grants, grant{g.ID, c.clean(g.Tool), g.By.String(), c.clean(gate.DescribeGrant(g.Grant, g.Where, tx.Now())), c.session(r.by, g.Session)})
+			s.Grants = append(s.Grants, grant{g.ID, c.clean(g.Tool), g.By.String(), c.clean(c.say(gate.Permissions.DescribeGrant(g.Grant, g.Where.Where()), tx.Now())), c.session(r.by, g.Session)})
 		}
 		return nil
 	})
@@ -126,16 +131,16 @@ func (c *Console) state(r request) (any, error) {
 func (c *Console) receipts(tx *store.Tx, r request) (receipts []waiting) {
 	ids := strings.FieldsFunc(r.URL.Query().Get("shown"), func(c rune) bool { return c == ',' })
 	for _, id := range ids[:min(len(ids), mostShown)] {
-		if call, found := c.opts.Gate.Call(tx, chat.Abridge(id, 40)); found && call.State != approvals.Pending && c.opts.Gate.Sees(r.by, call) {
+		if call, found := calls.Get(tx, rich.Abridge(id, 40)); found && call.State != calls.Pending && c.opts.Gate.People.Sees(r.by, call) {
 			receipts = append(receipts, waiting{c.opts.Bot.Card(r.by, call), c.session(r.by, call.Session)})
 		}
 	}
 	return receipts
 }
 
-func (c *Console) place(by approvals.Caller, id string) place {
+func (c *Console) place(by calls.Caller, id string) place {
 	switch {
-	case id == approvals.AllChats:
+	case id == people.AllChats:
 		return place{id, "Everywhere"}
 	case id == by.Session.Chat && by.Session.Direct:
 		return place{id, "your direct messages"}
@@ -143,7 +148,7 @@ func (c *Console) place(by approvals.Caller, id string) place {
 	return place{id, id}
 }
 
-func (c *Console) session(by approvals.Caller, s approvals.Session) string {
+func (c *Console) session(by calls.Caller, s calls.Session) string {
 	switch {
 	case s.Client != "":
 		return "the client " + s.Client
@@ -155,28 +160,27 @@ func (c *Console) session(by approvals.Caller, s approvals.Session) string {
 	return c.place(by, s.Chat).Name
 }
 
-func (c *Console) notices(status approvals.Status, now time.Time) (notices []string) {
+func (c *Console) notices(status permissions.Status, now time.Time) (notices []string) {
 	if status.Paused {
 		notices = append(notices, "The bot is paused: no tool runs, whatever its level, until an owner types /mcp resume.")
 	}
 	if !status.BoostUntil.IsZero() {
-		notices = append(notices, "By the operator's signal, manual tools are auto until "+c.opts.Gate.Clock(status.BoostUntil, now)+".")
+		notices = append(notices, "By the operator's signal, manual tools are auto until "+c.opts.Gate.Policy().Printer(now).Clock(status.BoostUntil)+".")
 	}
 	if !status.TriageUntil.IsZero() {
-		notices = append(notices, "Low-risk tools run freely here until "+c.opts.Gate.Clock(status.TriageUntil, now)+".")
+		notices = append(notices, "Low-risk tools run freely here until "+c.opts.Gate.Policy().Printer(now).Clock(status.TriageUntil)+".")
 	}
 	return notices
 }
 
-func (c *Console) tool(by approvals.Caller, id string, s approvals.Switch, now time.Time) tool {
-	gate := c.opts.Gate
+func (c *Console) tool(by calls.Caller, id string, s permissions.Switch, now time.Time) tool {
 	t := tool{
 		Name: s.Tool.Name, Label: c.clean(s.Tool.Name), Risk: s.Risk, Level: s.Level, Hard: s.Hard, Set: s.Setting.Level != "",
-		Description: chat.Abridge(strings.Join(strings.Fields(c.clean(s.Tool.Description)), " "), 200),
-		Why:         c.clean(s.Reason), Barred: map[policy.Level]string{},
+		Description: rich.Abridge(strings.Join(strings.Fields(c.clean(s.Tool.Description)), " "), 200),
+		Why:         c.clean(s.Reason.String()), Barred: map[policy.Level]string{},
 	}
 	for level, why := range s.Barred {
-		t.Barred[level] = c.clean(why)
+		t.Barred[level] = c.clean(why.String())
 	}
 	if s.Limit.Count > 0 {
 		t.Limit = s.Limit.String()
@@ -186,20 +190,20 @@ func (c *Console) tool(by approvals.Caller, id string, s approvals.Switch, now t
 		t.Level = policy.Off
 		t.Why += ". That is a hard limit: no chat's level, grant or approval gets past it, until an owner lifts it everywhere"
 	case t.Set && s.Setting.Level == s.Level && (s.From == policy.FromChat || s.From == policy.FromGlobal):
-		t.Why = s.Setting.By + " set it to " + gate.DescribeSetting(s.Setting, s.From, now)
+		t.Why = s.Setting.By + " set it to " + c.say(permissions.DescribeSetting(s.Setting, calls.Session{}, s.From, now), now)
 	}
 	for _, n := range s.Narrower {
 		switch name := c.place(by, n.Chat).Name; {
-		case id == approvals.AllChats && n.Rejected:
+		case id == people.AllChats && n.Rejected:
 			t.Notes = append(t.Notes, fmt.Sprintf("In %s it is off for now, because %s rejected a call.", name, n.By))
-		case id == approvals.AllChats:
-			t.Notes = append(t.Notes, fmt.Sprintf("In %s, %s set it to %s.", name, n.By, gate.DescribeSetting(n.Setting, n.Where, now)))
+		case id == people.AllChats:
+			t.Notes = append(t.Notes, fmt.Sprintf("In %s, %s set it to %s.", name, n.By, c.say(permissions.DescribeSetting(n.Setting, calls.Session{}, n.Where, now), now)))
 		case t.Set:
-			t.Notes = append(t.Notes, "Outside that session it is "+gate.DescribeSetting(s.Setting, policy.FromChat, now)+".")
+			t.Notes = append(t.Notes, "Outside that session it is "+c.say(permissions.DescribeSetting(s.Setting, calls.Session{}, policy.FromChat, now), now)+".")
 		}
 	}
-	if s.Level == policy.Auto && s.NeverAuto != "" {
-		t.Notes = append(t.Notes, "It still gets a card: "+c.clean(s.NeverAuto)+".")
+	if s.Level == policy.Auto && !s.NeverAuto.IsZero() {
+		t.Notes = append(t.Notes, "It still gets a card: "+c.clean(s.NeverAuto.String())+".")
 	}
 	if s.Changed {
 		t.Notes = append(t.Notes, "Its definition has changed, so it gets a card until that is accepted.")
@@ -210,8 +214,8 @@ func (c *Console) tool(by approvals.Caller, id string, s approvals.Switch, now t
 	return t
 }
 
-func (c *Console) servers(catalog approvals.Catalog) (servers []server) {
-	for _, s := range c.opts.Gate.Servers() {
+func (c *Console) servers(catalog tools.Catalog) (servers []server) {
+	for _, s := range c.opts.Gate.Servers.Status() {
 		facts := []string{s.Transport}
 		if s.Tools > 0 {
 			facts = append(facts, policy.Count(s.Tools, "tool"))
@@ -225,4 +229,8 @@ func (c *Console) servers(catalog approvals.Catalog) (servers []server) {
 		})
 	}
 	return servers
+}
+
+func (c *Console) say(m msg.Message, now time.Time) string {
+	return c.opts.Gate.Policy().Printer(now).String(m)
 }

@@ -25,8 +25,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"nodbot/approvals"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/mcp"
 )
@@ -109,7 +109,7 @@ func LoadIn(path, dir string) (*Config, error) {
 
 // Unmatched warns of each rule that names no tool. It passes over those that may be
 // for tools which the catalog cannot have: the others named, a client's own, or a disabled or failing server's.
-func (c *Config) Unmatched(catalog approvals.Catalog, others []string) []string {
+func (c *Config) Unmatched(catalog tools.Catalog, others []string) []string {
 	names := slices.Clone(others)
 	var unseen []string
 	for _, tool := range catalog.Tools {

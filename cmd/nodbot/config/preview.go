@@ -1,6 +1,9 @@
 package config
 
-import "nodbot/approvals/policy"
+import (
+	"nodbot/approvals/policy"
+	"nodbot/approvals/tools"
+)
 
 func builtInPreviews() map[string]policy.Preview {
 	dryRun := policy.Preview{DryRun: "dry_run"}
@@ -55,9 +58,9 @@ func (n *node) previews() map[string]policy.Preview {
 			e.value.fail("a preview is either {dry_run: ARG} or {read: TOOL, args: {READ_ARG: CALL_ARG}, content: ARG}")
 		case f["dry_run"].says("true") || f["dry_run"].says("false"):
 			f["dry_run"].fail("this is the name of the tool's own dry-run argument, such as dryRun")
-		case preview.Read == e.key || policy.RiskOf(preview.Read, policy.Hints{}) == policy.High:
+		case preview.Read == e.key || policy.RiskOf(preview.Read, tools.Hints{}) == policy.High:
 			f["read"].fail("this tool would run before anyone approves; name one that only reads")
-		case preview.OrRead == e.key || policy.RiskOf(preview.OrRead, policy.Hints{}) == policy.High:
+		case preview.OrRead == e.key || policy.RiskOf(preview.OrRead, tools.Hints{}) == policy.High:
 			f["or_read"].fail("this tool would run before anyone approves; name one that only reads")
 		}
 		previews[e.key] = preview

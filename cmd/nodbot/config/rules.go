@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
+	"nodbot/approvals/tools"
 )
 
 const maxRules = 5000
@@ -107,7 +109,7 @@ func (n *node) route() string {
 
 func (l *loader) checkDeciders(rule policy.Rule, f fields) {
 	if timeout := cmp.Or(rule.Timeout, l.Policy.Timeout); rule.RemindBefore >= timeout {
-		f["remind"].fail("this is how long before expiry to remind, and the card lasts only %s; give less, or a longer timeout", policy.SpellDuration(timeout))
+		f["remind"].fail("this is how long before expiry to remind, and the card lasts only %s; give less, or a longer timeout", msg.Duration(timeout).String())
 	}
 	if len(rule.Escalate) > 0 && f["remind"] == nil {
 		f["escalate"].fail("these are mentioned by the reminder, and the rule has none; add one, such as remind: 2m")
@@ -150,7 +152,7 @@ func (l *loader) neverAuto(rule policy.Rule) string {
 	server, tool, known := l.serverOf(rule.Match)
 	oneTool := known && !strings.ContainsAny(tool, "*?[{")
 	switch {
-	case rule.Risk == policy.High || oneTool && rule.Risk == "" && policy.RiskOf(tool, policy.Hints{}) == policy.High:
+	case rule.Risk == policy.High || oneTool && rule.Risk == "" && policy.RiskOf(tool, tools.Hints{}) == policy.High:
 		return "it is high-risk; write level: manual, or risk: medium if that is what it is"
 	case rule.Approvals > 1:
 		return "it needs several approvals; write level: manual"

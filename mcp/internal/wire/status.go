@@ -11,7 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
 const maxErrorBody = 64 << 10
@@ -58,9 +58,9 @@ var refusals = []int{
 	http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusTooManyRequests,
 }
 
-// Is makes a refusal match approvals.ErrNotSent.
+// Is makes a refusal match tools.ErrNotSent.
 func (e *StatusError) Is(target error) bool {
-	return target == approvals.ErrNotSent && slices.Contains(refusals, e.Code)
+	return target == tools.ErrNotSent && slices.Contains(refusals, e.Code)
 }
 
 var unknownSession = regexp.MustCompile(`(?i)(no valid|invalid|unknown) session|session not found|server not initialized`)

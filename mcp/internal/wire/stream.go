@@ -2,7 +2,7 @@
 //
 // Invariants:
 //   - A request is written once. It is repeated only after a 401, with a new token.
-//   - An error wraps approvals.ErrNotSent only if the server cannot have acted.
+//   - An error wraps tools.ErrNotSent only if the server cannot have acted.
 //   - No message above MaxMessage is held in memory.
 //
 // The library's own stdio and SSE transports do not serve here: one has no size
@@ -25,7 +25,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
 const (
@@ -42,7 +42,7 @@ var ErrTooLarge = fmt.Errorf("it sent a message above the limit of %d MiB; ask i
 
 // NotSent marks err as a failure that the server cannot have acted on.
 func NotSent(err error) error {
-	if errors.Is(err, approvals.ErrNotSent) {
+	if errors.Is(err, tools.ErrNotSent) {
 		return err
 	}
 	return notSentError{err}
@@ -50,7 +50,7 @@ func NotSent(err error) error {
 
 type notSentError struct{ error }
 
-func (e notSentError) Unwrap() []error { return []error{e.error, approvals.ErrNotSent} }
+func (e notSentError) Unwrap() []error { return []error{e.error, tools.ErrNotSent} }
 
 // link moves whole messages. An error from read is its end.
 type link interface {

@@ -7,7 +7,7 @@ import (
 
 	vm "github.com/VictoriaMetrics/metrics"
 
-	"nodbot/approvals"
+	"nodbot/approvals/tools"
 )
 
 // State is how things stand at a scrape.
@@ -19,7 +19,7 @@ type State struct {
 	LongestWait time.Duration
 	// Platforms says, by name, which can receive events.
 	Platforms map[string]bool
-	Servers   []approvals.ServerStatus
+	Servers   []tools.ServerStatus
 }
 
 func (s State) families() []family {
@@ -47,11 +47,11 @@ func (s State) families() []family {
 	running := gauge("nodbot_server_calls_running", "Calls that an MCP server is working on.")
 	queued := gauge("nodbot_server_calls_queued", "Calls that wait for room at an MCP server.")
 	for _, server := range s.Servers {
-		if server.State == approvals.ServerDisabled {
+		if server.State == tools.ServerDisabled {
 			continue
 		}
 		name := label("server", server.Name)
-		serverUp(name, one[server.State == approvals.ServerConnected || server.State == approvals.ServerStarting || server.State == approvals.ServerIdle])
+		serverUp(name, one[server.State == tools.ServerConnected || server.State == tools.ServerStarting || server.State == tools.ServerIdle])
 		running(name, float64(server.Running))
 		queued(name, float64(server.Queued))
 	}

@@ -1,0 +1,33 @@
+package calls
+
+import (
+	"nodbot/approvals/audit"
+	"nodbot/approvals/tools"
+)
+
+// Entry starts a log entry about what the caller did.
+func (c Caller) Entry(event audit.Event) audit.Entry {
+	return audit.Entry{Event: event, Session: c.Session.ID(), Chat: c.Session.Chat, By: c.Name, Role: c.Role}
+}
+
+// Entry starts a log entry about the call.
+func (c Call) Entry(event audit.Event) audit.Entry {
+	return audit.Entry{
+		Event: event, Call: c.ID, Session: c.Session.ID(), Chat: c.Session.Chat,
+		Requester: c.Requester.Name, Role: c.Requester.Role, Tool: c.Tool, Server: c.Server,
+	}
+}
+
+// FullEntry also holds the arguments, and all that the decision rested on.
+func (c Call) FullEntry(event audit.Event) audit.Entry {
+	entry := c.Entry(event)
+	entry.Args, entry.Rule, entry.Reason, entry.Turn, entry.Predecessor = &c.Args, c.Terms.Rule, c.Terms.Reason.Key, c.Turn, c.Predecessor
+	entry.Risk, entry.Level, entry.LevelFrom, entry.Fuse = c.Terms.Risk, c.Terms.Level, string(c.Terms.From), string(c.Terms.Fuse)
+	if c.Hints != (tools.Hints{}) {
+		entry.Hints = &c.Hints
+	}
+	if c.Words != "" || c.Reason != "" {
+		entry.Context = &audit.Context{Request: c.Words, Reason: c.Reason}
+	}
+	return entry
+}

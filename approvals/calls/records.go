@@ -1,0 +1,43 @@
+package calls
+
+import (
+	"crypto/rand"
+
+	"nodbot/approvals/tools"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+// The calls and their results, by id. Reading them checks nothing of who asks.
+const (
+	Records store.Table[Call]         = "call/*/record"
+	Results store.Table[tools.Result] = "call/*/result"
+)
+
+// Open is by session and call id.
+const Open store.Table[string] = work.Keys + "open/"
+
+// Get returns a call.
+func Get(tx *store.Tx, id string) (Call, bool) { return Records.Get(tx, id) }
+
+// Latest follows a call to the successor that took its place in its turn.
+func Latest(tx *store.Tx, id string) (Call, bool) {
+	call, found := Get(tx, id)
+	for found && call.Successor != "" && call.State == Cancelled {
+		call, found = Get(tx, call.Successor)
+	}
+	return call, found
+}
+
+// idAlphabet leaves out the letters that are read as others.
+const idAlphabet = "23456789abcdefghjkmnpqrstuvwxyz"
+
+// NewID returns a random id that is short enough to type on a phone.
+func NewID() string {
+	id := make([]byte, 8)
+	_, _ = rand.Read(id) // never fails
+	for i, b := range id {
+		id[i] = idAlphabet[int(b)%len(idAlphabet)]
+	}
+	return string(id)
+}

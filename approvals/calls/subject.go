@@ -1,0 +1,83 @@
+package calls
+
+import (
+	"cmp"
+	"time"
+
+	"nodbot/approvals/audit"
+	"nodbot/approvals/policy"
+	"nodbot/approvals/policy/match"
+	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
+)
+
+// Bind ties a call to a tool as it is defined now.
+func (c *Call) Bind(p *policy.Policy, tool tools.Tool) {
+	c.Tool, c.Server, c.LocalName = tool.Name, tool.Server, tool.LocalName
+	c.Description, c.Hints = rich.Cut(tool.Description, 300), tool.Hints
+	c.Definition = DefinitionOf(p, tool)
+}
+
+// DefinitionOf changes whenever the tool or its server does.
+func DefinitionOf(p *policy.Policy, tool tools.Tool) string {
+	return tool.Hash + "@" + p.Servers[tool.Server].Identity
+}
+
+// Supposed is a call of the tool, with no arguments, by whoever asks in the caller's session.
+func Supposed(p *policy.Policy, by Caller, tool tools.Tool) Call {
+	call := Call{Request: Request{Session: by.Session, Requester: by.Actor}}
+	if client := by.Session.Client; client != "" {
+		call.Requester = policy.Actor{Name: policy.ClientPrefix + client}
+		if tool.Server == client {
+			call.Runner = ByCaller
+		}
+	}
+	call.Bind(p, tool)
+	return call
+}
+
+// Subject is the call as the policy looks at it. It has no schema: a stored
+// call has met its own, and is bound to it.
+func (c Call) Subject(p *policy.Policy) policy.Call {
+	subject := policy.Subject{Tool: c.Tool, LocalName: c.LocalName, Hints: c.Hints, Server: p.Servers[c.Server], Args: c.Args}
+	if c.Runner == ByCaller {
+		// The caller's own tools work on the caller's machine, which nodbot cannot look at.
+		_, listed := p.Clients[c.Session.Client]
+		subject.Server = policy.Server{Enabled: listed, Base: cmp.Or(c.Project, c.Folder), Cwd: c.Folder}
+		subject.Resolve = c.FollowLinks
+	} else if !subject.Server.Remote {
+		subject.Resolve, subject.List = match.Snapshot(), match.ListOnDisk
+	}
+	return policy.Call{
+		Subject: subject, ServerName: c.Server, Definition: c.Definition,
+		Requester: p.Current(c.Requester), Editors: c.Editors,
+	}
+}
+
+// Basis is how the call came to be let in, for a second look at it.
+func (c Call) Basis(p *policy.Policy, now time.Time) policy.Basis {
+	terms := c.GrantTerms
+	return policy.Basis{
+		Created: c.Created, Auto: c.Decision == audit.Auto, Granted: c.Decision == audit.ByGrant && c.Card == nil,
+		GrantHolds: c.Grant != "" && (terms.Until.IsZero() || now.Before(terms.Until) && p.HasRank(terms.By.Name, policy.Approver)),
+	}
+}
+
+// Source is what decides who may read a call's result. It is small, and outlives the call.
+type Source struct {
+	Tool      string        `json:"tool"`
+	Requester string        `json:"requester"`
+	Role      string        `json:"role"`
+	Quorum    policy.Quorum `json:"quorum"`
+	Risk      policy.Risk   `json:"risk"`
+	// Personal means that the tool was the requester's alone: by their role, or by a grant to them.
+	Personal bool `json:"personal,omitempty"`
+}
+
+// Source is the call as the source of a result.
+func (c Call) Source() Source {
+	return Source{
+		Tool: c.Tool, Requester: c.Requester.Name, Role: c.Requester.Role, Quorum: c.Terms.Quorum, Risk: c.Terms.Risk,
+		Personal: c.Terms.From == policy.FromRole || c.GrantTerms.To == c.Requester.Name,
+	}
+}

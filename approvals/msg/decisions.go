@@ -1,0 +1,43 @@
+package msg
+
+// For someone who decides a call, or tries to.
+var (
+	NoSuchCall             = define1[string]("no_such_call", "I have no call {1}: it is mistyped, too old, or another bot's. /mcp pending lists what waits.")
+	CallOfAnotherChat      = define1[string]("call_of_another_chat", "Call {1} belongs to another chat, and can be seen and decided only where its card is.")
+	CardElsewhere          = define1[string]("card_elsewhere", "The card of call {1} was sent elsewhere, and can be decided only there.")
+	CardNotReady           = define1[string]("card_not_ready", "The card of call {1} is still being prepared. Wait for it.")
+	PausedNoApproval       = define("paused_no_approval", "The bot is paused, so nothing can be approved. The card stays; an owner can type /mcp resume.")
+	NeedsOwnTap            = define1[string]("needs_own_tap", "Call {1} has to be approved on its own card, which says why.")
+	NobodyMayDecide        = define("nobody_may_decide", "You may not decide this call, and nobody can yet: the config needs an approver or an owner under people.")
+	MayNotDecide           = define1[Message]("may_not_decide", "You may not decide this call. Ask {1}.")
+	MayNotApproveOwn       = define("may_not_approve_own", "You asked for this call or edited it, so someone else has to approve it.")
+	MayNotSeeCall          = define1[string]("may_not_see_call", "Only an approver of this call may see someone else's call, and your role is {1}.")
+	OnlyRequesterWithdraws = define1[string]("only_requester_withdraws", "Only {1}, who asked for this call, can withdraw it.")
+	AlreadyCounted         = define2[string, int]("already_counted", "Your approval is already counted. Call {1} needs {2} different people.")
+	OnlyByItself           = define("only_by_itself", "This call can only be approved or rejected by itself.")
+	NoteTooLong            = define2[int, int]("note_too_long", "That is {1} characters, and a note has at most {2}, so nothing was done. Shorten it.")
+	NoBreakGlass           = define("no_break_glass", "The rule for this call does not allow break_glass.")
+	GlassNeedsReason       = define("glass_needs_reason", "Breaking the glass needs a reason. Say why it cannot wait.")
+	GlassBroken            = define4[string, string, string, string]("glass_broken", "🚨 {1} broke the glass and approved {2} (call {3}) alone: {4}")
+	NothingToEdit          = define("nothing_to_edit", "This card has no arguments to edit. Reject it with a note instead.")
+	CardUnchanged          = define1[Message]("card_unchanged", "The card is unchanged: {1}.")
+	SameArguments          = define("same_arguments", "those are the arguments that it has")
+	ToolUnavailable        = define1[string]("tool_unavailable", "{1} is not available now. /mcp servers says why.")
+	CannotAskAgain         = define2[string, Message]("cannot_ask_again", "{1} cannot ask again: {2}.")
+	RejectionLifted        = define("rejection_lifted", "That rejection no longer holds anything back.")
+	LevelChangedSince      = define1[string]("level_changed_since", "The level of {1} has been changed since, so I left it. /mcp list shows it.")
+	MayAskForAgain         = define1[string]("may_ask_for_again", "call {1} may be asked for again")
+	NoChangedTools         = define1[string]("no_changed_tools", "No tool of {1} has changed since it was first seen.")
+	NotNow                 = define1[Message]("not_now", "Not now: {1}.")
+)
+
+// For someone who comes too late.
+var (
+	AlreadyReplaced  = define2[string, string]("already_replaced", "Call {1} was replaced by call {2}. Nothing was changed: use the newer card.")
+	AlreadyRejected  = define2[string, Message]("already_rejected", "Call {1} was already rejected by {2}.")
+	AlreadyExpired   = define1[string]("already_expired", "Call {1} has expired, and did not run.")
+	AlreadyApproved  = define2[string, Message]("already_approved", "Call {1} was already approved by {2}. It runs only once.")
+	WillNotRun       = define2[string, Message]("will_not_run", "Call {1} will not run: {2}.")
+	StillWaits       = define1[string]("still_waits", "Call {1} still waits for a decision.")
+	NeededNoApproval = define1[string]("needed_no_approval", "Call {1} needed no approval.")
+)

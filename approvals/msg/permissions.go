@@ -1,0 +1,68 @@
+package msg
+
+import "time"
+
+// Grants.
+var (
+	GrantReach             = define4[Message, Message, Message, time.Time]("grant_reach", "{1}, asked for by {2}, with {3}, until {4}")
+	CallsIn                = define2[Message, Message]("calls_in", "{1} {2}")
+	AnyNumberOfCalls       = define("any_number_of_calls", "any number of calls")
+	AnyListedPerson        = define("any_listed_person", "any listed person")
+	AnyoneAtAll            = define("anyone_at_all", "anyone, guests too")
+	AnyArguments           = define("any_arguments", "any arguments")
+	ExactArguments         = define1[string]("exact_arguments", "exactly the arguments {1}")
+	AndAnyText             = define1[string]("and_any_text", "{1} and any text")
+	OthersFree             = define1[Message]("others_free", "{1}, the other arguments free")
+	ExtentNotPositive      = define("extent_not_positive", "A permission needs a count and a time above zero, such as --times 3 or --for 10m.")
+	ExtentTooLarge         = define2[int, time.Duration]("extent_too_large", "A permission from the chat covers at most {1} calls and {2}. For more, write a rule in the config.")
+	CannotGrant            = define2[string, Message]("cannot_grant", "{1} cannot be granted: {2}.")
+	OnlyCountedGrants      = define2[string, int]("only_counted_grants", "{1} is high-risk, so it takes only counted grants, of {2} calls at most. Give --times with a number up to that.")
+	GrantNotYourVote       = define2[string, string]("grant_not_your_vote", "A grant is your vote, and the rule at {1} does not list you among the approvers of {2}.")
+	TooManyGrants          = define1[int]("too_many_grants", "There are {1} grants here already, which is the limit. End some with /mcp revoke.")
+	GrantArgumentsTooLarge = define1[int]("grant_arguments_too_large", "A grant can fix at most {1} bytes of arguments. Approve such calls one by one.")
+	GlobMatchesNothing     = define2[string, string]("glob_matches_nothing", "No call could match --arg {1}: {2}.")
+	ArgumentsMatchNothing  = define1[string]("arguments_match_nothing", "No call could match those arguments: {1}.")
+	CallsStillNeedCard     = define1[Message]("calls_still_need_card", "Its calls still need a card: {1}.")
+	NextCallNeedsCard      = define1[Message]("next_call_needs_card", "Its next call still needs a card: {1}.")
+	GrantCountsOnce        = define1[int]("grant_counts_once", "It counts as your one vote of the {1} that a call needs.")
+	GrantNotForOwn         = define("grant_not_for_own", "It does not cover your own requests, which someone else has to approve.")
+	GrantedFromCard        = define4[string, string, string, Message]("granted_from_card", "{1} allowed {2} without a card (grant {3}): {4}.")
+	GrantAlreadyEnded      = define("grant_already_ended", "That grant has ended already.")
+	GrantEndedInConsole    = define3[string, string, string]("grant_ended_in_console", "{1} used the console: grant {2} for {3} has ended.")
+)
+
+// Levels.
+var (
+	LevelUnset          = define1[Message]("level_unset", "no longer set {1}")
+	LevelCounted        = define4[Message, Message, Message, time.Time]("level_counted", "{1} {2} for {3}, until {4} at the latest")
+	LevelTimed          = define3[Message, Message, Message]("level_timed", "{1} {2} {3}")
+	LevelUntilIdle      = define2[Message, Message]("level_until_idle", "{1} {2}, until that is changed or it has been idle for an hour")
+	LevelLasting        = define2[Message, Message]("level_lasting", "{1} {2}, until that is changed")
+	Until               = define1[time.Time]("until", "until {1}")
+	UntilOrIdle         = define1[time.Time]("until_or_idle", "until {1}, or until it has been idle for an hour")
+	CannotBeLevel       = define3[string, Message, Message]("cannot_be_level", "{1} cannot be {2}: {3}.")
+	NotAvailableNow     = define("not_available_now", "it is not available now")
+	LowRiskAuto         = define2[Message, Message]("low_risk_auto", "low-risk tools are auto with no limit {1} {2}")
+	LowRiskBack         = define1[Message]("low_risk_back", "low-risk tools are back at their levels {1}")
+	LowRiskFromCard     = define2[string, time.Time]("low_risk_from_card", "{1} let low-risk tools that are not off run freely in this session until {2}.")
+	NoSuchChatInConsole = define1[string]("no_such_chat_in_console", "The config has no chat {1}. Reload the page.")
+	NoSuchToolInConsole = define1[string]("no_such_tool_in_console", "There is no tool {1} now. Reload the page.")
+	NotALevel           = define("not_alevel", "A level is off, manual or auto.")
+	SetInConsole        = define3[string, string, Message]("set_in_console", "{1} used the console: {2} is {3}.")
+	OffEndsAll          = define("off_ends_all", "Its grants have ended, and no waiting call of it will run.")
+	ManualKeepsOff      = define("manual_keeps_off", "Where a chat or thread has turned it off, it stays off.")
+	AutoKeepsStricter   = define("auto_keeps_stricter", "A chat or thread that has a stricter level keeps it.")
+)
+
+// What holds everywhere.
+var (
+	NoIncident    = define1[string]("no_incident", "{1} has no incident to clear.")
+	PausedBy      = define1[string]("paused_by", "⏸ {1} paused the bot: no tool runs anywhere until an owner types /mcp resume.")
+	ResumedBy     = define1[string]("resumed_by", "▶️ {1} resumed the bot: tools run again as the policy allows.")
+	AlreadyPaused = define("already_paused", "The bot is already paused. An owner can type /mcp resume.")
+	NotPaused     = define("not_paused", "The bot is not paused.")
+	ManualIsAuto  = define1[time.Time]("manual_is_auto", "manual tools are auto until {1}")
+	ManualAgain   = define("manual_again", "manual tools need a card again")
+	BoostBegan    = define1[Message]("boost_began", "⚡ By the operator's signal, {1}. Off stays off, and high-risk tools and limits still need a card.")
+	BoostEnded    = define1[Message]("boost_ended", "The operator's ten minutes are over: {1}.")
+)

@@ -1,0 +1,126 @@
+package approvals
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
+	"nodbot/approvals/policy"
+	"nodbot/approvals/preview"
+	"nodbot/approvals/tools"
+	"nodbot/store"
+	"nodbot/store/work"
+)
+
+// previewWait is the longest that a card is held back for a slot, and then for an answer.
+const previewWait = 20 * time.Second
+
+// prepareCard finds out what a card is held back for: its preview, and the members of the groups that it goes to.
+func (g *Gate) prepareCard(ctx context.Context, job *work.Job) error {
+	call, err := g.load(ctx, job.ID)
+	if err != nil || call.State != calls.Pending {
+		return err
+	}
+	onShift, shown := g.onShift(ctx, call), call.Card.Preview
+	// A preview that failed may work once an earlier call has made its target.
+	if (shown.Hash == "" || !shown.Problem.IsZero() && call.Order.TargetChanged) && preview.Configured(g.Policy(), call) {
+		shown, err = g.firstPreview(ctx, job, call)
+	}
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+		return err
+	}
+	return job.Finish(whileIn(call.ID, calls.Pending, func(tx *store.Tx, call *calls.Call) {
+		expandGroups(tx, g.Policy(), call, onShift)
+		call.Card.Preparing, call.Card.Preview = false, shown
+		g.save(tx, *call)
+	}))
+}
+
+func (g *Gate) firstPreview(ctx context.Context, job *work.Job, call calls.Call) (calls.Preview, error) {
+	waiting, cancel := context.WithTimeout(ctx, previewWait)
+	defer cancel()
+	slot, err := g.tools.Reserve(waiting, call.Server, true, func() {})
+	switch {
+	case err != nil && waiting.Err() != nil:
+		return calls.NoPreview(msg.PreviewTooSlow), nil
+	case err != nil:
+		return calls.NoPreview(g.brief(msg.Of(err))), nil
+	}
+	defer slot.Release()
+	return g.preview(ctx, job, slot, call)
+}
+
+// preview makes the dry run or the reads that the config names.
+func (g *Gate) preview(ctx context.Context, job *work.Job, slot tools.Slot, call calls.Call) (calls.Preview, error) {
+	p := g.Policy()
+	how := p.Servers[call.Server].Previews[call.LocalName]
+	first, err := g.probe(ctx, job, slot, p, call, how)
+	if err != nil || first.Problem.IsZero() || !first.SawTarget() || how.OrRead == "" {
+		return first, err
+	}
+	second, err := g.probe(ctx, job, slot, p, call, policy.Preview{Read: how.OrRead, Args: how.Args})
+	if err != nil || second.Problem.IsZero() {
+		return second, err
+	}
+	return first, nil
+}
+
+// probe makes one harmless call, once that is on record.
+func (g *Gate) probe(ctx context.Context, job *work.Job, slot tools.Slot, p *policy.Policy, call calls.Call, how policy.Preview) (calls.Preview, error) {
+	probe, tool, err := preview.Probe(p, slot, call, how)
+	if err != nil {
+		return calls.NoPreview(msg.Of(err)), nil
+	}
+	var problem msg.Message
+	readable := false
+	err = job.Update(func(tx *store.Tx) error {
+		if problem, readable = g.barsProbe(tx, p, call, probe, tool), g.mayReadTarget(tx, p, slot, call); problem.IsZero() {
+			entry := probe.Entry(audit.Previewed)
+			entry.Args = &probe.Args
+			g.audit.Append(tx, entry)
+		}
+		return nil
+	})
+	if err != nil || !problem.IsZero() {
+		return calls.NoPreview(problem), err
+	}
+	result, err := slot.Call(ctx, tool, []byte(probe.Args.JSON()), tools.CallOptions{Timeout: previewWait})
+	if err != nil {
+		return calls.NoPreview(g.brief(msg.Of(err))), context.Cause(ctx)
+	}
+	shown := preview.Describe(g.redactor, call, how, p.Servers[call.Server].Builtin, result)
+	if !readable {
+		shown = preview.Private(shown)
+	}
+	return shown, nil
+}
+
+// barsProbe says which hard limit, if any, a preview would break.
+func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe calls.Call, tool tools.Tool) (why msg.Message) {
+	if g.hasChanged(tx, p, tool) {
+		return msg.PreviewDefinitionChanged.With(tool.Name)
+	}
+	for _, c := range []calls.Call{call, probe} {
+		d := p.Recheck(c.Subject(p), stateOf(tx, p, c), policy.Basis{Created: call.Created, GrantHolds: true}, tx.Now())
+		if d.Hard {
+			return msg.PreviewBlocked.With(c.Tool, d.Reason)
+		}
+		if c.Tool != call.Tool && d.Risk == policy.High {
+			return msg.PreviewHighRisk.With(c.Tool)
+		}
+	}
+	return why
+}
+
+// mayReadTarget reports whether the requester could ask to read what a call's preview shows.
+func (g *Gate) mayReadTarget(tx *store.Tx, p *policy.Policy, slot tools.Slot, call calls.Call) bool {
+	reader := preview.Reader(p.Servers[call.Server], call)
+	if reader.Read == "" {
+		return true // a dry run tells no more than the call would
+	}
+	read, tool, err := preview.Probe(p, slot, call, reader)
+	return err == nil && g.decide(tx, p, read, tool).Outcome != policy.Refuse
+}
