@@ -76,7 +76,7 @@ func (r *room) Announce(tx *store.Tx, s calls.Session, text msg.Message) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if s.Chat == "slack:C0OPS" {
-			r.news = append(r.news, text.String())
+			r.news = append(r.news, msg.Printer{Now: tx.Now()}.String(text))
 		}
 	})
 }

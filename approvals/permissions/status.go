@@ -46,13 +46,14 @@ func (m *Manager) Status(tx *store.Tx, session calls.Session) Status {
 			status.TriageUntil = until
 		}
 		void := func(s policy.Setting) bool { return s.Ended(now) || p.Orphaned(s, where, policy.Off) }
+		var levels []PlacedSetting
 		for _, tool := range slices.Sorted(maps.Keys(scope.Levels)) {
 			if setting, found := state.InForce(where, tool, void); found {
-				status.Levels = append(status.Levels, PlacedSetting{setting, tool, where})
+				levels = append(levels, PlacedSetting{setting, tool, where})
 			}
 		}
+		status.Levels = append(levels, status.Levels...)
 	}
-	slices.SortStableFunc(status.Levels, func(a, b PlacedSetting) int { return strings.Compare(a.Tool, b.Tool) })
 	return status
 }
 

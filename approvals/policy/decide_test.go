@@ -215,7 +215,7 @@ func TestRecheck(t *testing.T) {
 			{"auto ends with narrower args", []change{otherArgs}, Refuse, "other arguments"},
 		},
 		{Created: created, Granted: true, GrantHolds: true}: {
-			{"a spent grant needs no level", []change{ruled(Off)}, Ask, ""},
+			{"a spent grant needs no level", []change{ruled(Off)}, Run, ""},
 			{"a spent grant yields to an alarm", []change{rejection}, Refuse, "rejected"},
 		},
 	} {

@@ -71,7 +71,7 @@ content: new file, 2 lines
 +one
 +two
 The model's reason: It was asked for.
-Call abcd2345 · expires 12:10 · “Like this” is dev's calls here with the same path
+Call abcd2345 · expires 12:10 UTC · “Like this” is dev's calls here with the same path
 Approve|Reject
 Allow 5 more like this|Reject with note
 Edit|Withdraw`)
@@ -82,7 +82,7 @@ path: notes.txt
 content: new file, 2 lines
 +one
 +two
-Approved by lead at 12:00. It ran once.
+Approved by lead at 12:00 UTC. It ran once.
 Call abcd2345`)
 }
 
