@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"nodbot/approvals/tools"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func TestOnAuthError(t *testing.T) {

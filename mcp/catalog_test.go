@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"nodbot/approvals/tools"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 var legalName = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"nodbot/approvals/tools"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"nodbot/approvals/tools"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func TestStormStartsOneAtATimeThenRests(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func TestAToolListPastItsLimit(t *testing.T) {

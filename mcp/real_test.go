@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"nodbot/approvals/tools"
-	"nodbot/bot/bottest/browsertest"
+	"nodbot/cmd/nodbot/testkit/browsertest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/mcp/internal/child"
-	"nodbot/mcp/mcptest"
 )
 
 func npm(t *testing.T, name, pkg string, args ...string) Server {

@@ -20,7 +20,7 @@ import (
 	"go.uber.org/goleak"
 
 	"nodbot/approvals/tools"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // The test binary is also the stdio server, and the nodbot that gets killed.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest/modeltest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func always(response modeltest.Response) func(modeltest.Request) modeltest.Response {

@@ -17,7 +17,7 @@ import (
 
 	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest/modeltest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 // realTools lists the tools of the four pinned npm servers.

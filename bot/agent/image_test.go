@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest/modeltest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func png(size int) []byte { return append([]byte("\x89PNG\r\n\x1a\n"), make([]byte, size)...) }

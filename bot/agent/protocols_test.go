@@ -14,7 +14,7 @@ import (
 	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
 	"nodbot/bot/agent/provider"
-	"nodbot/bot/bottest/modeltest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 var protocols = []agent.API{agent.ChatCompletions, agent.Anthropic, agent.Responses}

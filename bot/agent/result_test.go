@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest/modeltest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func TestShortenKeepsBothEndsWithinTheLimit(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const pastedTable = `{"id": 1, "fallback": "[no preview available]", "blocks": [{"type": "table", "rows": [
@@ -117,7 +117,7 @@ func TestFindPostedKeepsOnlyTheFirst(t *testing.T) {
 			if ref, _, err := w.p.FindPosted(t.Context(), place, m.Key, time.Now()); ref != first.Ref || err != nil {
 				t.Errorf("found %v, %v; want %v", ref, err, first.Ref)
 			}
-			w.Board().Await(t, "the repeat's deletion", func(s bottest.Seen) bool { return s.Ref == repeat.Ref && s.Text == "" })
+			w.Board().Await(t, "the repeat's deletion", func(s chattest.Seen) bool { return s.Ref == repeat.Ref && s.Text == "" })
 		}
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"go.uber.org/goleak"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/slacktest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -90,7 +90,7 @@ func receive[T any](t *testing.T, from <-chan T) T {
 	select {
 	case value := <-from:
 		return value
-	case <-time.After(bottest.Patience):
+	case <-time.After(chattest.Patience):
 		t.Fatal("nothing came")
 		panic("unreachable")
 	}
@@ -114,7 +114,7 @@ type world struct {
 // newWorld returns an adapter that is not running yet.
 func newWorld(t *testing.T, adjust ...func(*Options)) *world {
 	server := slacktest.New(t)
-	server.SetAckWindow(bottest.Patience) // load must not cost a tap
+	server.SetAckWindow(chattest.Patience) // load must not cost a tap
 	return join(t, server, newRecorder(t), adjust...)
 }
 
@@ -175,22 +175,22 @@ func (w *world) know(names ...string) {
 	}
 }
 
-func (w *world) post(to chat.Place, m chat.Message) bottest.Seen {
+func (w *world) post(to chat.Place, m chat.Message) chattest.Seen {
 	w.t.Helper()
 	ref, err := w.p.Post(w.t.Context(), to, m)
 	if err != nil {
 		w.t.Fatalf("Post: %v", err)
 	}
 	if ref.Message != "" {
-		return w.Board().Await(w.t, "the post", func(s bottest.Seen) bool { return s.Ref == ref })
+		return w.Board().Await(w.t, "the post", func(s chattest.Seen) bool { return s.Ref == ref })
 	}
 	all := w.Board().All()
 	return all[len(all)-1]
 }
 
-func (w *world) shown(text string) bottest.Seen {
+func (w *world) shown(text string) chattest.Seen {
 	w.t.Helper()
-	return w.Board().Await(w.t, text, func(s bottest.Seen) bool { return s.Text == text })
+	return w.Board().Await(w.t, text, func(s chattest.Seen) bool { return s.Text == text })
 }
 
 func say(text string) chat.Message { return chat.Message{Text: rich.Sayf("%s", text)} }

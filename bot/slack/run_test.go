@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/slacktest"
 )
 
 func TestComesBackAfterSocketsClose(t *testing.T) {
@@ -189,7 +189,7 @@ func TestNothingPassesAMessageThatFailed(t *testing.T) {
 		w.shown("try again")
 		w.Say("dev", thread, "second")
 		w.shown("postponed: second")
-		w.SetAckWindow(bottest.Patience)
+		w.SetAckWindow(chattest.Patience)
 		w.onEvent(nil)
 		if first, second := w.next().Text, w.next().Text; first != "first" || second != "second" {
 			t.Errorf("got %q, then %q", first, second)

@@ -14,8 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/slacktest"
 )
 
 func TestCardBecomesItsReceipt(t *testing.T) {

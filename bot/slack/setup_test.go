@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/slack-go/slack"
 
-	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/slacktest"
 	"nodbot/deploy"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 )
 
 const (

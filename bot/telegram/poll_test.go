@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
 	"nodbot/bot/telegram"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 )
 
 func TestTenConflictsDoNotDeafenTheBot(t *testing.T) {
@@ -112,7 +112,7 @@ func TestFailedEventComesAgainAndHoldsBackTheRest(t *testing.T) {
 	r.awaitHealth()
 	r.AwaitConfirmed()
 	stop()
-	told := slices.DeleteFunc(r.Board().All(), func(s bottest.Seen) bool { return s.Text != "Not stored yet." })
+	told := slices.DeleteFunc(r.Board().All(), func(s chattest.Seen) bool { return s.Text != "Not stored yet." })
 	if len(told) != 1 || told[0].Place != r.topic {
 		t.Errorf("the sender was told %+v, want once, in the topic", told)
 	}

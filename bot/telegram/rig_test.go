@@ -13,10 +13,10 @@ import (
 	"go.uber.org/goleak"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
 	"nodbot/bot/telegram"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -143,7 +143,7 @@ func next[T any](t *testing.T, from <-chan T) T {
 	select {
 	case value := <-from:
 		return value
-	case <-time.After(bottest.Patience):
+	case <-time.After(chattest.Patience):
 		t.Fatal("nothing came")
 		panic("unreachable")
 	}
@@ -175,7 +175,7 @@ func (r *rig) awaitFault(phrases ...string) {
 }
 
 // post returns the message as people see it.
-func (r *rig) post(to chat.Place, m chat.Message) bottest.Seen {
+func (r *rig) post(to chat.Place, m chat.Message) chattest.Seen {
 	r.t.Helper()
 	ref, err := r.bot.Post(r.t.Context(), to, m)
 	if err != nil {
@@ -184,14 +184,14 @@ func (r *rig) post(to chat.Place, m chat.Message) bottest.Seen {
 	return r.seen(ref)
 }
 
-func (r *rig) seen(ref chat.Ref) bottest.Seen {
+func (r *rig) seen(ref chat.Ref) chattest.Seen {
 	r.t.Helper()
-	return r.Board().Await(r.t, "the message", func(s bottest.Seen) bool { return s.Ref == ref })
+	return r.Board().Await(r.t, "the message", func(s chattest.Seen) bool { return s.Ref == ref })
 }
 
-func (r *rig) shown(text string) bottest.Seen {
+func (r *rig) shown(text string) chattest.Seen {
 	r.t.Helper()
-	return r.Board().Await(r.t, text, func(s bottest.Seen) bool { return s.Text == text })
+	return r.Board().Await(r.t, text, func(s chattest.Seen) bool { return s.Text == text })
 }
 
 func say(text string) chat.Message { return chat.Message{Text: rich.Sayf("%s", text)} }

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
 	"nodbot/bot/telegram"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 )
 
 func TestBadOptions(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
 	"nodbot/bot/telegram"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 )
 
 func TestWebhookReplicasShareOneAddress(t *testing.T) {

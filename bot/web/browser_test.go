@@ -16,9 +16,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest/browsertest"
 	"nodbot/bot/chat"
 	"nodbot/bot/chat/markdown"
+	"nodbot/cmd/nodbot/testkit/browsertest"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the page in this folder")

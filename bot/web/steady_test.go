@@ -9,8 +9,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest/browsertest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/browsertest"
 )
 
 func cardFor(id string, lines int) chat.Message {

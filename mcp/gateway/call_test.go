@@ -10,7 +10,7 @@ import (
 	"nodbot/approvals"
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/store"
 )
 

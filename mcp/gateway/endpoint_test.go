@@ -15,7 +15,7 @@ import (
 	"nodbot/approvals/calls"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/store"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"nodbot/approvals/audit"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/mcp/gateway"
-	"nodbot/mcp/mcptest"
 	"nodbot/store"
 	"nodbot/store/work"
 )

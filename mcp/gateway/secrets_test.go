@@ -3,7 +3,7 @@ package gateway_test
 import (
 	"testing"
 
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func TestAClientGetsNoSecretOfNodbotsAndCannotWriteItsMask(t *testing.T) {

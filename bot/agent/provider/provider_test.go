@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest/modeltest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func TestGuess(t *testing.T) {

@@ -18,13 +18,13 @@ import (
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/slacktest"
-	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 	"nodbot/bot/slack"
 	"nodbot/bot/telegram"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/slacktest"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 )
 
 // literal pieces must reach the reader exactly as they are, and the others in some visible form.
@@ -156,12 +156,12 @@ func checkDrawn(t *testing.T, drawn chat.Card) {
 }
 
 type screen struct {
-	bottest.Chat
+	chattest.Chat
 	platform chat.Platform
 }
 
 // show posts a card, or edits the message at ref, and returns what people then see.
-func (s screen) show(t *testing.T, ref chat.Ref, drawn chat.Card, mayPing []string) bottest.Seen {
+func (s screen) show(t *testing.T, ref chat.Ref, drawn chat.Card, mayPing []string) chattest.Seen {
 	t.Helper()
 	checkDrawn(t, drawn)
 	var err error
@@ -173,7 +173,7 @@ func (s screen) show(t *testing.T, ref chat.Ref, drawn chat.Card, mayPing []stri
 	if err != nil {
 		t.Fatalf("%s refused the card: %v\n%s", s.Name(), err, drawn.Text())
 	}
-	seen := s.Board().Await(t, "the card", func(m bottest.Seen) bool { return m.Ref == ref })
+	seen := s.Board().Await(t, "the card", func(m chattest.Seen) bool { return m.Ref == ref })
 	if want := slices.Concat(drawn.Buttons...); !slices.EqualFunc(seen.Buttons, want, func(a, b chat.Button) bool { return a.Data == b.Data }) {
 		t.Fatalf("%s shows the buttons %v, want %v", s.Name(), seen.Buttons, want)
 	}

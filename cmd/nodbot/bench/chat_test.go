@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
@@ -23,7 +23,7 @@ type office struct {
 	b     *testing.B
 	bot   *rig.Process
 	tools *mcptest.Server
-	next  func() (bottest.Seen, bool)
+	next  func() (chattest.Seen, bool)
 	stall *time.Timer
 }
 
@@ -52,14 +52,14 @@ policy:
 
 func (o *office) newSession() chat.Place { return o.Chat.NewSession(o.Chat.Group(0)) }
 
-func isCard(m bottest.Seen) bool   { return len(m.Buttons) > 0 }
-func isAnswer(m bottest.Seen) bool { return strings.HasPrefix(m.Text, answerText) }
+func isCard(m chattest.Seen) bool   { return len(m.Buttons) > 0 }
+func isAnswer(m chattest.Seen) bool { return strings.HasPrefix(m.Text, answerText) }
 
 // await skips to the next message that matches.
-func (o *office) await(match func(bottest.Seen) bool) bottest.Seen {
+func (o *office) await(match func(chattest.Seen) bool) chattest.Seen {
 	defer o.stall.Stop()
 	for {
-		o.stall.Reset(bottest.Patience)
+		o.stall.Reset(chattest.Patience)
 		seen, more := o.next()
 		if !more {
 			o.b.Fatalf("the bot has stalled after:\n%s", o.Chat.Board())
@@ -138,7 +138,7 @@ func BenchmarkSessions(b *testing.B) {
 func serveCrowd(b *testing.B, store string, size int) (result crowd) {
 	o := newOffice(b, store, nil)
 	defer o.bot.Stop()
-	cards, start, cpu := make(chan bottest.Seen, size), time.Now(), o.cpu()
+	cards, start, cpu := make(chan chattest.Seen, size), time.Now(), o.cpu()
 	for n := range size {
 		o.Chat.Say("dev", o.newSession(), fmt.Sprintf(askForTool, n))
 	}

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 var steadyFor = flag.Duration("steady", time.Hour, "how long BenchmarkSteady keeps up its load")
@@ -68,7 +68,7 @@ type steadyLoad struct {
 }
 
 // attend approves three cards in four, rejects the fourth, and counts the answers.
-func (l *steadyLoad) attend(platform bottest.Chat) {
+func (l *steadyLoad) attend(platform chattest.Chat) {
 	cards := 0
 	for seen := range platform.Board().Feed(l.b.Context()) {
 		if strings.HasPrefix(seen.Text, "Finished") {
@@ -95,7 +95,7 @@ func (l *steadyLoad) run() {
 		}
 		l.sample(time.Duration(cycle+1) * steadyCycle)
 	}
-	for deadline := time.Now().Add(bottest.Patience); l.answered.Load() < l.asked && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(chattest.Patience); l.answered.Load() < l.asked && time.Now().Before(deadline); {
 		<-pace.C
 	}
 	l.judge()
@@ -108,7 +108,7 @@ func (l *steadyLoad) ask(turn int, useChild bool) {
 	} else if useChild {
 		script = `call child_read {"path":"notes.txt"}`
 	}
-	platform := []bottest.Chat{l.team.Chat, l.team.Other}[turn%2]
+	platform := []chattest.Chat{l.team.Chat, l.team.Other}[turn%2]
 	platform.Say("dev", platform.NewSession(platform.Group(0)), script+"\nsay Finished")
 	l.asked++
 }

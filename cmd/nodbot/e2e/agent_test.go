@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/modeltest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func lastRequest(team *rig.Team) modeltest.Request {
@@ -168,7 +168,7 @@ func TestWhatTheModelIsShown(t *testing.T) {
 
 		t.Run("what the request points at", func(t *testing.T) {
 			s := team.Session().In(t)
-			if team.Chat == bottest.Chat(team.Slack) {
+			if team.Chat == chattest.Chat(team.Slack) {
 				team.Slack.Chatter("oncall", s.Place, "disk is at 97%")
 				s.Say("dev", "say Seen.")
 			} else {
@@ -185,13 +185,13 @@ func TestWhatTheModelIsShown(t *testing.T) {
 
 		t.Run("a message of the bot's that is replied to", func(t *testing.T) {
 			s, question := team.At(chat.Place{Chat: team.Chat.Group(1)}).In(t), "say Seen."
-			if team.Chat == bottest.Chat(team.Slack) {
+			if team.Chat == chattest.Chat(team.Slack) {
 				team.Slack.Slash("dev", s.Chat, "/mcp audit")
 			} else {
 				s.Say("dev", "/mcp audit")
 			}
 			summary := s.Expect("Audit of this chat")
-			if team.Chat == bottest.Chat(team.Slack) {
+			if team.Chat == chattest.Chat(team.Slack) {
 				s = team.At(chat.Place{Chat: s.Chat, Thread: summary.Message}).In(t)
 				s.Say("dev", question)
 			} else {
@@ -219,7 +219,7 @@ func TestWhatTheModelIsShown(t *testing.T) {
 		t.Run("an image goes to the chat", func(t *testing.T) {
 			s := team.Session().In(t)
 			s.Ask("dev", "call ops_read_chart {}", "A chart", "attachment")
-			team.Chat.Board().Await(t, "the image", func(m bottest.Seen) bool {
+			team.Chat.Board().Await(t, "the image", func(m chattest.Seen) bool {
 				return m.Place == s.Place && m.File != nil && string(m.File.Data) == string(picture)
 			})
 		})
@@ -227,7 +227,7 @@ func TestWhatTheModelIsShown(t *testing.T) {
 		t.Run("a text file goes there with its secrets masked", func(t *testing.T) {
 			s := team.Session().In(t)
 			s.Ask("dev", "call ops_read_dump {}", "A dump")
-			team.Chat.Board().Await(t, "the masked file", func(m bottest.Seen) bool {
+			team.Chat.Board().Await(t, "the masked file", func(m chattest.Seen) bool {
 				return m.Place == s.Place && m.File != nil && string(m.File.Data) == "the key is ***"
 			})
 		})

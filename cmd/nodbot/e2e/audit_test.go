@@ -15,9 +15,9 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/chattest"
 	"nodbot/store"
 	"nodbot/store/boltstore"
 )
@@ -109,7 +109,7 @@ func writeMadeUpWeek(t *testing.T, team *rig.Team) {
 	}
 }
 
-func expectNone(t *testing.T, seen bottest.Seen, texts ...string) {
+func expectNone(t *testing.T, seen chattest.Seen, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
 		if strings.Contains(seen.Text, text) {

@@ -10,7 +10,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/store/storetest"
 )
 

@@ -18,8 +18,8 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"nodbot/bot/bottest/browsertest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/browsertest"
 )
 
 var cardPictures = flag.Bool("card-pictures", false, "remake docs/images/card-*.png")

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // cardCase is one story, told in a session of its own on a bot that it shares with others.

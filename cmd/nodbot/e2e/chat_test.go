@@ -6,11 +6,11 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/modeltest"
-	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
+	"nodbot/cmd/nodbot/testkit/slacktest"
 )
 
 func TestPeopleReachTheBot(t *testing.T) {
@@ -33,7 +33,7 @@ func TestPeopleReachTheBot(t *testing.T) {
 		})
 
 		t.Run("directly, on either platform", func(t *testing.T) {
-			for _, platform := range []bottest.Chat{team.Chat, team.Other} {
+			for _, platform := range []chattest.Chat{team.Chat, team.Other} {
 				s := team.At(platform.DirectChat("lead")).In(t)
 				s.Say("lead", write(platform.Name()+".txt", "hi"))
 				s.Card(platform.Name()+".txt").Tap("lead", "Approve")
@@ -46,7 +46,7 @@ func TestPeopleReachTheBot(t *testing.T) {
 			s := team.At(team.Chat.NewSession(team.Chat.Group(2))).In(t)
 			s.Say("visitor", "hello?")
 			s.Say("visitor", "/mcp whoami")
-			team.Chat.Board().Await(t, "the lines to paste", func(m bottest.Seen) bool {
+			team.Chat.Board().Await(t, "the lines to paste", func(m chattest.Seen) bool {
 				return strings.Contains(m.Text, "chats:") && strings.Contains(m.Text, team.Chat.Group(2)) && strings.Contains(m.Text, team.Chat.User("visitor"))
 			})
 			if answers := s.Messages("hello?"); len(answers) > 0 {

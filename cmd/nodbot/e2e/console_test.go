@@ -13,9 +13,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"nodbot/approvals/audit"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/browsertest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/browsertest"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 func consoleAt(url string) string {
@@ -29,8 +29,8 @@ func askForLink(team *rig.Team, s *rig.Session, name string) string {
 	team.T.Helper()
 	earlier := team.Chat.Board().All()
 	s.Say(name, "/mcp console")
-	seen := team.Chat.Board().Await(team.T, "a new link", func(m bottest.Seen) bool {
-		return consoleLinkPattern.MatchString(m.Text) && !slices.ContainsFunc(earlier, func(old bottest.Seen) bool { return old.Text == m.Text })
+	seen := team.Chat.Board().Await(team.T, "a new link", func(m chattest.Seen) bool {
+		return consoleLinkPattern.MatchString(m.Text) && !slices.ContainsFunc(earlier, func(old chattest.Seen) bool { return old.Text == m.Text })
 	})
 	if seen.OnlyFor != team.Chat.User(name) && seen.Chat != team.Chat.DirectChat(name).Chat {
 		team.T.Fatalf("the link was not private: %+v", seen)
@@ -38,9 +38,11 @@ func askForLink(team *rig.Team, s *rig.Session, name string) string {
 	return consoleLinkPattern.FindString(seen.Text)
 }
 
-func expectInChat(team *rig.Team, chat bottest.Chat, group, text string) {
+func expectInChat(team *rig.Team, chat chattest.Chat, group, text string) {
 	team.T.Helper()
-	chat.Board().Await(team.T, text, func(m bottest.Seen) bool { return m.Chat == group && m.OnlyFor == "" && strings.Contains(m.Text, text) })
+	chat.Board().Await(team.T, text, func(m chattest.Seen) bool {
+		return m.Chat == group && m.OnlyFor == "" && strings.Contains(m.Text, text)
+	})
 }
 
 func expectNoSideScroll(t *testing.T, page *browsertest.Page) {

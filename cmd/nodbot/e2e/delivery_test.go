@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/bot/bottest/slacktest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/slacktest"
 )
 
 const routedToBoth = `

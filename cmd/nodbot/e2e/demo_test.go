@@ -8,8 +8,8 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"nodbot/bot/bottest/browsertest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/browsertest"
 )
 
 func TestDemoTakesANewcomerThroughEveryPrompt(t *testing.T) {

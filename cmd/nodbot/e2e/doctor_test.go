@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"testing"
 
-	"nodbot/bot/bottest/modeltest"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func TestDoctorWorksBesideARunningBot(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"syscall"
 	"testing"
 
-	"nodbot/bot/bottest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/deploy"
-	"nodbot/mcp/mcptest"
 )
 
 // newcomer empties the team's folder and environment, and returns the variables that a person would be given.
@@ -70,7 +70,7 @@ func TestANewcomerGetsFromInitToAFirstCard(t *testing.T) {
 		bot := team.Start()
 		s := team.Session()
 		s.Say("lead", "/mcp whoami")
-		answer := team.Chat.Board().Await(t, "the lines to paste", func(m bottest.Seen) bool { return strings.Contains(m.Text, "people:") })
+		answer := team.Chat.Board().Await(t, "the lines to paste", func(m chattest.Seen) bool { return strings.Contains(m.Text, "people:") })
 		_, lines, _ := strings.Cut(answer.Text, "chats:")
 		team.WriteFile("nodbot.yaml", contentOf(team, "nodbot.yaml")+"chats:"+lines+"\n")
 		bot.Signal(syscall.SIGHUP)

@@ -9,7 +9,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func TestApprovedCallRunsOnceAndIsAnswered(t *testing.T) {

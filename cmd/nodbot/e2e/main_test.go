@@ -3,8 +3,8 @@ package e2e
 import (
 	"testing"
 
-	"nodbot/bot/bottest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -32,7 +32,7 @@ func expectStory(t *testing.T, team *rig.Team, call, want string) {
 }
 
 // answer addresses the bot about one of its messages: by a reply, or on Slack, which has none, by a mention in its thread.
-func answer(team *rig.Team, name string, to bottest.Seen, text string) {
+func answer(team *rig.Team, name string, to chattest.Seen, text string) {
 	if team.Chat == team.Slack {
 		team.Chat.Say(name, to.Place, text)
 	} else {

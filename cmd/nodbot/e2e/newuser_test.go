@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest/modeltest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func TestANameAndAKeyAreEnoughForTwoEdits(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func TestChangesRunInTheOrderOfTheReply(t *testing.T) {

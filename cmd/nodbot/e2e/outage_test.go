@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/chattest"
 	"nodbot/store/storetest"
 )
 
@@ -21,11 +21,11 @@ func (f fleet) outlast(bot *rig.Process, cause string, fail, during, mend func()
 	waiting, asking := f.sessions(), f.sessions()
 	cards := []rig.Card{f.card(waiting[0], "ops_deploy"), f.card(waiting[1], "ops_deploy")}
 	fail()
-	for i, on := range []bottest.Chat{f.Chat, f.Other} {
+	for i, on := range []chattest.Chat{f.Chat, f.Other} {
 		cards[i].Tap("lead", "Approve")
 		waiting[i].Told("lead", "cannot write to my store", "Try again")
 		asking[i].Say("dev", "say all is well")
-		on.Board().Await(f.T, "word of the outage", func(m bottest.Seen) bool {
+		on.Board().Await(f.T, "word of the outage", func(m chattest.Seen) bool {
 			return m.Place == asking[i].Place && strings.Contains(m.Text, "try again")
 		})
 	}

@@ -12,7 +12,7 @@ import (
 
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // desk is a session of a team whose server ops answers each call with its arguments.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // fileTools are one server's names for the same jobs.

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // tunnels is a proxy, with an HTTPS front for each local server that it leads to.

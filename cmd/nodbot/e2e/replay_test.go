@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func expectNothingCreated(t *testing.T, team *rig.Team) {

@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest/modeltest"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 	"nodbot/store"
 )
 

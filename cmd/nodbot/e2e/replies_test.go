@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/bot/bottest/modeltest"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func TestUntidyModelsAndProviders(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // bulky is a team whose one tool is auto and answers with so many bytes. It runs without the race detector, which multiplies memory.

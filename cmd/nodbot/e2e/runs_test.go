@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const diskAlert = `{"version":"4","groupKey":"{}:{alertname=\"DiskFull\"}","status":"firing","receiver":"nodbot",
@@ -21,7 +21,7 @@ const diskAlert = `{"version":"4","groupKey":"{}:{alertname=\"DiskFull\"}","stat
 var runID = regexp.MustCompile(`"id":"(\w+)"`)
 
 // runThread is where the run under that heading talks.
-func runThread(team *rig.Team, heading bottest.Seen) *rig.Session {
+func runThread(team *rig.Team, heading chattest.Seen) *rig.Session {
 	if team.Chat.Name() == "slack" {
 		return team.At(chat.Place{Chat: heading.Chat, Thread: heading.Message})
 	}
@@ -110,9 +110,9 @@ schedules:
 // awaitNextMinute waits for a schedule's message, which takes longer than any other.
 func awaitNextMinute(t *testing.T, team *rig.Team, text string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute+bottest.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute+chattest.Patience)
 	defer cancel()
-	if _, found := team.Chat.Board().Find(ctx, func(m bottest.Seen) bool { return strings.Contains(m.Text, text) }); !found {
+	if _, found := team.Chat.Board().Find(ctx, func(m chattest.Seen) bool { return strings.Contains(m.Text, text) }); !found {
 		t.Fatalf("no schedule posted %q; the bot showed:\n%s", text, team.Chat.Board())
 	}
 }

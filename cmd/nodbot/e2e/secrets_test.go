@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest/modeltest"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 )
 
 func TestSecretsReachNoModelAndSurviveAWrite(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"syscall"
 	"testing"
 
-	"nodbot/bot/bottest/browsertest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/browsertest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // approveThrough has the model call a tool by its real name, approves that, and expects the texts in the answer.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 func TestASloppyServersWholeResultReachesTheModel(t *testing.T) {

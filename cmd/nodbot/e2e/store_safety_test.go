@@ -10,7 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/store/storetest"
 )
 

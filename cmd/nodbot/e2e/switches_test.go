@@ -8,7 +8,7 @@ import (
 
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
 )
 
 // announced waits for news at the top of the other platform's group.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"nodbot/approvals/audit"
-	"nodbot/bot/bottest"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 // story is what the log says of one call.
@@ -138,7 +138,7 @@ func (w *world) judgeCall(in *scene, c *call, stories []*story, inDoubt bool) au
 
 // judgeChat waits for the receipts, which may come after the answer.
 func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
-	for deadline := time.Now().Add(2 * bottest.Patience); ; {
+	for deadline := time.Now().Add(2 * chattest.Patience); ; {
 		if wrong, stray := w.compare(r, stories); wrong == "" && len(stray) == 0 || time.Now().After(deadline) {
 			break
 		}
@@ -180,12 +180,12 @@ const voidCopy = "gets no buttons is void"
 var cardPattern = regexp.MustCompile(`(?m)^Call (\w{8})\b`)
 
 // compare says how a session differs from the log, and returns the further copies of cards that are out of date.
-func (w *world) compare(r *request, stories map[string][]*story) (wrong string, stray []bottest.Seen) {
+func (w *world) compare(r *request, stories map[string][]*story) (wrong string, stray []chattest.Seen) {
 	answers := w.find(r.room, answered)
 	if len(answers) == 0 {
 		return "", nil // reported when it was given up
 	}
-	if slices.ContainsFunc(answers, func(m bottest.Seen) bool { return m.Text != answers[0].Text }) {
+	if slices.ContainsFunc(answers, func(m chattest.Seen) bool { return m.Text != answers[0].Text }) {
 		return "it has two different answers", nil
 	}
 	for _, c := range r.calls() {
@@ -211,7 +211,7 @@ func (w *world) compare(r *request, stories map[string][]*story) (wrong string, 
 			return fmt.Sprintf("call %s ended as %s, and has no receipt", s.id, s.end), nil
 		}
 	}
-	return "", slices.DeleteFunc(w.find(r.room, ""), func(m bottest.Seen) bool { return !asks(m) })
+	return "", slices.DeleteFunc(w.find(r.room, ""), func(m chattest.Seen) bool { return !asks(m) })
 }
 
 // report fails the test for each breach, and shows the first few with their sessions and what the bots logged about them.

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"nodbot/bot/bottest"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 // habit is what people do with a scene's cards.
@@ -126,7 +126,7 @@ func (w *world) cast(s *scene, requests, calls int, random *rand.Rand) *scene {
 
 // play returns once each of the scene's requests is answered, or given up.
 func (w *world) play(s *scene) {
-	var on bottest.Chat = w.team.Slack
+	var on chattest.Chat = w.team.Slack
 	if s.telegram {
 		on = w.team.Telegram
 	}
@@ -184,7 +184,7 @@ func (w *world) ask(r *request, who, text, reply string) bool {
 	return false
 }
 
-func (w *world) decide(r *request, card bottest.Seen) {
+func (w *world) decide(r *request, card chattest.Seen) {
 	tap := func(who, label string) {
 		if label == "Approve" && who != "dev" {
 			w.locked(func() { w.calls[markPattern.FindString(card.Text)].approvers[who] = true })

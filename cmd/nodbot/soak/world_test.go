@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/modeltest"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/internal/rig"
-	"nodbot/mcp/mcptest"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/mcptest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
 	"nodbot/store/storetest"
 )
 
@@ -142,25 +142,25 @@ func (w *world) think(r modeltest.Request) modeltest.Response {
 // room is what the bot has shown in one session, for all to see.
 type room struct {
 	chat.Place
-	chat     bottest.Chat
-	messages []bottest.Seen // under the world's lock
+	chat     chattest.Chat
+	messages []chattest.Seen // under the world's lock
 	changed  chan struct{}
 }
 
-func (w *world) newRoom(on bottest.Chat, group int) *room {
+func (w *world) newRoom(on chattest.Chat, group int) *room {
 	r := &room{Place: on.NewSession(on.Group(group)), chat: on, changed: make(chan struct{}, 1)}
 	w.locked(func() { w.rooms[r.Place] = r })
 	return r
 }
 
-func (w *world) see(m bottest.Seen) {
+func (w *world) see(m chattest.Seen) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	r := w.rooms[m.Place]
 	if r == nil || m.OnlyFor != "" {
 		return
 	}
-	if i := slices.IndexFunc(r.messages, func(old bottest.Seen) bool { return old.Ref == m.Ref }); i >= 0 {
+	if i := slices.IndexFunc(r.messages, func(old chattest.Seen) bool { return old.Ref == m.Ref }); i >= 0 {
 		r.messages[i] = m
 	} else {
 		r.messages = append(r.messages, m)
@@ -172,7 +172,7 @@ func (w *world) see(m bottest.Seen) {
 }
 
 // find returns the room's messages that hold the text.
-func (w *world) find(r *room, text string) (found []bottest.Seen) {
+func (w *world) find(r *room, text string) (found []chattest.Seen) {
 	w.locked(func() {
 		for _, m := range r.messages {
 			if strings.Contains(m.Text, text) {
@@ -184,6 +184,6 @@ func (w *world) find(r *room, text string) (found []bottest.Seen) {
 }
 
 // asks reports whether a message is a card that can be decided, for one call or for several.
-func asks(m bottest.Seen) bool {
+func asks(m chattest.Seen) bool {
 	return len(m.Buttons) > 0 && strings.HasPrefix(m.Buttons[0].Label, "Approve")
 }

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 // Process is a nodbot that was started and may still be running.
@@ -76,7 +76,7 @@ func (p *Process) Log() string {
 // AwaitLog waits until its output matches, and returns the match with its groups.
 func (p *Process) AwaitLog(expression string) []string {
 	p.t.Helper()
-	pattern, deadline := regexp.MustCompile(expression), time.After(bottest.Patience)
+	pattern, deadline := regexp.MustCompile(expression), time.After(chattest.Patience)
 	for ended := false; ; {
 		p.mu.Lock()
 		match, written := pattern.FindStringSubmatch(p.output.String()), p.written
@@ -125,7 +125,7 @@ func (p *Process) Wait() int {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(bottest.Patience):
+	case <-time.After(chattest.Patience):
 		p.t.Fatal("nodbot did not exit")
 	}
 	return p.cmd.ProcessState.ExitCode()
@@ -138,7 +138,7 @@ func (p *Process) Get(path string) (status int, body string) { return p.GetAs(me
 
 // GetAs is Get with another bearer token, or none.
 func (p *Process) GetAs(token, path string) (status int, body string) {
-	ctx, cancel := context.WithTimeout(p.t.Context(), bottest.Patience)
+	ctx, cancel := context.WithTimeout(p.t.Context(), chattest.Patience)
 	defer cancel()
 	request, _ := http.NewRequestWithContext(ctx, http.MethodGet, p.URL+path, nil) // the URL is the process's own
 	if token != "" {
@@ -169,7 +169,7 @@ func (p *Process) AwaitReadiness(want int) (body string) {
 // Eventually asks again until holds does. It is for what sends no signal of its own.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	probe, deadline := time.NewTicker(20*time.Millisecond), time.After(bottest.Patience)
+	probe, deadline := time.NewTicker(20*time.Millisecond), time.After(chattest.Patience)
 	defer probe.Stop()
 	for !holds() {
 		select {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 // Session is a place in a chat, for tests that read like what is said there.
@@ -15,7 +15,7 @@ import (
 type Session struct {
 	chat.Place
 	t     testing.TB
-	chat  bottest.Chat
+	chat  chattest.Chat
 	taken map[chat.Ref]bool
 }
 
@@ -46,7 +46,7 @@ func (s *Session) Say(name, text string, files ...chat.File) chat.Ref {
 }
 
 // Ask is Say, and then Expect.
-func (s *Session) Ask(name, text string, want ...string) bottest.Seen {
+func (s *Session) Ask(name, text string, want ...string) chattest.Seen {
 	s.t.Helper()
 	s.Say(name, text)
 	return s.Expect(want...)
@@ -56,9 +56,9 @@ func holdsAll(text string, want []string) bool {
 	return !slices.ContainsFunc(want, func(w string) bool { return !strings.Contains(text, w) })
 }
 
-func (s *Session) take(what string, match func(bottest.Seen) bool) bottest.Seen {
+func (s *Session) take(what string, match func(chattest.Seen) bool) chattest.Seen {
 	s.t.Helper()
-	seen := s.chat.Board().Await(s.t, what, func(m bottest.Seen) bool {
+	seen := s.chat.Board().Await(s.t, what, func(m chattest.Seen) bool {
 		return m.Place == s.Place && m.OnlyFor == "" && (m.Message == "" || !s.taken[m.Ref]) && match(m)
 	})
 	s.taken[seen.Ref] = true
@@ -66,14 +66,14 @@ func (s *Session) take(what string, match func(bottest.Seen) bool) bottest.Seen 
 }
 
 // Expect waits for a message here, for all to see, that holds every one of the texts.
-func (s *Session) Expect(want ...string) bottest.Seen {
+func (s *Session) Expect(want ...string) chattest.Seen {
 	s.t.Helper()
-	return s.take(fmt.Sprintf("a message with %q", want), func(m bottest.Seen) bool { return holdsAll(m.Text, want) })
+	return s.take(fmt.Sprintf("a message with %q", want), func(m chattest.Seen) bool { return holdsAll(m.Text, want) })
 }
 
 // Card is a card as it was seen.
 type Card struct {
-	bottest.Seen
+	chattest.Seen
 	// ID is its call's.
 	ID      string
 	session *Session
@@ -82,7 +82,7 @@ type Card struct {
 // Card waits for a card here that has buttons and holds every one of the texts.
 func (s *Session) Card(want ...string) Card {
 	s.t.Helper()
-	seen := s.take(fmt.Sprintf("a card with %q", want), func(m bottest.Seen) bool { return len(m.Buttons) > 0 && holdsAll(m.Text, want) })
+	seen := s.take(fmt.Sprintf("a card with %q", want), func(m chattest.Seen) bool { return len(m.Buttons) > 0 && holdsAll(m.Text, want) })
 	_, id, _ := strings.Cut(seen.Buttons[0].Data, ":")
 	return Card{seen, id, s}
 }
@@ -98,7 +98,7 @@ func (c Card) Tap(name, label string) {
 // Becomes waits until the same message holds every one of the texts, and returns it as it is then.
 func (c Card) Becomes(want ...string) Card {
 	c.session.t.Helper()
-	c.Seen = c.session.chat.Board().Await(c.session.t, fmt.Sprintf("card %s with %q", c.ID, want), func(m bottest.Seen) bool {
+	c.Seen = c.session.chat.Board().Await(c.session.t, fmt.Sprintf("card %s with %q", c.ID, want), func(m chattest.Seen) bool {
 		return m.Ref == c.Ref && holdsAll(m.Text, want)
 	})
 	return c
@@ -114,10 +114,10 @@ func (c Card) Labels() string {
 }
 
 // Told waits for a toast, an ephemeral or a direct message to the person that holds every one of the texts.
-func (s *Session) Told(name string, want ...string) bottest.Seen {
+func (s *Session) Told(name string, want ...string) chattest.Seen {
 	s.t.Helper()
 	user, direct := s.chat.User(name), s.chat.DirectChat(name)
-	return s.chat.Board().Await(s.t, fmt.Sprintf("%s privately %q", name, want), func(m bottest.Seen) bool {
+	return s.chat.Board().Await(s.t, fmt.Sprintf("%s privately %q", name, want), func(m chattest.Seen) bool {
 		text := m.Text
 		if m.File != nil {
 			text += string(m.File.Data)
@@ -127,8 +127,8 @@ func (s *Session) Told(name string, want ...string) bottest.Seen {
 }
 
 // Messages returns what all can see here of the bot's, as far as it holds every one of the texts.
-func (s *Session) Messages(want ...string) []bottest.Seen {
-	return slices.DeleteFunc(s.chat.Board().All(), func(m bottest.Seen) bool {
+func (s *Session) Messages(want ...string) []chattest.Seen {
+	return slices.DeleteFunc(s.chat.Board().All(), func(m chattest.Seen) bool {
 		return m.Place != s.Place || m.OnlyFor != "" || !holdsAll(m.Text, want)
 	})
 }

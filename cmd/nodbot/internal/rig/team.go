@@ -16,10 +16,10 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/bot/agent"
-	"nodbot/bot/bottest"
-	"nodbot/bot/bottest/modeltest"
-	"nodbot/bot/bottest/slacktest"
-	"nodbot/bot/bottest/telegramtest"
+	"nodbot/cmd/nodbot/testkit/chattest"
+	"nodbot/cmd/nodbot/testkit/modeltest"
+	"nodbot/cmd/nodbot/testkit/slacktest"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 	"nodbot/store/storetest"
 )
 
@@ -51,7 +51,7 @@ type Team struct {
 	T   testing.TB
 	Dir string
 	// Chat is the main platform, and Other the other one.
-	Chat, Other bottest.Chat
+	Chat, Other chattest.Chat
 	Slack       *slacktest.Server
 	Telegram    *telegramtest.Server
 	Model       *modeltest.Server
@@ -86,7 +86,7 @@ func New(t testing.TB, setup Setup, config string) *Team {
 		T: t, Dir: t.TempDir(), binary: Binary(t, setup.Build...),
 		Slack: slacktest.New(t), Telegram: telegramtest.New(t), Model: modeltest.New(t, setup.API),
 	}
-	team.Slack.SetAckWindow(bottest.Patience)
+	team.Slack.SetAckWindow(chattest.Patience)
 	if team.Chat, team.Other = team.Slack, team.Telegram; setup.Telegram {
 		team.Chat, team.Other = team.Other, team.Chat
 	}

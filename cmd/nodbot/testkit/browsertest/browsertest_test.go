@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/bot/bottest/browsertest"
+	"nodbot/cmd/nodbot/testkit/browsertest"
 )
 
 // recorder keeps the errors that would fail a test.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 // writes is the key of the faults that sends and edits share.
@@ -168,7 +168,7 @@ func (s *Server) AwaitCalls(method string, n int) {
 func (s *Server) await(what string, ready func() bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.wait(s.ctx, bottest.Patience, ready) {
+	if !s.wait(s.ctx, chattest.Patience, ready) {
 		s.failf("the bot never %s", what)
 	}
 }

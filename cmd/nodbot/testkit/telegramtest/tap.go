@@ -8,8 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const (
@@ -36,13 +36,13 @@ func (t *tap) settle(lost bool) {
 
 // Tap presses a button, and returns once the tap is answered or its update is
 // confirmed. It reports false if the tap expired first, or waited for all of
-// bottest.Patience. If the message was deleted, it reaches the bot as inaccessible.
-func (s *Server) Tap(name string, on bottest.Seen, label string) bool {
+// chattest.Patience. If the message was deleted, it reaches the bot as inaccessible.
+func (s *Server) Tap(name string, on chattest.Seen, label string) bool {
 	return s.StartTap(name, on, label)()
 }
 
 // StartTap is Tap that returns at once. Calling its result does the waiting.
-func (s *Server) StartTap(name string, on bottest.Seen, label string) (wait func() bool) {
+func (s *Server) StartTap(name string, on chattest.Seen, label string) (wait func() bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := slices.IndexFunc(on.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Label, label) })
@@ -65,7 +65,7 @@ func (s *Server) StartTap(name string, on bottest.Seen, label string) (wait func
 		select {
 		case <-t.settled:
 			return !t.lost
-		case <-time.After(bottest.Patience):
+		case <-time.After(chattest.Patience):
 		case <-s.ctx.Done():
 		}
 		return false
@@ -86,7 +86,7 @@ func (s *Server) answerTap(call request) *refusal {
 		s.alerts = append(s.alerts, text)
 	}
 	if text != "" {
-		s.board.Show(bottest.Seen{Ref: chat.Ref{Place: t.place}, Text: text, OnlyFor: t.user})
+		s.board.Show(chattest.Seen{Ref: chat.Ref{Place: t.place}, Text: text, OnlyFor: t.user})
 	}
 	t.settle(false)
 	return nil

@@ -22,7 +22,7 @@ import (
 	"testing"
 	"time"
 
-	"nodbot/bot/bottest"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 // The bot that the server knows.
@@ -36,7 +36,7 @@ const (
 type Server struct {
 	t     testing.TB
 	http  *httptest.Server
-	board *bottest.Board
+	board *chattest.Board
 	// names maps user ids to names. It is outside mu so that a Board's matcher may call User.
 	names sync.Map
 
@@ -67,13 +67,13 @@ type Server struct {
 	calls                  map[string]int
 }
 
-var _ bottest.Chat = (*Server)(nil)
+var _ chattest.Chat = (*Server)(nil)
 
 // New starts a server on loopback, which stops when the test ends.
 func New(t testing.TB) *Server {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{
-		t: t, ctx: ctx, board: bottest.NewBoard(), changed: make(chan struct{}), nextUpdate: 500_000,
+		t: t, ctx: ctx, board: chattest.NewBoard(), changed: make(chan struct{}), nextUpdate: 500_000,
 		rooms: map[int64]*room{}, files: map[string][]byte{}, taps: map[string]*tap{},
 		faults: map[string][]*refusal{}, calls: map[string]int{},
 		hook: webhook{busy: map[int64]bool{}, transport: &http.Transport{MaxIdleConnsPerHost: 16}},
@@ -102,7 +102,7 @@ func (s *Server) Env() []string {
 
 // Board holds what the bot has shown. A toast has OnlyFor set; a direct message
 // does not, and is found by its chat, which has the user's id.
-func (s *Server) Board() *bottest.Board { return s.board }
+func (s *Server) Board() *chattest.Board { return s.board }
 
 // change runs fn under the lock, and wakes whoever waits.
 func (s *Server) change(fn func()) {

@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"nodbot/bot/bottest"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const (
@@ -179,7 +179,7 @@ func (s *Server) settle(envelope string, result ack) {
 
 // outcome waits for the end of a delivery that is sent only once.
 func (s *Server) outcome(d *delivery) ack {
-	patience := time.After(bottest.Patience)
+	patience := time.After(chattest.Patience)
 	for {
 		select {
 		case result := <-d.result:
@@ -205,7 +205,7 @@ func (s *Server) post(d *delivery, attempt int) ack {
 		case <-s.ctx.Done():
 		}
 	}
-	for deadline := time.Now().Add(bottest.Patience); time.Now().Before(deadline) && s.ctx.Err() == nil; rest() {
+	for deadline := time.Now().Add(chattest.Patience); time.Now().Before(deadline) && s.ctx.Err() == nil; rest() {
 		s.mu.Lock()
 		urls, turn, window := s.urls, s.turn, s.ackWindow
 		s.turn++

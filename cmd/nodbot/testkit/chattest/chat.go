@@ -1,11 +1,11 @@
-// Package bottest lets tests use nodbot as people do, through strict local servers.
+// Package chattest lets tests use nodbot as people do, through strict local servers.
 //
 // Invariants:
 //   - The servers speak the real wire protocols, to the real client libraries.
 //   - What the real service would refuse is refused. What it would accept but
 //     show wrongly, such as a stray ping, fails the test.
 //   - Nothing sleeps: a test awaits what it expects to see.
-package bottest
+package chattest
 
 import (
 	"time"

@@ -24,8 +24,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 	"nodbot/deploy"
 )
 
@@ -52,7 +52,7 @@ type Server struct {
 	t      testing.TB
 	web    *httptest.Server
 	client *http.Client
-	board  *bottest.Board
+	board  *chattest.Board
 	ctx    context.Context // ends with the test
 	tasks  sync.WaitGroup
 
@@ -80,7 +80,7 @@ type Server struct {
 	wire
 }
 
-var _ bottest.Chat = (*Server)(nil)
+var _ chattest.Chat = (*Server)(nil)
 
 // New starts a server on loopback, which stops when the test ends.
 func New(t testing.TB) *Server {
@@ -95,7 +95,7 @@ func New(t testing.TB) *Server {
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	s := &Server{
-		t: t, ctx: ctx, board: bottest.NewBoard(), ackWindow: 3 * time.Second, scopes: manifest.OAuth.Scopes.Bot,
+		t: t, ctx: ctx, board: chattest.NewBoard(), ackWindow: 3 * time.Second, scopes: manifest.OAuth.Scopes.Bot,
 		// A kept connection to a bot that has since died would lose a tap that a live one could take.
 		client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
 		calls:  map[string]int{}, faults: map[string][]fault{},
@@ -141,7 +141,7 @@ func (s *Server) Env() []string {
 }
 
 // Board holds everything that the bot has shown.
-func (s *Server) Board() *bottest.Board { return s.board }
+func (s *Server) Board() *chattest.Board { return s.board }
 
 // Group is the id of the nth channel that the bot is in.
 func (*Server) Group(n int) string { return fmt.Sprintf("slack:%s%d", groupPrefix, n) }
@@ -203,9 +203,9 @@ func (s *Server) locked(fn func()) {
 	}
 }
 
-// await reports whether ready, which runs under the lock, came to hold within bottest.Patience.
+// await reports whether ready, which runs under the lock, came to hold within chattest.Patience.
 func (s *Server) await(ready func() bool) bool {
-	ctx, cancel := context.WithTimeout(s.ctx, bottest.Patience)
+	ctx, cancel := context.WithTimeout(s.ctx, chattest.Patience)
 	defer cancel()
 	for {
 		s.mu.Lock()

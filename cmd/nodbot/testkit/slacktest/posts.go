@@ -11,16 +11,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const maxUpdateText = 4000
 
 // content checks what a call wants shown in a channel.
-func (s *Server) content(channel string, c call) (bottest.Seen, string) {
+func (s *Server) content(channel string, c call) (chattest.Seen, string) {
 	if code := s.channelError(channel); code != "" {
-		return bottest.Seen{}, code
+		return chattest.Seen{}, code
 	}
 	if c.Get("parse") == "full" || c.Get("link_names") == "1" || c.Get("link_names") == "true" {
 		s.failf("parse=full and link_names let a bare @here ping")
@@ -47,7 +47,7 @@ func (s *Server) postMessage(c call) (object, string) {
 	return object{"channel": m.channel, "ts": m.ts}, ""
 }
 
-func (s *Server) show(channel string, c call, seen bottest.Seen) *message {
+func (s *Server) show(channel string, c call, seen chattest.Seen) *message {
 	m := s.add(channel, c.Get("thread_ts"), botUser, c.Get("text"))
 	m.setBlocks(c.Get("blocks"))
 	seen.Ref = m.ref()
@@ -101,7 +101,7 @@ func (s *Server) deleteMessage(c call) (object, string) {
 		return nil, "cant_delete_message"
 	}
 	m.deleted = true
-	s.board.Show(bottest.Seen{Ref: m.ref()})
+	s.board.Show(chattest.Seen{Ref: m.ref()})
 	return object{"channel": m.channel, "ts": m.ts}, ""
 }
 
@@ -118,7 +118,7 @@ func (s *Server) postEphemeral(c call) (object, string) {
 	return object{"message_ts": s.newTS()}, ""
 }
 
-func (s *Server) whisper(channel, thread, user string, seen bottest.Seen) {
+func (s *Server) whisper(channel, thread, user string, seen chattest.Seen) {
 	if first := s.messages[messageKey{channel, thread}]; thread != "" && (first == nil || len(first.replies) == 0) {
 		s.failf("nobody sees an ephemeral message in a thread with no replies: %.200q", seen.Text)
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const (
@@ -75,7 +75,7 @@ func (s *Server) slash(name, inChat, line string) (d *delivery, reachable bool) 
 
 // Tap presses a button, once a bot is connected. It reports false if the bot dies,
 // or lets the acknowledgement window pass, before it acknowledges the tap.
-func (s *Server) Tap(name string, on bottest.Seen, label string) bool {
+func (s *Server) Tap(name string, on chattest.Seen, label string) bool {
 	var d *delivery
 	s.locked(func() {
 		i := slices.IndexFunc(on.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Label, label) })
@@ -142,7 +142,7 @@ func (s *Server) Fill(name, text string) (initial string) {
 		case reply.Errors[open.block] == "":
 			s.failf("a dialog's errors name none of its inputs: %v", reply.Errors)
 		default:
-			s.board.Show(bottest.Seen{Ref: chat.Ref{Place: open.place}, OnlyFor: qualified(user), Text: reply.Errors[open.block]})
+			s.board.Show(chattest.Seen{Ref: chat.Ref{Place: open.place}, OnlyFor: qualified(user), Text: reply.Errors[open.block]})
 		}
 	})
 	return initial
@@ -226,7 +226,7 @@ func (s *Server) serveResponse(w http.ResponseWriter, r *http.Request) {
 			s.failf("an answer is shown to the whole channel: %.200q", body.Text)
 		}
 		to.uses++
-		var seen bottest.Seen
+		var seen chattest.Seen
 		if seen, code = s.read(body.Text, string(body.Blocks)); code == "" {
 			s.whisper(bare(to.place.Chat), body.Thread, to.user, seen)
 		}

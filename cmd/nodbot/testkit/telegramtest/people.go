@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 // Group is the id of the nth forum supergroup.
@@ -107,7 +107,7 @@ func (s *Server) Fill(name, text string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	id, latest := s.User(name), 0
-	if !s.wait(s.ctx, bottest.Patience, func() bool {
+	if !s.wait(s.ctx, chattest.Patience, func() bool {
 		for latest = len(s.prompts) - 1; latest >= 0; latest-- {
 			if users := s.prompts[latest].prompt.users; len(users) == 0 || slices.Contains(users, id) {
 				return true

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const (
@@ -59,21 +59,21 @@ var (
 // reader works out what a message shows, and whether Slack would take it.
 type reader struct {
 	s       *Server
-	seen    bottest.Seen
+	seen    chattest.Seen
 	lines   []string
 	invalid bool
 }
 
 // read returns what people would see, or Slack's error code.
-func (s *Server) read(text, blocksJSON string) (bottest.Seen, string) {
+func (s *Server) read(text, blocksJSON string) (chattest.Seen, string) {
 	var blocks []node
 	switch {
 	case blocksJSON != "" && json.Unmarshal([]byte(blocksJSON), &blocks) != nil:
-		return bottest.Seen{}, "invalid_blocks_format"
+		return chattest.Seen{}, "invalid_blocks_format"
 	case len(blocksJSON) > maxBlocksSize && utf8.RuneCountInString(escapes.ReplaceAllString(blocksJSON, "x")) > maxBlocksSize:
-		return bottest.Seen{}, "msg_blocks_too_long"
+		return chattest.Seen{}, "msg_blocks_too_long"
 	case len(blocks) == 0 && text == "":
-		return bottest.Seen{}, "no_text"
+		return chattest.Seen{}, "no_text"
 	}
 	r := &reader{s: s}
 	r.seen.Text = r.markup(text)
@@ -84,7 +84,7 @@ func (s *Server) read(text, blocksJSON string) (bottest.Seen, string) {
 		r.block(block)
 	}
 	if r.invalid {
-		return bottest.Seen{}, "invalid_blocks"
+		return chattest.Seen{}, "invalid_blocks"
 	}
 	if len(blocks) > 0 {
 		r.seen.Text = strings.Join(r.lines, "\n")

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"nodbot/bot/bottest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
 const (
@@ -125,7 +125,7 @@ func (s *Server) show(m *message, c content) *wireMessage {
 
 // content is what a send or an edit asks to show.
 type content struct {
-	seen             bottest.Seen
+	seen             chattest.Seen
 	source, keyboard string
 	firstBlock       string
 	markup           struct {

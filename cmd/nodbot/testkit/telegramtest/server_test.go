@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"nodbot/bot/bottest/telegramtest"
 	"nodbot/bot/chat"
+	"nodbot/cmd/nodbot/testkit/telegramtest"
 )
 
 // witness records the failures that the server would give a test.
