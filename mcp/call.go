@@ -79,6 +79,11 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	} else {
 		result = parseResult(response.Result)
 	}
+	if result.IsError {
+		if why := c.member.explainRefusal(result.Text()); why != "" {
+			addAside(&result, why)
+		}
+	}
 	result.Declined = append(result.Declined, declined...)
 	slices.Sort(result.Declined)
 	result.Declined = slices.Compact(result.Declined)

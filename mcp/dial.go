@@ -16,7 +16,9 @@ import (
 
 	"nodbot/mcp/files"
 	"nodbot/mcp/internal/child"
+	"nodbot/mcp/internal/sandbox"
 	"nodbot/mcp/internal/wire"
+	"nodbot/mcp/shell"
 )
 
 // dial makes one attempt to connect and list the tools. The connection ends with the epoch.
@@ -96,8 +98,22 @@ func (c *connection) open(ctx context.Context) error {
 func (c *connection) newTransport(ctx context.Context) (transport.Interface, error) {
 	m, s := c.member, c.member.server
 	observer, remote := wire.Observer{Output: &m.output, Lost: c.fail}, wire.Remote{URL: s.URL, Credentials: m.credentials}
+	var rules sandbox.Rules
+	if s.Starts() {
+		var err error
+		if rules, err = m.confine(); err != nil {
+			return nil, err
+		}
+	}
 	switch c.transport {
 	case BuiltIn:
+		if s.Shell {
+			server, err := shell.New(s.Root, rules)
+			if err != nil {
+				return nil, err
+			}
+			return transport.NewInProcessTransport(server), nil
+		}
 		options := files.Options{Root: s.Root, ReadOnly: s.ReadOnly, Hidden: s.Hidden}
 		if fence := m.pool.options.Fence; fence != nil {
 			options.Fence = fence(s.Name)
@@ -108,7 +124,7 @@ func (c *connection) newTransport(ctx context.Context) (transport.Interface, err
 		}
 		return builtIn{transport.NewInProcessTransport(server.MCPServer), server}, nil
 	case Stdio:
-		return wire.Stdio(child.Command{Name: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir}, observer)
+		return wire.Stdio(child.Command{Name: s.Command, Args: s.Args, Env: s.Env, Dir: s.Dir, Sandbox: &rules}, observer)
 	case HTTP:
 		return wire.Streamable(remote)
 	case SSE:

@@ -4,6 +4,7 @@
 //   - A server acts on a call at most once, on exactly the arguments given.
 //   - A disabled server is never started, and any other only when it is needed.
 //   - No process that a server started in its group outlives the connection.
+//   - A started server reaches none of nodbot's own files, wherever the kernel can see to that.
 //   - A server that hangs, floods or dies costs bounded time and memory, and
 //     holds up no other server.
 //   - Errors and stderr show no credentials.

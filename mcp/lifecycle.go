@@ -148,5 +148,8 @@ func (m *member) reason(err error) string {
 	if last := m.secrets.ending(m.output.String(), 300); last != "" && !errors.Is(err, errClosed) {
 		reason += "; its last output: " + strings.Join(strings.Fields(last), " ")
 	}
+	if why := m.explainRefusal(m.output.String()); why != "" && !errors.Is(err, errClosed) {
+		reason += "; " + why
+	}
 	return reason
 }

@@ -69,6 +69,8 @@ type Pool struct {
 	cancel  context.CancelCauseFunc
 	work    sync.WaitGroup
 
+	placeholders placeholders
+
 	reloading    sync.Mutex
 	catalogStale atomic.Bool
 	changes      chan struct{}
@@ -158,6 +160,7 @@ func (p *Pool) Close() {
 		m.retire()
 	}
 	p.work.Wait()
+	p.placeholders.remove()
 }
 
 func (p *Pool) currentMembers() map[string]*member {

@@ -18,7 +18,7 @@ type Transport string
 
 // The transports.
 const (
-	BuiltIn   Transport = "built-in" // the files server, inside this process
+	BuiltIn   Transport = "built-in" // the files server or the shell, inside this process
 	Stdio     Transport = "stdio"
 	HTTP      Transport = "http" // Streamable HTTP
 	SSE       Transport = "sse"
@@ -53,7 +53,14 @@ type Server struct {
 	// Built-in.
 	Root     string
 	ReadOnly bool
-	Hidden   []string // paths that are never served
+	Shell    bool // in place of the files server
+
+	// Hidden are nodbot's own files, which no server on this machine reaches. DataDir is the folder among them.
+	Hidden  []string
+	DataDir string
+	Sandbox Sandbox
+	// PerSession gives each conversation a connection of its own.
+	PerSession bool
 
 	// ProtocolVersion pins a revision. Empty means whichever both sides speak.
 	ProtocolVersion string
@@ -104,7 +111,9 @@ func (s Server) Identity() string {
 	var parts []string
 	switch s.Transport {
 	case BuiltIn:
-		parts = []string{"built-in", s.Root, fmt.Sprint(s.ReadOnly)}
+		if parts = []string{"built-in", s.Root, fmt.Sprint(s.ReadOnly)}; s.Shell {
+			parts[0] = "shell"
+		}
 	case Stdio:
 		parts = []string{"stdio", s.Command, s.Dir, fmt.Sprint(len(s.Args))}
 		for _, arg := range s.Args {

@@ -77,6 +77,7 @@ func (c doctorCommand) Run() error {
 	model := meanwhile(func() []finding { return checkModel(ctx, d.cfg.Model) })
 	d.print(d.checkConfig()...)
 	backend := d.checkStore(ctx, platforms)
+	d.print(checkSandbox(d.cfg.Servers)...)
 	in := inspect(d.cfg, slices.Clone(d.cfg.Servers), backend, d.redactor)
 	defer in.pool.Close()
 	var servers []func() []finding
@@ -212,13 +213,27 @@ func checkModel(ctx context.Context, settings agent.Settings) []finding {
 	return []finding{{passed, "model", settings.Name + " answers and calls tools"}}
 }
 
+func startsPrograms(servers []mcp.Server) bool {
+	return slices.ContainsFunc(servers, func(s mcp.Server) bool { return s.Enabled && s.Starts() })
+}
+
+func checkSandbox(servers []mcp.Server) []finding {
+	text, whole := mcp.Enforced()
+	if !whole && startsPrograms(servers) {
+		return nil // a warning has said so
+	} else if whole && os.Geteuid() == 0 {
+		text += "; they run as root, which has other ways in, so give nodbot a user of its own"
+	}
+	return []finding{{passed, "sandbox", text}}
+}
+
 func checkServer(ctx context.Context, pool *mcp.Pool, server mcp.Server) []finding {
 	part := "server " + server.Name
 	if !server.Enabled {
 		return []finding{{passed, part, "disabled, so it was not started"}}
 	}
 	err := pool.Reconnect(ctx, server.Name)
-	if _, missing := os.Stat(server.Root); server.Transport == mcp.BuiltIn && os.IsNotExist(missing) {
+	if _, missing := os.Stat(server.Root); server.Transport == mcp.BuiltIn && !server.Shell && os.IsNotExist(missing) {
 		err = cmp.Or(err, creatable(server.Root))
 	}
 	statuses := pool.Status()

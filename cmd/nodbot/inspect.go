@@ -29,7 +29,7 @@ func inspect(cfg *config.Config, servers []mcp.Server, backend store.Backend, re
 	quiet := slog.New(slog.DiscardHandler)
 	for i, server := range servers {
 		// The files server would create its root, and has the same tools on any.
-		if _, err := os.Stat(server.Root); server.Transport == mcp.BuiltIn && os.IsNotExist(err) {
+		if _, err := os.Stat(server.Root); server.Transport == mcp.BuiltIn && !server.Shell && os.IsNotExist(err) {
 			servers[i].Root, servers[i].Hidden = os.TempDir(), nil
 		}
 		servers[i].ReconnectMaxRetries = 0

@@ -11,6 +11,7 @@ import (
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/cmd/nodbot/internal/control"
+	"nodbot/mcp"
 	"nodbot/store/redisstore"
 )
 
@@ -79,6 +80,11 @@ func startWarnings(cfg *config.Config, platforms []chat.Platform) (warnings []st
 		name := chat.PlatformOf(id)
 		if !slices.ContainsFunc(platforms, func(p chat.Platform) bool { return p.Name() == name }) {
 			warnings = append(warnings, fmt.Sprintf("the chat %s cannot be reached, since %s is not set", id, platform.Named(name).TokenVariable))
+		}
+	}
+	if startsPrograms(cfg.Servers) {
+		if text, whole := mcp.Enforced(); !whole {
+			warnings = append(warnings, text+"; use Linux 5.13 or later with Landlock turned on, or run such servers elsewhere and connect by URL")
 		}
 	}
 	if cfg.Model.Name == "" {

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,8 +16,8 @@ var settingsShape = mapOf(typed("string", "number", "boolean", "null"))
 
 func (s *server) builtInKeys() table {
 	return table{
-		{"builtin", asWord(new(string), "files"), "The built-in files server."},
-		{"root", asText(&s.Root, (*node).path), "The folder that it serves."},
+		{"builtin", asEither(&s.Shell, "files", "shell"), "A built-in server."},
+		{"root", asText(&s.Root, (*node).path), "The folder that it serves, or where commands start and may write."},
 		{"read_only", asFlag(&s.ReadOnly, false), "Offer only the tools that read."},
 	}
 }
@@ -81,9 +80,8 @@ func (s *server) readConnection(line int, f fields) {
 		if f["root"].absent() {
 			l.failAt(line, "the server %s needs the folder to serve; add root: ./workspace", s.Name)
 		}
-		s.Transport, s.Hidden = mcp.BuiltIn, []string{l.Path, filepath.Join(l.Dir, envFile), l.Env.DataDir}
-		if l.Audit.File != "" {
-			s.Hidden = append(s.Hidden, l.Audit.File)
+		if s.Transport = mcp.BuiltIn; s.Shell && s.ReadOnly {
+			f["read_only"].fail("this is only for builtin: files; for a shell write a rule with only: [read], and turn the rest off")
 		}
 	case "command":
 		s.Transport = mcp.Stdio

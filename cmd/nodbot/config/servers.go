@@ -42,6 +42,8 @@ func (s *server) keys() table {
 		{"httpUrl", value{shape: textShape}, "Another client's name for url, with type: http."},
 		{"cwd", asText(&s.Dir, (*node).path), "The folder that it runs in. By default the config's."},
 		{"protocol_version", asWord(&s.ProtocolVersion, protocol.ValidProtocolVersions...), "Speak only this revision of MCP."},
+		{"sandbox", s.asSandbox(), "Holds a command or the shell to named folders and no network. false lifts all confinement."},
+		{"per_session", asFlag(&s.PerSession, false), "A process or connection of its own for each conversation."},
 		{"roots", asList(&g.Roots, (*node).path), "Folders that every path argument must be in."},
 		{"exclude", asList(&g.Exclude, (*node).exclusion), "Globs of paths that are refused."},
 		{"path_args", asList(&g.PathArgs, (*node).word), "More arguments that hold paths."},
@@ -119,15 +121,19 @@ func (s *server) read(e entry) {
 	s.keys().set(f)
 	s.Dir = cmp.Or(s.Dir, l.Dir)
 	s.readConnection(e.line, f)
+	s.confine(f)
 	l.dormant = false
 
 	home, _ := l.getenv("HOME")
-	g.Enabled, g.Builtin, g.Remote = s.Enabled, s.Transport == mcp.BuiltIn, s.Transport.Remote()
+	g.Enabled, g.Builtin, g.Remote = s.Enabled, s.Transport == mcp.BuiltIn && !s.Shell, s.Transport.Remote()
 	g.Identity, g.Base, g.Home = s.Identity(), s.Dir, cmp.Or(s.Env["HOME"], home)
 	if len(g.Roots) > 0 {
 		g.Base = g.Roots[0]
 	} else if f["roots"] != nil {
 		f["roots"].fail("with none, every path would be allowed; list a folder, or remove the key")
+	}
+	if s.Shell {
+		g.Base = s.Root
 	}
 	if g.Builtin {
 		g.Base, g.Previews = s.Root, builtInPreviews()

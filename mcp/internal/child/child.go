@@ -4,6 +4,7 @@
 //   - A command gets the basic environment and its own, never the rest of ours.
 //   - Stop ends its process group, and those of its descendants that left the group.
 //   - If this process is killed, the group ends too, wherever there is a /bin/sh.
+//   - On Linux, all that a command with a Sandbox started ends with it, whatever group it is in.
 package child
 
 import (
@@ -16,6 +17,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"nodbot/mcp/internal/sandbox"
 )
 
 const (
@@ -30,12 +33,16 @@ type Command struct {
 	Env    map[string]string
 	Dir    string
 	Stderr io.Writer
+	// Batch gives it no input, and sends all of its output to Stderr, in order.
+	Batch   bool
+	Sandbox *sandbox.Rules
 }
 
 // Process is a started command. It must be stopped, even after it has exited.
 type Process struct {
 	Stdin, Stdout *os.File
 
+	batch   bool
 	cmd     *exec.Cmd
 	stderr  *os.File
 	unguard func()
@@ -53,7 +60,6 @@ func Start(c Command) (*Process, error) {
 	}
 	cmd := exec.Command(locate(c), c.Args...)
 	cmd.Dir, cmd.Env = c.Dir, environment(c.Env)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 
 	// The pipes are ours, not exec's, which would close them at exit with output still unread.
 	var ours, theirs [3]*os.File
@@ -69,14 +75,22 @@ func Start(c Command) (*Process, error) {
 		}
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
-	if err := cmd.Start(); err != nil {
+	if c.Batch {
+		cmd.Stdin, cmd.Stdout = nil, cmd.Stderr
+	}
+	start := startGuarded
+	if c.Sandbox != nil {
+		start = func(cmd *exec.Cmd) (func(), error) { return confine(cmd, *c.Sandbox) }
+	}
+	unguard, err := start(cmd)
+	if err != nil {
 		closeAll(&ours)
 		return nil, explainStart(c.Name, err)
 	}
 
 	p := &Process{
-		Stdin: ours[0], Stdout: ours[1], stderr: ours[2], cmd: cmd,
-		unguard: guard(cmd.Process.Pid), exited: make(chan struct{}), quiet: make(chan struct{}),
+		Stdin: ours[0], Stdout: ours[1], stderr: ours[2], cmd: cmd, batch: c.Batch,
+		unguard: unguard, exited: make(chan struct{}), quiet: make(chan struct{}),
 	}
 	go func() {
 		_ = cmd.Wait() // Exit reports it
@@ -104,6 +118,14 @@ func explainStart(name string, err error) error {
 		return fmt.Errorf("command %q is not executable; chmod +x it, or run it through its interpreter", name)
 	}
 	return fmt.Errorf("command %q did not start: %w", name, err)
+}
+
+func startGuarded(cmd *exec.Cmd) (release func(), err error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return guard(cmd.Process.Pid), nil
 }
 
 // guard puts a shell into the group, which ends the group when our end of its
@@ -145,8 +167,9 @@ func (p *Process) Stop() {
 				_ = stray.Signal(s)
 			}
 		}
-		p.Stdin.Close()
-		await(p.exited, exitGrace)
+		if p.Stdin.Close(); !p.batch {
+			await(p.exited, exitGrace)
+		}
 		signal(syscall.SIGTERM)
 		await(p.quiet, termGrace)
 		signal(syscall.SIGKILL)

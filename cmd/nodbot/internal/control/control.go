@@ -3,12 +3,16 @@
 // Invariants:
 //   - The socket lies in the data folder and is private to its owner, so it
 //     gives nobody more than the store's file does.
+//   - It answers only those who can read the key beside it, since a sandbox
+//     that hides the folder's files may still let a program connect.
 //   - Through it, a store behaves as it would if opened directly, except that
 //     it cannot be watched or restored.
 package control
 
 import (
 	"context"
+	"crypto/rand"
+	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +27,10 @@ import (
 	"nodbot/store/backup"
 )
 
-const socketName = "control/socket"
+const (
+	socketName = "control/socket"
+	keyName    = "control/key"
+)
 
 // nearby calls fn with a short path to the socket in dir, since a socket's address holds about 100 bytes.
 func nearby(dir string, fn func(path string) error) error {
@@ -53,7 +60,8 @@ type committed struct {
 
 // Serve opens the socket in the data folder, which the caller has locked, until it is closed.
 func Serve(dir string, b store.Backend) (io.Closer, error) {
-	listener, err := listen(dir)
+	key := rand.Text()
+	listener, err := listen(dir, key)
 	if err != nil {
 		return nil, fmt.Errorf("the control socket in %s cannot be opened; that folder and the temporary folder must be writable: %w", dir, err)
 	}
@@ -76,18 +84,28 @@ func Serve(dir string, b store.Backend) (io.Closer, error) {
 			panic(http.ErrAbortHandler) // the reader must see that it was cut off
 		}
 	})
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	guarded := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte(key)) != 1 {
+			http.Error(w, "this needs the key in the data folder; run the command as the bot's user", http.StatusUnauthorized)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
+	server := &http.Server{Handler: guarded, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // it ends when closed
 	return server, nil
 }
 
-func listen(dir string) (listener *net.UnixListener, err error) {
+func listen(dir, key string) (listener *net.UnixListener, err error) {
 	// Its own folder keeps the socket private from the first instant, whatever the umask.
 	path := filepath.Join(dir, socketName)
 	if err := os.RemoveAll(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	if err := os.Mkdir(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, keyName), []byte(key), 0o600); err != nil {
 		return nil, err
 	}
 	err = nearby(dir, func(path string) (err error) {

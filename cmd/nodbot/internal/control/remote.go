@@ -10,6 +10,8 @@ import (
 	"iter"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"time"
 
 	"nodbot/store"
@@ -17,7 +19,10 @@ import (
 )
 
 // remote is the store of a running bot.
-type remote struct{ client *http.Client }
+type remote struct {
+	client *http.Client
+	key    string
+}
 
 // Dial reaches the bot that has the data folder open.
 func Dial(ctx context.Context, dir string) (store.Backend, error) {
@@ -28,7 +33,8 @@ func Dial(ctx context.Context, dir string) (store.Backend, error) {
 		})
 		return conn, err
 	}
-	r := remote{&http.Client{Transport: &http.Transport{DialContext: dial, ResponseHeaderTimeout: time.Minute}}}
+	key, _ := os.ReadFile(filepath.Join(dir, keyName)) // the bot says if it wants one
+	r := remote{&http.Client{Transport: &http.Transport{DialContext: dial, ResponseHeaderTimeout: time.Minute}}, string(key)}
 	if _, err := r.Get(ctx, "ping"); err != nil {
 		return nil, err
 	}
@@ -40,6 +46,7 @@ func (r remote) post(ctx context.Context, path string, body []byte) (io.ReadClos
 	if err != nil {
 		return nil, err
 	}
+	request.Header.Set("Authorization", r.key)
 	response, err := r.client.Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("the running bot did not answer; try again: %w", err)
