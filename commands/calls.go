@@ -12,7 +12,6 @@ import (
 	"nodbot/approvals/calls"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
-	"nodbot/bot/chat"
 	"nodbot/store"
 )
 
@@ -135,10 +134,10 @@ func (r *Runner) Show(tx *store.Tx, by calls.Caller, id string) Reply {
 		return Reply{Text: revealed, Secret: true}
 	}
 	data := text.String() + "\n"
-	if len(data) > chat.MaxFileSize {
-		data = rich.Abridge(data, chat.MaxFileSize/5) // a character is at most four bytes
+	if len(data) > rich.MaxFileSize {
+		data = rich.Abridge(data, rich.MaxFileSize/5) // a character is at most four bytes
 	}
-	file := chat.File{Name: "call-" + call.ID + ".txt", MIME: "text/plain", Data: []byte(data), Caption: "Call " + call.ID + ", in full"}
+	file := rich.File{Name: "call-" + call.ID + ".txt", MIME: "text/plain", Data: []byte(data), Caption: "Call " + call.ID + ", in full"}
 	return Reply{File: &file, Secret: true}
 }
 

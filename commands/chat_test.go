@@ -135,8 +135,10 @@ func (r *room) say(name, text string) string {
 		from.Session.Thread, from.ChatWide = "", true
 	}
 	command, err := commands.Parse(strings.ReplaceAll(text, "CALL", r.latest))
-	reply := commands.Refusal(err)
-	if err == nil {
+	var reply commands.Reply
+	if err != nil {
+		reply = commands.Refusal(err).In(msg.Printer{})
+	} else {
 		finish := r.runner.Prepare(r.t.Context(), from, command)
 		if r.meanwhile != nil {
 			r.meanwhile()

@@ -15,7 +15,6 @@ import (
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/approvals/rich"
-	"nodbot/bot/chat"
 	"nodbot/store"
 )
 
@@ -56,21 +55,6 @@ type Sender struct {
 	Attachment func(ctx context.Context, name string) ([]byte, error) `json:"-"`
 }
 
-// Reply is a command's answer. The zero Reply says nothing.
-type Reply struct {
-	Text rich.Text
-	File *chat.File
-	// Secret replies are for the sender's eyes only. Quiet ones concern only the sender.
-	Secret, Quiet bool
-	// Problem marks a refusal or a mistake.
-	Problem bool
-	// To is another chat to post it in.
-	To string
-}
-
-// Refusal is the reply that tells of a refusal or a mistake.
-func Refusal(err error) Reply { return Reply{Text: rich.Sayf("%v", err), Quiet: true, Problem: true} }
-
 // invocation is one command on its way from preparation to reply.
 type invocation struct {
 	*Runner
@@ -79,6 +63,8 @@ type invocation struct {
 	// by is the sender in the session that the command is about.
 	by calls.Caller
 	tx *store.Tx
+	// printer speaks to the chat that will read the reply.
+	printer msg.Printer
 
 	failure  error // of the preparation
 	prepared Reply
@@ -121,7 +107,12 @@ func (r *Runner) Prepare(ctx context.Context, from Sender, c Command) func(*stor
 }
 
 func (in invocation) finish(tx *store.Tx) Reply {
-	in.tx, in.by = tx, in.sender.Caller
+	in.tx, in.by, in.printer = tx, in.sender.Caller, in.Gate.Printer(tx, in.sender.Session.Chat)
+	return in.carryOut().In(in.printer)
+}
+
+func (in *invocation) carryOut() Reply {
+	tx := in.tx
 	err := in.Gate.People.May(tx, in.by, in.verb.ability)
 	if err == nil && in.verb.permits {
 		err = in.timely()
@@ -135,7 +126,7 @@ func (in invocation) finish(tx *store.Tx) Reply {
 	if err := cmp.Or(err, in.failure); err != nil {
 		return Refusal(err)
 	}
-	reply, err := in.verb.run(&in)
+	reply, err := in.verb.run(in)
 	if err != nil {
 		return Refusal(err)
 	}

@@ -55,7 +55,7 @@ func (cs *Cards) tellResult(tx *store.Tx, call calls.Call) {
 		cs.Outbox.EnqueueMessage(tx, outbox.PlaceOf(call.Session), chat.Message{File: &file, ReplyTo: call.Message})
 	}
 	if left := len(files) - len(attached); left > 0 {
-		cs.tell(tx, call, rich.Sayf("I left out %s of call %s: I attach at most %d, of up to %d MiB each.", policy.Count(left, "file"), call.ID, MaxFiles, chat.MaxFileSize>>20))
+		cs.tell(tx, call, rich.Sayf("I left out %s of call %s: I attach at most %d, of up to %d MiB each.", policy.Count(left, "file"), call.ID, MaxFiles, rich.MaxFileSize>>20))
 	}
 }
 
@@ -90,6 +90,6 @@ const MaxFiles = 5
 
 // Attachable returns those of a result's files that the chat gets.
 func Attachable(files []tools.File) []tools.File {
-	files = slices.DeleteFunc(slices.Clone(files), func(f tools.File) bool { return len(f.Data) == 0 || len(f.Data) > chat.MaxFileSize })
+	files = slices.DeleteFunc(slices.Clone(files), func(f tools.File) bool { return len(f.Data) == 0 || len(f.Data) > rich.MaxFileSize })
 	return files[:min(len(files), MaxFiles)]
 }

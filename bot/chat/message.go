@@ -22,16 +22,8 @@ type Message struct {
 	Key string `json:"-"`
 }
 
-// File is sent as an attachment. It is never empty, nor over MaxFileSize.
-type File struct {
-	Name    string `json:"name"`
-	MIME    string `json:"mime"`
-	Data    []byte `json:"data"`
-	Caption string `json:"caption,omitempty"` // at most 1,000 characters
-}
-
-// MaxFileSize is the largest file that the bot sends, in bytes.
-const MaxFileSize = 8 << 20
+// File is sent as an attachment.
+type File = rich.File
 
 // Tone is how a card stands, for adapters that can show it by colour.
 type Tone string

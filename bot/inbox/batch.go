@@ -30,7 +30,7 @@ func (in *incoming) decideBatch(yes bool, id string) commands.Reply {
 			continue
 		}
 		if reply := decide(member); reply.Problem {
-			refusals = append(refusals, reply.Text.String())
+			refusals = append(refusals, reply.In(in.Gate.Printer(in.tx, in.from.Session.Chat)).Text.String())
 		} else {
 			done++
 		}

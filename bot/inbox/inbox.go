@@ -73,7 +73,7 @@ func (box *Inbox) Press(tx *store.Tx, by calls.Caller, data string, typed *strin
 	action, id, ok := card.ParseButton(data)
 	call, _ := calls.Get(tx, id)
 	if !ok || action == card.ApproveAll || action == card.RejectAll || !box.Gate.People.Sees(by, call) {
-		return commands.Refusal(errForeignButton), nil
+		return commands.Refusal(errForeignButton).In(box.Gate.Printer(tx, by.Session.Chat)), nil
 	}
 	// A refusal names the call, so it belongs in the log of the call's own chat.
 	by.Session = call.Session
@@ -82,7 +82,7 @@ func (box *Inbox) Press(tx *store.Tx, by calls.Caller, data string, typed *strin
 	if typed != nil {
 		text = *typed
 	}
-	reply := in.act(action, id, text, typed != nil)
+	reply := in.act(action, id, text, typed != nil).In(box.Gate.Printer(tx, by.Session.Chat))
 	if !reply.Secret {
 		reply.Text = box.Outbox.Clean(reply.Text)
 	}

@@ -10,6 +10,7 @@ import (
 
 // reply answers the sender: at once if that is the platform's way, else through the outbox.
 func (in *incoming) reply(r commands.Reply) {
+	r = r.In(in.Gate.Printer(in.tx, in.from.Session.Chat))
 	immediate := in.event.Kind != chat.Said || in.event.Slash
 	if text := in.Outbox.Clean(r.Text); immediate && r.Quiet && r.File == nil && text.Fits() {
 		if in.event.Kind != chat.Said {
@@ -28,6 +29,7 @@ const maxToast = 200
 
 // post sends a command's reply through the outbox.
 func (box *Inbox) post(tx *store.Tx, to commands.Sender, r commands.Reply) {
+	r = r.In(box.Gate.Printer(tx, to.Session.Chat))
 	place, like := outbox.PlaceOf(to.Session), chat.Message{ReplyTo: to.Message}
 	if r.Secret || (r.Quiet && to.ChatWide && to.ID != "") {
 		like.OnlyFor = to.ID

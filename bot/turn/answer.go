@@ -37,7 +37,7 @@ func (r *Runner) answer(tx *store.Tx, to chat.Place, like chat.Message, end Endi
 		source = text.String()
 	}
 	r.Outbox.Enqueue(tx, to, like, parts[0])
-	file := chat.File{Name: "answer.md", MIME: "text/markdown", Data: []byte(rich.Abridge(source, chat.MaxFileSize/5)), Caption: "The whole answer"}
+	file := chat.File{Name: "answer.md", MIME: "text/markdown", Data: []byte(rich.Abridge(source, rich.MaxFileSize/5)), Caption: "The whole answer"}
 	r.Outbox.EnqueueMessage(tx, to, chat.Message{File: &file})
 	r.Outbox.Enqueue(tx, to, chat.Message{}, note)
 }

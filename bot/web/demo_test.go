@@ -118,7 +118,7 @@ func TestOldMessagesGoAndWaitingCardsStay(t *testing.T) {
 	b := start(t, options())
 	gone := func(ref chat.Ref) bool { return errors.Is(b.Edit(t.Context(), ref, receipt()), chat.ErrGone) }
 	card, text := b.post(group, waitingCard()), b.post(group, chat.Message{Text: rich.Sayf("old")})
-	big := chat.Message{File: &chat.File{Name: "big", Data: make([]byte, chat.MaxFileSize)}}
+	big := chat.Message{File: &chat.File{Name: "big", Data: make([]byte, rich.MaxFileSize)}}
 	file := b.post(group, big)
 	for range 4 {
 		b.post(group, big)

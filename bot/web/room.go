@@ -13,7 +13,7 @@ import (
 // Past these the oldest messages go, and cards with buttons last.
 const (
 	maxEntries   = 500
-	maxFileBytes = 4 * chat.MaxFileSize
+	maxFileBytes = 4 * rich.MaxFileSize
 )
 
 // entry is a message as the page gets it.
