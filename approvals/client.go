@@ -152,7 +152,7 @@ func (g *Gate) reserveAhead(ctx context.Context, r ClientRequest, tool tools.Too
 	waiting, cancel := context.WithTimeout(ctx, r.MaxWait/4)
 	defer cancel()
 	// After a failure the call goes the long way, which records why.
-	slot, err := g.tools.Reserve(waiting, tool.Server, false, func() {})
+	slot, err := g.tools.Reserve(waiting, tool.Server, r.Session.ID(), false, func() {})
 	if err != nil {
 		return nil
 	}

@@ -22,8 +22,8 @@ func (g *Gate) startClock(tx *store.Tx, call *calls.Call) {
 		g.worker.Cancel(tx, remindTask, call.ID)
 		g.worker.Schedule(tx, remindTask, call.ID, call.Deadline.Add(-call.Card.RemindBefore))
 	}
-	server, deadline := call.Server, call.Deadline
-	tx.AfterCommit(func() { g.tools.KeepAlive(server, deadline) })
+	server, session, deadline := call.Server, call.Session.ID(), call.Deadline
+	tx.AfterCommit(func() { g.tools.KeepAlive(server, session, deadline) })
 }
 
 // PostingCard starts the time of a card that nobody has seen yet, and returns the call to show on it.

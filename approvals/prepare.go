@@ -42,7 +42,7 @@ func (g *Gate) prepareCard(ctx context.Context, job *work.Job) error {
 func (g *Gate) firstPreview(ctx context.Context, job *work.Job, call calls.Call) (calls.Preview, error) {
 	waiting, cancel := context.WithTimeout(ctx, previewWait)
 	defer cancel()
-	slot, err := g.tools.Reserve(waiting, call.Server, true, func() {})
+	slot, err := g.tools.Reserve(waiting, call.Server, call.Session.ID(), true, func() {})
 	switch {
 	case err != nil && waiting.Err() != nil:
 		return calls.NoPreview(msg.PreviewTooSlow), nil

@@ -153,7 +153,7 @@ func (s *server) Known() (c tools.Catalog) {
 	return c
 }
 
-func (s *server) Reserve(ctx context.Context, _ string, _ bool, _ func()) (tools.Slot, error) {
+func (s *server) Reserve(ctx context.Context, _, _ string, _ bool, _ func()) (tools.Slot, error) {
 	var busy chan struct{}
 	if s.change(func() { busy = s.busy }); busy != nil {
 		select {
@@ -183,7 +183,7 @@ func (s *server) Call(ctx context.Context, tool tools.Tool, arguments json.RawMe
 
 func (s *server) Tool(name string) (tools.Tool, bool)   { return s.Known().Find(name) }
 func (s *server) Catalog(context.Context) tools.Catalog { return s.Known() }
-func (*server) KeepAlive(string, time.Time)             {}
+func (*server) KeepAlive(string, string, time.Time)     {}
 func (*server) Reconnect(context.Context, string) error { return nil }
 func (*server) Status() []tools.ServerStatus            { return nil }
 func (*server) Release()                                {}

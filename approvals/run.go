@@ -45,7 +45,7 @@ func (g *Gate) start(ctx context.Context, job *work.Job, call calls.Call, progre
 	}
 	waiting, cancel := context.WithTimeout(ctx, left)
 	defer cancel()
-	slot, err := g.tools.Reserve(waiting, call.Server, call.Card != nil, func() {
+	slot, err := g.tools.Reserve(waiting, call.Server, call.Session.ID(), call.Card != nil, func() {
 		g.report(job, call, calls.Approved, msg.QueuedBehind.With(call.Server))
 	})
 	switch {

@@ -14,6 +14,7 @@ import (
 
 	"nodbot/approvals/tools"
 	"nodbot/mcp/internal/wire"
+	"nodbot/mcp/shell"
 )
 
 // call is a request that awaits its answer.
@@ -52,6 +53,10 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	defer context.AfterFunc(c.epoch, func() { abort(context.Cause(c.epoch)) })()
 	ctx, cancel := context.WithTimeoutCause(ctx, opts.Timeout, timeoutError{opts.Timeout})
 	defer cancel()
+
+	if c.member.server.Shell {
+		ctx = shell.WithCall(ctx, shell.Call{Effects: opts.Effects, Progress: func(lines string) { running.report(c.member.secrets.scrub(lines)) }})
+	}
 
 	var request mcpgo.CallToolRequest
 	request.Params.Name, request.Params.RawArguments = tool.LocalName, arguments
@@ -163,9 +168,13 @@ func (c *connection) reportProgress(fields map[string]any) {
 	if message, _ := fields["message"].(string); strings.TrimSpace(message) != "" {
 		text = fmt.Sprintf("%s (%s)", c.member.secrets.brief(message), text)
 	}
-	running.mu.Lock()
-	defer running.mu.Unlock()
-	if running.progress != nil {
-		running.progress(text)
+	running.report(text)
+}
+
+func (c *call) report(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.progress != nil {
+		c.progress(text)
 	}
 }

@@ -252,7 +252,7 @@ func TestUrgentCallsGoFirst(t *testing.T) {
 	wait := func(ctx context.Context, name string, urgent bool) {
 		queued := make(chan struct{})
 		go func() {
-			slot, err := p.Reserve(ctx, "s", urgent, func() { close(queued) })
+			slot, err := p.Reserve(ctx, "s", "", urgent, func() { close(queued) })
 			if order <- name; err == nil {
 				slot.Release()
 			}
@@ -279,7 +279,7 @@ func BenchmarkCall(b *testing.B) {
 		b.Run(string(kind), func(b *testing.B) {
 			p := newPool(b, scripted("s", kind, mcptest.New(b, mcptest.Tool{Name: "echo"})))
 			for b.Loop() {
-				slot, err := p.Reserve(b.Context(), "s", false, nil)
+				slot, err := p.Reserve(b.Context(), "s", "", false, nil)
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -73,7 +73,7 @@ func (p testPool) context() context.Context {
 func (p testPool) reserve(name string) (tools.Slot, tools.Tool) {
 	p.t.Helper()
 	server, _, _ := strings.Cut(name, "_")
-	slot, err := p.Reserve(p.context(), server, true, nil)
+	slot, err := p.Reserve(p.context(), server, "", true, nil)
 	if err != nil {
 		p.t.Fatal(err)
 	}

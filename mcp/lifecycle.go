@@ -20,7 +20,7 @@ const (
 // run keeps the server connected until it is idle, rests, or the epoch ends.
 func (m *member) run(epoch context.Context) {
 	// Only the first connection counts as use, or a server that keeps hanging up would never be idle.
-	for failures, grace := 0, m.server.IdleTimeout; epoch.Err() == nil; {
+	for failures, grace := 0, m.idleTimeout(); epoch.Err() == nil; {
 		c, err := m.dial(epoch)
 		if err == nil {
 			if err = m.serve(epoch, c, grace); err == nil {

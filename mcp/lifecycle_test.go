@@ -37,7 +37,7 @@ func TestStormStartsOneAtATimeThenRests(t *testing.T) {
 	equal(t, "starts beyond whole rounds of four", rounds%4, 0)
 	p.call("ok_echo", `{}`)
 
-	_, err := p.Reserve(p.context(), "broken", true, nil)
+	_, err := p.Reserve(p.context(), "broken", "", true, nil)
 	contains(t, message(t, err), "no licence")
 	p.awaitState("broken", tools.ServerResting)
 	equal(t, "starts after a later request", starts(), rounds+4)
@@ -76,7 +76,7 @@ func TestIdleAndKeepAlive(t *testing.T) {
 			synctest.Wait()
 			equal(t, "state", p.status("fs").State, want)
 		}
-		p.KeepAlive("fs", time.Now().Add(time.Minute))
+		p.KeepAlive("fs", "", time.Now().Add(time.Minute))
 		after(0, tools.ServerIdle)
 		slot, _ := p.reserve("fs_list")
 		after(time.Hour+time.Minute, tools.ServerConnected)
@@ -85,7 +85,7 @@ func TestIdleAndKeepAlive(t *testing.T) {
 		after(time.Minute, tools.ServerIdle)
 
 		p.call("fs_list", `{}`)
-		p.KeepAlive("fs", time.Now().Add(time.Hour))
+		p.KeepAlive("fs", "", time.Now().Add(time.Hour))
 		after(59*time.Minute, tools.ServerConnected)
 		after(time.Minute, tools.ServerIdle)
 
@@ -110,7 +110,7 @@ func TestReload(t *testing.T) {
 	slot, tool := p.reserve("s_echo")
 	go func() { _, err := slot.Call(t.Context(), tool, nil, tools.CallOptions{}); outcomes <- err }()
 	changed.AwaitCalls(1)
-	go func() { _, err := p.Reserve(t.Context(), "s", true, func() { close(queued) }); outcomes <- err }()
+	go func() { _, err := p.Reserve(t.Context(), "s", "", true, func() { close(queued) }); outcomes <- err }()
 	receive(t, queued)
 
 	servers[1].RequestTimeout++
@@ -145,7 +145,7 @@ func TestSecretsStayOutOfErrors(t *testing.T) {
 	}
 	p := newPoolWith(t, Options{Servers: servers, Scrub: strings.NewReplacer("hush-other", "***").Replace})
 	for _, s := range servers {
-		_, err := p.Reserve(p.context(), s.Name, true, nil)
+		_, err := p.Reserve(p.context(), s.Name, "", true, nil)
 		shown := message(t, err) + p.status(s.Name).LastError + p.status(s.Name).Stderr + p.Known().Problems[s.Name]
 		if strings.Contains(shown, "hush") || !strings.Contains(shown, "***") {
 			t.Errorf("%s shows %q", s.Name, shown)

@@ -19,6 +19,7 @@ type member struct {
 	secrets     *secrets
 	credentials *credentials
 	output      tail
+	parent      *member // of one conversation's own member; its mu is taken first
 
 	mu      sync.Mutex
 	changed chan struct{} // closed and replaced by announce
@@ -44,6 +45,7 @@ type member struct {
 
 	slots     slots
 	idleAfter time.Time
+	sessions  map[string]*session
 }
 
 var errRetired = errors.New("its settings were changed or removed")
@@ -55,6 +57,7 @@ func newMember(p *Pool, server Server) *member {
 		pool: p, server: server, identity: server.Identity(), log: p.options.Log.With("server", server.Name),
 		secrets: newSecrets(server, p.options), changed: make(chan struct{}), stopped: never,
 		state: tools.ServerIdle, transport: server.Transport, slots: slots{limit: server.ConcurrentCalls},
+		sessions: map[string]*session{},
 	}
 	m.credentials = newCredentials(m)
 	m.epoch, m.endEpoch = context.WithCancelCause(p.life)
@@ -117,13 +120,20 @@ func (m *member) connection(ctx context.Context) (*connection, error) {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case m.conn != nil && m.conn.life.Err() == nil:
-			m.postponeIdle(time.Now().Add(m.server.IdleTimeout))
+			m.postponeIdle(time.Now().Add(m.idleTimeout()))
 			return m.conn, nil
 		case m.failedAttempts > failed:
 			return nil, errors.New(m.lastError)
 		}
 		m.start()
 	}
+}
+
+func (m *member) idleTimeout() time.Duration {
+	if m.server.PerSession && m.parent == nil {
+		return listerGrace
+	}
+	return m.server.IdleTimeout
 }
 
 // postponeIdle needs mu.
@@ -145,6 +155,7 @@ func (m *member) reset() {
 	defer m.mu.Unlock()
 	if !m.retired {
 		m.endEpoch(errors.New("it was reconnected"))
+		m.stopped = m.endSessions(m.stopped)
 		m.epoch, m.endEpoch = context.WithCancelCause(m.pool.life)
 		m.active, m.conn, m.lastError = false, nil, ""
 		m.start()
@@ -156,6 +167,7 @@ func (m *member) retire() <-chan struct{} {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.retired = true
+	m.stopped = m.endSessions(m.stopped)
 	m.slots.dismiss()
 	m.announce()
 	if m.slots.taken > 0 {
@@ -173,6 +185,7 @@ func (m *member) status() tools.ServerStatus {
 		Name: m.server.Name, Transport: string(m.transport), State: m.state, Protocol: m.protocol,
 		Running: m.slots.taken, Queued: m.slots.waiting(), LastError: m.lastError, Stderr: stderr,
 	}
+	m.addSessions(&status)
 	if m.transport == HTTPOrSSE {
 		status.Transport = string(HTTP)
 	}

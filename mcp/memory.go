@@ -80,6 +80,10 @@ func (m *member) adopt(ctx context.Context, l *listing) {
 
 // remember stores a listing for the next start and for other replicas.
 func (m *member) remember(ctx context.Context, l *listing) {
+	if m.parent != nil {
+		m.parent.adopt(ctx, l)
+		return
+	}
 	m.mu.Lock()
 	skip := m.listing.holds(l.definitions) || m.retired
 	m.mu.Unlock()

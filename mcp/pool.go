@@ -184,7 +184,7 @@ func (p *Pool) enabledMember(name string) (*member, error) {
 
 // Reserve implements tools.Servers. Where a server is failing, it waits for
 // one more attempt and then reports why that failed.
-func (p *Pool) Reserve(ctx context.Context, server string, urgent bool, queued func()) (tools.Slot, error) {
+func (p *Pool) Reserve(ctx context.Context, server, session string, urgent bool, queued func()) (tools.Slot, error) {
 	m, err := p.enabledMember(server)
 	if err != nil {
 		return nil, err
@@ -193,7 +193,7 @@ func (p *Pool) Reserve(ctx context.Context, server string, urgent bool, queued f
 		queued = sync.OnceFunc(queued)
 	}
 	for {
-		s, err := m.reserve(ctx, urgent, queued)
+		s, err := m.reserveFor(ctx, session, urgent, queued)
 		if err == nil {
 			return s, nil
 		}
@@ -207,9 +207,9 @@ func (p *Pool) Reserve(ctx context.Context, server string, urgent bool, queued f
 }
 
 // KeepAlive implements tools.Servers.
-func (p *Pool) KeepAlive(server string, until time.Time) {
+func (p *Pool) KeepAlive(server, session string, until time.Time) {
 	if m, err := p.enabledMember(server); err == nil {
-		m.keepAlive(until)
+		m.keepAliveFor(session, until)
 	}
 }
 

@@ -134,11 +134,18 @@ type slot struct {
 	member  *member
 	conn    *connection
 	release sync.Once
+	leave   func() // its session, if it has one
 }
 
 func (s *slot) Tool(name string) (tools.Tool, bool) { return s.conn.listing.Load().find(name) }
 
-func (s *slot) Release() { s.release.Do(s.member.releaseSlot) }
+func (s *slot) Release() {
+	s.release.Do(func() {
+		if s.member.releaseSlot(); s.leave != nil {
+			s.leave()
+		}
+	})
+}
 
 func (s *slot) Call(ctx context.Context, tool tools.Tool, arguments json.RawMessage, opts tools.CallOptions) (tools.Result, error) {
 	m := s.member

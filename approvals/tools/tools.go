@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"nodbot/approvals/effects"
+
 	"nodbot/approvals/args"
 )
 
@@ -31,10 +33,10 @@ type Servers interface {
 	Directory
 	// Reserve waits for a connection and one of the server's concurrent calls.
 	// Urgent callers go first. If it has to wait for a call to end, it calls
-	// queued once. After an error nothing was sent.
-	Reserve(ctx context.Context, server string, urgent bool, queued func()) (Slot, error)
+	// queued once. After an error nothing was sent. A server may keep a connection for each session.
+	Reserve(ctx context.Context, server, session string, urgent bool, queued func()) (Slot, error)
 	// KeepAlive holds a connection that is open, open until then.
-	KeepAlive(server string, until time.Time)
+	KeepAlive(server, session string, until time.Time)
 }
 
 // Slot is the right to make calls on one live connection, one at a time.
@@ -56,6 +58,10 @@ type CallOptions struct {
 	Timeout time.Duration // zero means the server's request_timeout
 	// Progress, if set, gets the server's reports in words. It must not block.
 	Progress func(string)
+	// Effects are what the gate judged the call to do. The built-in shell holds a command to them.
+	Effects effects.Set
+	// Ask, if set, puts the server's question to people, and waits until ctx ends at most. That time is not the call's.
+	Ask func(ctx context.Context, q Question) Answer
 }
 
 // Tool is a tool's definition.
