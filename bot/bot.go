@@ -109,7 +109,7 @@ func New(o Options) *Bot {
 	b.Configure(o.Settings)
 
 	b.outbox = &outbox.Outbox{
-		Store: o.Store, Worker: o.Worker, Redactor: o.Redactor, Log: o.Log, Platforms: platforms, Policy: o.Gate.Policy,
+		Store: o.Store, Worker: o.Worker, Redactor: o.Redactor, Log: o.Log, Platforms: platforms, Policy: o.Gate.Policy, Printer: o.Gate.Printer,
 		Paced: func() bool { return b.settings.Load().PaceChats },
 	}
 	b.cards = &cards.Cards{Store: o.Store, Worker: o.Worker, Gate: o.Gate, Redactor: o.Redactor, Log: o.Log, Outbox: b.outbox}

@@ -10,8 +10,8 @@ import (
 )
 
 // Card is a call's card exactly as a chat gets it: with buttons to decide, if the caller has a say.
-func (b *Bot) Card(by calls.Caller, call calls.Call) chat.Card {
-	return b.cards.Draw(call, !b.gate.People.MayDecide(by, call))
+func (b *Bot) Card(tx *store.Tx, by calls.Caller, call calls.Call) chat.Card {
+	return b.cards.DrawFor(tx, by, call)
 }
 
 // Press acts on a button of a Card as a tap in a chat does.

@@ -8,7 +8,6 @@ import (
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
 	"nodbot/bot/cards"
-	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 	"nodbot/store"
 )
@@ -30,7 +29,7 @@ func (o observer) TurnSettled(tx *store.Tx, session calls.Session, turn string) 
 func (o observer) Remind(tx *store.Tx, call calls.Call) { o.bot.cards.Remind(tx, call) }
 
 func (o observer) Announce(tx *store.Tx, session calls.Session, news msg.Message) {
-	o.bot.outbox.Announce(tx, session, o.bot.gate.Policy().Printer(tx.Now()).String(news))
+	o.bot.outbox.Announce(tx, session, news)
 }
 
 func (observer) Unposted(tx *store.Tx, id string) bool { return cards.Unposted(tx, id) }
@@ -45,11 +44,11 @@ func (b *Bot) Notify(ctx context.Context, news string, forOwners bool) error {
 	if p.ApprovalChat == "" {
 		return nil
 	}
-	line := rich.Line(rich.Plain("⚠️ " + rich.Abridge(news, 2000) + " "))
-	if forOwners {
-		line.Spans = append(line.Spans, card.Mentions(p, []string{policy.Owner.String()})...)
-	}
 	return b.store.Update(ctx, func(tx *store.Tx) error {
+		line := rich.Line(rich.Plain("⚠️ " + rich.Abridge(news, 2000) + " "))
+		if forOwners {
+			line.Spans = append(line.Spans, b.cards.Setting(tx, p.ApprovalChat).Mentions([]string{policy.Owner.String()})...)
+		}
 		b.outbox.Enqueue(tx, chat.Place{Chat: p.ApprovalChat}, chat.Message{}, b.outbox.Clean(rich.Text{line}))
 		return nil
 	})

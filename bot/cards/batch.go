@@ -5,7 +5,6 @@ import (
 
 	"nodbot/approvals/calls"
 	"nodbot/bot/cards/card"
-	"nodbot/bot/chat"
 	"nodbot/store"
 )
 
@@ -63,16 +62,14 @@ func (cs *Cards) loadBatch(tx *store.Tx, id string, s *cardState) bool {
 	if cs.nextToPost(tx, id) != id {
 		return false
 	}
-	var members []calls.Call
 	for _, member := range s.record.Calls {
 		call, found := calls.Get(tx, member)
 		if !found {
 			return false
 		}
-		members, s.open = append(members, call), s.open || call.State == calls.Pending
+		s.members, s.open = append(s.members, call), s.open || call.State == calls.Pending
 	}
-	s.call = members[0]
-	s.render = func(bool) chat.Card { return cs.cardSetting().DrawBatch(id, members) }
+	s.call = s.members[0]
 	if len(s.record.Copies) == 0 {
 		s.record.Copies = slices.DeleteFunc(plannedCopies(s.call), func(c cardCopy) bool { return c.Onlooker })
 	}

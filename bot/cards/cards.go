@@ -48,13 +48,14 @@ func (cs *Cards) Register() {
 	})
 }
 
-func (cs *Cards) cardSetting() card.Setting {
-	return card.Setting{Policy: cs.Gate.Policy(), Redactor: cs.Redactor}
+// Setting draws for the people in a chat.
+func (cs *Cards) Setting(tx *store.Tx, chatID string) card.Setting {
+	return card.Setting{Policy: cs.Gate.Policy(), Redactor: cs.Redactor, Printer: cs.Gate.Printer(tx, chatID)}
 }
 
-// Draw is the call as people see it. Whatever the call holds, it fits every platform.
-func (cs *Cards) Draw(call calls.Call, onlooker bool) chat.Card {
-	return cs.cardSetting().Draw(call, onlooker)
+// DrawFor is a call's card as one person sees it, outside any chat.
+func (cs *Cards) DrawFor(tx *store.Tx, by calls.Caller, call calls.Call) chat.Card {
+	return cs.Setting(tx, by.Session.Chat).Draw(call, !cs.Gate.People.MayDecide(by, call))
 }
 
 // At returns the id of the card that a message is.

@@ -13,6 +13,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -62,8 +63,9 @@ type cardState struct {
 	id     string
 	record cardRecord
 	// call is the card's call or, for a batch, its first.
-	call   calls.Call
-	render func(onlooker bool) chat.Card
+	call calls.Call
+	// members are a batch's calls.
+	members []calls.Call
 	// open means that it still asks for a decision.
 	open bool
 	// current gives the present id of each chat that it goes to.
@@ -80,7 +82,6 @@ func (cs *Cards) loadCard(tx *store.Tx, id string) (s cardState, ready bool) {
 		ready = cs.loadBatch(tx, id, &s)
 	} else if s.call, ready = calls.Get(tx, id); ready {
 		s.open = s.call.State == calls.Pending
-		s.render = func(onlooker bool) chat.Card { return cs.Draw(s.call, onlooker) }
 		ready = s.call.Card != nil && (!s.open || !s.call.Card.Preparing)
 		if s.open && s.record.Batch != "" && !s.record.posted() {
 			ready = ready && cs.nextToPost(tx, s.record.Batch) == id
@@ -104,6 +105,20 @@ func (cs *Cards) loadCard(tx *store.Tx, id string) (s cardState, ready bool) {
 	return s, true
 }
 
+// drawnCard is what one copy should show, and how its chat is spoken to.
+type drawnCard struct {
+	chat.Card
+	printer msg.Printer
+}
+
+func (cs *Cards) draw(tx *store.Tx, s cardState, c cardCopy) drawnCard {
+	setting := cs.Setting(tx, cmp.Or(c.To.Chat, c.Ref.Chat))
+	if len(s.members) > 0 {
+		return drawnCard{setting.DrawBatch(s.id, s.members), setting.Printer}
+	}
+	return drawnCard{setting.Draw(s.call, c.Onlooker), setting.Printer}
+}
+
 // deliverCard makes a card's copies on one platform match its call. A change meanwhile runs it again.
 func (cs *Cards) deliverCard(ctx context.Context, job *work.Job) error {
 	id, platform, named := strings.Cut(job.ID, "@")
@@ -123,9 +138,16 @@ func (cs *Cards) deliverCard(ctx context.Context, job *work.Job) error {
 		}
 	}
 	var s cardState
+	var drawn []drawnCard
 	ready := false
 	err := cs.Store.View(ctx, func(tx *store.Tx) error {
 		s, ready = cs.loadCard(tx, id)
+		drawn = make([]drawnCard, len(s.record.Copies))
+		for i, c := range s.record.Copies {
+			if ready && c.platform() == platform {
+				drawn[i] = cs.draw(tx, s, c)
+			}
+		}
 		return nil
 	})
 	if err != nil || !ready {
@@ -137,7 +159,7 @@ func (cs *Cards) deliverCard(ctx context.Context, job *work.Job) error {
 	copies := slices.Clone(s.record.Copies)
 	for i, c := range copies {
 		if c.platform() == platform {
-			retry = cmp.Or(retry, cs.deliverCopy(ctx, job, s, &copies[i]))
+			retry = cmp.Or(retry, cs.deliverCopy(ctx, job, s, &copies[i], drawn[i]))
 		}
 	}
 	if slices.Equal(copies, s.record.Copies) {
@@ -184,9 +206,8 @@ func (cs *Cards) redraw(_ context.Context, job *work.Job) error {
 }
 
 // deliverCopy leaves Shown empty on a message that still needs an edit.
-func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c *cardCopy) error {
-	card := s.render(c.Onlooker)
-	shown := hashOf(card)
+func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c *cardCopy, card drawnCard) error {
+	shown := hashOf(card.Card)
 	if c.Ref.Message != "" && c.To.Chat != "" && c.Ref.Chat != s.current[c.To.Chat] {
 		if !s.open {
 			return nil
@@ -202,14 +223,14 @@ func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c 
 		editor := outbox.Sender{Party: "edits for " + s.party(), Urgent: s.call.Progress.IsZero()}
 		err = cs.Outbox.Transmit(ctx, job, c.Ref.Chat, editor, func(ctx context.Context, platform chat.Platform) error {
 			c.Shown = "" // an edit that fails may have been made all the same
-			return platform.Edit(ctx, c.Ref, chat.Message{Card: &card})
+			return platform.Edit(ctx, c.Ref, chat.Message{Card: &card.Card})
 		})
 		if errors.Is(err, chat.ErrGone) && s.open {
 			c.Ref, err = chat.Ref{}, nil
 		}
 	}
 	if c.Ref.Message == "" && (s.worthPosting() || !s.tried[c.key(s.id)].IsZero()) {
-		if err = cs.postCopy(ctx, job, s, c); c.Ref.Message != "" {
+		if err = cs.postCopy(ctx, job, s, c, card); c.Ref.Message != "" {
 			return nil
 		}
 	}

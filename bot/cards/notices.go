@@ -1,12 +1,13 @@
 package cards
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
 	"nodbot/bot/cards/card"
@@ -24,21 +25,26 @@ func (cs *Cards) tell(tx *store.Tx, call calls.Call, text rich.Text) {
 
 // tellResult posts a result's files and, for a call outside a turn, its text.
 func (cs *Cards) tellResult(tx *store.Tx, call calls.Call) {
+	printer := cs.Gate.Printer(tx, call.Session.Chat)
 	if call.State != calls.Succeeded && call.State != calls.Failed {
 		if call.Turn == "" && call.Card == nil && call.State != calls.Blocked {
-			cs.tell(tx, call, rich.Text{rich.Line(rich.Code(call.Tool), rich.Plainf(" did not run: %s.", call.Detail))})
+			cs.tell(tx, call, printer.Text(msg.NoticeNotRun.With(call.Tool, call.Detail)))
 		}
 		return
 	}
 	result, answered := calls.Results.Get(tx, call.ID)
 	if call.Turn == "" {
-		body := call.Detail.String()
+		body := printer.String(call.Detail)
 		if answered {
 			body = strings.TrimSpace(cs.Redactor.Text(result.Text()))
 		}
-		text := rich.Text{rich.Line(rich.Code(call.Tool), rich.Plainf(" %s (call %s).", call.State, call.ID))}
+		ended := msg.NoticeSucceeded
+		if call.State == calls.Failed {
+			ended = msg.NoticeFailed
+		}
+		text := printer.Text(ended.With(call.Tool, call.ID))
 		if short := rich.Abridge(body, shownResult); short != body {
-			text = append(text, rich.Pre("", short), rich.Line(rich.Plain("For all of it: "), rich.Code("/mcp show "+call.ID)))
+			text = append(text, rich.Pre("", short), printer.Line(msg.NoticeShowAll.With(call.ID)))
 		} else if body != "" {
 			text = append(text, rich.Pre("", body))
 		}
@@ -48,21 +54,19 @@ func (cs *Cards) tellResult(tx *store.Tx, call calls.Call) {
 	files := slices.DeleteFunc(slices.Clone(result.Files), func(f tools.File) bool { return len(f.Data) == 0 })
 	attached := Attachable(files)
 	for _, f := range attached {
-		file := chat.File{Name: f.Name, MIME: f.MIME, Data: f.Data, Caption: "From call " + call.ID}
+		file := chat.File{Name: f.Name, MIME: f.MIME, Data: f.Data, Caption: printer.String(msg.NoticeFileCaption.With(call.ID))}
 		if utf8.Valid(f.Data) {
 			file.Data = []byte(cs.Redactor.Text(string(f.Data)))
 		}
 		cs.Outbox.EnqueueMessage(tx, outbox.PlaceOf(call.Session), chat.Message{File: &file, ReplyTo: call.Message})
 	}
 	if left := len(files) - len(attached); left > 0 {
-		cs.tell(tx, call, rich.Sayf("I left out %s of call %s: I attach at most %d, of up to %d MiB each.", policy.Count(left, "file"), call.ID, MaxFiles, rich.MaxFileSize>>20))
+		cs.tell(tx, call, printer.Text(msg.NoticeFilesLeftOut.With(msg.Files.With(left), call.ID, MaxFiles, rich.MaxFileSize>>20)))
 	}
 }
 
 // Remind posts beside each copy of the card that can be decided, or that others can see if none of those is in a chat.
 func (cs *Cards) Remind(tx *store.Tx, call calls.Call) {
-	line := rich.Line(rich.Plain("⏰ "), rich.Code(call.Tool), rich.Plainf(" (call %s) still waits, and expires at %s. ", call.ID, cs.Gate.Policy().Printer(tx.Now()).Clock(call.Deadline)))
-	line.Spans = append(line.Spans, card.Mentions(cs.Gate.Policy(), slices.Concat(call.Card.Escalate, call.Card.Notify))...)
 	record, _ := cardRecords.Get(tx, call.ID)
 	if len(record.Copies) == 0 {
 		record.Copies = plannedCopies(call) // a reminder that overtakes its card is still due
@@ -74,6 +78,9 @@ func (cs *Cards) Remind(tx *store.Tx, call calls.Call) {
 		}
 		if (!c.Onlooker || card.OnlyDirect(call)) && c.Ref.Chat != "" && !slices.Contains(told, c.Ref.Place) {
 			told = append(told, c.Ref.Place)
+			setting := cs.Setting(tx, cmp.Or(c.To.Chat, c.Ref.Chat))
+			line := setting.Printer.Line(msg.NoticeReminder.With(call.Tool, call.ID, call.Deadline))
+			line.Spans = slices.Concat(line.Spans, []rich.Span{rich.Plain(" ")}, setting.Mentions(slices.Concat(call.Card.Escalate, call.Card.Notify)))
 			cs.Outbox.Enqueue(tx, c.Ref.Place, chat.Message{ReplyTo: c.Ref.Message}, cs.Outbox.Clean(rich.Text{line}))
 		}
 	}
@@ -81,8 +88,9 @@ func (cs *Cards) Remind(tx *store.Tx, call calls.Call) {
 
 func (cs *Cards) tellUnknown(tx *store.Tx, call calls.Call) {
 	// An edit notifies nobody, and an auto call has no card.
-	cs.tell(tx, call, rich.Text{rich.Line(rich.Plain("❓ "), rich.Code(call.Tool), rich.Plainf(" (call %s). %s", call.ID, card.UnknownAdvice)),
-		{Kind: rich.Quoted, Spans: []rich.Span{rich.Bold("Cause: "), rich.Plain(rich.OneLine(call.Detail.String(), 300))}}})
+	printer := cs.Gate.Printer(tx, call.Session.Chat)
+	cs.tell(tx, call, rich.Text{printer.Line(msg.NoticeUnknown.With(call.Tool, call.ID, msg.ReceiptUnknownAdvice)),
+		{Kind: rich.Quoted, Spans: []rich.Span{rich.Bold(printer.String(msg.ReceiptCause) + " "), rich.Plain(rich.OneLine(printer.String(call.Detail), 300))}}})
 }
 
 // MaxFiles is how many of a result's files the chat gets.

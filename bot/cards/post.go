@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
@@ -14,7 +15,7 @@ import (
 )
 
 // postCopy gives the copy a message: the one of an earlier attempt, or else a new one.
-func (cs *Cards) postCopy(ctx context.Context, job *work.Job, s cardState, c *cardCopy) error {
+func (cs *Cards) postCopy(ctx context.Context, job *work.Job, s cardState, c *cardCopy, card drawnCard) error {
 	place := chat.Place{Chat: s.current[c.To.Chat], Thread: c.To.Thread}
 	chatID := cmp.Or(place.Chat, c.To.User)
 	message := chat.Message{Key: c.key(s.id)}
@@ -27,17 +28,18 @@ func (cs *Cards) postCopy(ctx context.Context, job *work.Job, s cardState, c *ca
 				return err
 			}
 		}
-		card, err := cs.cardToPost(job, s, c.Onlooker)
-		if err != nil {
+		placed := *c
+		placed.Ref.Place = place
+		if err := cs.redrawToPost(ctx, job, s, placed, &card); err != nil {
 			return err
 		}
-		shown := hashOf(card)
+		shown := hashOf(card.Card)
 		// A post that a crash leaves unrecorded would keep its buttons there, so they follow
 		// in an edit. A chat that is short of sends is better served by having its cards sooner.
 		if _, lossy := platform.(chat.Historyless); lossy && s.open && !cs.Outbox.Busy(chatID) {
-			card, shown = withoutButtons(card), ""
+			card.Card, shown = card.withoutButtons(), ""
 		}
-		message.Card = &card
+		message.Card = &card.Card
 
 		var ref chat.Ref
 		found := false
@@ -56,25 +58,32 @@ func (cs *Cards) postCopy(ctx context.Context, job *work.Job, s cardState, c *ca
 	})
 }
 
-// cardToPost starts the time of a card that was held up, so that it shows its true expiry.
-func (cs *Cards) cardToPost(job *work.Job, s cardState, onlooker bool) (chat.Card, error) {
-	if onlooker || len(s.record.Calls) > 0 || s.record.posted() || !s.call.CardIsLate(cs.Store.Now()) {
-		return s.render(onlooker), nil
-	}
-	call := s.call
-	err := job.Update(func(tx *store.Tx) error {
-		if now := cs.Gate.PostingCard(tx, s.id); now.State == calls.Pending {
-			call = now
+// redrawToPost draws what could not be known before: the expiry of a card that was held up,
+// whose time starts only now, and the language of a direct chat.
+func (cs *Cards) redrawToPost(ctx context.Context, job *work.Job, s cardState, c cardCopy, card *drawnCard) error {
+	late := !c.Onlooker && len(s.members) == 0 && !s.record.posted() && s.call.CardIsLate(cs.Store.Now())
+	redraw := func(tx *store.Tx) error {
+		if late {
+			if now := cs.Gate.PostingCard(tx, s.id); now.State == calls.Pending {
+				s.call = now
+			}
 		}
+		*card = cs.draw(tx, s, c)
 		return nil
-	})
-	return cs.Draw(call, false), err
+	}
+	if late {
+		return job.Update(redraw)
+	} else if c.To.User != "" {
+		return cs.Store.View(ctx, redraw)
+	}
+	return nil
 }
 
-func withoutButtons(card chat.Card) chat.Card {
+func (d drawnCard) withoutButtons() chat.Card {
+	card := d.Card
 	card.Buttons = nil
 	noted := card
-	noted.Footer = append(slices.Clip(card.Footer), rich.Line(rich.Italic("A copy that gets no buttons is void.")))
+	noted.Footer = append(slices.Clip(card.Footer), rich.Line(rich.Italic(d.printer.String(msg.CardVoid))))
 	if noted.Text().Fits() {
 		return noted
 	}

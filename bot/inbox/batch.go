@@ -1,12 +1,8 @@
 package inbox
 
 import (
-	"fmt"
-	"strings"
-
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
-	"nodbot/approvals/rich"
+	"nodbot/approvals/msg"
 	"nodbot/bot/cards"
 	"nodbot/commands"
 )
@@ -15,36 +11,35 @@ import (
 func (in *incoming) decideBatch(yes bool, id string) commands.Reply {
 	members := cards.BatchCalls(in.tx, id)
 	if len(members) == 0 {
-		return commands.Refusal(errForeignButton)
+		return commands.Refusal(msg.InboxForeignButton)
 	}
-	counted := "Rejected "
-	decide := func(id string) commands.Reply { return decided(in.Gate.Reject(in.tx, in.from.Caller, id, "")) }
+	whole, inPart := msg.BatchRejected, msg.BatchRejectedInPart
+	decide := func(id string) (calls.Call, error) { return in.Gate.Reject(in.tx, in.from.Caller, id, "") }
 	if yes {
-		counted = "Your approval counts for "
-		decide = func(id string) commands.Reply { return decided(in.Gate.ApproveInBatch(in.tx, in.from.Caller, id)) }
+		whole, inPart = msg.BatchApproved, msg.BatchApprovedInPart
+		decide = func(id string) (calls.Call, error) { return in.Gate.ApproveInBatch(in.tx, in.from.Caller, id) }
 	}
 	done := 0
-	var refusals []string
+	var refusals []msg.Message
 	for _, member := range members {
 		if call, _ := calls.Get(in.tx, member); call.State != calls.Pending {
 			continue
 		}
-		if reply := decide(member); reply.Problem {
-			refusals = append(refusals, reply.In(in.Gate.Printer(in.tx, in.from.Session.Chat)).Text.String())
+		if _, err := decide(member); err != nil {
+			refusals = append(refusals, msg.Of(err))
 		} else {
 			done++
 		}
 	}
-	text := counted + policy.Count(done, "call") + "."
 	switch {
 	case done == 0 && len(refusals) == 0:
-		text = "None of these calls waits any more."
+		return commands.Refusal(msg.BatchNoneWaits)
 	case done == 0:
-		text = refusals[0]
+		return commands.Refusal(refusals[0])
 	case len(refusals) > 0:
-		text = strings.TrimSuffix(text, ".") + fmt.Sprintf(", but not for %d: %s", len(refusals), refusals[0])
+		return commands.Refusal(inPart.With(msg.Calls.With(done), len(refusals), refusals[0]))
 	}
-	return commands.Reply{Text: rich.Sayf("%s", text), Quiet: true, Problem: done == 0 || len(refusals) > 0}
+	return commands.Reply{Message: whole.With(msg.Calls.With(done)), Quiet: true}
 }
 
 func (in *incoming) isBatch(id string) bool { return len(cards.BatchCalls(in.tx, id)) > 0 }

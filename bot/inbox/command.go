@@ -8,6 +8,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 	"nodbot/commands"
 	"nodbot/store"
@@ -63,7 +64,7 @@ func (box *Inbox) runSlowCommand(ctx context.Context, job *work.Job) error {
 		}
 		data, err := box.Outbox.Download(ctx, from.Session.Chat, stored.Attachments[i], args.MaxSize)
 		if errors.Is(err, chat.ErrTooLarge) {
-			err = errors.New("it is over 1 MiB, the limit for a call's arguments")
+			err = msg.InboxFileTooLarge
 		}
 		return append([]byte{}, data...), err
 	}
@@ -88,7 +89,7 @@ func (box *Inbox) runSlowCommand(ctx context.Context, job *work.Job) error {
 func (box *Inbox) giveUpCommand(tx *store.Tx, id string) error {
 	if stored, found := slowCommands.Get(tx, id); found {
 		slowCommands.Delete(tx, id)
-		box.post(tx, stored.From, commands.Refusal(errors.New("the command kept failing, because of a fault of my own that my log describes")))
+		box.post(tx, stored.From, commands.Refusal(msg.InboxCommandFailed))
 	}
 	return nil
 }

@@ -1,7 +1,9 @@
 package inbox
 
 import (
+	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -10,38 +12,41 @@ import (
 
 // openForm asks for the text that an action needs, if the sender may take that action.
 func (in *incoming) openForm(a card.Action, id string) (err error) {
-	form := chat.Form{Data: a.On(id)}
 	var call calls.Call
+	var title, submit, label msg.Message
+	initial := ""
 	switch a {
 	case card.RejectNote:
 		call, err = in.Gate.MayReject(in.tx, in.from.Caller, id)
-		form.Title, form.Submit, form.Label = "Reject with a note", "Reject", "What should be different? The tool stays manual, so it can be asked for again."
+		title, submit, label = msg.FormNoteTitle, msg.ButtonReject, msg.FormNoteLabel
 	case card.BreakGlass:
 		call, err = in.Gate.MayBreakGlass(in.tx, in.from.Caller, id)
-		form.Title, form.Submit, form.Label = "Break the glass", "Approve alone", "Why can this not wait for the others? Your reason is announced and logged."
+		title, submit, label = msg.FormGlassTitle, msg.FormGlassSubmit, msg.FormGlassLabel
 	default:
-		editable, masked, editErr := in.Gate.Editable(in.tx, in.from.Caller, id)
-		call, err = editable, editErr
-		form.Title, form.Submit, form.Label = "Edit the arguments", "Make a new card", "The whole JSON, or just KEY=VALUE for what changes. Leave *** where a secret is."
-		if initial := masked.Indented(); rich.Length(initial) <= chat.MaxFormText {
-			form.Initial = initial
-		} else {
-			form.Label = "The arguments are too long to show here. Give KEY=VALUE for what changes."
+		var masked args.Value
+		call, masked, err = in.Gate.Editable(in.tx, in.from.Caller, id)
+		title, submit, label = msg.FormEditTitle, msg.FormEditSubmit, msg.FormEditLabel
+		if initial = masked.Indented(); rich.Length(initial) > chat.MaxFormText {
+			initial, label = "", msg.FormEditTooLong
 		}
 	}
-	switch {
-	case err != nil:
-	case in.event.Forms:
-		in.answer.Form = &form
-	default:
-		in.prompt(call, form)
+	if err != nil {
+		return err
 	}
-	return err
+	say := in.printer().String
+	label = msg.FormAbout.With(in.Cards.Setting(in.tx, in.readIn).Brief(call), call.ID, label)
+	form := chat.Form{Data: a.On(id), Title: say(title), Submit: say(submit), Label: say(label), Initial: initial}
+	if in.event.Forms {
+		in.answer.Form = &form
+	} else {
+		in.prompt(title, form)
+	}
+	return nil
 }
 
-func (in *incoming) prompt(call calls.Call, form chat.Form) {
-	text := rich.Text{rich.Line(rich.Span{Text: in.from.String(), Mention: []string{in.from.ID}},
-		rich.Plainf(": %s (call %s). Reply to this message. %s", form.Title, call.ID, form.Label))}
+func (in *incoming) prompt(title msg.Message, form chat.Form) {
+	mention := []rich.Span{{Text: in.from.String(), Mention: []string{in.from.ID}}}
+	text := rich.Text{rich.Line(append(mention, in.printer().Spans(msg.FormPrompt.With(title, form.Label))...)...)}
 	if withArguments := (rich.Text{text[0], rich.Pre("json", rich.Reveal(form.Initial))}); form.Initial != "" && withArguments.Fits() {
 		text = withArguments
 	}

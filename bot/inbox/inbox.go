@@ -14,6 +14,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/bot/cards"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -72,17 +73,18 @@ func (box *Inbox) Sweep(ctx context.Context, age time.Duration) error {
 func (box *Inbox) Press(tx *store.Tx, by calls.Caller, data string, typed *string) (commands.Reply, *chat.Form) {
 	action, id, ok := card.ParseButton(data)
 	call, _ := calls.Get(tx, id)
+	readIn := by.Session.Chat
 	if !ok || action == card.ApproveAll || action == card.RejectAll || !box.Gate.People.Sees(by, call) {
-		return commands.Refusal(errForeignButton).In(box.Gate.Printer(tx, by.Session.Chat)), nil
+		return commands.Refusal(msg.InboxForeignButton).In(box.Gate.Printer(tx, readIn)), nil
 	}
 	// A refusal names the call, so it belongs in the log of the call's own chat.
 	by.Session = call.Session
-	in := incoming{Inbox: box, tx: tx, event: chat.Event{Kind: chat.Tapped, Forms: true}, from: commands.Sender{Caller: by, Typed: tx.Now()}}
+	in := incoming{Inbox: box, tx: tx, event: chat.Event{Kind: chat.Tapped, Forms: true}, from: commands.Sender{Caller: by, Typed: tx.Now()}, readIn: readIn}
 	text := ""
 	if typed != nil {
 		text = *typed
 	}
-	reply := in.act(action, id, text, typed != nil).In(box.Gate.Printer(tx, by.Session.Chat))
+	reply := in.act(action, id, text, typed != nil).In(in.printer())
 	if !reply.Secret {
 		reply.Text = box.Outbox.Clean(reply.Text)
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
@@ -55,11 +56,9 @@ func (s receiver) Handle(ctx context.Context, e chat.Event) (chat.Answer, error)
 		return answer, nil
 	}
 	s.Log.Error("an event could not be stored", "event", e.ID, "error", err)
-	if answer = s.Postpone(e); redelivered(e) {
+	s.outage.note(err)
+	if answer = s.tellOutage(e, err, true); redelivered(e) {
 		return answer, err
-	}
-	if len(answer.Text) > 0 && errors.Is(err, store.ErrUnknown) {
-		answer.Text = rich.Sayf("I cannot write to my store, and that may or may not have counted. Try again in a moment, unless the card or /mcp shows that it did.")
 	}
 	// Someone who is told that a tap did not count must not have it count later.
 	return answer, nil
@@ -69,17 +68,34 @@ func (s receiver) Handle(ctx context.Context, e chat.Event) (chat.Answer, error)
 func redelivered(e chat.Event) bool { return e.Kind == chat.Moved || (e.Kind == chat.Said && !e.Slash) }
 
 func (s receiver) Postpone(e chat.Event) chat.Answer {
+	return
+	return s.tellOutage(e, s.outage.latest(), false)
+}
+
+// tellOutage answers an event that could not be stored. The chat's own language is in the store, so it speaks the config's.
+func (s receiver) tellOutage(e chat.Event, cause error, tried bool) chat.Answer {
 	if e.Kind == chat.Moved || e.Aside || e.Overheard || !s.outage.tell(e.ID) {
 		return chat.Answer{}
 	}
-	if !redelivered(e) {
-		return chat.Answer{Problem: true, Text: rich.Sayf("I cannot write to my store, so nothing runs now. Try again in a moment.")}
-	}
 	p := s.Gate.Policy()
-	if _, listed := p.Person(e.Sender.ID); !listed && !slices.Contains(p.Chats, e.Ref.Chat) {
+	_, listed := p.Person(e.Sender.ID)
+	stranger := !listed && !slices.Contains(p.Chats, e.Ref.Chat)
+	lost, isLost := errors.AsType[*store.LostError](cause)
+	said := msg.InboxStoreDown
+	switch {
+	case stranger && redelivered(e):
 		return chat.Answer{}
+	case isLost && !stranger:
+		said = msg.InboxStoreLost.With(lost.Reason)
+	case redelivered(e):
+		said = msg.InboxStoreDownFor
+	case errors.Is(cause, store.ErrUnknown) && tried:
+		said = msg.InboxStoreUnsure
 	}
-	return chat.Answer{Problem: true, Text: rich.Sayf("I cannot write to my store, so nothing runs now. If I have not answered this a few minutes after it is back, try again.")}
+	if e.Kind != chat.Said {
+		said = msg.Text(rich.Cut(p.Printer(time.Now()).String(said), maxToast))
+	}
+	return chat.Answer{Problem: true, Text: p.Printer(time.Now()).Text(said)}
 }
 
 func (s receiver) RunExclusive(ctx context.Context, name string, fn func(context.Context) error) error {
@@ -90,11 +106,25 @@ func (s receiver) Report(fault error) { s.OnConnection(s.platform.Name(), fault)
 
 // outage remembers, without the store, whose events got word that the store is down.
 type outage struct {
-	mu  sync.Mutex
-	ids []string
+	mu    sync.Mutex
+	ids   []string
+	cause error
 }
 
 const outageMemory = 1000
+
+func (o *outage) note(cause error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.cause = cause
+}
+
+// latest is why the last event failed, for one that waits behind it.
+func (o *outage) latest() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.cause
+}
 
 func (o *outage) told(id string) bool {
 	o.mu.Lock()

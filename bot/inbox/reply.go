@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
@@ -10,7 +11,7 @@ import (
 
 // reply answers the sender: at once if that is the platform's way, else through the outbox.
 func (in *incoming) reply(r commands.Reply) {
-	r = r.In(in.Gate.Printer(in.tx, in.from.Session.Chat))
+	r = r.In(in.printer())
 	immediate := in.event.Kind != chat.Said || in.event.Slash
 	if text := in.Outbox.Clean(r.Text); immediate && r.Quiet && r.File == nil && text.Fits() {
 		if in.event.Kind != chat.Said {
@@ -21,7 +22,7 @@ func (in *incoming) reply(r commands.Reply) {
 	}
 	in.post(in.tx, in.from, r)
 	if r.Secret && in.event.Kind == chat.Tapped && !in.event.Forms {
-		in.answer.Text = rich.Sayf("I am sending it to you in a direct message.")
+		in.answer.Text = in.printer().Text(msg.InboxSentDirectly)
 	}
 }
 
@@ -38,7 +39,7 @@ func (box *Inbox) post(tx *store.Tx, to commands.Sender, r commands.Reply) {
 		r.Text = box.Outbox.Clean(r.Text)
 	}
 	if r.To != "" && r.To != place.Chat {
-		box.Outbox.Enqueue(tx, place, like, rich.Sayf("Posted to %s.", r.To))
+		box.Outbox.Say(tx, place, like, msg.InboxPostedTo.With(r.To))
 		place, like = chat.Place{Chat: r.To}, chat.Message{}
 	}
 	box.Outbox.Enqueue(tx, place, like, r.Text)

@@ -3,7 +3,6 @@ package inbox
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"nodbot/approvals/budget"
 	"nodbot/approvals/calls"
@@ -11,8 +10,6 @@ import (
 	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
-	"nodbot/bot/cards"
-	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/bot/turn"
@@ -26,9 +23,13 @@ type incoming struct {
 	tx    *store.Tx
 	event chat.Event
 	from  commands.Sender
+	// readIn is the chat whose language the sender is answered in.
+	readIn string
 
 	answer chat.Answer
 }
+
+func (in *incoming) printer() msg.Printer { return in.Gate.Printer(in.tx, in.readIn) }
 
 func (s receiver) newIncoming(tx *store.Tx, e chat.Event, groups []string) *incoming {
 	p := s.Gate.Policy()
@@ -48,7 +49,7 @@ func (s receiver) newIncoming(tx *store.Tx, e chat.Event, groups []string) *inco
 	if advisor, ok := s.platform.(interface{ Hint() string }); ok && !e.Direct {
 		from.Hint = advisor.Hint()
 	}
-	return &incoming{Inbox: s.Inbox, tx: tx, event: e, from: from}
+	return &incoming{Inbox: s.Inbox, tx: tx, event: e, from: from, readIn: session.Chat}
 }
 
 // route acts on the event, and reports whether it had an effect that must not be repeated.
@@ -61,13 +62,13 @@ func (in *incoming) route() bool {
 		return in.routeMessage()
 	case chat.Tapped, chat.Submitted:
 		if in.from.Unlisted {
-			in.reply(commands.Refusal(errors.New("this chat is not in my config, so its buttons do nothing; /mcp whoami shows the line to add")))
+			in.reply(commands.Refusal(msg.InboxUnlistedChat))
 			return false
 		}
 		switch {
 		case !in.admitGuest():
 		case in.isOutsider():
-			in.refuse(outsidersRefused)
+			in.refuse(msg.InboxOutsider)
 		default:
 			in.routeButton(in.event.Data, in.event.Text, in.event.Kind == chat.Submitted)
 		}
@@ -96,11 +97,11 @@ func (in *incoming) routeMessage() bool {
 		return false
 	case !in.admitGuest():
 	case e.Sender.Anonymous:
-		in.refuse("I cannot tell who you are while you post as the group or a channel. Turn that off, and send it again.")
+		in.refuse(msg.InboxAnonymous)
 	case in.isOutsider():
-		in.refuse(outsidersRefused)
+		in.refuse(msg.InboxOutsider)
 	case e.Edited:
-		in.reply(commands.Refusal(errors.New("an edit starts nothing and changes nothing that I do; send it as a new message")))
+		in.reply(commands.Refusal(msg.InboxEdited))
 	case err == nil:
 		in.command(command)
 	case isCommand:
@@ -110,8 +111,6 @@ func (in *incoming) routeMessage() bool {
 	}
 	return true
 }
-
-const outsidersRefused = "I work only for this workspace's own people, and for those whom my config lists."
 
 func (in *incoming) isOutsider() bool {
 	_, listed := in.Gate.Policy().Person(in.event.Sender.ID)
@@ -131,8 +130,8 @@ func (in *incoming) admit() bool {
 	return err == nil
 }
 
-func (in *incoming) refuse(why string) {
-	in.reply(commands.Refusal(in.Gate.People.Refuse(in.tx, in.from.Caller, calls.Call{}, msg.Text(why))))
+func (in *incoming) refuse(why msg.Message) {
+	in.reply(commands.Refusal(in.Gate.People.Refuse(in.tx, in.from.Caller, calls.Call{}, why)))
 }
 
 // partOfThread reports whether the bot has been asked something, or has a card, in the event's thread.
@@ -152,75 +151,11 @@ func (in *incoming) startTurn(metered bool) {
 		help, _ := commands.Parse("/mcp help")
 		in.command(help)
 	case !in.Turns.HasModel():
-		in.reply(commands.Reply{Text: rich.Sayf("I have no model, so I take only commands: try /mcp help. To give me one, set NODBOT_MODEL and its key in .env.")})
+		in.reply(commands.Reply{Message: msg.InboxNoModel})
 	case metered && !in.admit():
 	default:
 		if err := in.Turns.Start(in.tx, turn.Turn{Session: in.from.Session, Requester: in.from.Actor, Event: e}); err != nil {
-			in.reply(commands.Reply{Text: rich.Sayf("%s", turn.Sentence(err.Error()))})
+			in.reply(commands.Reply{Message: msg.Of(err)})
 		}
 	}
-}
-
-var errForeignButton = errors.New("that button is not one of mine, or not this card's; /mcp pending lists what waits")
-
-// routeButton acts on a button or, once filled in, on the form that it opened.
-func (in *incoming) routeButton(data, typed string, filled bool) {
-	a, id, ok := card.ParseButton(data)
-	onCard, isCard := cards.At(in.tx, in.event.Ref)
-	if !ok || (isCard && onCard != id) {
-		in.reply(commands.Refusal(errForeignButton))
-		return
-	}
-	in.reply(in.act(a, id, typed, filled))
-	if in.event.Kind == chat.Tapped {
-		in.Cards.Tapped(in.tx, id, cards.Tap{Ref: in.event.Ref, By: in.from.Caller, Known: isCard, Refused: in.answer.Problem})
-	}
-}
-
-func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.Reply {
-	tx, by, gate := in.tx, in.from.Caller, in.Gate
-	switch {
-	case a == card.Approve:
-		return decided(gate.Approve(tx, by, id))
-	case a == card.Reject:
-		return decided(gate.Reject(tx, by, id, ""))
-	case a == card.Withdraw:
-		return decided(gate.Withdraw(tx, by, id))
-	case a == card.AskAgain:
-		return decided(gate.AskAgain(tx, by, id))
-	case a == card.ShowAll:
-		return in.Commands.Show(tx, by, id)
-	case a == card.ApproveAll, a == card.RejectAll:
-		return in.decideBatch(a == card.ApproveAll, id)
-	case a == card.LetAskAgain:
-		call, err := gate.LetAskAgain(tx, by, id)
-		if err != nil {
-			return commands.Refusal(err)
-		}
-		in.Outbox.Announce(tx, call.Session, by.String()+" lets "+call.Tool+" ask again: it is manual in this session.")
-		return commands.Reply{}
-	case a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto:
-		return decided(gate.ApproveWith(tx, by, id, calls.GrantOffer(a)))
-
-	// The rest need some text.
-	case !filled:
-		if err := in.openForm(a, id); err != nil {
-			return commands.Refusal(err)
-		}
-		return commands.Reply{}
-	case strings.TrimSpace(typed) == "":
-		return commands.Refusal(errors.New("that was empty, so the card is unchanged"))
-	case a == card.RejectNote:
-		return decided(gate.Reject(tx, by, id, typed))
-	case a == card.BreakGlass:
-		return decided(gate.BreakGlass(tx, by, id, typed))
-	}
-	return in.Commands.Edit(tx, in.from, id, typed)
-}
-
-func decided(call calls.Call, err error) commands.Reply {
-	if err != nil {
-		return commands.Refusal(err)
-	}
-	return commands.Decided(call)
 }

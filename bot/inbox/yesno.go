@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +9,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
-	"nodbot/approvals/rich"
+	"nodbot/approvals/msg"
 	"nodbot/bot/cards"
 	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
@@ -49,14 +48,14 @@ func (in *incoming) answersCard() bool {
 	case in.event.Aside:
 		// It may answer a colleague, whose message the bot never saw.
 		if call, _ := calls.Get(in.tx, ids[0]); call.State == calls.Pending && in.Gate.People.MayDecide(in.from.Caller, call) {
-			in.reply(commands.Reply{Secret: true, Text: rich.Sayf("If that was for the card, nothing was decided. Use its buttons, or mention me with your answer.")})
+			in.reply(commands.Reply{Secret: true, Message: msg.InboxAsideYes})
 		}
 	case len(ids) > 1 || !in.unmistakable(ids[0]) || (vote == card.Approve && in.overtaken(ids[0])):
 		which := ids[0]
 		if len(ids) > 1 || in.isBatch(which) {
 			which = "ID"
 		}
-		in.reply(commands.Refusal(fmt.Errorf("I cannot be sure what that answers, so nothing was decided. Use the card's buttons, or type: /mcp %s %s", vote, which))) //nolint:staticcheck // a sentence for the chat
+		in.reply(commands.Refusal(msg.InboxUnclearYes.With("/mcp " + string(vote) + " " + which)))
 	case in.isBatch(ids[0]):
 		in.reply(in.decideBatch(vote == card.Approve, ids[0]))
 	default:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/store"
 )
@@ -42,7 +43,7 @@ func (o *Outbox) Follow(tx *store.Tx, from, to string) {
 	movedTo.Put(tx, from, to)
 	movedFrom.Put(tx, to, from)
 	session := calls.Session{Chat: from}
-	o.Announce(tx, session, "This group has become a supergroup, with a new id. I have followed it, and my config needs no change.")
+	o.Announce(tx, session, msg.OutboxFollowed)
 	o.OnMove(tx, from)
 	tx.AfterCommit(func() { o.Log.Info("a chat has a new id, and is followed", "listed", from, "now", to) })
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/approvals/rich"
@@ -31,6 +32,8 @@ type Outbox struct {
 	Log       *slog.Logger
 	Platforms map[string]chat.Platform // by name
 	Policy    func() *policy.Policy
+	// Printer words messages for the people in a chat.
+	Printer func(tx *store.Tx, chatID string) msg.Printer
 	// Paced reports whether to keep to the platforms' limits on sending.
 	Paced func() bool
 	// OnMove follows a chat's change of id, which leaves its messages behind.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/store"
@@ -73,8 +74,13 @@ func (o *Outbox) add(tx *store.Tx, to chat.Place, messages ...outgoing) {
 }
 
 // Announce tells everyone in a session.
-func (o *Outbox) Announce(tx *store.Tx, s calls.Session, text string) {
-	o.Enqueue(tx, PlaceOf(s), chat.Message{}, o.Clean(rich.Sayf("%s", text)))
+func (o *Outbox) Announce(tx *store.Tx, s calls.Session, news msg.Message) {
+	o.Say(tx, PlaceOf(s), chat.Message{}, news)
+}
+
+// Say is Enqueue for a message of the catalogue, which it words for that chat and masks.
+func (o *Outbox) Say(tx *store.Tx, to chat.Place, like chat.Message, m msg.Message) {
+	o.Enqueue(tx, to, like, o.Clean(o.Printer(tx, to.Chat).Text(m)))
 }
 
 // nextEntry is a place's oldest. While its chat is busy, it is the oldest for whichever message has
@@ -148,9 +154,9 @@ func (o *Outbox) send(ctx context.Context, job *work.Job) error {
 		switch {
 		case !removed:
 		case isRefused && first.OnlyFor != "":
-			o.Enqueue(tx, p.To, chat.Message{ReplyTo: first.ReplyTo}, o.Clean(rich.Sayf("I could not send you that privately: %s", refused.Cause)))
+			o.Say(tx, p.To, chat.Message{ReplyTo: first.ReplyTo}, msg.OutboxNotPrivate.With(refused.Cause))
 		case isRefused && first.File != nil:
-			o.Enqueue(tx, p.To, chat.Message{}, o.Clean(rich.Sayf("I could not attach %s: %s", first.File.Name, refused.Cause)))
+			o.Say(tx, p.To, chat.Message{}, msg.OutboxNotAttached.With(first.File.Name, refused.Cause))
 		case failure == nil && first.Form != nil:
 			prompts.Put(tx, RefKey(ref), *first.Form)
 			promptExpiry.Put(tx, RefKey(ref), tx.Now())

@@ -9,7 +9,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/redact"
 	"nodbot/approvals/rich"
@@ -57,7 +57,7 @@ func (s Setting) argumentsOf(call calls.Call) []argument {
 // listArguments shows those that the preview does not.
 func (d *drawing) listArguments() (text rich.Text) {
 	if len(d.arguments) == 0 && d.waiting {
-		text = rich.Sayf("No arguments.")
+		text = d.Printer.Text(msg.CardNoArguments)
 	}
 	left := max(2*mostArguments/(d.squeeze+1), 1)
 	if !d.waiting {
@@ -79,7 +79,7 @@ func (d *drawing) listArguments() (text rich.Text) {
 		}
 	}
 	if d.call.Folder != "" {
-		text = append(text, rich.Line(rich.Plain("In the folder "), rich.Code(d.inline(d.call.Folder, 100))))
+		text = append(text, d.Printer.Line(msg.CardInFolder.With(d.inline(d.call.Folder, 100))))
 	}
 	return text
 }
@@ -108,7 +108,7 @@ func (d *drawing) argument(a argument) rich.Text {
 // argumentName quotes a name that could pass for a label of the card's own, or for more than a name.
 func (d *drawing) argumentName(name string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.$"
-	if name == "" || name == previewLabel || strings.Trim(name, plain) != "" {
+	if name == "" || name == d.say(msg.CardPreview) || strings.Trim(name, plain) != "" {
 		name = args.Text(name).JSON()
 	}
 	return d.block(name, 40, 1)
@@ -129,21 +129,21 @@ func spell(v args.Value) string {
 
 // notes counts what the arguments and the preview do not show.
 func (d *drawing) notes() rich.Text {
-	var notes []string
+	var notes []msg.Message
 	if d.omitted > 0 {
-		notes = append(notes, policy.Count(d.omitted, "more argument")+" not shown.")
+		notes = append(notes, msg.CardArgumentsLeftOut.With(d.omitted))
 	}
-	switch masked := policy.Count(d.secrets, "secret") + " masked"; {
+	switch {
 	case d.secrets > 0 && d.literalMaskInView:
-		notes = append(notes, masked+"; any other "+redact.Mask+" is really there.")
+		notes = append(notes, msg.CardMaskedAndReal.With(d.secrets, redact.Mask))
 	case d.secrets > 0:
-		notes = append(notes, masked+".")
+		notes = append(notes, msg.CardMasked.With(d.secrets))
 	case d.literalMaskInView && d.waiting:
-		notes = append(notes, "Nothing is masked: "+redact.Mask+" is really there.")
+		notes = append(notes, msg.CardNothingMasked.With(redact.Mask))
 	}
 	d.incomplete = d.incomplete || d.omitted+d.secrets > 0
 	if len(notes) == 0 {
 		return nil
 	}
-	return rich.Text{rich.Line(rich.Italic(strings.Join(notes, " ")))}
+	return rich.Text{rich.Line(rich.Italic(d.say(msg.Join(notes...))))}
 }

@@ -1,11 +1,10 @@
 package card
 
 import (
-	"fmt"
 	"strings"
 
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -18,29 +17,22 @@ func (s Setting) DrawBatch(id string, members []calls.Call) chat.Card {
 	waiting, apart := 0, 0
 	var list rich.Text
 	for _, call := range members {
-		state := lookOf(call).words
+		state := strings.TrimSpace(s.Printer.String(lookOf(call).words.With(msg.Message{})))
 		if call.State == calls.Pending {
 			waiting++
-			state = string(call.Terms.Risk) + " risk"
+			state = s.Printer.String(risks[call.Terms.Risk])
 		}
 		if call.NeedsOwnTap() {
 			apart++
-			state = "⚠️ " + ownTapCause(call) + ": approve it on its own card"
+			state = s.Printer.String(msg.BatchOwnTap.With(ownTapCause(call)))
 		}
-		d := s.begin(call)
-		name := []string{d.line(call.Tool, 60)}
-		for i, a := range d.arguments[:min(len(d.arguments), 2)] {
-			if i == 0 || a.deciding {
-				name = append(name, d.glimpse(a.Value))
-			}
-		}
-		list = append(list, rich.Bullet(rich.Code(rich.Cut(strings.Join(name, " "), 110)), rich.Plainf(" %s (%s)", state, call.ID)))
+		list = append(list, rich.Bullet(rich.Code(s.Brief(call)), rich.Plainf(" %s (%s)", state, call.ID)))
 	}
-	card := chat.Card{ID: id, Tone: chat.Muted, Title: fmt.Sprintf("%d calls, asked for together", len(members)), Sections: []chat.Section{{Body: list}}}
+	card := chat.Card{ID: id, Tone: chat.Muted, Title: s.Printer.String(msg.BatchDone.With(len(members))), Sections: []chat.Section{{Body: list}}}
 	if waiting > 0 {
-		card.Tone, card.Title = chat.Waiting, fmt.Sprintf("Decide the %s above together?", policy.Count(waiting, "call"))
-		card.Footer = rich.Sayf("These buttons cover exactly the calls listed here that still wait. Changes run in this order, and stop at the first that fails.")
-		card.Buttons = [][]chat.Button{verdicts(fmt.Sprintf("Approve all %d", waiting-apart), fmt.Sprintf("Reject all %d", waiting), ApproveAll, RejectAll, id)}
+		card.Tone, card.Title = chat.Waiting, s.Printer.String(msg.BatchAsks.With(waiting))
+		card.Footer = s.Printer.Text(msg.BatchCovers)
+		card.Buttons = [][]chat.Button{s.verdicts(msg.ButtonApproveAll.With(waiting-apart), msg.ButtonRejectAll.With(waiting), ApproveAll, RejectAll, id)}
 		if apart == waiting {
 			card.Buttons[0] = card.Buttons[0][1:]
 		}
@@ -48,12 +40,24 @@ func (s Setting) DrawBatch(id string, members []calls.Call) chat.Card {
 	return card
 }
 
-func ownTapCause(call calls.Call) string {
+func ownTapCause(call calls.Call) msg.Message {
 	switch {
 	case call.Restored:
-		return restoredNote
+		return msg.CardRestored
 	case call.Card.Change != "":
-		return "its definition has changed"
+		return msg.BatchToolChanged
 	}
-	return "its preview failed"
+	return msg.BatchPreviewFailed
+}
+
+// Brief names a call in one short line, for where its card is not in view.
+func (s Setting) Brief(call calls.Call) string {
+	d := s.begin(call)
+	name := []string{d.line(call.Tool, 60)}
+	for i, a := range d.arguments[:min(len(d.arguments), 2)] {
+		if i == 0 || a.deciding {
+			name = append(name, d.glimpse(a.Value))
+		}
+	}
+	return rich.Cut(strings.Join(name, " "), 110)
 }

@@ -1,7 +1,6 @@
 package card
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -51,8 +50,8 @@ func ParseButton(data string) (a Action, id string, ok bool) {
 	return Action(name), id, true
 }
 
-func verdicts(yes, no string, approve, reject Action, id string) []chat.Button {
-	return []chat.Button{{Label: yes, Data: approve.On(id), Tone: chat.Good}, {Label: no, Data: reject.On(id), Tone: chat.Bad}}
+func (s Setting) verdicts(yes, no msg.Message, approve, reject Action, id string) []chat.Button {
+	return []chat.Button{{Label: s.Printer.String(yes), Data: approve.On(id), Tone: chat.Good}, {Label: s.Printer.String(no), Data: reject.On(id), Tone: chat.Bad}}
 }
 
 // buttons comes after the card's text, which finds out whether it shows everything.
@@ -60,36 +59,33 @@ func (d *drawing) buttons() (rows [][]chat.Button) {
 	call := d.call
 	// A phone has room for two long labels in a row, or three short ones.
 	var long, short []chat.Button
-	offer := func(row *[]chat.Button, label string, a Action, offered bool) {
+	offer := func(row *[]chat.Button, label msg.Message, a Action, offered bool) {
 		if offered {
-			*row = append(*row, chat.Button{Label: label, Data: a.On(call.ID)})
+			*row = append(*row, chat.Button{Label: d.say(label), Data: a.On(call.ID)})
 		}
 	}
 	deciding := d.waiting && !d.onlooker
 	if deciding {
-		rows = append(rows, verdicts("Approve", "Reject", Approve, Reject, call.ID))
+		rows = append(rows, d.verdicts(msg.ButtonApprove, msg.ButtonReject, Approve, Reject, call.ID))
 	}
-	for _, extra := range call.GrantOffers() {
-		offer(&long, extraLabel(extra), Action(extra), deciding)
+	for _, offered := range call.GrantOffers() {
+		offer(&long, offerLabels[offered], Action(offered), deciding)
 	}
-	offer(&long, "Break glass", BreakGlass, deciding && call.Terms.Quorum.BreakGlass)
-	offer(&long, "Reject with note", RejectNote, deciding && call.Kind == calls.ToolCall)
-	offer(&long, "Let it ask again", LetAskAgain, call.TurnedOff)
-	offer(&long, "Ask again", AskAgain, call.MayAskAgain())
-	offer(&short, "Show all", ShowAll, d.incomplete)
-	offer(&short, "Edit", Edit, d.waiting && call.Editable())
-	offer(&short, "Withdraw", Withdraw, d.waiting && call.Requester.ID != "")
+	offer(&long, msg.ButtonBreakGlass, BreakGlass, deciding && call.Terms.Quorum.BreakGlass)
+	offer(&long, msg.ButtonRejectNote, RejectNote, deciding && call.Kind == calls.ToolCall)
+	offer(&long, msg.ButtonLetAskAgain, LetAskAgain, call.TurnedOff)
+	offer(&long, msg.ButtonAskAgain, AskAgain, call.MayAskAgain())
+	offer(&short, msg.ButtonShowAll, ShowAll, d.incomplete)
+	offer(&short, msg.ButtonEdit, Edit, d.waiting && call.Editable())
+	offer(&short, msg.ButtonWithdraw, Withdraw, d.waiting && call.Requester.ID != "")
 	if odd := len(long) - 1; odd%2 == 0 && len(short) < 3 {
 		long, short = long[:odd], slices.Concat(long[odd:], short)
 	}
 	return slices.AppendSeq(slices.AppendSeq(rows, slices.Chunk(long, 2)), slices.Chunk(short, 3))
 }
 
-func extraLabel(extra calls.GrantOffer) string {
-	span := msg.Duration(permissions.DefaultTime).String()
-	return map[calls.GrantOffer]string{
-		calls.MoreLikeThis:   fmt.Sprintf("Allow %d more like this", calls.MoreUses),
-		calls.AWhileLikeThis: "Allow for " + span,
-		calls.LowRiskAuto:    "Auto low-risk for " + span,
-	}[extra]
+var offerLabels = map[calls.GrantOffer]msg.Message{
+	calls.MoreLikeThis:   msg.ButtonAllowMore.With(calls.MoreUses),
+	calls.AWhileLikeThis: msg.ButtonAllowFor.With(permissions.DefaultTime),
+	calls.LowRiskAuto:    msg.ButtonLowRiskAuto.With(permissions.DefaultTime),
 }

@@ -14,6 +14,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/approvals/rich"
@@ -24,6 +25,8 @@ import (
 type Setting struct {
 	Policy   *policy.Policy
 	Redactor *redact.Redactor
+	// Printer speaks to the chat that will read the card.
+	Printer msg.Printer
 }
 
 // lastResort is the squeeze from which even deciding arguments give way.
@@ -46,6 +49,7 @@ type drawing struct {
 }
 
 func (s Setting) begin(call calls.Call) drawing {
+	s.Printer.Now = call.Created // so that a card does not change at midnight
 	return drawing{Setting: s, call: call, arguments: s.argumentsOf(call), waiting: call.State == calls.Pending, squeeze: 1}
 }
 
@@ -68,17 +72,17 @@ func (s Setting) Draw(call calls.Call, onlooker bool) chat.Card {
 
 var riskMarks = map[policy.Risk]string{policy.Low: "🟢", policy.Medium: "🟡", policy.High: "🔴"}
 
-const restoredNote = "restored; may already have run"
+var risks = map[policy.Risk]msg.Message{policy.Low: msg.CardLowRisk, policy.Medium: msg.CardMediumRisk, policy.High: msg.CardHighRisk}
 
 // name is what the card is about.
-func (d *drawing) name() string {
+func (d *drawing) name() msg.Message {
 	switch d.call.Kind {
 	case calls.AccessCall:
-		return "Turning on " + d.word(d.call.Server, 64)
+		return msg.CardTurningOn.With(d.word(d.call.Server, 64))
 	case calls.AcceptCall:
-		return "Accepting the changes to " + d.word(d.call.Server, 64)
+		return msg.CardAcceptingFrom.With(d.word(d.call.Server, 64))
 	default:
-		return d.word(d.call.Tool, 200)
+		return msg.Text(d.word(d.call.Tool, 200))
 	}
 }
 
@@ -89,18 +93,18 @@ func (d *drawing) title() (string, chat.Tone) {
 	switch {
 	case !d.waiting:
 		look := lookOf(call)
-		parts, tone = []string{look.mark + " " + d.name() + " " + look.words}, look.tone
+		parts, tone = []string{look.mark + " " + d.say(look.words.With(d.name()))}, look.tone
 	case call.Kind == calls.AccessCall:
-		parts = []string{"Turn on " + policy.Count(len(call.AskedFor()), "tool") + " of " + d.word(call.Server, 64) + " as manual here?"}
+		parts = []string{d.say(msg.CardTurnOn.With(len(call.AskedFor()), d.word(call.Server, 64)))}
 	case call.Kind == calls.AcceptCall:
-		parts = []string{"Accept " + policy.Count(len(call.Args.Fields), "changed tool") + " of " + d.word(call.Server, 64) + "?"}
+		parts = []string{d.say(msg.CardAccept.With(len(call.Args.Fields), d.word(call.Server, 64)))}
 	case d.onlooker:
-		parts = []string{"⏳ " + d.name() + " waits for approval", string(call.Terms.Risk) + " risk"}
+		parts = []string{d.say(msg.CardWaits.With(d.name())), d.say(risks[call.Terms.Risk])}
 	default:
-		parts = []string{riskMarks[call.Terms.Risk] + " Approve " + d.name() + "?", string(call.Terms.Risk) + " risk"}
+		parts = []string{riskMarks[call.Terms.Risk] + " " + d.say(msg.CardApprove.With(d.name())), d.say(risks[call.Terms.Risk])}
 	}
 	if d.waiting && call.Restored {
-		parts = slices.Insert(parts, 0, "⚠️ "+restoredNote)
+		parts = slices.Insert(parts, 0, "⚠️ "+d.say(msg.CardRestored))
 	}
 	if call.Card.Label != "" {
 		parts = append(parts, d.word(call.Card.Label, 30))
@@ -109,9 +113,9 @@ func (d *drawing) title() (string, chat.Tone) {
 		parts = append(parts, "“"+d.glimpse(d.arguments[0].Value)+"”")
 	}
 	if words, _ := d.titleWords(); d.waiting && words != "" {
-		parts = append(parts, d.requester()+" asked “"+words+"”")
+		parts = append(parts, d.say(msg.CardAskedInTitle.With(d.requester(), words)))
 	} else {
-		parts = append(parts, "for "+d.requester())
+		parts = append(parts, d.say(msg.CardFor.With(d.requester())))
 	}
 	return strings.Join(parts, " · "), tone
 }
@@ -149,9 +153,9 @@ func (d *drawing) sections() (sections []chat.Section) {
 	}
 	switch call.Kind {
 	case calls.AccessCall:
-		add(rich.Text{rich.Line(rich.Bold("Tools: "), rich.Code(d.inline(strings.Join(call.AskedFor(), ", "), 700)))})
+		add(d.Printer.Text(msg.CardTools.With(d.inline(strings.Join(call.AskedFor(), ", "), 700))))
 		if d.waiting {
-			add(rich.Sayf("Each call will still need its own card. A no holds for this session."))
+			add(d.Printer.Text(msg.CardEachNeedsCard))
 		}
 	case calls.ToolCall:
 		add(d.purpose(), d.listArguments(), d.preview(), d.notes())
@@ -162,7 +166,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 		return sections
 	}
 	if change := call.Card.Change; change != "" {
-		add(rich.Text{rich.Line(rich.Bold("Changed definition:")), rich.Pre("diff", d.block(d.Redactor.Text(change), 1200, 24))})
+		add(rich.Text{d.Printer.Line(msg.CardChangedTool), rich.Pre("diff", d.block(d.Redactor.Text(change), 1200, 24))})
 	}
 	add(d.why(), d.trail(), d.order())
 	add(d.warnings())

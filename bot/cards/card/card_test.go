@@ -145,7 +145,7 @@ func TestWhatIsPastALimitIsCounted(t *testing.T) {
 		"1 more argument not shown": setting().Draw(receipt, false).Text(),
 		"31 more characters":        setting().Draw(previewed, false).Text(),
 		"2 more lines":              setting().Draw(previewed, false).Text(),
-		"(and not 1 more)":          {rich.Line(card.Mentions(setting(crowd...).Policy, []string{"member"})...)},
+		"(and not 1 more)":          {rich.Line(setting(crowd...).Mentions([]string{"member"})...)},
 	} {
 		if !strings.Contains(got.String(), want) {
 			t.Errorf("want %q, got\n%s", want, got)

@@ -1,17 +1,15 @@
 package card
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 )
 
 const (
-	previewLabel = "Preview"
 	previewLines = 14
 	receiptLines = 6
 )
@@ -24,20 +22,20 @@ func (d *drawing) inPreview(a argument) bool {
 
 func (d *drawing) preview() rich.Text {
 	preview := d.call.Card.Preview
-	text := strings.TrimRight(preview.Text.String(), "\n")
+	text, previewLabel := strings.TrimRight(d.say(preview.Text), "\n"), d.say(msg.CardPreview)
 	switch {
 	case !preview.Problem.IsZero() && d.waiting:
-		return rich.Text{d.quote("No preview:", preview.Problem.String(), 250)}
+		return rich.Text{d.quote(msg.CardNoPreview, d.say(preview.Problem), 250)}
 	case strings.TrimSpace(text) == "" || (!d.waiting && !preview.Diff):
 		return nil
 	}
 	if preview.Private {
 		d.incomplete = true
-		note := "it shows what " + d.requester() + " may not read, so only an approver gets it, with Show all."
+		note := msg.CardPrivate.With(d.requester())
 		if preview.Diff {
-			note = summarize(strings.Split(text, "\n")) + "; " + note
+			note = msg.CardPrivateDiff.With(summarize(strings.Split(text, "\n")), note)
 		}
-		return rich.Text{rich.Line(rich.Bold(previewLabel+": "), rich.Plain(note))}
+		return rich.Text{rich.Line(rich.Bold(previewLabel+": "), rich.Plain(d.say(note)))}
 	}
 	d.secrets += preview.Secrets
 	if !preview.Diff && !strings.Contains(text, "\n") && len(text) <= inlineLength {
@@ -57,21 +55,21 @@ func (d *drawing) preview() rich.Text {
 	lines := strings.Split(text, "\n")
 	summary := summarize(lines)
 	if i := slices.Index(lines, calls.NewFileNote); i >= 0 {
-		summary, lines = "new file, "+policy.Count(count(lines, '+'), "line"), slices.Delete(lines, i, i+1)
+		summary, lines = msg.CardNewFile.With(count(lines, '+')), slices.Delete(lines, i, i+1)
 		if last := len(lines) - 1; last > 0 && lines[last] == noNewline {
-			summary, lines = summary+", no final newline", lines[:last]
+			summary, lines = msg.CardNoFinalNewline.With(summary), lines[:last]
 		}
 	} else if len(covered) > 0 && d.waiting {
 		d.incomplete = true // a diff leaves out what stays the same
 	}
 	if crlf && !strings.Contains(text, "\r") {
-		summary += ", with CRLF" // which the diff does not show
+		summary = msg.CardWithCRLF.With(summary) // which the diff does not show
 	}
 	name := previewLabel
 	if len(covered) == 1 {
 		name = covered[0]
 	}
-	label := rich.Line(rich.Bold(name+": "), rich.Plain(summary))
+	label := rich.Line(rich.Bold(name+": "), rich.Plain(d.say(summary)))
 	if d.waiting {
 		return rich.Text{label, rich.Pre("diff", d.block(d.trimContext(lines), 900, previewLines))}
 	}
@@ -90,15 +88,15 @@ func count(lines []string, sign byte) (n int) {
 	return n
 }
 
-func summarize(lines []string) string {
+func summarize(lines []string) msg.Message {
 	added, removed := count(lines, '+'), count(lines, '-')
 	switch {
 	case removed == 0:
-		return policy.Count(added, "line") + " added"
+		return msg.CardLinesAdded.With(added)
 	case added == 0:
-		return policy.Count(removed, "line") + " removed"
+		return msg.CardLinesRemoved.With(removed)
 	}
-	return fmt.Sprintf("%s added, %d removed", policy.Count(added, "line"), removed)
+	return msg.CardLinesChanged.With(added, removed)
 }
 
 func unchanged(line string) bool {

@@ -1,14 +1,15 @@
 package card
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"nodbot/approvals/args"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 )
+
+func (d *drawing) say(m msg.Message) string { return d.Printer.String(m) }
 
 // line is outside text made fit for one line, with secrets masked.
 func (d *drawing) line(s string, room int) string {
@@ -24,10 +25,10 @@ var titlePunctuation = strings.NewReplacer("“", "‘", "”", "’", " · ", "
 func (d *drawing) word(s string, room int) string { return titlePunctuation.Replace(d.line(s, room)) }
 
 // quote sets outside text behind a bar, which also marks the lines that it wraps onto.
-func (d *drawing) quote(label, s string, room int) rich.Block {
+func (d *drawing) quote(label msg.Message, s string, room int) rich.Block {
 	shown := d.line(s, room)
 	d.incomplete = d.incomplete || (strings.HasSuffix(shown, "…") && !strings.HasSuffix(s, "…"))
-	return rich.Block{Kind: rich.Quoted, Spans: []rich.Span{rich.Bold(label + " "), rich.Plain(shown)}}
+	return rich.Block{Kind: rich.Quoted, Spans: []rich.Span{rich.Bold(d.say(label) + " "), rich.Plain(shown)}}
 }
 
 // block is masked text within so many characters and lines. It keeps the start and the end, and counts what is between.
@@ -41,9 +42,9 @@ func (d *drawing) block(s string, room, lines int) string {
 		return rich.Literal(s)
 	}
 	d.incomplete = true
-	note := fmt.Sprintf("⟨… %s …⟩", policy.Count(utf8.RuneCountInString(between), "more character"))
+	note := d.say(msg.CardMoreCharacters.With(utf8.RuneCountInString(between)))
 	if strings.HasSuffix(head, "\n") && strings.HasSuffix(between, "\n") {
-		note = fmt.Sprintf("⟨… %s …⟩\n", policy.Count(strings.Count(between, "\n"), "more line"))
+		note = d.say(msg.CardMoreLines.With(strings.Count(between, "\n"))) + "\n"
 	}
 	return rich.Literal(head) + note + rich.Literal(tail)
 }

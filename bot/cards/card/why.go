@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"unicode"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
 )
@@ -15,16 +15,16 @@ import (
 func (d *drawing) why() (text rich.Text) {
 	call := d.call
 	if _, whole := d.titleWords(); !whole {
-		text = append(text, d.quote(d.requester()+" asked:", call.Words, 240))
+		text = append(text, d.quote(msg.CardAsked.With(d.requester()), call.Words, 240))
 	}
-	if source := "The model's reason:"; call.Reason != "" {
+	if source := msg.CardModelsReason; call.Reason != "" {
 		if call.Runner != calls.ByWorker {
-			source = "The client's reason:"
+			source = msg.CardClientsReason
 		}
 		text = append(text, d.quote(source, call.Reason, 240))
 	}
 	if call.Terms.Fuse != "" {
-		text = append(text, rich.Line(rich.Bold("Needs a card: "), rich.Plain(d.line(call.Terms.Reason.String(), 240)+".")))
+		text = append(text, d.Printer.Line(msg.CardNeeded.With(d.line(d.say(call.Terms.Reason), 240))))
 	}
 	return text
 }
@@ -35,7 +35,7 @@ func (d *drawing) trail() rich.Text {
 	if fuse := d.call.Terms.Fuse; len(steps) == 0 || (fuse != policy.LongChain && fuse != policy.AfterUntrusted && fuse != policy.AfterRejection) {
 		return nil
 	}
-	text := rich.Text{rich.Line(rich.Bold("What led here:"))}
+	text := d.Printer.Text(msg.CardTrail)
 	for i := max(len(steps)-1-len(steps)/d.squeeze, 0); i < len(steps); i++ {
 		step := d.line(steps[i].Tool+" "+steps[i].Target, 70)
 		text = append(text, rich.Block{Kind: rich.Item, Marker: fmt.Sprintf("%d.", i+1), Spans: []rich.Span{rich.Code(step)}})
@@ -49,27 +49,25 @@ func (d *drawing) order() rich.Text {
 	if first.ID == "" || !d.call.State.Open() {
 		return nil
 	}
-	return rich.Text{rich.Line(rich.Plain("It waits for "), rich.Code(d.line(first.Tool, 100)), rich.Plain(" (call "+first.ID+"), which comes first."))}
+	return d.Printer.Text(msg.CardWaitsFor.With(d.line(first.Tool, 100), first.ID))
 }
 
 const mostWarnings = 5
 
 func (d *drawing) warnings() (text rich.Text) {
-	var warnings []string
+	var warnings []msg.Message
 	if d.Policy.Rank(d.call.Requester) == policy.Guest {
-		warnings = append(warnings, "A guest asked for this.")
+		warnings = append(warnings, msg.CardFromGuest)
 	}
 	if i := slices.IndexFunc(d.arguments, func(a argument) bool { return a.deciding && mixesAlphabets(a.Value.JSON()) }); i >= 0 {
-		warnings = append(warnings, "A word in "+d.argumentName(d.arguments[i].Name)+" mixes Latin with Cyrillic or Greek letters, which look alike.")
+		warnings = append(warnings, msg.CardMixedAlphabets.With(d.argumentName(d.arguments[i].Name)))
 	}
-	for _, warning := range d.call.Card.Warnings {
-		warnings = append(warnings, warning.String())
-	}
+	warnings = append(warnings, d.call.Card.Warnings...)
 	for i, warning := range warnings {
 		if left := len(warnings) - i; i == mostWarnings && left > 1 {
-			return append(text, rich.Line(rich.Plainf("⚠️ And %d more warnings.", left)))
+			return append(text, rich.Line(rich.Plain("⚠️ "+d.say(msg.CardMoreWarnings.With(left)))))
 		}
-		text = append(text, rich.Line(rich.Plain("⚠️ "+d.line(warning, 200))))
+		text = append(text, rich.Line(rich.Plain("⚠️ "+d.line(d.say(warning), 200))))
 	}
 	return text
 }
@@ -99,27 +97,27 @@ func (d *drawing) quorum() (text rich.Text) {
 				voted = append(voted, vote.By.Name)
 			}
 		}
-		tally := rich.Line(rich.Bold("Needs " + policy.Count(max(quorum.Need, 1), "approval") + "."))
+		tally := msg.CardNeeds.With(max(quorum.Need, 1))
 		if len(voted) > 0 {
-			tally = rich.Line(rich.Bold(fmt.Sprintf("%d of %d approvals", len(voted), quorum.Need)), rich.Plain(", from "+d.names(voted, "and")+"."))
+			tally = msg.CardTally.With(len(voted), quorum.Need, d.names(voted, msg.AndOf))
 		}
 		left := slices.DeleteFunc(people, func(name string) bool { return slices.Contains(voted, name) })
 		for _, group := range groups {
-			left = append(left, "a member of "+group)
+			left = append(left, d.say(msg.CardMemberOf.With(group)))
 		}
-		text = rich.Text{tally, rich.Line(rich.Plain("Can still approve: " + cmp.Or(d.names(left, "or"), "nobody") + "."))}
+		text = d.Printer.Text(tally, msg.CardCanApprove.With(d.names(left, msg.OrOf).Or(msg.CardNobody)))
 	}
 	if d.onlooker {
 		var places []string
 		for _, to := range call.Card.Audience {
-			if place := cmp.Or(to.Chat, "the approvers' direct messages"); !slices.Contains(places, place) {
+			if place := cmp.Or(to.Chat, d.say(msg.CardDirectMessages)); !slices.Contains(places, place) {
 				places = append(places, place)
 			}
 		}
-		text = append(text, rich.Line(rich.Plain("The card went to "+d.names(places, "and")+". This message follows it.")))
+		text = append(text, d.Printer.Line(msg.CardWentTo.With(d.names(places, msg.AndOf))))
 	}
-	if mentions := Mentions(d.Policy, call.Card.Notify); len(mentions) > 0 && (!d.onlooker || OnlyDirect(call)) {
-		text = append(text, rich.Line(append([]rich.Span{rich.Plain("Calling ")}, mentions...)...))
+	if mentions := d.Mentions(call.Card.Notify); len(mentions) > 0 && (!d.onlooker || OnlyDirect(call)) {
+		text = append(text, rich.Line(append(d.Printer.Spans(msg.CardCalling), mentions...)...))
 	}
 	return text
 }
@@ -131,33 +129,32 @@ func OnlyDirect(call calls.Call) bool {
 }
 
 // names lists the first few, and counts the rest.
-func (d *drawing) names(all []string, conjunction string) string {
+func (d *drawing) names(all []string, list func(...msg.Message) msg.Message) msg.Message {
+	if len(all) == 0 {
+		return msg.Message{}
+	}
 	most := max(6/d.squeeze, 2)
-	var shown []string
+	var shown []msg.Message
 	for i, name := range all {
 		if i == most && len(all) > most+1 {
-			shown = append(shown, fmt.Sprintf("%d others", len(all)-most))
-			break
+			return list(append(shown, msg.CardOthers.With(len(all)-most))...)
 		}
-		shown = append(shown, d.line(name, 40))
+		shown = append(shown, msg.Text(d.word(name, 40)))
 	}
-	if last := len(shown) - 1; last > 0 {
-		return strings.Join(shown[:last], ", ") + " " + conjunction + " " + shown[last]
-	}
-	return strings.Join(shown, "")
+	return list(shown...)
 }
 
 const mostMentions = 20
 
 // Mentions pings the user groups, people and roles in a list, and counts those past the twentieth.
-func Mentions(p *policy.Policy, list []string) (spans []rich.Span) {
-	people, groups := p.Named(list)
+func (s Setting) Mentions(list []string) (spans []rich.Span) {
+	people, groups := s.Policy.Named(list)
 	for _, group := range slices.Backward(groups) {
 		people = slices.Insert(people, 0, policy.Person{Name: group, IDs: []string{group}})
 	}
 	for i, person := range people {
 		if i == mostMentions {
-			return append(spans, rich.Plainf(" (and not %d more)", len(people)-i))
+			return append(spans, s.Printer.Spans(msg.CardNotCalled.With(len(people)-i))...)
 		}
 		if i > 0 {
 			spans = append(spans, rich.Plain(", "))
