@@ -68,7 +68,6 @@ func (s receiver) Handle(ctx context.Context, e chat.Event) (chat.Answer, error)
 func redelivered(e chat.Event) bool { return e.Kind == chat.Moved || (e.Kind == chat.Said && !e.Slash) }
 
 func (s receiver) Postpone(e chat.Event) chat.Answer {
-	return
 	return s.tellOutage(e, s.outage.latest(), false)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -117,12 +118,12 @@ func (rs *Runner) fire(tx *store.Tx, s Schedule, table timetable) string {
 		return ""
 	}
 	if last, found := runs.Get(tx, table.LastRun); found && !last.Over() {
-		rs.Outbox.Announce(tx, session, fmt.Sprintf("I skipped the schedule at %s, because its last run has not ended.", s.Source))
+		rs.Outbox.Announce(tx, session, msg.Text(fmt.Sprintf("I skipped the schedule at %s, because its last run has not ended.", s.Source)))
 		return table.LastRun
 	}
 	run, err := rs.Start(tx, Request{Key: store.SortableTime(table.Next), Requester: actor, Chat: s.Chat, Prompt: s.Prompt})
 	if err != nil {
-		rs.Outbox.Announce(tx, session, fmt.Sprintf("The schedule at %s could not start: %v.", s.Source, err))
+		rs.Outbox.Announce(tx, session, msg.Text(fmt.Sprintf("The schedule at %s could not start: %v.", s.Source, err)))
 	}
 	return run.ID
 }

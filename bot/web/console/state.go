@@ -109,7 +109,7 @@ func (c *Console) state(r request) (any, error) {
 		calls := gate.People.WaitingFor(tx, r.by, mostWaiting+1)
 		s.MoreWaiting = len(calls) > mostWaiting
 		for _, call := range calls[:min(len(calls), mostWaiting)] {
-			s.Waiting = append(s.Waiting, waiting{c.opts.Bot.Card(r.by, call), c.session(r.by, call.Session)})
+			s.Waiting = append(s.Waiting, waiting{c.opts.Bot.Card(tx, r.by, call), c.session(r.by, call.Session)})
 		}
 		s.Receipts = c.receipts(tx, r)
 		for _, sw := range gate.Permissions.Switches(tx, r.by, id) {
@@ -132,7 +132,7 @@ func (c *Console) receipts(tx *store.Tx, r request) (receipts []waiting) {
 	ids := strings.FieldsFunc(r.URL.Query().Get("shown"), func(c rune) bool { return c == ',' })
 	for _, id := range ids[:min(len(ids), mostShown)] {
 		if call, found := calls.Get(tx, rich.Abridge(id, 40)); found && call.State != calls.Pending && c.opts.Gate.People.Sees(r.by, call) {
-			receipts = append(receipts, waiting{c.opts.Bot.Card(r.by, call), c.session(r.by, call.Session)})
+			receipts = append(receipts, waiting{c.opts.Bot.Card(tx, r.by, call), c.session(r.by, call.Session)})
 		}
 	}
 	return receipts
