@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/tools"
 )
 
@@ -36,7 +37,7 @@ func argumentName(tool tools.Tool, typed string) (string, error) {
 	if len(names) == 0 {
 		return typed, nil
 	}
-	return pick("argument", typed, names, tool.Name+" takes "+joinNames(names)+".")
+	return pick(typed, names, msg.UnknownArgument, msg.ToolTakes.With(tool.Name, msg.And(names)))
 }
 
 // callArguments is the JSON object that was typed, or else base with the typed pairs set in it.
@@ -51,7 +52,7 @@ func (in *invocation) callArguments(tool tools.Tool, base args.Value) (args.Valu
 			return base, err
 		}
 		if slices.Contains(seen, name) {
-			return base, problem("%s is given twice.", name)
+			return base, msg.GivenTwice.With(echo(name))
 		}
 		seen = append(seen, name)
 		schema, _ := propertiesOf(tool).Get(name)
@@ -60,7 +61,7 @@ func (in *invocation) callArguments(tool tools.Tool, base args.Value) (args.Valu
 	// Through the parser, so that typed arguments meet the same limits as any others.
 	arguments, err := args.Parse([]byte(base.JSON()))
 	if err != nil {
-		return base, problem("Nothing was done: %v.", err)
+		return base, msg.NothingWasDone.With(msg.Of(err))
 	}
 	return arguments, nil
 }
@@ -91,15 +92,15 @@ func (in *invocation) readArgsFile(ctx context.Context) error {
 		data, err = readInside(in.Gate.Policy().ArgsDir, in.argsFile)
 	}
 	if err != nil {
-		return problem("--args-file %.80s: %v.", in.argsFile, err)
+		return msg.BadFlagValue.With("args-file "+echo(in.argsFile), msg.Of(err))
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	arguments, parseErr := parseArguments(string(text))
 	if len(bytes.TrimSpace(text)) == 0 {
-		parseErr = errors.New("it is empty; write {} for a call with no arguments")
+		parseErr = msg.ArgsFileEmpty
 	}
 	if err := cmp.Or(err, parseErr); err != nil {
-		return problem("--args-file %.80s: %v.", in.argsFile, err)
+		return msg.BadFlagValue.With("args-file "+echo(in.argsFile), msg.Of(err))
 	}
 	in.arguments = &arguments
 	return nil
@@ -107,26 +108,26 @@ func (in *invocation) readArgsFile(ctx context.Context) error {
 
 func readInside(dir, name string) ([]byte, error) {
 	if dir == "" {
-		return nil, errors.New("no such file is attached, and the config has no policy.args_dir; attach it to the message")
+		return nil, msg.ArgsFileNotAttached
 	}
 	if relative, err := filepath.Rel(dir, name); err == nil && filepath.IsAbs(name) {
 		name = relative
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, errors.New("policy.args_dir cannot be opened; an owner has to create that folder")
+		return nil, msg.ArgsDirUnreadable
 	}
 	defer root.Close()
 	// Without O_NONBLOCK, opening a pipe would wait for ever.
 	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.New("no such file is attached or lies in policy.args_dir")
+		return nil, msg.ArgsFileMissing
 	} else if err != nil {
-		return nil, errors.New("it lies outside policy.args_dir or cannot be read; put it there, or attach it")
+		return nil, msg.ArgsFileOutside
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a plain file")
+		return nil, msg.ArgsFileNotPlain
 	}
 	return io.ReadAll(io.LimitReader(file, args.MaxSize+1))
 }

@@ -33,48 +33,45 @@ func (in *invocation) findChat(typed string) (string, error) {
 	if i := slices.IndexFunc(chats, func(id string) bool { return strings.HasSuffix(id, ":"+typed) }); i >= 0 {
 		return chats[i], nil
 	}
-	return pick("chat", typed, chats, "Use an id from chats in the config; /mcp whoami there shows it.")
+	return pick(typed, chats, msg.UnknownChat, msg.UseListedChat)
 }
 
 // logFilter selects the entries of the chat that the command is about.
-func (in *invocation) logFilter(since string) (f audit.Filter, where string, err error) {
-	f.Chat, where = in.by.Session.Chat, "this chat"
+func (in *invocation) logFilter(since string) (f audit.Filter, where msg.Message, err error) {
+	f.Chat, where = in.by.Session.Chat, msg.LogOfThisChat
 	if keyword(in.of) == "all" {
 		// The reply is for a whole chat to read, so nobody's direct messages go into it.
-		f.Chat, where = people.AllChats, "all group chats"
+		f.Chat, where = people.AllChats, msg.LogOfAllChats
 		f.Only = func(e audit.Entry) bool { return in.Gate.People.IsGroup(e.Chat) }
 	} else if in.of != "" {
 		if f.Chat, err = in.findChat(in.of); err != nil {
-			return f, "", err
+			return f, where, err
 		}
 	}
 	if f.Chat != "" && (in.to != "" || f.Chat != in.by.Session.Chat) {
-		where = f.Chat
+		where = msg.Text(f.Chat)
 	}
 	now := time.Now().In(in.zone())
 	if f.Since, err = audit.ParseSince(since, now, in.zone()); err != nil {
-		return f, "", problem("--since: %v.", err)
+		return f, where, msg.BadSince.With(echo(since))
 	} else if f.Since.After(now) {
-		return f, "", problem("--since: that is in the future. Try /mcp audit --since 7d.")
+		return f, where, msg.SinceInFuture
 	}
 	if in.tool != "" {
 		if _, err := match.ParsePattern(in.tool); err != nil {
-			return f, "", problem("--tool: %v. Try --tool fs_write, or --tool fs_*.", err)
+			return f, where, msg.BadToolPattern.With(msg.Of(err))
 		}
 		if tool, err := in.findTool(in.tool); err == nil {
 			in.tool = tool.Name
-		} else if !strings.ContainsAny(in.tool, "*?[{") {
-			// The log may know a tool that is gone, or is a client's own.
-			in.unknownTool = err
 		}
-		f.Tool, where = in.tool, where+", "+in.tool
+		f.Tool, where = in.tool, commas(where, msg.Text(in.tool))
 	}
 	if in.person != "" {
 		// Guests and clients are in the log too, under names with a colon.
 		if f.Person, err = in.findPerson(in.person); err != nil && strings.Contains(in.person, ":") {
 			f.Person, err = strings.TrimPrefix(in.person, "@"), nil
 		}
-		where += ", by " + f.Person
+		where = msg.LogByPerson.With(where, f.Person)
 	}
 	return f, where, err
 }
@@ -87,79 +84,94 @@ func (in *invocation) crossesChats() bool {
 	})
 }
 
-func (in *invocation) readAudit(ctx context.Context) error {
+// logExtract is what /mcp audit has read, and where it is to be posted.
+type logExtract struct {
+	filter  audit.Filter
+	of      msg.Message
+	to      string
+	summary report.Summary
+	recent  []report.CallRecord
+	// head is the chain's, if the log has entries.
+	head string
+}
+
+func (in *invocation) readAudit(ctx context.Context) (step, error) {
 	if in.last > mostLast {
-		return problem("--last takes at most %d. For more, run nodbot audit where the bot runs.", mostLast)
+		return nil, msg.LastTooLarge.With(mostLast)
 	}
 	f, where, err := in.logFilter(cmp.Or(in.since, defaultSince))
+	e := logExtract{filter: f, of: where}
 	if err == nil && in.to != "" {
-		in.prepared.To, err = in.findChat(in.to)
+		e.to, err = in.findChat(in.to)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	summary, summaryErr := report.Summarize(ctx, in.Audit, f)
-	recentFilter := f
+	var summaryErr, recentErr error
+	e.summary, summaryErr = report.Summarize(ctx, in.Audit, f)
 	if in.since == "" && in.last > 0 {
-		recentFilter.Since = time.Time{}
+		f.Since = time.Time{}
 	}
-	recent, recentErr := report.Recent(ctx, in.Audit, recentFilter, cmp.Or(in.last, defaultLast))
+	e.recent, recentErr = report.Recent(ctx, in.Audit, f, cmp.Or(in.last, defaultLast))
 	_, sealErr := in.Audit.Seal(ctx) // so that the head covers what the summary tells of
 	head, headErr := in.Audit.Head(ctx)
 	if err := cmp.Or(summaryErr, recentErr, sealErr, headErr); err != nil {
-		return problem("I could not read the log: %v. Try again in a moment.", err)
+		return nil, msg.LogUnreadable.With(msg.Of(err))
 	}
-
-	if summary.Entries == 0 && len(recent) == 0 && in.unknownTool != nil {
-		return problem("--tool: %v", in.unknownTool)
-	}
-
-	now := time.Now()
-	text := rich.Text{rich.Line(rich.Bold("Audit of " + where)), rich.Line(rich.Italic("Since " + in.Gate.Policy().Printer(now).Clock(f.Since)))}
-	overview, latest := in.describeSummary(summary, now), in.describeRecent(recent, now)
-	if in.last > 0 && len(recent) > 0 {
-		// They asked for the calls, so those come first.
-		text = slices.Concat(text[:1], latest, rich.Text{rich.Title(text[1].Spans[0].Text)}, overview)
-	} else {
-		text = slices.Concat(text, overview, latest)
-	}
-	in.filter = f
 	if head.Seq > 0 {
-		in.footer = rich.Text{{Gap: true, Spans: []rich.Span{rich.Plain("Chain head: "), rich.Code(head.String())}}}
+		e.head = head.String()
 	}
-	in.prepared.Text = text
-	return nil
+
+	// The log may know a tool that is gone, or is a client's own. If it does not, the name may be a mistake.
+	if e.summary.Entries == 0 && len(e.recent) == 0 && in.tool != "" && !strings.ContainsAny(in.tool, "*?[{") {
+		if _, err := in.findTool(in.tool); err != nil {
+			return nil, msg.BadToolName.With(msg.Of(err))
+		}
+	}
+	return e.post, nil
 }
 
-func (in *invocation) audit() (Reply, error) {
-	live := in.Gate.Permissions.LiveGrants(in.tx, in.filter.Chat, mostListed, func(g permissions.PlacedGrant) bool {
-		return in.filter.Selects(audit.Entry{Chat: g.Session.Chat, Tool: g.Tool, By: g.By.Name, Requester: g.To})
+func (e logExtract) post(in *invocation) (Reply, error) {
+	if e.to != "" {
+		in.printer = in.Gate.Printer(in.tx, e.to)
+	}
+	text, since := in.printer.Text(msg.AuditHeading.With(e.of)), msg.AuditSince.With(e.filter.Since)
+	overview, latest := in.describeSummary(e.summary), in.describeRecent(e.recent)
+	if in.last > 0 && len(e.recent) > 0 {
+		// They asked for the calls, so those come first.
+		text = slices.Concat(text, latest, in.section(since, overview))
+	} else {
+		text = slices.Concat(text, rich.Text{rich.Line(rich.Italic(in.printer.String(since)))}, overview, latest)
+	}
+
+	live := in.Gate.Permissions.LiveGrants(in.tx, e.filter.Chat, mostListed, func(g permissions.PlacedGrant) bool {
+		return e.filter.Selects(audit.Entry{Chat: g.Session.Chat, Tool: g.Tool, By: g.By.Name, Requester: g.To})
 	})
 	var grants rich.Text
 	for _, g := range live[:min(len(live), mostRanked)] {
-		// A grant's own words are for where it holds, and this may be read elsewhere.
-		reach := in.say(in.Gate.Permissions.DescribeGrant(g.Grant, msg.Text(in.whereGranted(g))))
-		grants = append(grants, rich.Bullet(rich.Code(g.Tool), rich.Plainf(": %s (grant %s by %s)", reach, g.ID, g.By)))
+		grants = append(grants, in.grantLine(g, in.whereGranted(g)))
 	}
-	grants = append(grants, andMore(len(live)-mostRanked)...)
-	reply := in.prepared
-	reply.Text = slices.Concat(reply.Text, section("Live grants", grants), in.footer)
-	return reply, nil
+	text = slices.Concat(text, in.section(msg.AuditGrants, grants), in.andMore(len(live)-mostRanked))
+	if e.head != "" {
+		text = append(text, in.footnote(msg.AuditChainHead.With(e.head)))
+	}
+	return Reply{Text: text, To: e.to}, nil
 }
 
-func (in *invocation) whereGranted(g permissions.PlacedGrant) string {
-	place := g.Session.Chat
-	if place == in.by.Session.Chat && in.to == "" {
+// whereGranted is for a reader who may be elsewhere than the grant.
+func (in *invocation) whereGranted(g permissions.PlacedGrant) msg.Message {
+	place := msg.Text(g.Session.Chat)
+	if g.Session.Chat == in.by.Session.Chat && in.to == "" {
 		if g.Where == policy.FromChat || g.Session.ID() == in.by.Session.ID() {
-			return g.Where.Where().String()
+			return g.Where.Where()
 		}
-		place = "this chat"
+		place = msg.LogOfThisChat
 	}
 	switch {
 	case g.Where == policy.FromChat:
-		return "in " + place
+		return msg.InNamedChat.With(place)
 	case g.Session.Client != "":
-		return "for the client " + g.Session.Client
+		return msg.ForClient.With(g.Session.Client)
 	}
-	return "in one session of " + place
+	return msg.InSessionOf.With(place)
 }

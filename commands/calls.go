@@ -2,7 +2,6 @@ package commands
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,31 +9,32 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/budget"
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/store"
 )
 
 // Decided words what a vote, a rejection, a withdrawal or an edit has made of a call.
-func Decided(call calls.Call) Reply {
-	var text string
+func Decided(call calls.Call) Reply { return Reply{Message: describeDecided(call), Quiet: true} }
+
+func describeDecided(call calls.Call) msg.Message {
 	switch {
 	case call.State == calls.Pending && len(call.Votes) == 0:
-		text = fmt.Sprintf("Call %s takes its place, on a new card with no approvals.", call.ID)
+		return msg.DecidedReplaced.With(call.ID)
 	case call.State == calls.Pending:
-		text = fmt.Sprintf("Counted: call %s has %d of the %d approvals that it needs.", call.ID, len(call.Votes), call.Terms.Quorum.Need)
+		return msg.DecidedCounted.With(call.ID, len(call.Votes), call.Terms.Quorum.Need)
 	case call.State == calls.Rejected && !call.Detail.IsZero():
-		text = fmt.Sprintf("Rejected call %s. Your note goes to whoever asked.", call.ID)
+		return msg.DecidedRejectedWithNote.With(call.ID)
 	case call.State == calls.Rejected && call.TurnedOff && call.Session.Client == "":
-		text = fmt.Sprintf("Rejected call %s. %s is now off in its session.", call.ID, call.Tool)
+		return msg.DecidedRejectedAndOff.With(call.ID, call.Tool)
 	case call.State == calls.Rejected:
-		text = fmt.Sprintf("Rejected call %s.", call.ID)
-	case call.State == calls.Cancelled:
-		text = fmt.Sprintf("Withdrew call %s.", call.ID)
-	default:
-		text = fmt.Sprintf("Approved call %s.", call.ID)
+		return msg.DecidedRejected.With(call.ID)
+	case call.State == calls.Cancelled && call.Detail.Has(msg.Withdrawn):
+		return msg.DecidedWithdrawn.With(call.ID)
+	case call.State == calls.Cancelled, call.State == calls.Blocked, call.State == calls.Expired:
+		return msg.WillNotRun.With(call.ID, call.Detail)
 	}
-	return Reply{Text: rich.Sayf("%s", text), Quiet: true}
+	return msg.DecidedApproved.With(call.ID)
 }
 
 func decided(call calls.Call, err error) (Reply, error) { return Decided(call), err }
@@ -61,7 +61,7 @@ func (in *invocation) edit() (Reply, error) {
 		return Reply{}, err
 	}
 	if in.arguments == nil && in.pairs == nil {
-		return Reply{}, in.misuse("It needs the arguments to change.")
+		return Reply{}, in.misuse(msg.NeedsNewArguments)
 	}
 	tool, _ := in.Gate.Servers.Known().Find(call.Tool)
 	edited, err := in.callArguments(tool, masked)
@@ -100,7 +100,7 @@ func (in *invocation) call() (Reply, error) {
 		Tool: tool.Name, Args: arguments, Words: "/mcp run " + tool.Name,
 	})
 	if call.State == calls.Blocked {
-		return Reply{}, problem("%s did not run: %s.", call.Tool, call.Detail)
+		return Reply{}, msg.OwnCallRefused.With(call.Tool, call.Detail)
 	}
 	return Reply{}, nil
 }
@@ -113,21 +113,22 @@ func (r *Runner) Show(tx *store.Tx, by calls.Caller, id string) Reply {
 	if err != nil {
 		return Refusal(err)
 	}
-	title := fmt.Sprintf("Call %s: %s, asked for by %s, %s", call.ID, call.Tool, call.Requester, call.State)
-	text := rich.Text{rich.Line(rich.Bold(title)), rich.Title("Exact arguments"), rich.Pre("json", call.Args.Indented())}
-	add := func(heading, language, body string) {
+	p := r.Gate.Printer(tx, by.Session.Chat)
+	text := p.Text(msg.ShowHeading.With(call.ID, call.Tool, call.Requester.String(), msg.Word(call.State)))
+	text = append(text, rich.Title(p.String(msg.ShowArguments)), rich.Pre("json", call.Args.Indented()))
+	add := func(heading msg.Message, language, body string) {
 		if body != "" {
-			text = append(text, rich.Title(heading), rich.Pre(language, r.Redactor.Text(body)))
+			text = append(text, rich.Title(p.String(heading)), rich.Pre(language, r.Redactor.Text(body)))
 		}
 	}
 	if call.Card != nil {
-		add("Preview", "diff", call.Card.Preview.Text.String())
-		add("Changed definition", "diff", call.Card.Change)
+		add(msg.ShowPreview, "diff", p.String(call.Card.Preview.Text))
+		add(msg.ShowChange, "diff", call.Card.Change)
 	}
 	if result, ran := calls.Results.Get(tx, call.ID); ran {
-		add("Result", "", result.Text())
+		add(msg.ShowResult, "", result.Text())
 	} else {
-		add("Outcome", "", call.Detail.String())
+		add(msg.ShowOutcome, "", p.String(call.Detail))
 	}
 
 	if revealed := text.Map(rich.Reveal); revealed.Fits() {
@@ -137,7 +138,7 @@ func (r *Runner) Show(tx *store.Tx, by calls.Caller, id string) Reply {
 	if len(data) > rich.MaxFileSize {
 		data = rich.Abridge(data, rich.MaxFileSize/5) // a character is at most four bytes
 	}
-	file := rich.File{Name: "call-" + call.ID + ".txt", MIME: "text/plain", Data: []byte(data), Caption: "Call " + call.ID + ", in full"}
+	file := rich.File{Name: "call-" + call.ID + ".txt", MIME: "text/plain", Data: []byte(data), Caption: p.String(msg.ShowCaption.With(call.ID))}
 	return Reply{File: &file, Secret: true}
 }
 
@@ -152,25 +153,23 @@ func (in *invocation) pending() (Reply, error) {
 		})...)
 	}
 	if len(waiting) == 0 {
-		return Reply{Text: rich.Sayf("No call waits for a decision here."), Quiet: true}, nil
+		return Reply{Message: msg.NothingPending, Quiet: true}, nil
 	}
-	text := rich.Text{rich.Line(rich.Bold("Waiting for a decision"))}
+	text := in.printer.Text(msg.PendingHeading)
 	for _, call := range waiting[:min(len(waiting), mostPending)] {
-		spans := []rich.Span{rich.Code(call.ID), rich.Plain(" "), rich.Code(oneLine(call.Tool+" "+call.Target(in.Redactor), 100)),
-			rich.Plainf(" for %s, expires %s", call.Requester, in.Gate.Policy().Printer(in.tx.Now()).Clock(call.Deadline))}
+		row := msg.PendingRow.With(call.ID, rich.OneLine(call.Tool+" "+call.Target(in.Redactor), 100), call.Requester.String(), call.Deadline)
 		if call.Restored {
-			spans = slices.Insert(spans, 0, rich.Bold("⚠️ restored; may already have run: "))
+			row = msg.PendingRestored.With(row)
 		}
-		if need := call.Terms.Quorum.Need; need > 1 {
-			spans = append(spans, rich.Plainf(", %d of %s", len(call.Votes), policy.Count(need, "approval")))
-		}
+		need := call.Terms.Quorum.Need
+		spans := in.printer.Spans(commas(row, when(need > 1, msg.PendingVotes.With(len(call.Votes), need))))
 		if link := in.Host.CardLink(in.tx, call.ID, in.by.Session.Chat); link != "" {
-			spans = append(spans, rich.Plain(" · "), rich.Span{Text: "card", URL: link})
+			spans = append(spans, rich.Plain(" · "), rich.Span{Text: in.printer.String(msg.PendingCardLink), URL: link})
 		}
 		text = append(text, rich.Bullet(spans...))
 	}
 	if len(waiting) > mostPending {
-		text = append(text, rich.Line(rich.Plainf("These are the first %d. Decide some of them to see the rest.", mostPending)))
+		text = append(text, in.printer.Line(msg.PendingCut.With(mostPending)))
 	}
 	return Reply{Text: text, Quiet: true}, nil
 }

@@ -2,6 +2,7 @@ package commands_test
 
 import (
 	"context"
+	"flag"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -161,8 +162,10 @@ func (r *room) say(name, text string) string {
 var speaker = regexp.MustCompile(`(?m)^(\w+/?)> (.*)$`)
 
 // play sends each "name> " line, and wants exactly the lines below it. "wait> 5m" moves the clock.
-func (r *room) play(transcript string) {
-	replies := speaker.Split(transcript, -1)[1:]
+// It returns the transcript as it really went.
+func (r *room) play(transcript string) string {
+	parts := speaker.Split(transcript, -1)
+	played, replies := parts[0], parts[1:]
 	for i, line := range speaker.FindAllStringSubmatch(transcript, -1) {
 		if line[1] == "wait" {
 			d, err := time.ParseDuration(line[2])
@@ -171,9 +174,14 @@ func (r *room) play(transcript string) {
 			synctest.Wait()
 		} else if got, want := r.say(line[1], line[2]), strings.TrimSpace(replies[i]); got != want {
 			r.t.Errorf("%s\n--- got\n%s\n--- want\n%s", line[0], got, want)
+			replies[i] = "\n" + got + "\n\n"
 		}
+		played += line[0] + replies[i]
 	}
+	return played
 }
+
+var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
 
 func TestTranscripts(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
@@ -184,7 +192,11 @@ func TestTranscripts(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			transcript, err := os.ReadFile(path)
 			must(t, err)
-			inRoom(t, teamConfig, func(r *room) { r.play(string(transcript)) })
+			inRoom(t, teamConfig, func(r *room) {
+				if played := r.play(string(transcript)); *update {
+					must(t, os.WriteFile(path, []byte(played), 0o600))
+				}
+			})
 		})
 	}
 }

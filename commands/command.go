@@ -7,11 +7,12 @@
 package commands
 
 import (
-	"fmt"
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
+	"nodbot/approvals/rich"
 )
 
 // Command is one parsed /mcp line.
@@ -44,13 +45,13 @@ type pair struct {
 // Anywhere reports whether the command is answered even where the bot does not work.
 func (c Command) Anywhere() bool { return c.verb.name == "whoami" }
 
-// problem is a sentence for the person who typed the command.
-func problem(format string, args ...any) error { return fmt.Errorf(format, args...) }
-
 // didYouMean is the sentence that offers the nearest choice, or else fallback.
-func didYouMean(word string, choices []string, fallback string) string {
+func didYouMean(word string, choices []string, fallback msg.Message) msg.Message {
 	if nearest := policy.Nearest(word, choices); nearest != "" {
-		return "Did you mean " + nearest + "?"
+		return msg.DidYouMean.With(nearest)
 	}
 	return fallback
 }
+
+// echo is what someone typed, short enough to be said back to them.
+func echo(typed string) string { return rich.OneLine(typed, 60) }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 )
@@ -37,11 +38,11 @@ func (c *Command) parseFlag(s *scanner, text string, seen map[string]bool) error
 		for _, flag := range c.verb.flags {
 			known = append(known, "--"+flag)
 		}
-		return c.misuse("/mcp %s has no flag --%.30s. %s", c.verb.name, name, didYouMean("--"+name, known, "Nothing was changed."))
+		return c.misuse(msg.Join(msg.UnknownFlag.With(c.verb.name, echo(name)), didYouMean("--"+name, known, msg.NothingWasChanged)))
 	case seen[name] && name != "arg":
-		return c.misuse("--%s is given twice.", name)
+		return c.misuse(msg.GivenTwice.With("--" + name))
 	case slices.Contains(switches, name) && joined:
-		return c.misuse("--%s takes no value.", name)
+		return c.misuse(msg.FlagTakesNoValue.With(name))
 	case !slices.Contains(switches, name) && !joined:
 		w, err := s.next()
 		if err != nil {
@@ -53,7 +54,7 @@ func (c *Command) parseFlag(s *scanner, text string, seen map[string]bool) error
 	}
 	// An empty value must not pass for no flag, which would make a grant wider.
 	if strings.TrimSpace(value) == "" && !slices.Contains(switches, name) {
-		return c.misuse("--%s needs a value.", name)
+		return c.misuse(msg.FlagNeedsValue.With(name))
 	}
 	seen[name] = true
 	if name == "for" || name == "since" {
@@ -87,7 +88,7 @@ func (c *Command) setFlag(name, value string) (err error) {
 		c.last, err = c.count(name, value)
 	case "for":
 		if c.duration, err = policy.ParseDuration(keyword(value)); err != nil {
-			return problem("--for: %v.", err)
+			return msg.BadDuration.With(echo(value))
 		}
 	case "chat":
 		c.where = policy.FromChat
@@ -95,7 +96,7 @@ func (c *Command) setFlag(name, value string) (err error) {
 		c.where = policy.FromGlobal
 	case "risk":
 		if c.lowRisk = keyword(value) == string(policy.Low); !c.lowRisk {
-			return problem("Only --risk low can be turned auto all at once. Name any other tool by itself.")
+			return msg.OnlyLowRisk
 		}
 	case "arg":
 		return c.addGlob(value)
@@ -104,7 +105,7 @@ func (c *Command) setFlag(name, value string) (err error) {
 	case "args":
 		arguments, err := parseArguments(value)
 		if err != nil {
-			return problem("--args: %v.", err)
+			return msg.BadFlagValue.With(name, msg.Of(err))
 		}
 		c.arguments = &arguments
 	default:
@@ -119,7 +120,7 @@ func (c *Command) setFlag(name, value string) (err error) {
 func (c *Command) count(flag, value string) (int, error) {
 	n, err := strconv.Atoi(keyword(value))
 	if err != nil || n < 1 {
-		return 0, problem("--%s takes a whole number from 1 up, such as --%s 3, not %.20q.", flag, flag, value)
+		return 0, msg.BadCount.With(flag, echo(value))
 	}
 	return n, nil
 }
@@ -127,13 +128,13 @@ func (c *Command) count(flag, value string) (int, error) {
 func (c *Command) addGlob(value string) error {
 	key, pattern, isPair := strings.Cut(value, "=")
 	if key = width.Fold.String(key); !isPair || key == "" {
-		return problem("--arg takes KEY=GLOB, such as --arg path=docs/**, not %.40q.", value)
+		return msg.BadGlobPair.With(echo(value))
 	}
 	if _, err := match.Glob(pattern); err != nil {
-		return problem("--arg %.40s: %v.", key, err)
+		return msg.BadFlagValue.With("arg "+echo(key), msg.Of(err))
 	}
 	if _, given := c.globs[key]; given {
-		return problem("--arg %.40s is given twice. For either of two values, write {one,other}.", key)
+		return msg.GlobGivenTwice.With(echo(key))
 	}
 	if c.globs == nil {
 		c.globs = map[string]string{}
@@ -145,11 +146,11 @@ func (c *Command) addGlob(value string) error {
 func (c *Command) checkFlags(seen map[string]bool) error {
 	for _, flags := range exclusive {
 		if seen[flags[0]] && seen[flags[1]] {
-			return c.misuse("Give --%s or --%s, not both.", flags[0], flags[1])
+			return c.misuse(msg.FlagsContradict.With(flags[0], flags[1]))
 		}
 	}
 	if slices.Contains(c.verb.flags, "risk") && c.lowRisk == (c.target != "") {
-		return c.misuse("It needs a tool, or else --risk low.")
+		return c.misuse(msg.NeedsToolOrRisk)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
@@ -16,47 +17,42 @@ func (in *invocation) allow() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	allowance := permissions.GrantRequest{Tool: tool.Name, Uses: in.uses, For: in.duration, Exact: in.arguments}
-	if allowance.Globs, err = in.heldArguments(tool); err != nil {
+	request := permissions.GrantRequest{Tool: tool.Name, Uses: in.uses, For: in.duration, Exact: in.arguments}
+	if request.Globs, err = in.globsByName(tool); err != nil {
 		return Reply{}, err
 	}
 	if who := keyword(in.to); who == policy.ToAnyone || who == "everyone" {
-		allowance.To = policy.ToAnyone
+		request.To = policy.ToAnyone
 	} else if who != "" {
-		if allowance.To, err = in.findPerson(in.to); err != nil {
+		if request.To, err = in.findPerson(in.to); err != nil {
 			return Reply{}, err
 		}
 	}
 	if in.by.Session.Client != "" {
-		allowance.To = in.requester().Name
+		request.To = in.requester().Name
 	}
-	allowed, err := in.Gate.Grant(in.tx, in.by, allowance)
+	allowed, err := in.Gate.Grant(in.tx, in.by, request)
 	if err != nil {
 		return Reply{}, err
 	}
 
-	reach := in.say(in.Gate.Permissions.DescribeGrant(allowed.Grant, in.by.Session.Where(allowed.Where)))
-	text := rich.Text{rich.Line(rich.Plain("Granted "), rich.Code(tool.Name), rich.Plainf(": %s.", reach))}
+	reach := in.Gate.Permissions.DescribeGrant(allowed.Grant, in.by.Session.Where(allowed.Where))
 	spent := len(allowed.Covered) == 1 && allowed.Grant.Uses == 1
+	var waiting msg.Message
 	switch n := len(allowed.Covered); {
 	case spent:
-		text = append(text, rich.Line(rich.Plain("It went to the waiting call "), rich.Code(allowed.Covered[0].ID), rich.Plain(", and is used up.")))
+		waiting = msg.GrantSpentAtOnce.With(allowed.Covered[0].ID)
 	case n == 1:
-		text = append(text, rich.Line(rich.Plain("One use went to the waiting call "), rich.Code(allowed.Covered[0].ID), rich.Plain(".")))
+		waiting = msg.GrantUsedOnce.With(allowed.Covered[0].ID)
 	case n > 1:
-		text = append(text, rich.Line(rich.Plainf("It would cover %d waiting calls, so I spent it on none of them: decide each on its card.", n)))
+		waiting = msg.GrantCoversSeveral.With(n)
 	}
-	if !allowed.Caveat.IsZero() {
-		text = append(text, rich.Line(rich.Plain(allowed.Caveat.String())))
-	}
-	if !spent {
-		text = append(text, rich.Line(rich.Plain("To end it: "), rich.Code("/mcp revoke "+allowed.Grant.ID+in.clientFlag())))
-	}
-	return Reply{Text: text}, nil
+	return in.say(msg.GrantMade.With(tool.Name, reach), waiting, allowed.Caveat,
+		when(!spent, msg.HowToRevoke.With(allowed.Grant.ID+clientFlag(in.requester()))))
 }
 
-// heldArguments is the --arg globs, by the names that the tool has for them.
-func (in *invocation) heldArguments(tool tools.Tool) (map[string]string, error) {
+// globsByName is the --arg globs, by the names that the tool has for them.
+func (in *invocation) globsByName(tool tools.Tool) (map[string]string, error) {
 	globs := map[string]string{}
 	for key, pattern := range in.globs {
 		name, err := argumentName(tool, key)
@@ -68,7 +64,7 @@ func (in *invocation) heldArguments(tool tools.Tool) (map[string]string, error) 
 			return nil, err
 		}
 		if _, given := globs[name]; given {
-			return nil, problem("--arg %s is given twice.", name)
+			return nil, msg.GlobGivenTwice.With(echo(name))
 		}
 		globs[name] = pattern
 	}
@@ -76,6 +72,8 @@ func (in *invocation) heldArguments(tool tools.Tool) (map[string]string, error) 
 }
 
 func (in *invocation) revoke() (Reply, error) {
+	// Someone who types in no thread must not take the threads' grants for ended.
+	threadsStay := when(in.by.ChatWide, msg.ThreadGrantsStay)
 	target := ""
 	if keyword(in.target) != "all" {
 		var choices []string
@@ -84,32 +82,25 @@ func (in *invocation) revoke() (Reply, error) {
 		}
 		slices.Sort(choices)
 		var err error
-		if target, err = pick("grant here for", fullName(in.target), slices.Compact(choices), "Type /mcp to see the live ones."); err != nil {
-			return Reply{}, problem("%v%s", err, in.threadsAside())
+		if target, err = pick(fullName(in.target), slices.Compact(choices), msg.UnknownGrant, msg.StatusShowsGrants); err != nil {
+			return Reply{}, msg.Join(msg.Of(err), threadsStay)
 		}
 	}
 	ended, err := in.Gate.Permissions.Revoke(in.tx, in.by, target)
 	if err != nil {
 		return Reply{}, err
 	}
-	if len(ended) == 0 {
-		return say(rich.Plainf("There was no grant to end %s.%s", in.here(), in.threadsAside()))
-	}
-	return say(rich.Plainf("Ended %s: %s.%s", policy.Count(len(ended), "grant"), describeEnded(ended), in.threadsAside()))
+	return in.say(msg.Join(describeEnded(ended).Or(msg.NoGrantToEnd.With(in.here())), threadsStay))
 }
 
-// threadsAside keeps someone who types in no thread from taking the threads' grants for ended.
-func (in *invocation) threadsAside() string {
-	if !in.by.ChatWide {
-		return ""
-	}
-	return " Grants made in a thread stay: mention me there with mcp revoke, or end one tool's with /mcp off TOOL."
-}
-
-func describeEnded(grants []policy.Grant) string {
+func describeEnded(grants []policy.Grant) msg.Message {
 	var names []string
 	for _, grant := range grants {
 		names = append(names, fmt.Sprintf("%s (%s)", grant.Tool, grant.ID))
 	}
-	return joinNames(names)
+	return when(len(grants) > 0, msg.GrantsEnded.With(len(grants), msg.And(names)))
+}
+
+func (in *invocation) grantLine(g permissions.PlacedGrant, where msg.Message) rich.Block {
+	return in.bullet(msg.GrantRow.With(g.Tool, in.Gate.Permissions.DescribeGrant(g.Grant, where), g.ID, g.By.String()))
 }

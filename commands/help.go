@@ -1,90 +1,95 @@
 package commands
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
+	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
 )
 
+// tasks are what people most often want. Help starts from the first few that the reader may do.
+var tasks = []struct {
+	ability people.Ability
+	how     msg.Message
+}{
+	{people.Talk, msg.TaskAsk},
+	{people.UseCommands, msg.TaskSeeTools},
+	{people.UseCommands, msg.TaskDecide},
+	{people.Grant, msg.TaskFewerCards},
+	{people.Talk, msg.TaskStop},
+	{people.UseCommands, msg.TaskLookBack},
+	{people.Talk, msg.TaskJoin},
+}
+
+const mostTasks = 5
+
 func (in *invocation) help() (Reply, error) {
-	if in.target != "" {
+	if keyword(in.target) == "all" {
+		return Reply{Text: in.allCommands(), Quiet: true}, nil
+	} else if in.target != "" {
 		return in.helpOn()
 	}
-	rank := in.Gate.Policy().Rank(in.by.Actor)
-	text := rich.Sayf("Ask me for something: mention me, reply to me, or write to me directly. A tool that needs a person's yes gets a card.")
-	for _, group := range []struct {
-		heading  string
-		from, to policy.Rank
-	}{{"Commands", policy.Guest, policy.Member}, {"For approvers", policy.Approver, policy.Approver}, {"For owners", policy.Owner, policy.Owner}} {
-		var items rich.Text
-		for _, v := range verbs() {
-			if v.rank >= group.from && v.rank <= min(group.to, rank) {
-				items = append(items, rich.Bullet(rich.Code(v.synopsis()), rich.Plain(" – "+v.summary)))
-			}
+	var text rich.Text
+	for _, task := range tasks {
+		if len(text) < mostTasks && in.Gate.People.Has(in.by.Actor, task.ability) {
+			text = append(text, in.bullet(task.how))
 		}
-		text = append(text, section(group.heading, items)...)
 	}
-	return Reply{Text: in.withHint(text), Quiet: true}, nil
+	text = append(text, in.footnote(msg.HelpForMore))
+	return Reply{Message: msg.HelpIntro, Text: in.withHint(text), Quiet: true}, nil
+}
+
+func (in *invocation) allCommands() rich.Text {
+	items := map[policy.Rank]rich.Text{}
+	for _, v := range verbs() {
+		if group := max(v.ability.Rank, policy.Member); in.Gate.People.Has(in.by.Actor, v.ability) {
+			items[group] = append(items[group], in.bullet(msg.HelpRow.With(v.synopsis(), v.about)))
+		}
+	}
+	return slices.Concat(in.section(msg.HelpCommands, items[policy.Member]),
+		in.section(msg.HelpForApprovers, items[policy.Approver]), in.section(msg.HelpForOwners, items[policy.Owner]))
+}
+
+// flagHelp explains each flag. A key that starts with a verb is for that verb alone.
+var flagHelp = map[string]msg.Message{
+	"once":      msg.HelpFlagOnce,
+	"times":     msg.HelpFlagTimes,
+	"for":       msg.HelpFlagFor,
+	"arg":       msg.HelpFlagArg,
+	"args":      msg.HelpFlagArgs,
+	"args-file": msg.HelpFlagArgsFile,
+	"to":        msg.HelpFlagTo,
+	"risk":      msg.HelpFlagRisk,
+	"chat":      msg.HelpFlagChat,
+	"global":    msg.HelpFlagGlobal,
+	"client":    msg.HelpFlagClient,
+	"since":     msg.HelpFlagSince,
+	"tool":      msg.HelpFlagTool,
+	"by":        msg.HelpFlagBy,
+	"last":      msg.HelpFlagLast,
+	"of":        msg.HelpFlagOf,
+	"audit to":  msg.HelpFlagPostTo,
+}
+
+func (v *verb) helpOnFlag(flag string) msg.Message {
+	return flagHelp[v.name+" "+flag].Or(flagHelp[flag])
 }
 
 func (in *invocation) helpOn() (Reply, error) {
 	v := findVerb(keyword(in.target))
 	if v == nil {
-		return Reply{}, problem("There is no command %.30q. %s", in.target, didYouMean(in.target, verbNames(), "/mcp help lists them."))
+		return Reply{}, msg.Join(msg.UnknownCommand.With(echo(in.target)), didYouMean(in.target, verbNames(), msg.HelpListsCommands))
 	}
-	text := rich.Text{rich.Line(rich.Code(v.fullUsage())), rich.Line(rich.Plain(strings.ToUpper(v.summary[:1]) + v.summary[1:] + "."))}
-	if slices.Contains(v.flags, "client") {
-		text = append(text, rich.Line(rich.Plain("With "), rich.Code("--client NAME"), rich.Plain(" it is about that gateway client.")))
+	text := rich.Text{rich.Line(rich.Code(v.fullUsage())), in.printer.Line(v.about)}
+	for _, flag := range v.flags {
+		text = append(text, in.bullet(v.helpOnFlag(flag)))
+	}
+	if v.example != "" {
+		text = append(text, in.printer.Line(msg.HelpExample.With(v.example)))
 	}
 	return Reply{Text: text, Quiet: true}, nil
-}
-
-func (in *invocation) whoami() (Reply, error) {
-	by, p := in.by, in.Gate.Policy()
-	_, listed := p.Person(by.ID)
-	name := by.Name
-	if !listed {
-		name = cmp.Or(by.Label, name)
-	}
-	text := rich.Text{
-		rich.Line(rich.Plainf("You are %s, with the role %s. Your id is ", name, by.Role), rich.Code(by.ID), rich.Plain(".")),
-		rich.Line(rich.Plain("This chat's id is "), rich.Code(by.Session.Chat), rich.Plain(".")),
-	}
-	var lines []string
-	if in.sender.Unlisted && !by.Session.Direct {
-		lines = append(lines, "chats:", fmt.Sprintf("  - %q", by.Session.Chat))
-	}
-	if !listed && by.ID != "" {
-		role := policy.Member
-		if len(p.AtLeast(policy.Owner)) == 0 {
-			role = policy.Owner
-		}
-		lines = append(lines, "people:", fmt.Sprintf("  %s: {role: %s, ids: [%q]}", configName(by.Label), role, by.ID))
-	}
-	if len(lines) > 0 {
-		text = append(text, rich.Line(rich.Plain("Whoever runs me can add this to nodbot.yaml, and reload or restart me:")), rich.Pre("yaml", strings.Join(lines, "\n")))
-	}
-	return Reply{Text: in.withHint(text), Quiet: true}, nil
-}
-
-// configName makes a key for people out of a name that its owner chose.
-func configName(label string) string {
-	first, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(label)), " ")
-	name := strings.Map(func(r rune) rune {
-		if r < 'a' || r > 'z' {
-			return -1
-		}
-		return r
-	}, first)
-	reserved := " guest member approver owner anyone approvers me true false null yes no on off "
-	if name == "" || strings.Contains(reserved, " "+name+" ") {
-		return "newcomer"
-	}
-	return name
 }
 
 func (in *invocation) withHint(text rich.Text) rich.Text {

@@ -3,7 +3,7 @@ package commands
 import (
 	"errors"
 
-	"nodbot/approvals/rich"
+	"nodbot/approvals/msg"
 )
 
 func (in *invocation) incident() (Reply, error) {
@@ -11,7 +11,7 @@ func (in *invocation) incident() (Reply, error) {
 		return in.clearIncident()
 	}
 	tool, err := in.findTool(in.target)
-	if _, unavailable := errors.AsType[unavailableError](err); unavailable {
+	if errors.Is(err, msg.ServerToolsUnavailable) {
 		tool.Name, err = fullName(in.target), nil
 	}
 	if err != nil {
@@ -21,18 +21,17 @@ func (in *invocation) incident() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return say(rich.Plain("Incident noted: "), rich.Code(tool.Name), rich.Plainf(" is never auto, anywhere, until %s. An owner can lift that with ", in.Gate.Policy().Printer(in.tx.Now()).Clock(until)),
-		rich.Code("/mcp incident clear "+tool.Name))
+	return in.say(msg.IncidentNoted.With(tool.Name, until))
 }
 
 func (in *invocation) clearIncident() (Reply, error) {
 	s := scanner{in.note}
 	typed, err := s.next()
 	if err != nil || typed.text == "" || !s.ended() {
-		return Reply{}, problem("It needs one tool.\nUsage: /mcp incident clear TOOL")
+		return Reply{}, msg.WithUsage.With(msg.NeedsOneTool, "/mcp incident clear TOOL")
 	}
 	// Unlike the report of an incident, this permits something.
-	if err := in.timely(); err != nil {
+	if err := in.checkAge(); err != nil {
 		return Reply{}, err
 	}
 	name := fullName(plainName(typed.text))
@@ -42,5 +41,5 @@ func (in *invocation) clearIncident() (Reply, error) {
 	if err := in.Gate.Permissions.ClearIncident(in.tx, in.by, name); err != nil {
 		return Reply{}, err
 	}
-	return say(rich.Plain("Incident cleared: "), rich.Code(name), rich.Plain(" may be auto again, everywhere."))
+	return in.say(msg.IncidentCleared.With(name))
 }

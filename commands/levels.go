@@ -3,28 +3,28 @@ package commands
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"slices"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
-	"nodbot/approvals/rich"
 )
 
-func setLevel(level policy.Level) func(*invocation) (Reply, error) {
+func setLevel(level policy.Level) step {
 	return func(in *invocation) (Reply, error) {
 		if in.lowRisk {
-			return in.triage(level == policy.Auto)
+			return in.setLowRisk(level == policy.Auto)
 		}
-		tools, err := in.findTools(in.target)
+		names, err := in.findTools(in.target)
 		// Turning a tool off must not have to wait for its server.
-		if _, unavailable := errors.AsType[unavailableError](err); unavailable && (level == policy.Off || level == "") {
-			tools, err = []string{fullName(in.target)}, nil
+		if errors.Is(err, msg.ServerToolsUnavailable) && (level == policy.Off || level == "") {
+			names, err = []string{fullName(in.target)}, nil
 		}
 		if err != nil {
 			return Reply{}, err
 		}
 		done, err := in.Gate.Permissions.SetLevel(in.tx, in.by, permissions.LevelChange{
-			Tools: tools, Level: level, Where: cmp.Or(in.where, policy.FromSession), Uses: in.uses, For: in.duration,
+			Tools: names, Level: level, Where: cmp.Or(in.where, policy.FromSession), Uses: in.uses, For: in.duration,
 		})
 		if err != nil {
 			return Reply{}, err
@@ -34,59 +34,55 @@ func setLevel(level policy.Level) func(*invocation) (Reply, error) {
 }
 
 func (in *invocation) levelsSet(done permissions.LevelsSet) Reply {
-	var text rich.Text
+	var set msg.Message
 	if len(done.Set) > 0 {
-		be := " is "
+		entry := msg.ToolIsNow
 		if len(done.Set) > 1 {
-			be = " are "
+			entry = msg.ToolsAreNow
 		}
-		words := be + in.say(permissions.DescribeSetting(done.Setting, in.by.Session, done.Where, in.tx.Now())) + "."
-		text = append(text, rich.Line(rich.Code(joinNames(done.Set)), rich.Plain(words+in.consequences(done))))
+		setting := permissions.DescribeSetting(done.Setting, in.by.Session, done.Where, in.tx.Now())
+		set = msg.Join(entry.With(msg.And(done.Set), setting), in.consequences(done))
 	}
-	for _, why := range done.Skipped[:min(len(done.Skipped), mostNames)] {
-		text = append(text, rich.Line(rich.Plain(why.String())))
-	}
-	if more := len(done.Skipped) - mostNames; more > 0 {
-		text = append(text, rich.Line(rich.Plainf("I left %d more as they are.", more)))
-	}
+	more := len(done.Skipped) - mostLines
+	text := slices.Concat(in.printer.Text(set), in.printer.Text(done.Skipped[:min(len(done.Skipped), mostLines)]...),
+		in.printer.Text(when(more > 0, msg.LeftMoreTools.With(more))))
 	return Reply{Text: text, Problem: len(done.Set) == 0, Quiet: len(done.Set) == 0}
 }
 
-func (in *invocation) consequences(done permissions.LevelsSet) string {
+func (in *invocation) consequences(done permissions.LevelsSet) msg.Message {
 	if done.Setting.Level == policy.Off {
 		if done.Cancelled > 0 {
-			return fmt.Sprintf(" That also ends grants, and I cancelled %s here.", policy.Count(done.Cancelled, "waiting call"))
+			return msg.OffCancelledCalls.With(done.Cancelled)
 		}
-		return " That also ends grants and waiting calls."
+		return msg.OffEndsGrants
 	}
 	tool, found := in.Gate.Servers.Known().FindFor(in.by.Session.Client, done.Set[0])
 	if len(done.Set) > 1 || !found {
-		return ""
+		return msg.Message{}
 	}
-	outlook := in.Gate.Explain(in.tx, in.by, tool, nil)
-	switch {
-	case outlook.Level != done.Setting.Level:
-		return fmt.Sprintf(" Here it is now %s: %s.", outlook.Level, outlook.Reason)
-	case outlook.Level == policy.Auto && outlook.Limit.Count > 0:
-		return fmt.Sprintf(" Then it goes back to its earlier level. Its limit of %s still applies.", outlook.Limit)
-	case outlook.Level == policy.Auto:
-		return " Then it goes back to its earlier level."
+	now := in.Gate.Explain(in.tx, in.by, tool, nil)
+	if now.Level != done.Setting.Level {
+		return msg.LevelHereDiffers.With(msg.Word(now.Level), now.Reason)
 	}
-	return ""
+	return when(now.Level == policy.Auto, msg.Join(msg.ThenEarlierLevel,
+		when(now.Limit.Count > 0, msg.LimitStillApplies.With(now.Limit.Message()))))
 }
 
-func (in *invocation) triage(on bool) (Reply, error) {
+func (in *invocation) setLowRisk(auto bool) (Reply, error) {
 	in.by.ChatWide = in.by.ChatWide || in.where == policy.FromChat
-	if !on {
+	if !auto {
 		if err := in.Gate.Permissions.ResetLowRisk(in.tx, in.by); err != nil {
 			return Reply{}, err
 		}
-		return say(rich.Plainf("Low-risk tools are back at their levels %s.", in.here()))
+		return in.say(msg.LowRiskReset.With(in.here()))
 	}
 	until, err := in.Gate.Permissions.FreeLowRisk(in.tx, in.by, in.duration)
 	if err != nil {
 		return Reply{}, err
 	}
-	return say(rich.Plainf("Low-risk tools that are not off run with no card and no limit %s, %s. To end that sooner: ", in.here(), in.say(permissions.DescribeEnd(until, in.by.Scope(), in.tx.Now()))),
-		rich.Code("/mcp reset --risk low"+in.clientFlag()))
+	undo := "/mcp reset --risk low" + clientFlag(in.requester())
+	if in.where == policy.FromChat {
+		undo += " --chat"
+	}
+	return in.say(msg.LowRiskFreed.With(in.here(), permissions.DescribeEnd(until, in.by.Scope(), in.tx.Now()), undo))
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
 )
@@ -15,38 +15,36 @@ func (in *invocation) resume() (Reply, error) {
 	return Reply{}, in.Gate.Permissions.Resume(in.tx, in.by)
 }
 
-func (in *invocation) reload(ctx context.Context) error {
+func (in *invocation) reload(ctx context.Context) (step, error) {
 	warnings, err := in.Host.Reload(ctx, in.by.Name)
-	if err != nil {
-		in.prepared = Reply{Problem: true, Text: rich.Text{
-			rich.Line(rich.Plain("The config was not reloaded, so the old one stays:")), rich.Pre("", rich.Abridge(err.Error(), 2500)),
-		}}
-		return nil
-	}
-	in.prepared.Text = rich.Sayf("Reloaded the config. Waiting calls are checked against it.")
-	for _, warning := range warnings[:min(len(warnings), mostNames)] {
-		in.prepared.Text = append(in.prepared.Text, rich.Bullet(rich.Plain(warning)))
-	}
-	if more := len(warnings) - mostNames; more > 0 {
-		in.prepared.Text = append(in.prepared.Text, rich.Line(rich.Plainf("My log has %s.", policy.Count(more, "more warning"))))
-	}
-	return nil
+	return func(in *invocation) (Reply, error) {
+		if err != nil {
+			return Reply{Problem: true, Message: msg.ConfigNotReloaded, Text: rich.Text{rich.Pre("", rich.Abridge(err.Error(), 2500))}}, nil
+		}
+		var text rich.Text
+		for _, warning := range warnings[:min(len(warnings), mostLines)] {
+			text = append(text, rich.Bullet(rich.Plain(warning)))
+		}
+		if more := len(warnings) - mostLines; more > 0 {
+			text = append(text, in.printer.Line(msg.MoreWarningsInLog.With(more)))
+		}
+		return Reply{Message: msg.ConfigReloaded, Text: text}, nil
+	}, nil
 }
 
-func (in *invocation) reconnect(ctx context.Context) error {
-	server, err := in.findServer()
+func (in *invocation) reconnect(ctx context.Context) (step, error) {
+	server, err := in.findServer(in.target)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := in.Gate.Servers.Reconnect(ctx, server); err != nil {
-		return problem("I could not reconnect: %v", err)
+		return nil, msg.NotReconnected.With(msg.Of(err))
 	}
-	in.prepared.Text = rich.Text{rich.Line(rich.Code(server), rich.Plain(" is connected."))}
-	return nil
+	return func(in *invocation) (Reply, error) { return in.say(msg.Reconnected.With(server)) }, nil
 }
 
 func (in *invocation) accept() (Reply, error) {
-	server, err := in.findServer()
+	server, err := in.findServer(in.target)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -57,23 +55,16 @@ func (in *invocation) accept() (Reply, error) {
 func (in *invocation) servers() (Reply, error) {
 	statuses, problems := in.Gate.Servers.Status(), in.Gate.Servers.Known().Problems
 	if len(statuses) == 0 {
-		return Reply{Text: rich.Sayf("No server is configured. An owner can add one under mcpServers in the config."), Quiet: true}, nil
+		return Reply{Message: msg.NoServers, Quiet: true}, nil
 	}
-	text := rich.Text{rich.Line(rich.Bold("Servers"))}
+	text := in.printer.Text(msg.ServersHeading)
 	for _, s := range statuses {
-		facts := []string{string(s.State), s.Transport}
-		if s.Tools > 0 {
-			facts = append(facts, policy.Count(s.Tools, "tool"))
-		}
-		if s.State == tools.ServerConnected && s.Protocol != "" {
-			facts = append(facts, "protocol "+s.Protocol)
-		}
-		if s.Running+s.Queued > 0 {
-			facts = append(facts, policy.Count(s.Running, "call")+" running", policy.Count(s.Queued, "call")+" queued")
-		}
-		text = append(text, rich.Bullet(rich.Code(s.Name), rich.Plain(": "+strings.Join(facts, ", "))))
+		facts := commas(msg.Word(s.State), msg.Text(s.Transport), when(s.Tools > 0, msg.Tools.With(s.Tools)),
+			when(s.State == tools.ServerConnected && s.Protocol != "", msg.ServerProtocol.With(s.Protocol)),
+			when(s.Running+s.Queued > 0, msg.ServerLoad.With(msg.Calls.With(s.Running), msg.Calls.With(s.Queued))))
+		text = append(text, in.bullet(msg.NamedRow.With(s.Name, facts)))
 		if s.LastError != "" {
-			text = append(text, rich.Line(rich.Plain("Last error: "+s.LastError)))
+			text = append(text, in.printer.Line(msg.ServerLastError.With(s.LastError)))
 		} else if problems[s.Name] != "" {
 			text = append(text, rich.Line(rich.Plain(problems[s.Name])))
 		}
@@ -90,7 +81,7 @@ func (in *invocation) console() (Reply, error) {
 		return Reply{}, err
 	}
 	return Reply{Secret: true, Text: rich.Text{
-		rich.Line(rich.Plainf("This link signs you in to the console as %s. It works once, and only for a few minutes; do not pass it on.", in.by.Actor)),
+		in.printer.Line(msg.ConsoleLinkFor.With(in.by.String())),
 		rich.Line(rich.Span{Text: link, URL: link}),
 	}}, nil
 }

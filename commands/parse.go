@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 )
 
@@ -50,13 +51,13 @@ func Parse(text string) (Command, error) {
 	meant := Command{verb: findVerb(policy.Nearest(name, verbNames()))}
 	switch {
 	case meant.verb != nil && (slashed || meant.parseRest(s) == nil):
-		return Command{}, problem("There is no command %.30q. Did you mean /mcp %s?", second.text, meant.verb.name)
+		return Command{}, msg.Join(msg.UnknownCommand.With(echo(second.text)), msg.DidYouMean.With("/mcp "+meant.verb.name))
 	case !slashed:
 		return Command{}, ErrNotCommand
 	case err != nil:
 		return Command{}, err
 	}
-	return Command{}, problem("There is no command %.30q. /mcp help lists them.", second.text)
+	return Command{}, msg.Join(msg.UnknownCommand.With(echo(second.text)), msg.HelpListsCommands)
 }
 
 func asksForHelp(flag string) bool { return keyword(flag) == "help" || keyword(flag) == "h" }
@@ -80,7 +81,7 @@ func (c *Command) parseRest(s *scanner) error {
 	seen := map[string]bool{}
 	for words := 0; !s.ended(); words++ {
 		if words == mostWords {
-			return problem("That is more than %d words, the limit for a command. Put quotes around a long value, or use --args-file.", mostWords)
+			return msg.TooManyWords.With(mostWords)
 		}
 		if c.verb.tail == freeText && c.target != "" {
 			c.note = strings.TrimFunc(s.rest, blank)
@@ -103,13 +104,16 @@ func (c *Command) parseRest(s *scanner) error {
 		}
 	}
 	if c.target == "" && c.verb.target != "" && !strings.HasPrefix(c.verb.target, "[") {
-		return c.misuse("It needs %s.", targetWords[c.verb.target])
+		return c.misuse(missingTarget[c.verb.target].Or(msg.NeedsTarget.With(c.verb.target)))
 	}
 	return c.checkFlags(seen)
 }
 
-var targetWords = map[string]string{
-	"TOOL": "a tool's name", "ID": "a call's id", "SERVER": "a server's name", "TOOL|ID|all": "a tool's name, a grant's id, or all",
+var missingTarget = map[string]msg.Message{
+	"TOOL":        msg.NeedsToolName,
+	"ID":          msg.NeedsCallID,
+	"SERVER":      msg.NeedsServerName,
+	"TOOL|ID|all": msg.NeedsGrantName,
 }
 
 func (c *Command) parsePositional(w word) error {
@@ -121,25 +125,25 @@ func (c *Command) parsePositional(w word) error {
 		}
 	case c.verb.tail != callArguments:
 		if slices.Contains(c.verb.flags, keyword(w.text)) {
-			return c.misuse("Did you mean --%s?", keyword(w.text))
+			return c.misuse(msg.DidYouMean.With("--" + keyword(w.text)))
 		} else if strings.Trim(w.text, dashes) == "" && w.text != "" {
-			return c.misuse("A flag has no space after its dashes.")
+			return c.misuse(msg.SpaceAfterDashes)
 		}
-		return c.misuse("I did not expect %.40q.", w.text)
+		return c.misuse(msg.UnexpectedWord.With(echo(w.text)))
 	case strings.HasPrefix(width.Fold.String(w.text), "{") && c.arguments == nil && c.pairs == nil:
 		arguments, err := parseArguments(w.text)
 		if err != nil {
-			return problem("Nothing was done: %v.", err)
+			return msg.NothingWasDone.With(msg.Of(err))
 		}
 		c.arguments = &arguments
 	case !isPair || key == "" || c.arguments != nil:
-		return c.misuse(`I did not expect %.40q: give one JSON object, or KEY=VALUE pairs with quotes around a value that has spaces.`, w.text)
+		return c.misuse(msg.UnexpectedArgument.With(echo(w.text)))
 	default:
 		c.pairs = append(c.pairs, pair{width.Fold.String(key), value, w.quoted})
 	}
 	return nil
 }
 
-func (c *Command) misuse(format string, args ...any) error {
-	return problem("%v\nUsage: %s", problem(format, args...), c.verb.fullUsage())
+func (c *Command) misuse(why msg.Message) error {
+	return msg.WithUsage.With(why, c.verb.fullUsage())
 }

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -221,7 +222,7 @@ func TestAMistakeNamesItsFix(t *testing.T) {
 	for text, want := range map[string]string{
 		"/mcp alow fs_write":                         "Did you mean /mcp allow?",
 		"mcp aprove abc":                             "Did you mean /mcp approve?",
-		"/mcp frobnicate":                            "/mcp help lists them.",
+		"/mcp frobnicate":                            "/mcp help all lists them.",
 		"/mcp allow":                                 "It needs a tool's name.\nUsage: /mcp allow TOOL [--once",
 		"/mcp approve":                               "It needs a call's id.",
 		"/mcp revoke":                                "a grant's id, or all",
@@ -291,4 +292,17 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("it was read as %q, but with spaces around it as %q", meaning(c), padded)
 		}
 	})
+}
+
+func TestHelpExplainsEveryFlagAndItsExamplesParse(t *testing.T) {
+	for _, v := range verbs() {
+		if c, err := Parse("/mcp " + cmp.Or(v.example, v.name)); err != nil || c.verb.name != v.name || v.about.IsZero() {
+			t.Errorf("%s needs a sentence and an example of its own: %v", v.name, err)
+		}
+		for _, flag := range v.flags {
+			if help := v.helpOnFlag(flag).String(); !strings.HasPrefix(help, "--"+flag+" ") {
+				t.Errorf("%s --%s is explained as %q", v.name, flag, help)
+			}
+		}
+	}
 }

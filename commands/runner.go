@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"nodbot/approvals"
@@ -14,7 +15,6 @@ import (
 	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
-	"nodbot/approvals/rich"
 	"nodbot/store"
 )
 
@@ -66,12 +66,9 @@ type invocation struct {
 	// printer speaks to the chat that will read the reply.
 	printer msg.Printer
 
-	failure  error // of the preparation
-	prepared Reply
-	footer   rich.Text
-	// filter is what a summary covers, and unknownTool why its tool may be a mistake.
-	filter      audit.Filter
-	unknownTool error
+	// rest is what remains to do after the preparation, unless that failed.
+	rest    step
+	failure error
 }
 
 // Ready reports whether the command can be carried out at once, with no Prepare.
@@ -83,15 +80,15 @@ func (r *Runner) Ready(c Command) bool {
 
 // Run carries out a command that is Ready.
 func (r *Runner) Run(tx *store.Tx, from Sender, c Command) Reply {
-	return invocation{Runner: r, Command: c, sender: from}.finish(tx)
+	return invocation{Runner: r, Command: c, sender: from, rest: c.verb.run}.finish(tx)
 }
 
 // Prepare does a command's slow part, and returns the rest, to be run in a transaction.
 func (r *Runner) Prepare(ctx context.Context, from Sender, c Command) func(*store.Tx) Reply {
-	in := invocation{Runner: r, Command: c, sender: from, by: from.Caller}
+	in := invocation{Runner: r, Command: c, sender: from, by: from.Caller, rest: c.verb.run}
 	if !r.Gate.People.Has(from.Actor, c.verb.ability) || (in.crossesChats() && !r.Gate.People.Has(from.Actor, people.SeeOtherChats)) {
 		// Should a reload give them the right meanwhile, the rest must not run without its slow part.
-		in.failure = problem("Your role has just changed, and nothing was done. Type the command again.")
+		in.failure = msg.RoleJustChanged
 		return in.finish
 	}
 	if c.verb.needsCatalog {
@@ -101,7 +98,7 @@ func (r *Runner) Prepare(ctx context.Context, from Sender, c Command) func(*stor
 		in.failure = in.readArgsFile(ctx)
 	}
 	if c.verb.prepare != nil {
-		in.failure = c.verb.prepare(&in, ctx)
+		in.rest, in.failure = c.verb.prepare(&in, ctx)
 	}
 	return in.finish
 }
@@ -115,7 +112,7 @@ func (in *invocation) carryOut() Reply {
 	tx := in.tx
 	err := in.Gate.People.May(tx, in.by, in.verb.ability)
 	if err == nil && in.verb.permits {
-		err = in.timely()
+		err = in.checkAge()
 	}
 	if err == nil && in.crossesChats() {
 		err = in.Gate.People.May(tx, in.by, people.SeeOtherChats)
@@ -126,21 +123,21 @@ func (in *invocation) carryOut() Reply {
 	if err := cmp.Or(err, in.failure); err != nil {
 		return Refusal(err)
 	}
-	reply, err := in.verb.run(in)
+	reply, err := in.rest(in)
 	if err != nil {
 		return Refusal(err)
 	}
 	return reply
 }
 
-func (in *invocation) timely() error {
+func (in *invocation) checkAge() error {
 	return in.Gate.People.CheckCommandAge(in.tx, in.by, in.tx.Now().Sub(in.sender.Typed))
 }
 
 // enterClient points the command at a client's session, in which nobody can type.
 func (in *invocation) enterClient() error {
 	clients := in.Gate.Policy().Clients
-	name, err := pick("client", in.client, slices.Sorted(maps.Keys(clients)), "The config's clients lists them.")
+	name, err := pick(in.client, slices.Sorted(maps.Keys(clients)), msg.UnknownClient, msg.ConfigListsClients)
 	if err != nil {
 		return err
 	}
@@ -162,21 +159,12 @@ func (in *invocation) requester() policy.Actor {
 }
 
 // here words the scope that the command applies to.
-func (in *invocation) here() string { return in.say(in.by.Session.Where(in.by.Scope())) }
+func (in *invocation) here() msg.Message { return in.by.Session.Where(in.by.Scope()) }
 
-func (in *invocation) say(m msg.Message) string {
-	return in.Gate.Policy().Printer(in.tx.Now()).String(m)
-}
-
-// clientFlag points a command that a reply offers at the same session.
-func (in *invocation) clientFlag() string {
-	if client := in.by.Session.Client; client != "" {
+// clientFlag points a command that a reply offers at the requester's own session.
+func clientFlag(requester policy.Actor) string {
+	if client, is := strings.CutPrefix(requester.Name, policy.ClientPrefix); is {
 		return " --client " + client
 	}
 	return ""
 }
-
-// asPrepared is the rest of a command whose preparation did it all.
-func (in *invocation) asPrepared() (Reply, error) { return in.prepared, nil }
-
-func say(spans ...rich.Span) (Reply, error) { return Reply{Text: rich.Text{rich.Line(spans...)}}, nil }

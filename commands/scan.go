@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/width"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 )
 
 const (
@@ -126,7 +127,7 @@ func (s *scanner) quotation(quotes string) (string, error) {
 			return body[:i], nil
 		}
 	}
-	return "", problem("A quote is opened and never closed, at: %.40s", s.rest)
+	return "", msg.QuoteNeverClosed.With(echo(s.rest))
 }
 
 // languages are those that a pasted code block may name.
@@ -136,7 +137,7 @@ func (s *scanner) code() (string, error) {
 	fence := s.rest[:len(s.rest)-len(strings.TrimLeft(s.rest, "`"))]
 	body, after, closed := strings.Cut(s.rest[len(fence):], fence)
 	if !closed {
-		return "", problem("A backtick is opened and never closed, at: %.40s", s.rest)
+		return "", msg.BacktickNeverClosed.With(echo(s.rest))
 	}
 	s.rest = after
 	if language, code, _ := strings.Cut(body, "\n"); len(fence) >= 3 && slices.Contains(languages, strings.TrimSpace(language)) {

@@ -1,15 +1,12 @@
 package commands
 
 import (
-	"strings"
-
-	"nodbot/approvals/policy"
-	"nodbot/approvals/rich"
+	"nodbot/approvals/msg"
 )
 
 func (in *invocation) needSession() error {
 	if in.by.ChatWide {
-		return problem("That applies to one thread, and a slash command is in none. In the thread, mention me and type: mcp %s", in.verb.name)
+		return msg.OnlyInThread.With(in.verb.name)
 	}
 	return nil
 }
@@ -19,21 +16,21 @@ func (in *invocation) stop() (Reply, error) {
 		return Reply{}, err
 	}
 	turns := in.Host.StopTurns(in.tx, in.by)
-	calls := in.Gate.Stop(in.tx, in.by)
-	if turns+calls == 0 {
-		return Reply{}, problem("Nothing that you may stop is under way %s.", in.here())
+	cancelled := in.Gate.Stop(in.tx, in.by)
+	if turns+cancelled == 0 {
+		return Reply{}, msg.NothingToStop.With(in.here())
 	}
-	var stopped []string
+	var stopped []msg.Message
 	if turns > 0 {
-		stopped = append(stopped, policy.Count(turns, "request"))
+		stopped = append(stopped, msg.Requests.With(turns))
 	}
-	if calls > 0 {
-		stopped = append(stopped, policy.Count(calls, "call"))
+	if cancelled > 0 {
+		stopped = append(stopped, msg.Calls.With(cancelled))
 	}
-	return say(rich.Plainf("Stopped %s %s.", strings.Join(stopped, " and "), in.here()))
+	return in.say(msg.StoppedThese.With(msg.AndOf(stopped...), in.here()))
 }
 
-func (in *invocation) renew() (Reply, error) {
+func (in *invocation) startAfresh() (Reply, error) {
 	if err := in.needSession(); err != nil {
 		return Reply{}, err
 	}
@@ -41,12 +38,9 @@ func (in *invocation) renew() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	text := "Starting afresh: I have forgotten this conversation."
+	forgotten := msg.ForgotAll
 	if in.Host.ClearHistory(in.tx, in.by) {
-		text = "Starting afresh: I have forgotten your requests here, and kept other people's."
+		forgotten = msg.ForgotYours
 	}
-	if len(ended) > 0 {
-		text += " Ended " + policy.Count(len(ended), "grant") + ": " + describeEnded(ended) + "."
-	}
-	return say(rich.Plain(text + " Levels, rejections, limits and waiting cards stay."))
+	return in.say(msg.Join(forgotten, describeEnded(ended), msg.WhatStays))
 }

@@ -69,7 +69,7 @@ func (c explainCommand) Run() error {
 		}
 	}
 	return in.store.View(ctx, func(tx *store.Tx) error {
-		text := commands.Explain(cfg.Policy, tool.Name, by.Actor, in.gate.Explain(tx, by, tool, arguments))
+		text := commands.Explain(cfg.Policy.Printer(tx.Now()), cfg.Policy, tool, by.Actor, in.gate.Explain(tx, by, tool, arguments))
 		_, err := fmt.Println(rich.Reveal(redactor.Text(text.String())))
 		return err
 	})

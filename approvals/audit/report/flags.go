@@ -20,8 +20,10 @@ const (
 	UnattendedBurst    FlagKind = "unattended_burst"    // a session
 )
 
+// FastApproval is too short a time to have read a card in.
+const FastApproval = 2 * time.Second
+
 const (
-	fastApproval    = 2 * time.Second
 	manyRejections  = 3
 	burstCalls      = 20
 	burstWindow     = time.Minute
@@ -54,7 +56,7 @@ func raise(flags map[string]Flag, subject string, at time.Time) {
 }
 
 func (f *flagger) approved(person string, tookMS *int64, at time.Time) {
-	if tookMS != nil && *tookMS < fastApproval.Milliseconds() {
+	if tookMS != nil && *tookMS < FastApproval.Milliseconds() {
 		raise(f.fast, person, at)
 	}
 }
@@ -83,7 +85,7 @@ func (f *flagger) flags() []Flag {
 		return flags[:min(len(flags), maxFlagsPerKind)]
 	}
 	return slices.Concat(
-		worst(FastApprovals, f.fast, 1, fmt.Sprintf("approved in under %.0f seconds", fastApproval.Seconds())),
+		worst(FastApprovals, f.fast, 1, fmt.Sprintf("approved in under %.0f seconds", FastApproval.Seconds())),
 		worst(RepeatedRejections, f.rejected, manyRejections, fmt.Sprintf("rejected %d times or more", manyRejections)),
 		worst(UnattendedBurst, f.bursts, burstCalls, fmt.Sprintf("%d or more calls without a card in one minute", burstCalls)),
 	)

@@ -28,6 +28,8 @@ type Suggestion struct {
 	Tool   string
 	Level  policy.Level // Auto or Off
 	Reason string
+	// Approved counts the approvals that an auto rests on.
+	Approved int
 	// Config is one item for policy.tools. It belongs just above the tool's present rule, which Above names if the log does.
 	Config string
 	Above  string
@@ -139,7 +141,7 @@ func (u *usage) add(e audit.Entry, evidence bool) {
 
 func (u *usage) auto(tool string) Suggestion {
 	s := Suggestion{
-		Tool: tool, Level: policy.Auto, Above: u.rule, CardsSaved: u.saved,
+		Tool: tool, Level: policy.Auto, Above: u.rule, CardsSaved: u.saved, Approved: u.approved,
 		Reason: fmt.Sprintf("approved %d times and never rejected", u.approved),
 	}
 	var tests []string

@@ -72,7 +72,7 @@ func (c *Console) activity(r request) (any, error) {
 		a.Buckets = append(a.Buckets, bucket{c.opts.Gate.Policy().Printer(now).Clock(b.Start), b.Decisions, waitOf(b.Wait)})
 	}
 	for _, flag := range s.Flags {
-		a.Flags = append(a.Flags, c.clean(commands.DescribeFlag(flag)))
+		a.Flags = append(a.Flags, c.clean(commands.DescribeFlag(flag).String()))
 	}
 	return a, nil
 }
