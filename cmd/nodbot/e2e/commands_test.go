@@ -41,7 +41,7 @@ var commandCases = []deskCase{
 	}},
 	{"looking around", func(d desk) {
 		d.Ask("dev", "/mcp whoami", "You are dev, with the role member", d.team.Chat.User("dev"), d.Chat)
-		d.Ask("oncall", "/mcp help", "/mcp allow TOOL")
+		d.Ask("oncall", "/mcp help all", "/mcp allow TOOL")
 		d.Ask("oncall", "/mcp reconnect ops", "ops is connected")
 		d.Ask("dev", "/mcp servers", "ops: connected")
 	}},

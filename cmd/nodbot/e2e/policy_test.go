@@ -264,7 +264,7 @@ var ruleCases = []deskCase{
 		}
 		d.asks("dev", request+"\n"+`call call_tool {"name":"docs_read","arguments":{"path":"manual.txt"}}`, "Turn on").Tap("oncall", "Approve")
 		d.decide(d.Card("Approve docs_read?"), "Approve", "the manual")
-		declined.Ask("dev", "/mcp why docs_read", "is off")
+		declined.Ask("dev", "/mcp why docs_read", "would be refused")
 	}},
 }
 
