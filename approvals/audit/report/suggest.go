@@ -25,9 +25,8 @@ type ToolState struct {
 
 // Suggestion is a change to the config that the log supports.
 type Suggestion struct {
-	Tool   string
-	Level  policy.Level // Auto or Off
-	Reason string
+	Tool  string
+	Level policy.Level // Auto or Off
 	// Approved counts the approvals that an auto rests on.
 	Approved int
 	// Config is one item for policy.tools. It belongs just above the tool's present rule, which Above names if the log does.
@@ -103,7 +102,7 @@ func Suggest(ctx context.Context, l *audit.Log, f, period audit.Filter, tools []
 			suggestions = append(suggestions, u.auto(tool.Name))
 		case covered && !u.used && (tool.Level == policy.Manual || tool.Level == policy.Auto):
 			suggestions = append(suggestions, Suggestion{
-				Tool: tool.Name, Level: policy.Off, Reason: "never used in this period",
+				Tool: tool.Name, Level: policy.Off,
 				Config: fmt.Sprintf(`- {match: %s, level: "off"}`, toolPattern(tool.Name)),
 			})
 		}
@@ -142,7 +141,6 @@ func (u *usage) add(e audit.Entry, evidence bool) {
 func (u *usage) auto(tool string) Suggestion {
 	s := Suggestion{
 		Tool: tool, Level: policy.Auto, Above: u.rule, CardsSaved: u.saved, Approved: u.approved,
-		Reason: fmt.Sprintf("approved %d times and never rejected", u.approved),
 	}
 	var tests []string
 	for _, name := range slices.Sorted(maps.Keys(u.conditions)) {

@@ -147,11 +147,11 @@ func TestAWeek(t *testing.T) {
 				{"fs_read", policy.Low, policy.Manual}, {"fs_write", policy.High, policy.Manual}, {"web_get", policy.Medium, policy.Manual},
 				{"db_drop", policy.Medium, policy.Manual}, {"wiki_query", policy.Low, policy.Auto}, {"x_a*b", policy.Low, policy.Auto}, {"x_off", policy.Low, policy.Off},
 			}))
-			const reason = "approved 12 times and never rejected"
+			const reason = 12
 			same(t, "suggestions", got, []Suggestion{
 				{"web_get", policy.Auto, reason, `- {match: web_get, level: auto, limit: 10/10m, args: {"n": {max: 11}, q: {any: true}, token: {any: true}, url: {host: "a.test"}}}`, "nodbot.yaml:7", 12, []string{"q", "token"}},
 				{"fs_read", policy.Auto, reason, `- {match: fs_read, level: auto, limit: 10/10m, args: {mode: {equals: "text"}, path: {under: "docs/ops"}}}`, "nodbot.yaml:7", 11, nil},
-				{"x_a*b", policy.Off, "never used in this period", `- {match: "x_a\\*b", level: "off"}`, "", 0, nil},
+				{"x_a*b", policy.Off, 0, `- {match: "x_a\\*b", level: "off"}`, "", 0, nil},
 			})
 		})
 	})

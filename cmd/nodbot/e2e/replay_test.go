@@ -36,11 +36,11 @@ clients: {ci: {token: a-token-for-the-client}}`)
 		`fs_read {"path":"docs/a"}`:            {"would run with no card", "nodbot.yaml:4"},
 		`fs:read {"path":"docs/../secrets/a"}`: {"would be refused", "nodbot.yaml:3", "hard limit"},
 		`FS_READ {"path":"other"}`:             {"would need a card", "only for other arguments"},
-		`fs_write`:                             {"is manual", "nodbot.yaml:5", "Risk: high", "lead, oncall or backup"},
+		`fs_write`:                             {"would need a card", "nodbot.yaml:5", "Risk: high", "lead, oncall or backup"},
 		`fs_write --role guest`:                {"for the role guest", "hard limit"},
 		`wiki_get_page`:                        {"Risk: low"},
 		`wiki_get_page --role Intern`:          {"forever_blocked (nodbot.yaml:6)"},
-		`gone_delete`:                          {"is manual", "by the tool's name alone"},
+		`gone_delete`:                          {"would need a card", "by the tool's name alone"},
 		`ci_Bash {"command":"ls"}`:             {"would need a card"},
 	} {
 		expectExit(team, 0, words("policy explain "+call), want...)
