@@ -42,8 +42,7 @@ func (g *Gate) Explain(tx *store.Tx, by calls.Caller, tool tools.Tool, arguments
 		return p.ForTool(call.Subject(p), permissions.Load(tx, by.Session).State(tool.Name, tx.Now()), tx.Now())
 	}
 	call.Args = *arguments
-	call.Bind(p, tool)
-	return policy.ToolPolicy{Decision: g.decide(tx, p, call, tool)}
+	return policy.ToolPolicy{Decision: g.decide(tx, p, &call, tool)}
 }
 
 // MayTouch says, for a built-in server's call that is being run or previewed, which entries of a folder it may touch.
@@ -56,7 +55,20 @@ func (g *Gate) MayTouch(server, localName string, arguments []byte) func(argumen
 	}
 	call := calls.Call{Request: calls.Request{Args: parsed}}
 	call.Bind(p, tool)
-	return p.MayTouch(call.Subject(p).Subject, g.store.Now())
+	call.Judge(p)
+	// The server does not know whose call it is, so the limits of every chat that a rule names hold.
+	chats := []string{""}
+	for _, rule := range p.Rules.For(tool.Name) {
+		chats = append(chats, rule.Chats...)
+	}
+	slices.Sort(chats)
+	var tests []func(argument, path string) bool
+	for _, call.Session.Chat = range slices.Compact(chats) {
+		tests = append(tests, p.MayTouch(call.Subject(p).Subject, g.store.Now()))
+	}
+	return func(argument, path string) bool {
+		return !slices.ContainsFunc(tests, func(may func(string, string) bool) bool { return !may(argument, path) })
+	}
 }
 
 // RequestAccess asks people to turn a server's off tools manual in the session.

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -37,7 +38,7 @@ func (g *Gate) Grant(tx *store.Tx, by calls.Caller, r permissions.GrantRequest) 
 			continue
 		}
 		// An alarm may have gone off since the card was posted, and then only a tap will do.
-		d := recheck(tx, p, call)
+		d := recheck(tx, p, new(call))
 		voted := slices.ContainsFunc(call.Votes, func(v policy.Vote) bool { return v.By.Name == by.Name })
 		if d.Outcome != policy.Refuse && !d.Alarm && !voted && p.Covers(made.Grant, call.Subject(p), d) {
 			call.Terms.Quorum = d.Quorum
@@ -75,6 +76,13 @@ func (g *Gate) ApproveWith(tx *store.Tx, by calls.Caller, id string, offer calls
 }
 
 func (g *Gate) give(tx *store.Tx, by calls.Caller, call calls.Call, offer calls.GrantOffer) (msg.Message, error) {
+	if offer == calls.Always {
+		id, err := g.Permissions.AllowAlways(tx, by, call, call.Terms.Shapes)
+		if call.Session.Client != "" {
+			id += " --client " + call.Session.Client
+		}
+		return msg.AlwaysFromCard.With(by.String(), permissions.DescribeAlways(call.Session, cmp.Or(call.Project, call.Folder), call.Terms.Shapes), id), err
+	}
 	if offer == calls.LowRiskAuto {
 		until, err := g.Permissions.FreeLowRisk(tx, by, 0)
 		return msg.LowRiskFromCard.With(by.String(), until), err

@@ -6,7 +6,6 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
@@ -21,9 +20,6 @@ type queued struct {
 	Allowed bool `json:"allowed,omitempty"`
 	Started bool `json:"started,omitempty"`
 }
-
-// changes goes by the tool alone: a rule that lowers its risk does not make it a read.
-func changes(c calls.Call) bool { return policy.RiskOf(c.LocalName, c.Hints) != policy.Low }
 
 // blocker is the nearest open call that the one at i has to wait for.
 func blocker(queue []queued, i int) calls.Earlier {
@@ -41,7 +37,7 @@ func indexOf(queue []queued, id string) int {
 
 // enqueue puts a new call at the end of its reply, and a successor in the place of the call that it replaces.
 func (t *turnState) enqueue(call *calls.Call) {
-	place := queued{Earlier: calls.Earlier{ID: call.ID, Tool: call.Tool}, Changes: changes(*call)}
+	place := queued{Earlier: calls.Earlier{ID: call.ID, Tool: call.Tool}, Changes: call.Changes()}
 	i := indexOf(t.Queue, call.Predecessor)
 	if i < 0 {
 		i, t.Queue = len(t.Queue), append(t.Queue, place)

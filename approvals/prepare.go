@@ -104,6 +104,7 @@ func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe calls.Call,
 		return msg.PreviewDefinitionChanged.With(tool.Name)
 	}
 	for _, c := range []calls.Call{call, probe} {
+		c.Judge(p)
 		d := p.Recheck(c.Subject(p), stateOf(tx, p, c), policy.Basis{Created: call.Created, GrantHolds: true}, tx.Now())
 		if d.Hard {
 			return msg.PreviewBlocked.With(c.Tool, d.Reason)
@@ -122,5 +123,5 @@ func (g *Gate) mayReadTarget(tx *store.Tx, p *policy.Policy, slot tools.Slot, ca
 		return true // a dry run tells no more than the call would
 	}
 	read, tool, err := preview.Probe(p, slot, call, reader)
-	return err == nil && g.decide(tx, p, read, tool).Outcome != policy.Refuse
+	return err == nil && g.decide(tx, p, &read, tool).Outcome != policy.Refuse
 }

@@ -23,8 +23,12 @@ const (
 )
 
 // recheck holds a call that has not started against the policy and the store as they are now.
-func recheck(tx *store.Tx, p *policy.Policy, call calls.Call) policy.Decision {
-	return p.Recheck(call.Subject(p), stateOf(tx, p, call), call.Basis(p, tx.Now()), tx.Now())
+// It judges the call's effects again, unless this very commit has.
+func recheck(tx *store.Tx, p *policy.Policy, call *calls.Call) policy.Decision {
+	if !call.Created.Equal(tx.Now()) {
+		call.Judge(p)
+	}
+	return p.Recheck(call.Subject(p), stateOf(tx, p, *call), call.Basis(p, tx.Now()), tx.Now())
 }
 
 // stillWaits cancels a waiting call that may no longer run, and drops the votes that no longer count.
@@ -32,8 +36,9 @@ func (g *Gate) stillWaits(tx *store.Tx, call *calls.Call) bool {
 	if call.Kind != calls.ToolCall {
 		return true
 	}
+	// The call keeps the effects that its card shows, for the claim to compare.
 	p := g.Policy()
-	d := recheck(tx, p, *call)
+	d := recheck(tx, p, new(*call))
 	if d.Outcome == policy.Refuse {
 		g.end(tx, call, calls.Cancelled, d.Reason)
 		return false

@@ -8,6 +8,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/preview"
@@ -93,14 +94,16 @@ func (g *Gate) claim(tx *store.Tx, call *calls.Call, tool tools.Tool, now calls.
 	if call.State != calls.Approved || g.expireIfDue(tx, call) {
 		return false
 	}
-	p := g.Policy()
-	switch d := recheck(tx, p, *call); {
+	p, shown := g.Policy(), call.Effects
+	switch d := recheck(tx, p, call); {
 	case d.Outcome == policy.Refuse:
 		g.end(tx, call, calls.Cancelled, d.Reason)
 	case calls.DefinitionOf(p, tool) != call.Definition:
 		g.reissue(tx, call, tool, calls.Preview{}, msg.ToolChanged)
 	case call.Decision != audit.Auto && !p.Reached(d.Quorum, call.Votes, call.Requesters()):
 		g.reissue(tx, call, tool, now, msg.VotesNotEnough)
+	case call.Card != nil && len(shown.Parts) > 0 && !call.Effects.Effects.Only(shown.Effects|effects.Read):
+		g.reissue(tx, call, tool, now, msg.EffectsChanged)
 	case call.Previewed() && !now.SawTarget():
 		g.reissue(tx, call, tool, now, msg.TargetNotChecked)
 	case call.Previewed() && !preview.StillHolds(*call, now):
@@ -135,7 +138,7 @@ func (g *Gate) abortClaim(job *work.Job) error {
 // Neither a drain nor a lost lease cuts it short: only a person does.
 func (g *Gate) send(job *work.Job, slot tools.Slot, tool tools.Tool, call calls.Call, progress func(string)) (calls.Call, tools.Result, error) {
 	reports, stopReports := g.relayProgress(job, call, progress)
-	options := tools.CallOptions{Timeout: call.Terms.RequestTimeout, Progress: reports}
+	options := tools.CallOptions{Timeout: call.Terms.RequestTimeout, Effects: call.Effects.Effects, Progress: reports}
 	result, failure := slot.Call(job.Interrupted(), tool, []byte(call.Args.JSON()), options)
 	stopReports()
 	if failure == nil {

@@ -36,7 +36,7 @@ func (g *Gate) submit(tx *store.Tx, r calls.Request, tool tools.Tool) calls.Call
 		g.block(tx, &call, msg.MaskNotFilled.With(err.Error()))
 		return call
 	}
-	d := g.decide(tx, p, call, tool)
+	d := g.decide(tx, p, &call, tool)
 	call.Terms = calls.TermsOf(d)
 	permissions.Touch(tx, call.Session)
 
@@ -74,9 +74,10 @@ func (g *Gate) newCall(tx *store.Tx, r calls.Request) calls.Call {
 	}
 }
 
-// decide asks the policy about a new call of the tool that it is bound to.
-func (g *Gate) decide(tx *store.Tx, p *policy.Policy, call calls.Call, tool tools.Tool) policy.Decision {
-	subject, state := call.Subject(p), stateOf(tx, p, call)
+// decide judges a new call of the tool that it is bound to, and asks the policy about it.
+func (g *Gate) decide(tx *store.Tx, p *policy.Policy, call *calls.Call, tool tools.Tool) policy.Decision {
+	call.Judge(p)
+	subject, state := call.Subject(p), stateOf(tx, p, *call)
 	subject.Schema, state.Changed = tool.InputSchema, g.hasChanged(tx, p, tool)
 	state.AutoRuns, _ = permissions.AutoRuns.Get(tx, call.Session.Key()+call.Tool)
 	return p.Decide(subject, state, tx.Now())
@@ -91,6 +92,9 @@ func stateOf(tx *store.Tx, p *policy.Policy, call calls.Call) policy.State {
 		state.Barred = msg.RejectedCall
 	} else if slices.Contains(turn.Barred, call.Tool) {
 		state.Barred = msg.RejectedForTurn
+	}
+	if call.Effects.HasShape() {
+		state.Always = permissions.LoadAlways(tx, call.Session)
 	}
 	if slices.ContainsFunc(p.Rules.For(call.Tool), func(r *policy.Rule) bool { return r.Cost > 0 }) {
 		state.Spent = budget.Stored(tx).Ledger(p, call.Caller(), tx.Now())

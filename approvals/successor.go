@@ -19,6 +19,7 @@ func (g *Gate) successorOf(tx *store.Tx, old calls.Call, note msg.Message) calls
 // checkReplacement holds a successor against the policy, on the footing of the call that it replaces.
 func (g *Gate) checkReplacement(tx *store.Tx, p *policy.Policy, old calls.Call, next *calls.Call, tool tools.Tool) policy.Decision {
 	next.Bind(p, tool)
+	next.Judge(p)
 	subject, state := next.Subject(p), stateOf(tx, p, *next)
 	subject.Schema, state.Changed = tool.InputSchema, g.hasChanged(tx, p, tool)
 	basis := policy.Basis{Created: old.Created, GrantHolds: old.Basis(p, tx.Now()).GrantHolds && next.Args.Equal(old.Args)}
@@ -77,7 +78,7 @@ func (g *Gate) AskAgain(tx *store.Tx, by calls.Caller, id string) (calls.Call, e
 	next.Turn = ""
 	next.Bind(p, tool)
 	// A new request, unlike a successor, has to get past a rejection made since.
-	d := g.decide(tx, p, next, tool)
+	d := g.decide(tx, p, &next, tool)
 	if full := sessionFull(tx, next.Session); !full.IsZero() {
 		d.Outcome, d.Reason = policy.Refuse, full
 	}

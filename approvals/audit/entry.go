@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/tools"
@@ -96,10 +97,12 @@ type Entry struct {
 	Reason  msg.Key  `json:"reason,omitempty"`
 	Context *Context `json:"context,omitempty"`
 
-	Risk  policy.Risk  `json:"risk,omitempty"`
-	Level policy.Level `json:"level,omitempty"`
-	Fuse  string       `json:"fuse,omitempty"` // the alarm or fuse that forced a card
-	Hints *tools.Hints `json:"hints,omitempty"`
+	// Effects is nil where none were judged, and empty for bookkeeping.
+	Effects *effects.Set `json:"effects,omitempty"`
+	Risk    policy.Risk  `json:"risk,omitempty"`
+	Level   policy.Level `json:"level,omitempty"`
+	Fuse    string       `json:"fuse,omitempty"` // the alarm or fuse that forced a card
+	Hints   *tools.Hints `json:"hints,omitempty"`
 	// LevelFrom is a policy.Origin.
 	LevelFrom string `json:"level_from,omitempty"`
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
@@ -61,7 +62,9 @@ type Call struct {
 	// Definition binds the tool's definition and its server's identity.
 	Definition string `json:"definition,omitempty"`
 
-	Terms Terms `json:"terms"`
+	// Effects is what it does. Its texts come from the arguments, secrets and all.
+	Effects effects.Report `json:"effects,omitzero"`
+	Terms   Terms          `json:"terms"`
 	// Card is nil unless people were asked.
 	Card  *Card         `json:"card,omitempty"`
 	Votes []policy.Vote `json:"votes,omitempty"`
@@ -108,6 +111,8 @@ type Terms struct {
 	Rule   string        `json:"rule,omitempty"`
 	Quorum policy.Quorum `json:"quorum"`
 	Cost   policy.Cost   `json:"cost,omitempty"`
+	// Shapes are what Always would allow. With none, it is not on offer.
+	Shapes []string `json:"shapes,omitempty"`
 
 	Timeout         time.Duration `json:"timeout,omitempty"`
 	RequestTimeout  time.Duration `json:"request_timeout,omitempty"`
@@ -119,7 +124,7 @@ func TermsOf(d policy.Decision) Terms {
 	return Terms{
 		Risk: d.Risk, Level: d.Level, From: d.From, Fuse: d.Fuse, Alarm: d.Alarm, Reason: d.Reason, Rule: d.RuleAt(),
 		Quorum: d.Quorum, Cost: d.Cost, Timeout: d.Timeout, RequestTimeout: d.Rule.RequestTimeout,
-		UntrustedOutput: d.UntrustedOutput,
+		UntrustedOutput: d.UntrustedOutput, Shapes: d.Shapes,
 	}
 }
 

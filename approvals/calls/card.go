@@ -100,6 +100,7 @@ type GrantOffer string
 
 // The offers.
 const (
+	Always         GrantOffer = "always" // its Terms.Shapes, for good
 	MoreLikeThis   GrantOffer = "more"   // MoreUses further calls like this one
 	AWhileLikeThis GrantOffer = "while"  // any number like it, for a while
 	LowRiskAuto    GrantOffer = "triage" // low-risk tools run freely for a while
@@ -114,6 +115,9 @@ func (c Call) GrantOffers() []GrantOffer {
 		return nil
 	}
 	offers := []GrantOffer{MoreLikeThis}
+	if len(c.Terms.Shapes) > 0 && !c.Restored {
+		offers = []GrantOffer{Always, MoreLikeThis}
+	}
 	if c.Terms.Risk != policy.High {
 		offers = append(offers, AWhileLikeThis)
 	}

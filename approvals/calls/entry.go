@@ -23,6 +23,9 @@ func (c Call) FullEntry(event audit.Event) audit.Entry {
 	entry := c.Entry(event)
 	entry.Args, entry.Rule, entry.Reason, entry.Turn, entry.Predecessor = &c.Args, c.Terms.Rule, c.Terms.Reason.Key, c.Turn, c.Predecessor
 	entry.Risk, entry.Level, entry.LevelFrom, entry.Fuse = c.Terms.Risk, c.Terms.Level, string(c.Terms.From), string(c.Terms.Fuse)
+	if c.Terms.Risk != "" {
+		entry.Effects = &c.Effects.Effects
+	}
 	if c.Hints != (tools.Hints{}) {
 		entry.Hints = &c.Hints
 	}

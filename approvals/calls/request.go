@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/effects/files"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
@@ -87,6 +88,9 @@ type Request struct {
 	Project string `json:"project,omitempty"`
 	// Links gives the real path of each symlink that the caller met on the way to the call's files.
 	Links map[string]string `json:"links,omitempty"`
+	// Home and Disk are what that caller told of its machine, for judging the call's effects.
+	Home string          `json:"home,omitempty"`
+	Disk *files.Snapshot `json:"disk,omitempty"`
 
 	Tool string     `json:"tool"`
 	Args args.Value `json:"args"`

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/rich"
@@ -39,11 +41,12 @@ func Supposed(p *policy.Policy, by Caller, tool tools.Tool) Call {
 // Subject is the call as the policy looks at it. It has no schema: a stored
 // call has met its own, and is bound to it.
 func (c Call) Subject(p *policy.Policy) policy.Call {
-	subject := policy.Subject{Tool: c.Tool, LocalName: c.LocalName, Hints: c.Hints, Server: p.Servers[c.Server], Args: c.Args}
+	subject := policy.Subject{Tool: c.Tool, LocalName: c.LocalName, Hints: c.Hints, Server: p.Servers[c.Server], Args: c.Args, Chat: c.Session.Chat, Effects: c.Effects}
 	if c.Runner == ByCaller {
 		// The caller's own tools work on the caller's machine, which nodbot cannot look at.
 		_, listed := p.Clients[c.Session.Client]
-		subject.Server = policy.Server{Enabled: listed, Base: cmp.Or(c.Project, c.Folder), Cwd: c.Folder}
+		project := cmp.Or(c.Project, c.Folder)
+		subject.Server = policy.Server{Enabled: listed, Client: true, Base: project, Project: project, Cwd: c.Folder, Home: c.Home}
 		subject.Resolve = c.FollowLinks
 	} else if !subject.Server.Remote {
 		subject.Resolve, subject.List = match.Snapshot(), match.ListOnDisk
@@ -52,6 +55,23 @@ func (c Call) Subject(p *policy.Policy) policy.Call {
 		Subject: subject, ServerName: c.Server, Definition: c.Definition,
 		Requester: p.Current(c.Requester), Editors: c.Editors,
 	}
+}
+
+// Judge works out the call's effects, with the disk as it is now.
+func (c *Call) Judge(p *policy.Policy) {
+	subject := c.Subject(p).Subject
+	var disk files.Disk
+	if c.Runner == ByCaller && c.Disk != nil {
+		disk = c.Disk
+	} else if c.Runner != ByCaller && !subject.Server.Remote {
+		disk = files.Local{}
+	}
+	c.Effects = p.Judge(subject, disk).Brief()
+}
+
+// Changes reports whether the call may change anything.
+func (c Call) Changes() bool {
+	return !c.Effects.Effects.Only(effects.Read | effects.Fetch | effects.Secret)
 }
 
 // Basis is how the call came to be let in, for a second look at it.

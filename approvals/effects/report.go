@@ -19,6 +19,8 @@ type Part struct {
 	// Action and Targets tell of the gravest effect. Paths in the project are relative to it.
 	Action  Action   `json:"action,omitempty"`
 	Targets []string `json:"targets,omitempty"`
+	// Object stands in for Targets where only a tool's name tells: "pull request" for merge_pull_request.
+	Object string `json:"object,omitempty"`
 	// Hosts is where a fetch goes: in lower case, without ports. A fetch always has one.
 	Hosts []string `json:"hosts,omitempty"`
 	Cause Cause    `json:"cause,omitzero"`
@@ -48,6 +50,23 @@ func (r Report) Beyond(allowed Set) []Part {
 	parts := slices.DeleteFunc(slices.Clone(r.Parts), func(p Part) bool { return p.Effects.Only(allowed) })
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(b.Effects.Gravest(), a.Effects.Gravest()) })
 	return parts
+}
+
+// HasShape reports whether Always could cover any part.
+func (r Report) HasShape() bool {
+	return slices.ContainsFunc(r.Parts, func(p Part) bool { return p.Shape != "" })
+}
+
+// Brief leaves out all plain reads but the first, which changes no decision.
+func (r Report) Brief() Report {
+	first := slices.IndexFunc(r.Parts, func(p Part) bool { return p.Effects == Read })
+	brief := Report{Effects: r.Effects}
+	for i, part := range r.Parts {
+		if i == first || !part.Effects.Only(Read) {
+			brief.Parts = append(brief.Parts, part)
+		}
+	}
+	return brief
 }
 
 // Hosts lists every host that the call fetches from.

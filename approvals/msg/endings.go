@@ -84,6 +84,7 @@ var (
 	LogLacksPath     = define1[string]("log_lacks_path", "the log does not hold all of the path in {1}, which roots and exclude look at")
 	LogLacksFolder   = define1[string]("log_lacks_folder", "the log does not hold the client's folder, from which rules read the path in {1}")
 	LogLacksLevel    = define1[Message]("log_lacks_level", "the limit that refused it is gone, and the log does not hold the level that was set {1}")
+	LogLacksEffects  = define("log_lacks_effects", "the log holds neither its effects nor all that they depend on")
 	LogLacksCalls    = define("log_lacks_calls", "retention has removed earlier calls that count against its limit")
 	LogLacksSpending = define("log_lacks_spending", "retention has removed earlier spending that counts against its budget")
 	LogMayLackLevel  = define("log_may_lack_level", "retention may have removed a level that was set for it in the chat")

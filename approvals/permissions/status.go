@@ -20,6 +20,7 @@ type Status struct {
 	BoostUntil, TriageUntil time.Time
 	Incidents               map[string]time.Time
 	Grants                  []PlacedGrant
+	Always                  []policy.Always
 	Levels                  []PlacedSetting
 }
 
@@ -37,6 +38,7 @@ func (m *Manager) Status(tx *store.Tx, session calls.Session) Status {
 	if now.Before(scopes.Global.BoostUntil) {
 		status.BoostUntil = scopes.Global.BoostUntil
 	}
+	status.Always = slices.DeleteFunc(LoadAlways(tx, session), func(a policy.Always) bool { return !p.HasRank(a.By.Name, policy.Approver) })
 	state := scopes.State("", now)
 	for _, grant := range p.LiveGrants(state, now) {
 		status.Grants = append(status.Grants, PlacedGrant{grant, state.ScopeOf(grant), session})

@@ -58,7 +58,7 @@ func forgetGranting(ctx context.Context, s *store.Store) error {
 	}
 }
 
-// SanitizeBackup ends the grants and autos in a backup's record, since they may have been spent or revoked since.
+// SanitizeBackup ends the grants, autos and Always in a backup's record, since they may have been spent or revoked since.
 func SanitizeBackup(r store.Record) ([]byte, error) {
 	drop := func(scope *policy.Scope) {
 		scope.Grants, scope.TriageUntil = nil, time.Time{}
@@ -70,6 +70,8 @@ func SanitizeBackup(r store.Record) ([]byte, error) {
 	switch {
 	case sessions.Holds(r.Key):
 		return sessions.Rewrite(r, func(s *Session) { drop(&s.Scope) })
+	case always.Holds(r.Key):
+		return always.Rewrite(r, func(all *[]policy.Always) { *all = nil })
 	case chats.Holds(r.Key):
 		return chats.Rewrite(r, drop)
 	case r.Key == string(global):

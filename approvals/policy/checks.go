@@ -73,6 +73,8 @@ type facts struct {
 	// Decision has the call's terms and level so far.
 	Decision
 	grants []Grant
+	// offered are the shapes that would spare it a card.
+	offered []string
 	// basis is set on a second look, and anyArguments when the question is about the tool alone.
 	basis        Basis
 	anyArguments bool
@@ -192,7 +194,9 @@ func granted(f *facts) msg.Message {
 
 func notAuto(f *facts) msg.Message { return when(f.Level != Auto, f.Reason) }
 
-func highRisk(f *facts) msg.Message { return when(f.Risk == High, msg.HighRisk) }
+func highRisk(f *facts) msg.Message {
+	return when(f.Risk == High && f.From != FromAlways, msg.HighRisk)
+}
 
 func debugServer(f *facts) msg.Message { return when(f.call.Server.Debug, msg.DebugNeverAuto) }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 )
 
@@ -52,6 +53,10 @@ type Decision struct {
 	// Grants are to be spent. Unless Fuse is an alarm, each is a vote.
 	Grants []Grant
 	Alarm  bool
+	// Effects are what it was decided on.
+	Effects effects.Set
+	// Shapes are what Always would allow, if its card may offer that.
+	Shapes []string
 
 	Level Level
 	From  Origin
@@ -73,7 +78,9 @@ type Decision struct {
 func (d Decision) CountsTowardLimit() bool { return d.Limit.Count > 0 }
 
 // CountsAsUnattended reports whether an auto call under this decision counts toward `max_unattended`.
-func (d Decision) CountsAsUnattended() bool { return d.From != FromTriage }
+func (d Decision) CountsAsUnattended() bool {
+	return d.From != FromTriage && d.From != FromAlways && !d.Rule.freely()
+}
 
 // Decide says what happens to a new call.
 func (p *Policy) Decide(c Call, s State, now time.Time) Decision {
@@ -133,7 +140,12 @@ func (t ToolPolicy) Usable() bool { return !t.Hard && (t.Level != Off || t.Grant
 // A pause is left out too: it refuses calls, with its own reason, and turns no tool off.
 func (p *Policy) ForTool(c Call, s State, now time.Time) ToolPolicy {
 	s.Paused, s.LastUnknown, s.Untrusted = false, false, ""
-	shown, varies := p.Rules.inGeneral(c.Tool, now)
+	var open bool
+	c.Effects, open = c.usualEffects()
+	shown, varies := p.Rules.inGeneral(c.Subject, open, now)
+	if open {
+		c.Effects.Effects = shown.Only
+	}
 	f := p.gather(c, s, now, []*Rule{shown}, func(setting Setting) bool { return setting.Ended(now) })
 	t := ToolPolicy{Decision: f.Decision, Varies: varies}
 
@@ -155,6 +167,7 @@ func (p *Policy) ForTool(c Call, s State, now time.Time) ToolPolicy {
 func (p *Policy) gather(c Call, s State, now time.Time, rules []*Rule, skip func(Setting) bool) *facts {
 	f := &facts{policy: p, call: c, state: s, now: now, Decision: p.termsOf(c.Subject, rules)}
 	p.setLevel(&f.Decision, c, s, now, skip)
+	f.applyAlways()
 	return f
 }
 
@@ -181,7 +194,7 @@ func (f *facts) decide() Decision {
 			d.Grants = f.grants[:min(1, len(f.grants))] // it let the tool ask, and is used up by that
 		}
 	case card:
-		if d.Outcome, d.Grants = Ask, f.grants; len(f.grants) > 0 {
+		if d.Outcome, d.Grants, d.Shapes = Ask, f.grants, f.offered; len(f.grants) > 0 {
 			d.Reason = msg.GrantIsOneVote.With(d.Quorum.Need)
 		}
 	}

@@ -12,6 +12,7 @@ type Origin string
 
 // The origins, in the order in which they win.
 const (
+	FromAlways  Origin = "always"
 	FromTriage  Origin = "triage"
 	FromBoost   Origin = "signal"
 	FromSession Origin = "session"

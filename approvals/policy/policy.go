@@ -11,6 +11,7 @@ package policy
 import (
 	"time"
 
+	"nodbot/approvals/effects/judge"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 )
@@ -25,6 +26,8 @@ type Policy struct {
 	Roles   map[string]Role
 	Servers map[string]Server
 	Rules   *Rules
+	// Programs knows the user's own tables too.
+	Programs judge.Judge
 
 	Timeout       time.Duration
 	RejectForTurn bool // on_reject: turn
@@ -118,6 +121,7 @@ type Server struct {
 	Enabled bool
 	Builtin bool
 	Remote  bool
+	Client  bool // it stands for a hook client's own tools
 	Debug   bool // mode: debug
 	Label   string
 	// Identity is a hash of where calls go: the command line and environment, or the URL.
@@ -127,6 +131,8 @@ type Server struct {
 	Base string
 	// Cwd, if set, replaces Base for the paths in a call, and not for those in rules.
 	Cwd string
+	// Project, if set, is the folder in which a write is an edit.
+	Project string
 	// Home is the folder that "~" means to the server.
 	Home string
 	// Roots are absolute. With none, only Exclude limits paths.
@@ -136,7 +142,8 @@ type Server struct {
 
 	MustConfirm []match.Pattern // of the server's own or the full names
 	Brief       bool            // description_policy: brief
-	// Previews are by the server's own tool names.
+	// Inspect and Previews are by the server's own tool names.
+	Inspect  map[string]judge.Tool
 	Previews map[string]Preview
 }
 

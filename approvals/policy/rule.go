@@ -2,9 +2,11 @@ package policy
 
 import (
 	"io/fs"
+	"slices"
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/tools"
@@ -16,7 +18,13 @@ type Rule struct {
 	Match  match.Pattern
 	When   match.Conditions
 	Hours  match.Hours // the zero value is always
-	Level  Level
+	// Chats, if any, are those whose requests it takes.
+	Chats []string
+	// Only, if not empty, holds for a call with no effect but these, and Does for one with any of these.
+	Only, Does effects.Set
+	// Hosts is where a fetch may go: names, "*.example.com" or "*". Nil means loopback.
+	Hosts []string
+	Level Level
 
 	// Args is a fuse on auto, if it is not nil.
 	Args  match.Conditions
@@ -48,6 +56,11 @@ type Rule struct {
 	when     match.Compiled
 }
 
+// inForce reports whether the rule holds in that chat at that time.
+func (r *Rule) inForce(chat string, now time.Time) bool {
+	return r.Hours.Contains(now) && (len(r.Chats) == 0 || slices.Contains(r.Chats, chat))
+}
+
 // RouteApprovers stands, in Rule.Route, for the approvers' direct messages.
 const RouteApprovers = "approvers"
 
@@ -58,6 +71,9 @@ type Subject struct {
 	Hints     tools.Hints
 	Server    Server
 	Args      args.Value
+	// Chat is where it was asked for, and Effects what Policy.Judge made of it.
+	Chat    string
+	Effects effects.Report
 	// Resolve follows the symlinks in an absolute path, whose end need not exist.
 	// Nil leaves paths as they are spelled.
 	Resolve func(path string) (string, error)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"nodbot/approvals/effects"
 	"nodbot/approvals/policy/match"
 )
 
@@ -22,7 +23,7 @@ type Rules struct {
 type ruleGroup struct {
 	pattern match.Pattern
 	rules   []*Rule
-	// general are those of the rules that have no `when` or let a call through, and conditional those that have one.
+	// general are those of the rules that have no `when` or let a call through, and conditional those that look at a call.
 	general, conditional []*Rule
 }
 
@@ -31,7 +32,7 @@ func (g *ruleGroup) add(rule *Rule) {
 	if len(rule.When) == 0 || stricter(Off, rule.Level) {
 		g.general = append(g.general, rule)
 	}
-	if len(rule.When) > 0 {
+	if len(rule.When) > 0 || rule.OnEffects() {
 		g.conditional = append(g.conditional, rule)
 	}
 }
@@ -78,20 +79,26 @@ func (r *Rules) For(tool string) []*Rule {
 	return slices.Clip(rules)
 }
 
-// inGeneral is the first of the tool's rules that lets some call through, or else the
-// one for all the rest. varies means that it or one before it looks at arguments.
-func (r *Rules) inGeneral(tool string, now time.Time) (shown *Rule, varies bool) {
-	inHours := func(rule *Rule) bool { return rule.Hours.Contains(now) }
-	shown, firstWhen := noRule, math.MaxInt
-	for _, group := range r.groupsFor(tool) {
-		if i := slices.IndexFunc(group.general, inHours); i >= 0 && (shown == noRule || group.general[i].position < shown.position) {
+// inGeneral is the first of the tool's rules that lets some call through, or else the one for all the
+// rest. varies means that it or one before it looks at arguments. open means that its effects could be anything.
+func (r *Rules) inGeneral(s Subject, open bool, now time.Time) (shown *Rule, varies bool) {
+	inForce := func(rule *Rule) bool { return rule.inForce(s.Chat, now) }
+	takes := func(rule *Rule) bool {
+		return inForce(rule) && (!rule.OnEffects() || open && stricter(Off, rule.Level) || !open && rule.takesEffects(s.Effects))
+	}
+	_, inspected := s.reader()
+	looks := func(rule *Rule) bool { return inForce(rule) && (len(rule.When) > 0 || inspected) }
+
+	shown, firstLook := noRule, math.MaxInt
+	for _, group := range r.groupsFor(s.Tool) {
+		if i := slices.IndexFunc(group.general, takes); i >= 0 && (shown == noRule || group.general[i].position < shown.position) {
 			shown = group.general[i]
 		}
-		if i := slices.IndexFunc(group.conditional, inHours); i >= 0 {
-			firstWhen = min(firstWhen, group.conditional[i].position)
+		if i := slices.IndexFunc(group.conditional, looks); i >= 0 {
+			firstLook = min(firstLook, group.conditional[i].position)
 		}
 	}
-	return shown, firstWhen <= shown.position || shown == noRule && firstWhen < math.MaxInt
+	return shown, firstLook <= shown.position || shown == noRule && firstLook < math.MaxInt
 }
 
 func (r *Rules) groupsFor(tool string) []*ruleGroup {
@@ -130,7 +137,7 @@ func (r *Rules) Hidden() []string {
 	var warnings []string
 	for i, rule := range r.All() {
 		for _, earlier := range r.all[:i] {
-			if earlier.Match.Covers(rule.Match) && earlier.Hours.Covers(rule.Hours) && earlier.When.ImpliedBy(rule.When) {
+			if earlier.takesAllOf(rule) && earlier.Match.Covers(rule.Match) && earlier.Hours.Covers(rule.Hours) && earlier.When.ImpliedBy(rule.When) {
 				warnings = append(warnings, fmt.Sprintf("%s: the rule for %s never applies, because the rule for %s on line %d takes all of its calls; move it above that one, or remove it",
 					rule.Source, rule.Match, earlier.Match, earlier.Source.Line))
 				break
@@ -138,6 +145,17 @@ func (r *Rules) Hidden() []string {
 		}
 	}
 	return warnings
+}
+
+// takesAllOf reports whether the rule's chats and effects hold wherever the other's do.
+func (r *Rule) takesAllOf(other *Rule) bool {
+	elsewhere := func(chat string) bool { return !slices.Contains(r.Chats, chat) }
+	if len(r.Chats) > 0 && (len(other.Chats) == 0 || slices.ContainsFunc(other.Chats, elsewhere)) {
+		return false
+	}
+	only := r.Only == 0 || other.Only != 0 && other.Only.Only(r.Only)
+	does := r.Does == 0 || other.Does != 0 && other.Does.Only(r.Does)
+	return !r.OnEffects() || only && does && (slices.Equal(r.Hosts, other.Hosts) || other.Only != 0 && !other.Only.Has(effects.Fetch))
 }
 
 // Unmatched warns of each rule that names none of the tools.

@@ -29,6 +29,9 @@ func (c Call) Requesters() []string { return append([]string{c.Requester.Name}, 
 type State struct {
 	Session, Chat, Global Scope
 
+	// Always holds the shapes that are allowed for the client or the chat.
+	Always []Always
+
 	Paused bool
 	// BoostUntil is when manual tools stop counting as auto.
 	BoostUntil time.Time

@@ -25,21 +25,22 @@ const manyRules = 64
 // they are named, after any stricter ones for the other paths that it touches.
 func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
 	all := p.Rules.For(s.Tool)
+	// What is left differs only by `when`.
+	if unmet := func(rule *Rule) bool { return !rule.inForce(s.Chat, now) || !rule.takesEffects(s.Effects) }; slices.ContainsFunc(all, unmet) {
+		all = slices.DeleteFunc(slices.Clone(all), unmet)
+	}
 	call := s.forRules().call()
 	if len(all) > manyRules && (s.List != nil || s.Resolve == nil) {
 		call.ReuseAt = now
 	}
-	rules := firstRules(&call, all, now)
-	return append(p.rulesForOtherPaths(s, &call, all, rules, now), rules...)
+	rules := firstRules(&call, all)
+	return append(p.rulesForOtherPaths(s, &call, all, rules), rules...)
 }
 
 // firstRules returns those of the rules that may apply, up to the first that surely does.
-func firstRules(call *match.Call, all []*Rule, now time.Time) []*Rule {
+func firstRules(call *match.Call, all []*Rule) []*Rule {
 	var rules []*Rule
 	for _, rule := range all {
-		if !rule.Hours.Contains(now) {
-			continue
-		}
 		switch call.Meets(rule.when) {
 		case match.Yes:
 			return append(rules, rule)
@@ -53,12 +54,12 @@ func firstRules(call *match.Call, all []*Rule, now time.Time) []*Rule {
 
 // termsOf starts a decision from the strictest of each of the rules' terms.
 func (p *Policy) termsOf(s Subject, rules []*Rule) Decision {
-	d := Decision{Rule: rules[0], Risk: Low, Quorum: Quorum{Need: 1, BreakGlass: true}, rules: rules}
+	d := Decision{Effects: s.Effects.Effects, Rule: rules[0], Risk: Low, Quorum: Quorum{Need: 1, BreakGlass: true}, rules: rules}
 	for _, rule := range rules {
 		if stricter(rule.Level, d.Rule.Level) {
 			d.Rule = rule
 		}
-		risk := cmp.Or(rule.Risk, RiskOf(s.LocalName, s.Hints))
+		risk := s.riskUnder(rule)
 		if slices.Index(riskOrder, risk) > slices.Index(riskOrder, d.Risk) {
 			d.Risk = risk
 		}

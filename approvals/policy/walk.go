@@ -28,7 +28,7 @@ func (d *Decision) askedMoreBy(rule *Rule) bool {
 
 // rulesForOtherPaths finds the rules on `path` that are stricter than the call's own, and that
 // another of its paths falls under, or something in a folder that it works through.
-func (p *Policy) rulesForOtherPaths(s Subject, call *match.Call, all, own []*Rule, now time.Time) (found []*Rule) {
+func (p *Policy) rulesForOtherPaths(s Subject, call *match.Call, all, own []*Rule) (found []*Rule) {
 	onPath := func(except string) bool {
 		return slices.ContainsFunc(all, func(rule *Rule) bool { return rule.when.OnPath(except) })
 	}
@@ -37,7 +37,7 @@ func (p *Policy) rulesForOtherPaths(s Subject, call *match.Call, all, own []*Rul
 	}
 	terms := p.termsOf(s, own)
 	stricterFor := func(call *match.Call) []*Rule {
-		return slices.DeleteFunc(firstRules(call, all, now), func(rule *Rule) bool { return !rule.when.OnPath("") || !terms.askedMoreBy(rule) })
+		return slices.DeleteFunc(firstRules(call, all), func(rule *Rule) bool { return !rule.when.OnPath("") || !terms.askedMoreBy(rule) })
 	}
 	add := func(rules []*Rule) {
 		found = append(found, slices.DeleteFunc(rules, func(rule *Rule) bool { return slices.Contains(found, rule) })...)
@@ -55,7 +55,7 @@ func (p *Policy) rulesForOtherPaths(s Subject, call *match.Call, all, own []*Rul
 		return found
 	}
 	rulesAt := func(file string) []*Rule {
-		if entry := call.AtEntry(file); firstRules(entry, wild, now)[0] != noRule {
+		if entry := call.AtEntry(file); firstRules(entry, wild)[0] != noRule {
 			return stricterFor(entry)
 		}
 		return nil

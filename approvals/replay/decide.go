@@ -9,6 +9,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
@@ -26,7 +27,7 @@ func (s *simulation) needs(tool string) []string {
 				}
 			}
 		}
-		if len(rule.When) == 0 && rule.Hours == (match.Hours{}) {
+		if len(rule.When)+len(rule.Chats) == 0 && !rule.OnEffects() && rule.Hours == (match.Hours{}) {
 			break
 		}
 	}
@@ -44,6 +45,11 @@ func (s *simulation) decide(e audit.Entry, now time.Time) outcome {
 		return outcome{Outcome: policy.Ask}
 	}
 	call := loggedCall(e)
+	call.Judge(s.policy)
+	if e.Effects != nil && *e.Effects != call.Effects.Effects {
+		// The log lacks the folder and the disk that it was judged on, and so any host too.
+		call.Effects = effects.NewReport(effects.Part{Effects: *e.Effects, Hosts: []string{effects.AnyHost}})
+	}
 	subject := call.Subject(s.policy)
 	d := s.policy.Decide(subject, s.state(e, now), now)
 	v := outcome{Outcome: d.Outcome, reason: d.Reason, cost: d.Cost, untrusted: d.UntrustedOutput, turn: e.Turn}
@@ -51,6 +57,8 @@ func (s *simulation) decide(e audit.Entry, now time.Time) outcome {
 	case d.Outcome == policy.Refuse:
 	case refusedFor(e, msg.BadArguments.Key), d.Outcome == policy.Ask && refusedFor(e, msg.SessionFull.Key):
 		v.Outcome = policy.Refuse
+	case e.LevelFrom == string(policy.FromAlways) && e.Result == audit.Auto && d.From == policy.FromRule && !d.Quorum.Restricted() && (d.Fuse == "" || d.Fuse == policy.HighRisk):
+		return outcome{Outcome: policy.Run, cost: d.Cost, untrusted: d.UntrustedOutput, turn: e.Turn} // its Always still holds
 	case e.Predecessor != "":
 		v.Outcome = policy.Ask // whatever its level
 	}
@@ -148,6 +156,9 @@ func (s *simulation) state(e audit.Entry, now time.Time) policy.State {
 
 // hiddenArgument says which argument the decision needs and the log cannot give, if any.
 func (s *simulation) hiddenArgument(e audit.Entry, call calls.Call, subject policy.Subject) msg.Message {
+	if e.Effects == nil && (len(e.Altered) > 0 || call.Runner == calls.ByCaller) && slices.ContainsFunc(s.policy.Rules.For(e.Tool), (*policy.Rule).OnEffects) {
+		return msg.LogLacksEffects
+	}
 	needs := s.needs(e.Tool)
 	fenced := len(subject.Server.Roots)+len(subject.Server.Exclude) > 0
 	for _, name := range needs {

@@ -56,10 +56,10 @@ var ErrNotSent = errors.New("the call was not sent")
 // CallOptions tune one call.
 type CallOptions struct {
 	Timeout time.Duration // zero means the server's request_timeout
+	// Effects are the gate's judgement, to which a server may hold the call.
+	Effects effects.Set
 	// Progress, if set, gets the server's reports in words. It must not block.
 	Progress func(string)
-	// Effects are what the gate judged the call to do. The built-in shell holds a command to them.
-	Effects effects.Set
 	// Ask, if set, puts the server's question to people, and waits until ctx ends at most. That time is not the call's.
 	Ask func(ctx context.Context, q Question) Answer
 }

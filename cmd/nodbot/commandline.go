@@ -20,7 +20,7 @@ func commandLine() *cobra.Command {
 		initLine(),
 		command(&doctorCommand{}, "doctor", "Check the config, the store, the chats, the model and each server."),
 		loginLine(),
-		group("policy", "Explain what would happen to a call, or replay the logged ones under another config.", explainLine(), replayLine()),
+		group("policy", "Explain what would happen to a call, try recorded calls, or replay the logged ones under another config.", explainLine(), tryLine(), replayLine()),
 		group("store", "Back up, restore or move the store.",
 			command(&exportCommand{}, "export", "Write the whole store to standard output, even while the bot runs."), importLine()),
 		command(schemaCommand{}, "schema", "Print the config's JSON Schema, for editors."),
@@ -100,6 +100,16 @@ func explainLine() *cobra.Command {
 	c := &explainCommand{}
 	cmd := command(c, "explain TOOL [JSON]", "Say what would happen to a call with these arguments, and which rule decides.", &c.Tool, &c.Arguments)
 	cmd.Flags().StringVar(&c.Role, "role", "", "The requester's `ROLE` (default: member, or a client's own).")
+	return cmd
+}
+
+func tryLine() *cobra.Command {
+	c := &tryCommand{}
+	cmd := command(c, "try FILE", "Show what the policy would do with recorded calls, or a Claude Code transcript.", &c.File)
+	cmd.ValidArgsFunction = completeFiles
+	cmd.Flags().StringVar(&c.Client, "client", "", "The calls are of the own tools of the hook client `NAME`.")
+	cmd.Flags().BoolVar(&c.JSON, "json", false, "One JSON object a line, for every call.")
+	cmd.Flags().BoolVar(&c.Learn, "learn", false, "Take every Always on offer as tapped.")
 	return cmd
 }
 

@@ -110,19 +110,11 @@ func serverOf(cfg *config.Config, tool string) (found mcp.Server) {
 func seekTool(ctx context.Context, cfg *config.Config, known tools.Catalog, name string, redactor *redact.Redactor, note func(string)) (tools.Tool, error) {
 	all := known.Tools
 	if server := serverOf(cfg, name); server.Name != "" {
-		byName := tools.Tool{Name: server.Name + name[len(server.Name):], Server: server.Name, LocalName: name[len(server.Name)+1:]}
-		if !server.Enabled {
-			return byName, nil
+		if all = listTools(ctx, cfg, server, redactor, note).Tools; len(all) == 0 {
+			return toolByName(server, name), nil
 		}
-		// With no store, so that asking remembers nothing and spends no refresh token.
-		in := inspect(cfg, []mcp.Server{server}, noStore{}, redactor)
-		defer in.pool.Close()
-		if err := in.pool.Reconnect(ctx, server.Name); err != nil {
-			note("this goes by the tool's name alone, and its annotations may raise or lower its risk: " + err.Error())
-			return byName, nil
-		}
-		all = in.pool.Known().Tools
 	}
+
 	var names, alike []string
 	for _, tool := range all {
 		if names = append(names, tool.Name); strings.EqualFold(tool.Name, name) || strings.EqualFold(tool.LocalName, name) {
@@ -139,4 +131,22 @@ func seekTool(ctx context.Context, cfg *config.Config, known tools.Catalog, name
 		fix = "did you mean " + oneLine(nearest) + "?"
 	}
 	return tools.Tool{}, fmt.Errorf("there is no tool %.60q; %s", name, fix)
+}
+
+// listTools asks a server for its tools. One that is disabled, or does not answer, has none.
+func listTools(ctx context.Context, cfg *config.Config, server mcp.Server, redactor *redact.Redactor, note func(string)) tools.Catalog {
+	if !server.Enabled {
+		return tools.Catalog{}
+	}
+	// With no store, so that asking remembers nothing and spends no refresh token.
+	in := inspect(cfg, []mcp.Server{server}, noStore{}, redactor)
+	defer in.pool.Close()
+	if err := in.pool.Reconnect(ctx, server.Name); err != nil {
+		note("this goes by the tool's name alone, and its annotations may raise or lower its risk: " + err.Error())
+	}
+	return in.pool.Known()
+}
+
+func toolByName(server mcp.Server, name string) tools.Tool {
+	return tools.Tool{Name: server.Name + name[len(server.Name):], Server: server.Name, LocalName: name[len(server.Name)+1:]}
 }

@@ -30,11 +30,12 @@ const (
 	MoreLikeThis   = Action(calls.MoreLikeThis)
 	AWhileLikeThis = Action(calls.AWhileLikeThis)
 	LowRiskAuto    = Action(calls.LowRiskAuto)
+	Always         = Action(calls.Always)
 )
 
 var actions = []Action{
 	Approve, Reject, RejectNote, Edit, ShowAll, Withdraw, BreakGlass, LetAskAgain, AskAgain,
-	ApproveAll, RejectAll, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
+	ApproveAll, RejectAll, MoreLikeThis, AWhileLikeThis, LowRiskAuto, Always,
 }
 
 // On is a button's data. It holds only an action and an id, so it can say nothing about what will run.
@@ -87,5 +88,6 @@ func (d *drawing) buttons() (rows [][]chat.Button) {
 var offerLabels = map[calls.GrantOffer]msg.Message{
 	calls.MoreLikeThis:   msg.ButtonAllowMore.With(calls.MoreUses),
 	calls.AWhileLikeThis: msg.ButtonAllowFor.With(permissions.DefaultTime),
+	calls.Always:         msg.ButtonAlways,
 	calls.LowRiskAuto:    msg.ButtonLowRiskAuto.With(permissions.DefaultTime),
 }

@@ -38,9 +38,11 @@ type Config struct {
 	Path, Dir string
 	Policy    *policy.Policy
 	Servers   []mcp.Server // in the file's order, disabled ones too
-	Model     agent.Settings
-	Context   agent.Limits
-	Env       Env
+	// ProgramsDir holds the user's own tables, if there are any.
+	ProgramsDir string
+	Model       agent.Settings
+	Context     agent.Limits
+	Env         Env
 	// ClientTokens are by the client's name. It has several while one takes over from another.
 	ClientTokens map[string][]string
 	Schedules    []Schedule

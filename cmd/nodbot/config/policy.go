@@ -17,6 +17,7 @@ func (l *loader) policyKeys() table {
 		{"approval_chat", asText(&p.ApprovalChat, func(n *node) string { return cmp.Or(n.listedChat(), p.ApprovalChat) }),
 			"Gets the cards that cannot be decided in a direct message. By default the first of chats."},
 		{"args_dir", asText(&p.ArgsDir, (*node).path), "Where --args-file may read."},
+		{"programs", as(textShape, &p.Programs, l.programs), "A folder of your own tables of what programs do."},
 		{"rate", asLimit(&p.Rate, policy.DefaultRate), "Requests per person."},
 		{"budgets", asSection(table{
 			{"person", asBudget(&p.PersonBudget), "For each person."},

@@ -24,6 +24,10 @@ func (l *loader) ruleKeys(r *policy.Rule) table {
 		{"match", value{shape: textsShape}, "Tools, as server_tool or globs."}, // readRules makes a rule of each
 		{"level", asWord(&r.Level, "off", "manual", "auto", "blocked"), "What happens to a call."},
 		{"when", asConditions(&r.When), "Chooses the rule, by argument. Other arguments are ignored."},
+		{"only", asEffects(&r.Only), "Chooses the rule for a call with no effect but these."},
+		{"does", asEffects(&r.Does), "Chooses the rule for a call with any of these effects."},
+		{"hosts", as(textsShape, &r.Hosts, (*node).hosts), "Where a fetch may go. By default loopback; * is anywhere."},
+		{"chats", asList(&r.Chats, (*node).listedChat), "Chooses the rule for requests from these chats."},
 		{"timezone", asParsed(textShape, &zone, l.Policy.Location, parseZone), "An IANA name, for hours."},
 		{"hours", as(textsShape, &r.Hours, func(n *node) match.Hours {
 			return parse(n.joined("; "), match.Hours{}, func(text string) (match.Hours, error) { return match.ParseHours(text, zone) })
@@ -67,6 +71,10 @@ func (l *loader) readRules(n *node) {
 				l.failAt(e.line, "%s: this has no value; give one or remove the key", e.key)
 			}
 		}
+		if !f["chats"].absent() && len(rule.Chats) == 0 {
+			f["chats"].fail("this names no chat; list some, or remove the key")
+		}
+		checkEffects(&rule, f)
 		l.checkDeciders(rule, f)
 		for _, match := range matches {
 			if len(rules) == maxRules {
@@ -152,7 +160,7 @@ func (l *loader) neverAuto(rule policy.Rule) string {
 	server, tool, known := l.serverOf(rule.Match)
 	oneTool := known && !strings.ContainsAny(tool, "*?[{")
 	switch {
-	case rule.Risk == policy.High || oneTool && rule.Risk == "" && policy.RiskOf(tool, tools.Hints{}) == policy.High:
+	case rule.Risk == policy.High || oneTool && rule.Risk == "" && rule.Only == 0 && policy.RiskOf(tool, tools.Hints{}) == policy.High:
 		return "it is high-risk; write level: manual, or risk: medium if that is what it is"
 	case rule.Approvals > 1:
 		return "it needs several approvals; write level: manual"

@@ -49,8 +49,10 @@ func (s *server) confine(f fields) {
 		s.DataDir = filepath.Join(l.Env.DataDir, "control")
 		s.Hidden = append(s.Hidden[:2], s.DataDir, filepath.Join(l.Env.DataDir, "nodbot.db"), l.Env.KeyFile())
 	}
-	if l.Audit.File != "" {
-		s.Hidden = append(s.Hidden, l.Audit.File)
+	for _, own := range []string{l.Audit.File, l.ProgramsDir} {
+		if own != "" {
+			s.Hidden = append(s.Hidden, own)
+		}
 	}
 	if s.Enabled && s.Sandbox.Off {
 		f["sandbox"].warn("the sandbox of %s is off, so it can read .env and the store; remove this key unless you trust it with both", s.Name)

@@ -8,6 +8,7 @@ import (
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 
+	"nodbot/approvals/effects/judge"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/mcp"
@@ -51,6 +52,7 @@ func (s *server) keys() table {
 		{"description_policy", asEither(&g.Brief, "full", "brief"), "How much of each tool's description the model is shown."},
 		{"label", asText(&g.Label, (*node).text), "Shown on cards, such as PROD."},
 		{"preview", asPreviews(&g.Previews), "How a card learns what a call would do."},
+		{"inspect", asInspect(&g.Inspect), "By tool: the argument that holds a shell command or SQL, to be judged by what it does."},
 		{"connect_timeout", asDuration(&s.ConnectTimeout, d.ConnectTimeout), "How long connecting may take."},
 		{"start_timeout", asDuration(&s.StartTimeout, d.StartTimeout), "How long a program may take to start."},
 		{"request_timeout", asDuration(&s.RequestTimeout, d.RequestTimeout), "How long a call may run."},
@@ -128,15 +130,18 @@ func (s *server) read(e entry) {
 	g.Enabled, g.Builtin, g.Remote = s.Enabled, s.Transport == mcp.BuiltIn && !s.Shell, s.Transport.Remote()
 	g.Identity, g.Base, g.Home = s.Identity(), s.Dir, cmp.Or(s.Env["HOME"], home)
 	if len(g.Roots) > 0 {
-		g.Base = g.Roots[0]
+		g.Base, g.Project = g.Roots[0], g.Roots[0]
 	} else if f["roots"] != nil {
 		f["roots"].fail("with none, every path would be allowed; list a folder, or remove the key")
 	}
 	if s.Shell {
-		g.Base = s.Root
+		g.Base, g.Project, g.Inspect = s.Root, s.Root, map[string]judge.Tool{"run": judge.ShellTool("command")}
+	}
+	if f["preview"].says("server-filesystem") {
+		g.Inspect = judge.FilesystemTools()
 	}
 	if g.Builtin {
-		g.Base, g.Previews = s.Root, builtInPreviews()
+		g.Base, g.Project, g.Previews = s.Root, s.Root, builtInPreviews()
 		if len(g.Roots) == 0 {
 			g.Roots = []string{s.Root}
 		}

@@ -1,0 +1,42 @@
+package msg
+
+// What a call does, as a card leads with it.
+var (
+	DoRead       = define1[Message]("do_read", "Read {1}")
+	DoReveal     = define1[Message]("do_reveal", "Reveal the secret in {1}")
+	DoFetch      = define1[Message]("do_fetch", "Fetch {1}")
+	DoSend       = define1[Message]("do_send", "Send {1}")
+	DoWrite      = define1[Message]("do_write", "Write {1}")
+	DoMove       = define1[Message]("do_move", "Move {1}")
+	DoMoveTo     = define2[Message, Message]("do_move_to", "Move {1} to {2}")
+	DoDelete     = define1[Message]("do_delete", "Delete {1}")
+	DoDiscard    = define1[Message]("do_discard", "Discard {1}")
+	DoRun        = define1[Message]("do_run", "Run {1}")
+	DoCreate     = define1[Message]("do_create", "Create {1}")
+	DoUpdate     = define1[Message]("do_update", "Update {1}")
+	DoStart      = define1[Message]("do_start", "Start {1}")
+	DoStop       = define1[Message]("do_stop", "Stop {1}")
+	DoRestart    = define1[Message]("do_restart", "Restart {1}")
+	DoScale      = define1[Message]("do_scale", "Scale {1}")
+	DoApply      = define1[Message]("do_apply", "Apply {1}")
+	DoInstall    = define1[Message]("do_install", "Install {1}")
+	DoUninstall  = define1[Message]("do_uninstall", "Uninstall {1}")
+	DoCommit     = define1[Message]("do_commit", "Commit {1}")
+	DoPush       = define1[Message]("do_push", "Push {1}")
+	DoAddRows    = define1[Message]("do_add_rows", "Add rows to {1}")
+	DoDeleteRows = define1[Message]("do_delete_rows", "Delete rows from {1}")
+	DoCall       = define1[Message]("do_call", "Call {1}")
+	DoOthers     = define1[int]("do_others", "{1} other", "{1} others")
+	DoAndMore    = define2[Message, int]("do_and_more", "{1}, and {2} more step", "{1}, and {2} more steps")
+)
+
+// Effects, and Always.
+var (
+	EffectsChanged = define("effects_changed", "what it would do has changed since the card was shown")
+	AllowedAlways  = define3[string, string, string]("allowed_always", "{1} allowed {2} always ({3})")
+	Shape          = define1[string]("shape", "`{1}`")
+	AlwaysReach    = define2[Message, Message]("always_reach", "{1}, always, {2}")
+	AlwaysReachIn  = define3[Message, Message, string]("always_reach_in", "{1}, always, {2} in {3}")
+	AlwaysFromCard = define3[string, Message, string]("always_from_card", "{1} allowed {2}. To end that: `/mcp revoke {3}`")
+	TooManyAlways  = define1[int]("too_many_always", "{1} shapes are allowed always here already, which is the limit. End some with /mcp revoke.")
+)

@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"nodbot/approvals/effects"
+	"nodbot/approvals/msg"
+)
+
+// Always is a shape that someone has allowed for good.
+type Always struct {
+	ID    string `json:"id"`
+	Shape string `json:"shape"`
+	// It holds on one server, as that was then, and in one project.
+	Server   string `json:"server"`
+	Identity string `json:"identity,omitempty"`
+	Project  string `json:"project,omitempty"`
+
+	By      Actor     `json:"by"`
+	Created time.Time `json:"created"`
+}
+
+// AlwaysFor is the entry that would allow a shape where the call runs.
+func AlwaysFor(c Call, shape string) Always {
+	return Always{Shape: shape, Server: c.ServerName, Identity: c.Server.Identity, Project: c.Server.Project}
+}
+
+// Same reports whether two entries allow the same.
+func (a Always) Same(b Always) bool {
+	return a.Shape == b.Shape && a.Server == b.Server && a.Identity == b.Identity && a.Project == b.Project
+}
+
+// applyAlways makes a call auto if every part of it that needs a card has a shape that is allowed.
+// If some are not, but could be, it notes them. Hard limits, alarms and the other fuses still apply.
+func (f *facts) applyAlways() {
+	onlyForItsRule := f.Level == Manual || f.Level == Auto && f.Risk == High
+	if !onlyForItsRule || f.From != FromRule || f.Quorum.Restricted() || f.call.Server.Debug || f.policy.Rank(f.call.Requester) == Guest ||
+		!f.call.Effects.HasShape() {
+		return
+	}
+	var used Always
+	var missing []string
+	for _, part := range f.policy.NeedCard(f.call.Subject, f.now) {
+		wanted := AlwaysFor(f.call, part.Shape)
+		i := slices.IndexFunc(f.state.Always, func(a Always) bool { return a.Same(wanted) && f.policy.HasRank(a.By.Name, Approver) })
+		switch {
+		case part.Shape == "":
+			return
+		case i >= 0:
+			used = f.state.Always[i]
+		case !slices.Contains(missing, part.Shape):
+			missing = append(missing, part.Shape)
+		}
+	}
+	if len(missing) == 0 && used.ID != "" {
+		f.Level, f.From, f.Limit, f.Reason = Auto, FromAlways, Limit{}, msg.AllowedAlways.With(used.By.Name, used.Shape, used.ID)
+	} else if len(missing) <= maxShapes {
+		f.offered = missing
+	}
+}
+
+// maxShapes is the most that one tap allows, since the card has to name each.
+const maxShapes = 5
+
+// NeedCard returns the parts of a call that are no plain reads and that no rule would let run by themselves, the gravest first.
+func (p *Policy) NeedCard(s Subject, now time.Time) []effects.Part {
+	free := map[string]bool{} // by effects and hosts, so that a long command asks the rules a few times only
+	return slices.DeleteFunc(s.Effects.Beyond(effects.Read), func(part effects.Part) bool {
+		key := fmt.Sprint(part.Effects, part.Hosts)
+		if _, known := free[key]; !known {
+			s.Effects = effects.NewReport(part)
+			free[key] = p.termsOf(s, p.rulesFor(s, now)).Rule.freely()
+		}
+		return free[key]
+	})
+}
