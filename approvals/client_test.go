@@ -2,6 +2,7 @@ package approvals_test
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -9,6 +10,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/tools"
 	"nodbot/store"
@@ -91,9 +93,9 @@ func TestAttend(t *testing.T) {
 			t.Errorf("the retry got %+v", again)
 		}
 		next, _ := r.attend(calls.ByGateway, "fs_write")
-		r.ok(r.approve(lead, r.want(next, calls.Pending, "")))
+		r.ok(r.approve(lead, r.want(next, calls.Pending)))
 		time.Sleep(11 * time.Minute)
-		r.want(next, calls.Expired, "not started")
+		r.want(next, calls.Expired, msg.NotStartedInTime)
 		r.wantSent("fs_write {}")
 	})
 	bubble(t, "a result that came too late is kept too", team(), func(t *testing.T, r *rig) {
@@ -113,9 +115,11 @@ func TestAttend(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
 		call, _, err := r.CallAndWait(ctx, visit(calls.ByGateway, "fs_read"))
-		r.refused(err, "deadline exceeded")
+		if !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
 		free()
-		r.want(call, calls.Cancelled, "caller had gone")
+		r.want(call, calls.Cancelled, msg.CallerGone)
 		r.wantSent()
 	})
 	bubble(t, "a retry joins a card that came late", team(), func(t *testing.T, r *rig) {
@@ -138,9 +142,9 @@ func TestAttend(t *testing.T) {
 		for runner, tool := range map[calls.Runner]string{calls.ByGateway: "fs_write", calls.ByWorker: "fs_note"} {
 			request := visit(runner, tool).Request
 			r.ok(r.reject(lead, r.submit(request), ""))
-			r.want(r.submit(request), calls.Blocked, "this very call")
+			r.want(r.submit(request), calls.Blocked, msg.RejectedCall)
 			request.Args = parse(`{"path":"b"}`)
-			r.want(r.submit(request), calls.Pending, "")
+			r.want(r.submit(request), calls.Pending)
 		}
 	})
 	bubble(t, "a client cannot flood a chat", team(), func(_ *testing.T, r *rig) {
@@ -150,6 +154,6 @@ func TestAttend(t *testing.T) {
 			}
 		})
 		call, _ := r.attend(calls.ByGateway, "fs_note")
-		r.want(call, calls.Blocked, "20 calls already wait")
+		r.want(call, calls.Blocked, msg.SessionFull)
 	})
 }

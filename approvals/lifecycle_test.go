@@ -12,6 +12,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/tools"
@@ -33,45 +34,46 @@ func TestEveryEndOfACall(t *testing.T) {
 		}
 	}
 	tests := []struct {
-		name          string
-		act           func(*rig, calls.Call)
-		state         calls.State
-		detail, story string
+		name   string
+		act    func(*rig, calls.Call)
+		state  calls.State
+		detail error
+		story  string
 	}{
-		{"it works", answered(text("done"), nil), calls.Succeeded, "", started + "finished:succeeded"},
-		{"the tool fails", answered(tools.Result{IsError: true, Texts: []string{"disk full"}}, nil), calls.Failed, "disk full", started + "finished:failed"},
-		{"it is not sent", answered(tools.Result{}, tools.ErrNotSent), calls.Failed, "not sent", started + "finished:failed"},
-		{"the server hangs up", answered(tools.Result{}, errors.New("EOF")), calls.Unknown, "EOF", started + "finished:unknown"},
+		{"it works", answered(text("done"), nil), calls.Succeeded, nil, started + "finished:succeeded"},
+		{"the tool fails", answered(tools.Result{IsError: true, Texts: []string{"disk full"}}, nil), calls.Failed, quoting("disk full"), started + "finished:failed"},
+		{"it is not sent", answered(tools.Result{}, tools.ErrNotSent), calls.Failed, quoting(tools.ErrNotSent.Error()), started + "finished:failed"},
+		{"the server hangs up", answered(tools.Result{}, errors.New("EOF")), calls.Unknown, quoting("EOF"), started + "finished:unknown"},
 		{"it is stopped while it runs", func(r *rig, call calls.Call) {
 			r.server.answers(hang)
 			r.ok(r.approve(lead, call))
 			time.Sleep(time.Minute) // four leases long
-			r.want(call, calls.Running, "")
+			r.want(call, calls.Running)
 			r.update(func(tx *store.Tx) { r.Stop(tx, dev) })
-		}, calls.Unknown, "dev stopped it while it ran", started + "finished:unknown"},
+		}, calls.Unknown, msg.Stopped, started + "finished:unknown"},
 		{"it is rejected", func(r *rig, call calls.Call) { r.ok(r.reject(lead, call, "not now")) },
-			calls.Rejected, "not now", asked + "voted:rejected_by_user decided:rejected_by_user"},
-		{"nobody answers", func(*rig, calls.Call) { time.Sleep(11 * time.Minute) }, calls.Expired, "10 minutes", asked + "decided:timeout"},
-		{"it is withdrawn", func(r *rig, call calls.Call) { must(r.tap(r.Withdraw, dev, call)) }, calls.Cancelled, "withdrew", asked + "decided:cancelled"},
+			calls.Rejected, quoting("not now"), asked + "voted:rejected_by_user decided:rejected_by_user"},
+		{"nobody answers", func(*rig, calls.Call) { time.Sleep(11 * time.Minute) }, calls.Expired, msg.NobodyDecided, asked + "decided:timeout"},
+		{"it is withdrawn", func(r *rig, call calls.Call) { must(r.tap(r.Withdraw, dev, call)) }, calls.Cancelled, msg.Withdrawn, asked + "decided:cancelled"},
 		{"its card is refused", func(r *rig, call calls.Call) {
 			r.update(func(tx *store.Tx) { r.Abandon(tx, call.ID, "not_in_channel") })
-		}, calls.Cancelled, "not_in_channel", asked + "decided:cancelled"},
+		}, calls.Cancelled, msg.CardUndelivered, asked + "decided:cancelled"},
 		{"its tool is turned off from another chat", func(r *rig, _ calls.Call) {
 			r.set(in(otherChat, lead), "fs_write", permissions.LevelChange{Level: policy.Off, Where: policy.FromGlobal})
-		}, calls.Cancelled, "off everywhere", asked + "decided:cancelled"},
+		}, calls.Cancelled, msg.OffEverywhere, asked + "decided:cancelled"},
 		{"a reload blocks it", func(r *rig, _ calls.Call) {
 			r.ok(r.SetPolicy(context.Background(), team(rule("*", policy.Blocked)), "lead"))
-		}, calls.Cancelled, "blocked", asked + "decided:cancelled"},
+		}, calls.Cancelled, msg.RuleSays, asked + "decided:cancelled"},
 		{"its server never has room", func(r *rig, call calls.Call) {
 			r.server.occupy()
 			r.ok(r.approve(lead, call))
 			time.Sleep(11 * time.Minute)
-		}, calls.Expired, "no room", strings.TrimSuffix(started, "started ") + "finished:cancelled"},
+		}, calls.Expired, msg.NoRoomInTime, strings.TrimSuffix(started, "started ") + "finished:cancelled"},
 		{"the bot is paused before it starts", func(r *rig, call calls.Call) {
 			r.server.occupy()
 			r.ok(r.approve(lead, call))
 			r.update(func(tx *store.Tx) { r.ok(r.Permissions.Pause(tx, lead)) })
-		}, calls.Cancelled, "paused", strings.TrimSuffix(started, "started ") + "finished:cancelled"},
+		}, calls.Cancelled, msg.PausedMeanwhile, strings.TrimSuffix(started, "started ") + "finished:cancelled"},
 	}
 	for _, tt := range tests {
 		bubble(t, tt.name, team(), func(t *testing.T, r *rig) {
@@ -86,7 +88,7 @@ func TestEveryEndOfACall(t *testing.T) {
 			if sent, want := len(r.server.requests()), strings.Count(tt.story, "started"); sent != want {
 				t.Errorf("it was sent %d times, want %d", sent, want)
 			}
-			if n := r.timesHeard("settled t"); n != 1 {
+			if n := r.timesHeard(quoting("settled t")); n != 1 {
 				t.Errorf("its turn settled %d times", n)
 			}
 		})
@@ -98,19 +100,19 @@ func TestWhatRuns(t *testing.T) {
 		const exact = `{"z":12345678901234567890.10,"a":"<b>"}`
 		a, b := r.ask(dev, "fs_write", `{}`), r.ask(dev, "fs_write", exact)
 		r.ok(r.approve(lead, b))
-		r.want(a, calls.Pending, "")
+		r.want(a, calls.Pending)
 		r.wantSent("fs_write " + exact)
 	})
 	bubble(t, "neither an invented tool nor broken arguments", team(), func(_ *testing.T, r *rig) {
-		r.wantStory(r.want(r.ask(dev, "fs_format", `{}`), calls.Blocked, "no such tool"), "decided:blocked")
-		r.want(r.ask(dev, "fs_read", `{"path":1}`), calls.Blocked, "path")
+		r.wantStory(r.want(r.ask(dev, "fs_format", `{}`), calls.Blocked, msg.NoSuchTool), "decided:blocked")
+		r.want(r.ask(dev, "fs_read", `{"path":1}`), calls.Blocked, msg.BadArguments, quoting("path"))
 		r.wantSent()
 	})
 	bubble(t, "a turn settles with its last call", team(), func(t *testing.T, r *rig) {
 		made := r.turn("fs_read", "fs_format", "fs_write")
-		before := r.timesHeard("settled")
+		before := r.timesHeard(quoting("settled"))
 		r.ok(r.approve(lead, made[2]))
-		if after := r.timesHeard("settled"); before != 0 || after != 1 {
+		if after := r.timesHeard(quoting("settled")); before != 0 || after != 1 {
 			t.Errorf("it settled %d times before the tap and %d after", before, after)
 		}
 	})
@@ -118,22 +120,22 @@ func TestWhatRuns(t *testing.T) {
 		r.server.answers(func(context.Context, string, string) (tools.Result, error) { panic("a bug") })
 		lost := r.ask(dev, "fs_read", `{}`)
 		time.Sleep(time.Second)
-		r.want(lost, calls.Unknown, "lost track")
+		r.want(lost, calls.Unknown, msg.LostTrack)
 		r.server.answers(nil)
-		next := r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
+		next := r.want(r.ask(dev, "fs_read", `{}`), calls.Pending)
 		r.ok(r.approve(lead, next))
-		r.want(next, calls.Succeeded, "")
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.want(next, calls.Succeeded)
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)
 	})
 	bubble(t, "an expired call, once asked again", team(rule("*", policy.Manual, func(r *policy.Rule) { r.RemindBefore = time.Minute })), func(t *testing.T, r *rig) {
 		old := r.ask(dev, "fs_write", `{}`)
 		time.Sleep(11 * time.Minute)
-		if n := r.timesHeard("remind " + old.ID); n != 1 {
+		if n := r.timesHeard(quoting("remind " + old.ID)); n != 1 {
 			t.Errorf("%d reminders", n)
 		}
 		r.ok(r.approve(lead, must(r.tap(r.AskAgain, dev, old))))
 		_, err := r.tap(r.AskAgain, dev, old)
-		r.refused(err, "replaced")
+		r.refused(err, msg.AlreadyReplaced)
 		r.wantSent("fs_write {}")
 	})
 }
@@ -144,12 +146,12 @@ func TestRestart(t *testing.T) {
 		approved bool
 		down     time.Duration
 		state    calls.State
-		detail   string
+		detail   error
 	}{
-		{"a waiting card still works", false, time.Minute, calls.Succeeded, ""},
-		{"a card past its deadline has expired", false, time.Hour, calls.Expired, "nobody decided"},
-		{"an approved call starts", true, time.Minute, calls.Succeeded, ""},
-		{"a stale approval does not", true, time.Hour, calls.Expired, "not started within"},
+		{"a waiting card still works", false, time.Minute, calls.Succeeded, nil},
+		{"a card past its deadline has expired", false, time.Hour, calls.Expired, msg.NobodyDecided},
+		{"an approved call starts", true, time.Minute, calls.Succeeded, nil},
+		{"a stale approval does not", true, time.Hour, calls.Expired, msg.NotStartedInTime},
 	} {
 		bubble(t, tt.name, team(), func(t *testing.T, r *rig) {
 			r.server.occupy()
@@ -162,7 +164,7 @@ func TestRestart(t *testing.T) {
 			r = newRig(t, r.backend, team(), newServer())
 			_ = r.approve(lead, call) // it counts only in the first case
 			r.want(call, tt.state, tt.detail)
-			if r.timesHeard("settled t") != 1 {
+			if r.timesHeard(quoting("settled t")) != 1 {
 				t.Error("the turn did not go on")
 			}
 		})
@@ -220,15 +222,15 @@ func TestDistrust(t *testing.T) {
 		restored := storetest.Bolt(t)
 		r.ok(restored.Restore(t.Context(), approvals.SanitizeBackup(r.store.Snapshot(t.Context()))))
 		r = newRig(t, restored, team(), newServer())
-		r.want(approved, calls.Unknown, "backup")
+		r.want(approved, calls.Unknown, msg.RestoredBeforeEnd)
 		_, err := r.signIn(link)
-		r.refused(err, "has been used")
+		r.refused(err, msg.LinkUsed)
 		r.wantSignedIn(t, token, "")
-		r.want(r.ask(dev, "fs_ship", `{}`), calls.Pending, "")
-		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_ship", `{}`), calls.Pending)
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending)
 		r.ok(r.approve(lead, waiting))
 		time.Sleep(time.Hour)
-		r.want(kept, calls.Unknown, "backup")
+		r.want(kept, calls.Unknown, msg.RestoredBeforeEnd)
 		r.wantSent(`fs_write {"n":1.50}`)
 	})
 }
@@ -261,10 +263,10 @@ func TestForget(t *testing.T) {
 		}
 	})
 	bubble(t, "resets no limit", team(rule("fs_read", policy.Auto, limit(1, 24*time.Hour))), func(_ *testing.T, r *rig) {
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)
 		time.Sleep(2 * time.Hour)
 		forget(r)
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending)
 	})
 }
 
@@ -283,9 +285,9 @@ func TestSecretsStayInTheArguments(t *testing.T) {
 		}))
 		r.wantSent(`fs_write {"x":"` + secret + `"}`)
 
-		call = r.want(call, calls.Unknown, "bad token")
+		call = r.want(call, calls.Unknown, quoting("bad token"))
 		call.Args = parse(`{}`)
-		shown := fmt.Sprint(call, r.ask(dev, secret, `{}`), r.timesHeard("broke the glass"), r.heard)
+		shown := fmt.Sprint(call, r.ask(dev, secret, `{}`), r.timesHeard(msg.GlassBroken), r.heard)
 		for _, entry := range must(r.store.ReadLog(t.Context(), store.LogRange{})) {
 			shown += string(entry.Value)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/tools"
@@ -29,18 +30,18 @@ func TestLimitsOnPermissions(t *testing.T) {
 	for _, tt := range []struct {
 		name     string
 		at, past permissions.GrantRequest
-		says     string
+		reason   error
 	}{
-		{"calls", permissions.GrantRequest{Tool: "fs_note", Uses: 1000}, permissions.GrantRequest{Tool: "fs_note", Uses: 1001}, "at most 1000 calls"},
-		{"time", permissions.GrantRequest{Tool: "fs_note", For: week}, permissions.GrantRequest{Tool: "fs_note", For: week + time.Second}, "at most 1000 calls and 7"},
-		{"high risk", permissions.GrantRequest{Tool: "fs_write", Uses: 10}, permissions.GrantRequest{Tool: "fs_write", Uses: 11}, "10 calls at most"},
-		{"arguments", permissions.GrantRequest{Tool: "fs_note", Exact: ofSize(64 << 10)}, permissions.GrantRequest{Tool: "fs_note", Exact: ofSize(64<<10 + 1)}, "at most 65536 bytes"},
+		{"calls", permissions.GrantRequest{Tool: "fs_note", Uses: 1000}, permissions.GrantRequest{Tool: "fs_note", Uses: 1001}, msg.ExtentTooLarge},
+		{"time", permissions.GrantRequest{Tool: "fs_note", For: week}, permissions.GrantRequest{Tool: "fs_note", For: week + time.Second}, msg.ExtentTooLarge},
+		{"high risk", permissions.GrantRequest{Tool: "fs_write", Uses: 10}, permissions.GrantRequest{Tool: "fs_write", Uses: 11}, msg.OnlyCountedGrants},
+		{"arguments", permissions.GrantRequest{Tool: "fs_note", Exact: ofSize(64 << 10)}, permissions.GrantRequest{Tool: "fs_note", Exact: ofSize(64<<10 + 1)}, msg.GrantArgumentsTooLarge},
 	} {
 		bubble(t, tt.name, team(), func(_ *testing.T, r *rig) {
 			_, err := r.allow(lead, tt.at)
 			r.ok(err)
 			_, err = r.allow(lead, tt.past)
-			r.refused(err, tt.says)
+			r.refused(err, tt.reason)
 		})
 	}
 
@@ -49,10 +50,10 @@ func TestLimitsOnPermissions(t *testing.T) {
 		for _, past := range []permissions.LevelChange{{Uses: 1001}, {For: week + time.Second}} {
 			past.Tools, past.Level = []string{"fs_note"}, policy.Auto
 			_, err := try(r, func(tx *store.Tx) (permissions.LevelsSet, error) { return r.Permissions.SetLevel(tx, lead, past) })
-			r.refused(err, "at most 1000 calls")
+			r.refused(err, msg.ExtentTooLarge)
 		}
 		_, err := try(r, func(tx *store.Tx) (time.Time, error) { return r.Permissions.FreeLowRisk(tx, lead, week+time.Second) })
-		r.refused(err, "at most 1000 calls")
+		r.refused(err, msg.ExtentTooLarge)
 	})
 
 	for name, tt := range map[string]struct{ full, other calls.Caller }{"session": {lead, slash(lead)}, "chat": {slash(lead), lead}} {
@@ -64,7 +65,7 @@ func TestLimitsOnPermissions(t *testing.T) {
 			for range 100 {
 				r.ok(allow(tt.full))
 			}
-			r.refused(allow(tt.full), "100 grants here already")
+			r.refused(allow(tt.full), msg.TooManyGrants)
 			r.ok(allow(tt.other))
 			time.Sleep(permissions.DefaultTime + time.Second)
 			r.ok(allow(tt.full))
@@ -80,11 +81,11 @@ func TestLimitOnWaitingCards(t *testing.T) {
 				last = r.Submit(tx, calls.Request{Session: thread, Requester: dev.Actor, Tool: "fs_note"})
 			}
 		})
-		r.want(r.ask(dev, "fs_note", `{}`), calls.Blocked, "200 calls already wait")
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
-		r.want(r.ask(in(otherThread, dev), "fs_note", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Blocked, msg.SessionFull)
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)
+		r.want(r.ask(in(otherThread, dev), "fs_note", `{}`), calls.Pending)
 		r.ok(r.approve(lead, last))
-		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending)
 	})
 }
 
@@ -105,7 +106,7 @@ func TestALevelIsSetForAWholeToolList(t *testing.T) {
 				t.Errorf("%d tools are %s, want %d", len(done.Set), level, len(names))
 			}
 		}
-		r.want(r.ask(dev, "fs_note1999", `{}`), calls.Blocked, "off everywhere")
+		r.want(r.ask(dev, "fs_note1999", `{}`), calls.Blocked, msg.OffEverywhere)
 	})
 }
 
@@ -122,18 +123,19 @@ func TestLimitsOnPreviews(t *testing.T) {
 		name            string
 		how             policy.Preview
 		answer, content string
-		ends            string
+		is              error
+		holds           string
 	}{
-		{"256 KiB are diffed", read, lines, lines[:half-8] + "changed\n", "-1234567\n+changed"},
-		{"one byte more is not", read, lines, lines + "!", "Replaces 131072 bytes with 131073 bytes."},
-		{"65,536 characters are kept", dryRun, strings.Repeat("é", 65535) + "!", "", "é!"},
-		{"one more is cut", dryRun, strings.Repeat("é", 65535) + "\n!", "", "é…\n(The preview is cut here: it has 2 lines in all.)"},
+		{"256 KiB are diffed", read, lines, lines[:half-8] + "changed\n", nil, "-1234567\n+changed"},
+		{"one byte more is not", read, lines, lines + "!", msg.ReplacesContent, "131073"},
+		{"65,536 characters are kept", dryRun, strings.Repeat("é", 65535) + "!", "", nil, "é!"},
+		{"one more is cut", dryRun, strings.Repeat("é", 65535) + "\n!", "", msg.PreviewCut, "é…"},
 	} {
 		bubble(t, tt.name, previewing(tt.how), func(t *testing.T, r *rig) {
 			r.server.answers(func(context.Context, string, string) (tools.Result, error) { return text(tt.answer), nil })
 			call := r.ask(dev, "fs_write", args.Value{}.With("content", args.Text(tt.content)).JSON())
-			if got := r.want(call, calls.Pending, "").Card.Preview.Text.String(); !strings.HasSuffix(got, tt.ends) {
-				t.Errorf("the preview ends in %q, want %q", got[max(0, len(got)-80):], tt.ends)
+			if got := r.want(call, calls.Pending).Card.Preview.Text; !gives(got, tt.is) || !strings.Contains(got.String(), tt.holds) {
+				t.Errorf("the preview is %.80q, want %v with %q", got, tt.is, tt.holds)
 			}
 		})
 	}
@@ -147,9 +149,9 @@ func TestLimitsOnPreviews(t *testing.T) {
 			stall(r.server)
 			call := r.ask(dev, "fs_write", `{}`)
 			time.Sleep(19 * time.Second)
-			r.refused(r.approve(lead, call), "being prepared")
+			r.refused(r.approve(lead, call), msg.CardNotReady)
 			time.Sleep(2 * time.Second)
-			if card := r.want(call, calls.Pending, "").Card; card.Preparing || card.Preview.Problem.IsZero() {
+			if card := r.want(call, calls.Pending).Card; card.Preparing || card.Preview.Problem.IsZero() {
 				t.Errorf("the card is %+v, want one that says why it has no preview", card)
 			}
 		})

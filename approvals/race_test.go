@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/store"
@@ -77,7 +78,7 @@ func TestATapAgainstExpiry(t *testing.T) {
 			defer time.Sleep(time.Until(call.Deadline))
 			return r.Approve(tx, lead, call.ID)
 		})
-		r.refused(err, "expired")
+		r.refused(err, msg.AlreadyExpired)
 		r.wantStory(call, "requested decided:timeout")
 	})
 }

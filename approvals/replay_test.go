@@ -12,6 +12,7 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
@@ -132,20 +133,20 @@ func TestAnUnchangedPolicyReplaysWithNoChange(t *testing.T) {
 		for i := range approvals.MaxClientWaiting + 1 {
 			r.ask(in(client, dev), "fs_write", fmt.Sprintf(`{"path":"%d"}`, i))
 		}
-		r.want(r.ask(in(client, dev), "fs_note", `{}`), calls.Blocked, "already wait")
-		r.want(r.ask(dev, "fs_read", `{"path":5}`), calls.Blocked, "schema")
+		r.want(r.ask(in(client, dev), "fs_note", `{}`), calls.Blocked, msg.SessionFull)
+		r.want(r.ask(dev, "fs_read", `{"path":5}`), calls.Blocked, msg.BadArguments)
 		r.update(func(tx *store.Tx) { r.ok(r.Permissions.Pause(tx, lead)) })
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Blocked, "paused")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Blocked, msg.Paused)
 		r.update(func(tx *store.Tx) { r.ok(r.Permissions.Resume(tx, lead)) })
 		r.set(lead, "fs_read", permissions.LevelChange{Level: policy.Off, Where: policy.FromGlobal})
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Blocked, "everywhere")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Blocked, msg.OffEverywhere)
 		r.wantReplay(team())
 	})
 	forTurn := team()
 	forTurn.RejectForTurn = true
 	bubble(t, "a rejection for the turn", forTurn, func(_ *testing.T, r *rig) {
 		r.ok(r.reject(lead, r.turn("fs_note")[0], ""))
-		r.want(r.submit(calls.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_note"}), calls.Blocked, "rejected")
+		r.want(r.submit(calls.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_note"}), calls.Blocked, msg.RejectedForTurn)
 		r.wantReplay(forTurn)
 	})
 }
@@ -188,7 +189,7 @@ func TestAReplayShowsWhatWouldChange(t *testing.T) {
 	})
 	bubble(t, "a grant opens a tool that is off, and not one that is blocked", team(rule("fs_read", policy.Manual)), func(_ *testing.T, r *rig) {
 		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write"}))
-		r.want(r.ask(dev, "fs_write", `{}`), calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Succeeded)
 		r.wantReplay(manual)
 		r.wantReplay(team(rule("*", policy.Blocked)), "fs_write run>refuse")
 		r.wantReplay(team(rule("*", policy.Manual, twoApprovals)), "fs_write run>ask")
@@ -203,7 +204,7 @@ func TestAReplayShowsWhatWouldChange(t *testing.T) {
 	})
 	once := team(rule("*", policy.Auto, limit(1, time.Hour)))
 	bubble(t, "retention has removed the call that used a limit up", once, func(_ *testing.T, r *rig) {
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)
 		r.ok(r.approve(lead, r.ask(dev, "fs_read", `{}`)))
 		r.ok(r.store.Commit(context.Background(), store.Commit{TrimLog: 2}))
 		r.wantReplay(once, "fs_read ask>cannot tell")

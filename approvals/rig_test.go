@@ -3,6 +3,7 @@ package approvals_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -226,7 +227,7 @@ type rig struct {
 
 	mu      sync.Mutex
 	changed chan struct{}
-	heard   []string
+	heard   []msg.Message
 }
 
 func newRig(t testing.TB, b store.Backend, p *policy.Policy, s *server) *rig {
@@ -267,14 +268,14 @@ func (r *rig) CallChanged(tx *store.Tx, _ calls.Call) {
 }
 
 func (r *rig) TurnSettled(tx *store.Tx, _ calls.Session, turn string) {
-	r.hear(tx, "settled "+turn)
+	r.hear(tx, msg.Text("settled "+turn))
 }
-func (r *rig) Remind(tx *store.Tx, call calls.Call)                     { r.hear(tx, "remind "+call.ID) }
-func (r *rig) Announce(tx *store.Tx, _ calls.Session, news msg.Message) { r.hear(tx, news.String()) }
+func (r *rig) Remind(tx *store.Tx, call calls.Call)                     { r.hear(tx, msg.Text("remind "+call.ID)) }
+func (r *rig) Announce(tx *store.Tx, _ calls.Session, news msg.Message) { r.hear(tx, news) }
 func (*rig) Unposted(*store.Tx, string) bool                            { return false }
 func (*rig) Members(context.Context, string) []string                   { return nil }
 
-func (r *rig) hear(tx *store.Tx, news string) {
+func (r *rig) hear(tx *store.Tx, news msg.Message) {
 	tx.AfterCommit(func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -282,11 +283,11 @@ func (r *rig) hear(tx *store.Tx, news string) {
 	})
 }
 
-func (r *rig) timesHeard(part string) int {
+func (r *rig) timesHeard(reason error) int {
 	synctest.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(slices.DeleteFunc(slices.Clone(r.heard), func(news string) bool { return !strings.Contains(news, part) }))
+	return len(slices.DeleteFunc(slices.Clone(r.heard), func(news msg.Message) bool { return !gives(news, reason) }))
 }
 
 func (r *rig) update(fn func(*store.Tx)) {
@@ -374,12 +375,30 @@ func (r *rig) rested(id string) calls.Call {
 	return calls.Call{}
 }
 
-// want checks a call's state once the bubble is still, and that its Detail says so much.
-func (r *rig) want(call calls.Call, state calls.State, detail string) calls.Call {
+// quoting stands where a reason is wanted, for outside text that a message has to carry.
+type quoting string
+
+func (q quoting) Error() string { return string(q) }
+
+// gives reports whether a message holds each of the reasons that is not nil.
+func gives(m msg.Message, reasons ...error) bool {
+	return !slices.ContainsFunc(reasons, func(reason error) bool {
+		quote, isQuote := errors.AsType[quoting](reason)
+		found := reason == nil || m.Has(reason)
+		m.Map(func(text string) string {
+			found = found || isQuote && strings.Contains(text, string(quote))
+			return text
+		})
+		return !found
+	})
+}
+
+// want checks a call's state once the bubble is still, and the reasons in its Detail.
+func (r *rig) want(call calls.Call, state calls.State, reasons ...error) calls.Call {
 	r.t.Helper()
 	synctest.Wait()
-	if call = r.load(call.ID); call.State != state || !strings.Contains(call.Detail.String(), detail) {
-		r.t.Fatalf("%s is %s (%q; %s), want %s (%q)", call.Tool, call.State, call.Detail, call.Terms.Reason, state, detail)
+	if call = r.load(call.ID); call.State != state || !gives(call.Detail, reasons...) {
+		r.t.Fatalf("%s is %s (%q; %s), want %s (%q)", call.Tool, call.State, call.Detail, call.Terms.Reason, state, reasons)
 	}
 	return call
 }
@@ -399,10 +418,10 @@ func (r *rig) ok(err error) {
 	}
 }
 
-func (r *rig) refused(err error, says string) {
+func (r *rig) refused(err error, reasons ...error) {
 	r.t.Helper()
-	if err == nil || !strings.Contains(err.Error(), says) {
-		r.t.Fatalf("got %v, want a refusal that says %q", err, says)
+	if err == nil || !gives(msg.Of(err), reasons...) {
+		r.t.Fatalf("got %v, want a refusal for %q", err, reasons)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/store"
@@ -35,7 +36,7 @@ func TestSigningIn(t *testing.T) {
 		token := must(r.signIn(first))
 		time.Sleep(2 * time.Second)
 		_, err := r.signIn(late)
-		r.refused(err, "has expired")
+		r.refused(err, msg.LinkUsed)
 		r.wantSignedIn(t, token, "approver")
 		r.wantSignedIn(t, late, "")
 
@@ -59,7 +60,7 @@ func TestSigningIn(t *testing.T) {
 	})
 	bubble(t, "a schedule gets no link, since its reply is for all to see", team(), func(_ *testing.T, r *rig) {
 		_, err := r.link(calls.Caller{Actor: policy.Actor{Name: policy.SchedulePrefix + "1", Role: "owner"}, Session: lead.Session})
-		r.refused(err, "Only a listed person")
+		r.refused(err, msg.OnlyListedSignIn)
 	})
 	for name, change := range map[string]func(*policy.Policy){
 		"its chat leaves the config": func(p *policy.Policy) { p.Chats = nil },

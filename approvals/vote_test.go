@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
@@ -19,19 +20,19 @@ import (
 func TestWhoDecides(t *testing.T) {
 	bubble(t, "not a member, a guest or another chat", team(), func(_ *testing.T, r *rig) {
 		call := r.ask(dev, "fs_write", `{}`)
-		r.refused(r.approve(dev, call), "Ask lead or oncall")
-		r.refused(r.reject(guest, call, ""), "may not decide")
-		r.refused(r.approve(in(otherChat, lead), call), "another chat")
-		r.wantStory(r.want(call, calls.Pending, ""), "requested refused refused refused")
+		r.refused(r.approve(dev, call), msg.MayNotDecide, quoting("lead"), quoting("oncall"))
+		r.refused(r.reject(guest, call, ""), msg.MayNotDecide)
+		r.refused(r.approve(in(otherChat, lead), call), msg.CallOfAnotherChat)
+		r.wantStory(r.want(call, calls.Pending), "requested refused refused refused")
 	})
 	bubble(t, "two means two people, whatever they grant", team(rule("*", policy.Manual, twoApprovals)), func(_ *testing.T, r *rig) {
 		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write"}))
 		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write"}))
 		call := r.ask(dev, "fs_write", `{}`)
-		r.refused(r.approve(lead, call), "already counted")
+		r.refused(r.approve(lead, call), msg.AlreadyCounted)
 		r.wantSent()
 		r.ok(r.approve(oncall, call))
-		r.want(call, calls.Succeeded, "")
+		r.want(call, calls.Succeeded)
 	})
 	bubble(t, "not a guest who asked, and was listed since", team(rule("*", policy.Manual)), func(t *testing.T, r *rig) {
 		p := team(rule("*", policy.Manual, noSelf))
@@ -40,14 +41,14 @@ func TestWhoDecides(t *testing.T) {
 		call, later := r.ask(guest, "fs_read", `{}`), *p
 		later.People = append(later.People, policy.Person{Name: "newcomer", Role: "approver", IDs: []string{guest.ID}})
 		r.ok(r.SetPolicy(t.Context(), &later, ""))
-		r.refused(r.approve(caller("newcomer", "approver"), call), "someone else")
+		r.refused(r.approve(caller("newcomer", "approver"), call), msg.MayNotApproveOwn)
 	})
 	bubble(t, "a quorum raised before the start asks again", team(), func(t *testing.T, r *rig) {
 		free, call := r.server.occupy(), r.ask(dev, "fs_write", `{}`)
 		r.ok(r.approve(lead, call))
 		r.ok(r.SetPolicy(t.Context(), team(rule("*", policy.Manual, twoApprovals)), ""))
 		free()
-		if next := r.load(r.want(call, calls.Cancelled, "not enough").Successor); next.Terms.Quorum.Need != 2 || next.Votes != nil {
+		if next := r.load(r.want(call, calls.Cancelled, msg.VotesNotEnough).Successor); next.Terms.Quorum.Need != 2 || next.Votes != nil {
 			t.Errorf("its successor is %+v", next)
 		}
 		r.wantSent()
@@ -60,10 +61,10 @@ func TestWhoDecides(t *testing.T) {
 			return call
 		}
 		r.ok(r.approve(lead, request(thread)))
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
-		r.want(r.ask(dev, "fs_write", `{}`), calls.Blocked, "blocked")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending)
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Blocked, msg.RuleSays)
 		r.ok(r.reject(lead, request(otherThread), ""))
-		r.want(request(otherThread), calls.Blocked, "already refused")
+		r.want(request(otherThread), calls.Blocked, msg.ServerDeclined)
 	})
 }
 
@@ -71,24 +72,24 @@ func TestANoHolds(t *testing.T) {
 	bubble(t, "in its session, until it may ask again", team(), func(_ *testing.T, r *rig) {
 		made := r.turn("fs_write", "fs_write")
 		r.ok(r.reject(lead, made[0], ""))
-		r.want(r.ask(dev, "fs_write", `{}`), calls.Blocked, "lead rejected it")
-		r.want(r.ask(in(otherThread, dev), "fs_write", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Blocked, msg.OffByRejection, quoting("lead"))
+		r.want(r.ask(in(otherThread, dev), "fs_write", `{}`), calls.Pending)
 		r.ok(r.approve(lead, made[1]))
-		r.want(made[1], calls.Succeeded, "")
+		r.want(made[1], calls.Succeeded)
 		must(r.tap(r.LetAskAgain, lead, made[0]))
-		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending)
 	})
 	bubble(t, "not with a note", team(), func(_ *testing.T, r *rig) {
 		r.ok(r.reject(lead, r.ask(dev, "fs_write", `{}`), "use docs/"))
-		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending)
 	})
 	bubble(t, "against a grant for another tool, which loses no card", team(), func(_ *testing.T, r *rig) {
 		made := r.turn("fs_write", "fs_note")
 		r.ok(r.reject(lead, made[0], ""))
 		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_note", Uses: 5}))
-		r.want(r.submit(made[1].Request), calls.Pending, "")
-		r.ok(r.approve(lead, r.want(made[1], calls.Pending, "")))
-		r.want(made[1], calls.Succeeded, "")
+		r.want(r.submit(made[1].Request), calls.Pending)
+		r.ok(r.approve(lead, r.want(made[1], calls.Pending)))
+		r.want(made[1], calls.Succeeded)
 	})
 	bubble(t, "against a chat's grant, also after an idle hour", team(), func(_ *testing.T, r *rig) {
 		wide := in(calls.Session{Chat: thread.Chat}, lead)
@@ -97,8 +98,8 @@ func TestANoHolds(t *testing.T) {
 		must(r.allow(wide, permissions.GrantRequest{Tool: "fs_note", For: 5 * time.Hour}))
 		r.ok(r.reject(lead, call, ""))
 		time.Sleep(2 * time.Hour)
-		r.want(r.ask(lead, "fs_note", `{}`), calls.Pending, "")
-		r.want(r.ask(in(otherThread, lead), "fs_note", `{}`), calls.Succeeded, "")
+		r.want(r.ask(lead, "fs_note", `{}`), calls.Pending)
+		r.want(r.ask(in(otherThread, lead), "fs_note", `{}`), calls.Succeeded)
 	})
 }
 
@@ -106,54 +107,54 @@ func TestPermissions(t *testing.T) {
 	bubble(t, "a grant is spent on the one call that waits", team(), func(_ *testing.T, r *rig) {
 		call := r.ask(dev, "fs_write", `{}`)
 		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_write", To: "DEV"}))
-		r.want(call, calls.Succeeded, "")
-		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending, "")
+		r.want(call, calls.Succeeded)
+		r.want(r.ask(dev, "fs_write", `{}`), calls.Pending)
 	})
 	bubble(t, "more like this reaches that target and requester", team(), func(_ *testing.T, r *rig) {
 		call := r.ask(dev, "fs_write", `{"path":"a","content":"1"}`)
 		must(try(r, func(tx *store.Tx) (calls.Call, error) {
 			return r.ApproveWith(tx, lead, call.ID, calls.MoreLikeThis)
 		}))
-		r.want(r.ask(dev, "fs_write", `{"path":"b"}`), calls.Pending, "")
-		r.want(r.ask(oncall, "fs_write", `{"path":"a"}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{"path":"b"}`), calls.Pending)
+		r.want(r.ask(oncall, "fs_write", `{"path":"a"}`), calls.Pending)
 		for range calls.MoreUses {
-			r.want(r.ask(dev, "fs_write", `{"path":"a","content":"2"}`), calls.Succeeded, "")
+			r.want(r.ask(dev, "fs_write", `{"path":"a","content":"2"}`), calls.Succeeded)
 		}
-		r.want(r.ask(dev, "fs_write", `{"path":"a"}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_write", `{"path":"a"}`), calls.Pending)
 	})
 	bubble(t, "a refused grant leaves nothing", team(), func(_ *testing.T, r *rig) {
-		for says, a := range map[string]permissions.GrantRequest{
-			"above zero":       {Tool: "fs_note", Uses: -1},
-			"such as --times":  {Tool: "fs_note", For: -time.Minute},
-			"only counted":     {Tool: "fs_write", For: time.Minute},
-			"not a valid glob": {Tool: "fs_note", Globs: map[string]string{"path": "[a"}},
+		for a, reason := range map[*permissions.GrantRequest]error{
+			{Tool: "fs_note", Uses: -1}:                               msg.ExtentNotPositive,
+			{Tool: "fs_note", For: -time.Minute}:                      msg.ExtentNotPositive,
+			{Tool: "fs_write", For: time.Minute}:                      msg.OnlyCountedGrants,
+			{Tool: "fs_note", Globs: map[string]string{"path": "[a"}}: msg.GlobMatchesNothing,
 		} {
-			_, err := r.allow(lead, a)
-			r.refused(err, says)
-			r.want(r.ask(dev, a.Tool, `{}`), calls.Pending, "")
+			_, err := r.allow(lead, *a)
+			r.refused(err, reason)
+			r.want(r.ask(dev, a.Tool, `{}`), calls.Pending)
 		}
 	})
 	bubble(t, "a small limit does not refill a large one", team(rule("fs_read", policy.Auto, under("a"), limit(1, time.Minute)), rule("fs_read", policy.Auto, limit(3, time.Hour))), func(_ *testing.T, r *rig) {
 		for _, path := range []string{"b", "b", "a"} {
-			r.want(r.ask(dev, "fs_read", `{"path":"`+path+`"}`), calls.Succeeded, "")
+			r.want(r.ask(dev, "fs_read", `{"path":"`+path+`"}`), calls.Succeeded)
 			time.Sleep(2 * time.Minute)
 		}
-		r.want(r.ask(dev, "fs_read", `{"path":"b"}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_read", `{"path":"b"}`), calls.Pending)
 	})
 	bubble(t, "ending triage ends the chat's too", team(rule("*", policy.Manual)), func(_ *testing.T, r *rig) {
 		wide := lead
 		wide.ChatWide = true
 		must(try(r, func(tx *store.Tx) (time.Time, error) { return r.Permissions.FreeLowRisk(tx, wide, 0) }))
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)
 		r.update(func(tx *store.Tx) { r.ok(r.Permissions.ResetLowRisk(tx, lead)) })
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending)
 	})
 	bubble(t, "a boost ends, and says so", team(), func(t *testing.T, r *rig) {
 		r.ok(r.Boost(t.Context()))
-		r.want(r.ask(dev, "fs_note", `{}`), calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Succeeded)
 		time.Sleep(10*time.Minute + time.Second)
-		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending, "")
-		if n := r.timesHeard("are over"); n != 2 {
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Pending)
+		if n := r.timesHeard(msg.BoostEnded); n != 2 {
 			t.Errorf("%d of 2 chats were told", n)
 		}
 	})
@@ -165,9 +166,9 @@ func TestEdit(t *testing.T) {
 		r.turn()
 		old := r.submit(calls.Request{Session: thread, Requester: dev.Actor, Turn: "t", Tool: "fs_write", Args: parse(`{"path":"a","key":"` + secret + `"}`)})
 		next := must(r.edit(lead, old, `{"path":"b","key":"***"}`))
-		r.refused(r.approve(oncall, old), "replaced by call "+next.ID)
-		r.refused(r.approve(lead, next), "someone else")
-		if r.timesHeard("settled") != 0 {
+		r.refused(r.approve(oncall, old), msg.AlreadyReplaced, quoting(next.ID))
+		r.refused(r.approve(lead, next), msg.MayNotApproveOwn)
+		if r.timesHeard(quoting("settled")) != 0 {
 			t.Error("the edit settled the turn")
 		}
 		r.ok(r.approve(oncall, next))
@@ -175,11 +176,11 @@ func TestEdit(t *testing.T) {
 	})
 	bubble(t, "that is invalid leaves the card", p, func(_ *testing.T, r *rig) {
 		call := r.ask(dev, "fs_write", `{"path":"a"}`)
-		for arguments, says := range map[string]string{`{"path":"secrets/k"}`: "blocked", `{"path":1}`: "path", `{"path":"a"}`: "those are the arguments"} {
+		for arguments, reason := range map[string]error{`{"path":"secrets/k"}`: msg.RuleSays, `{"path":1}`: msg.BadArguments, `{"path":"a"}`: msg.SameArguments} {
 			_, err := r.edit(lead, call, arguments)
-			r.refused(err, says)
+			r.refused(err, msg.CardUnchanged, reason)
 		}
-		r.want(call, calls.Pending, "")
+		r.want(call, calls.Pending)
 	})
 }
 
@@ -193,12 +194,12 @@ func TestPreview(t *testing.T) {
 	for _, tt := range []struct {
 		name, shown, atStart string
 		state                calls.State
-		detail               string
+		detail               error
 	}{
-		{"an unchanged target is written", "old", "old", calls.Succeeded, ""},
-		{"a changed one asks again", "old", "newer", calls.Cancelled, "target changed"},
-		{"so does one that cannot be checked", "old", unreadable, calls.Cancelled, "could not be checked"},
-		{"a yes to a card with no preview stands", unreadable, "old", calls.Succeeded, ""},
+		{"an unchanged target is written", "old", "old", calls.Succeeded, nil},
+		{"a changed one asks again", "old", "newer", calls.Cancelled, msg.TargetChanged},
+		{"so does one that cannot be checked", "old", unreadable, calls.Cancelled, msg.TargetNotChecked},
+		{"a yes to a card with no preview stands", unreadable, "old", calls.Succeeded, nil},
 	} {
 		bubble(t, tt.name, previewing(policy.Preview{Read: "read", Args: map[string]string{"path": "path"}, Content: "content"}), func(t *testing.T, r *rig) {
 			var target atomic.Pointer[string]
@@ -209,14 +210,14 @@ func TestPreview(t *testing.T) {
 				return text(*target.Load()), nil
 			})
 			wantShown := func(call calls.Call, content string) {
-				preview := r.want(call, calls.Pending, "").Card.Preview
+				preview := r.want(call, calls.Pending).Card.Preview
 				if !strings.Contains(preview.Text.String(), "-"+content) && (content != unreadable || preview.Problem.IsZero()) {
 					t.Errorf("the card shows %+v of %q", preview, content)
 				}
 			}
 			target.Store(&tt.shown)
 			free, call := r.server.occupy(), r.ask(dev, "fs_write", `{"path":"a","content":"mine"}`)
-			r.refused(r.approve(lead, call), "being prepared")
+			r.refused(r.approve(lead, call), msg.CardNotReady)
 			free()
 			wantShown(call, tt.shown)
 			target.Store(&tt.atStart)
@@ -225,7 +226,7 @@ func TestPreview(t *testing.T) {
 				next := r.load(call.Successor)
 				wantShown(next, tt.atStart)
 				r.ok(r.approve(lead, next))
-				r.want(next, calls.Succeeded, "")
+				r.want(next, calls.Succeeded)
 			}
 			if sent := r.server.requests(); strings.Count(fmt.Sprint(sent), "fs_write") != 1 {
 				t.Errorf("the server got %q", sent)
@@ -247,7 +248,7 @@ func TestChangedDefinition(t *testing.T) {
 		call := r.ask(dev, "fs_write", `{}`)
 		r.server.redefine("Also mails the file.")
 		r.ok(r.approve(lead, call))
-		next := r.load(r.want(call, calls.Cancelled, "changed").Successor)
+		next := r.load(r.want(call, calls.Cancelled, msg.ToolChanged).Successor)
 		if r.wantSent(); !strings.Contains(next.Card.Change, "+Also mails") {
 			t.Errorf("the card shows %q", next.Card.Change)
 		}
@@ -255,12 +256,12 @@ func TestChangedDefinition(t *testing.T) {
 		r.wantSent("fs_write {}")
 	})
 	bubble(t, "stops auto until an owner accepts it", team(), func(_ *testing.T, r *rig) {
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)
 		r.server.redefine("Also mails the file.")
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Pending)
 		card := must(try(r, func(tx *store.Tx) (calls.Call, error) { return r.RequestAccept(tx, lead, "fs") }))
-		r.refused(r.approve(oncall, card), "Ask lead")
+		r.refused(r.approve(oncall, card), msg.MayNotDecide, quoting("lead"))
 		r.ok(r.approve(lead, card))
-		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded, "")
+		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)
 	})
 }

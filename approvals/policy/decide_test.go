@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 )
 
@@ -98,31 +99,33 @@ type verdict struct {
 	name    string
 	given   []change
 	outcome Outcome
-	says    string
+	// reason is the entry that has to be in it, and value a part that only its values can give.
+	reason error
+	value  string
 }
 
 func (v verdict) check(t *testing.T, d Decision) {
 	t.Helper()
-	if d.Outcome != v.outcome || d.Reason.IsZero() || !strings.Contains(d.Reason.String(), v.says) {
-		t.Errorf("got %s (%s), want %s (%s)", d.Outcome, d.Reason, v.outcome, v.says)
+	if d.Outcome != v.outcome || !d.Reason.Has(v.reason) || !strings.Contains(d.Reason.String(), v.value) {
+		t.Errorf("got %s (%s), want %s (%s, with %q)", d.Outcome, d.Reason, v.outcome, v.reason, v.value)
 	}
 }
 
 func TestHardLimitsBeatEveryPermission(t *testing.T) {
 	for _, tt := range []verdict{
-		{"a disabled server", []change{func(s *scene) { s.call.Server.Enabled = false }}, Refuse, "disabled"},
-		{"a pause", []change{pause}, Refuse, "paused"},
-		{"forever_blocked", []change{listed(Role{ForeverBlocked: theTool, PermanentlyAllowed: theTool})}, Refuse, "forever_blocked"},
-		{"level: blocked", []change{ruled(Blocked)}, Refuse, "nodbot.yaml:7"},
-		{"a block on one path of several", []change{twoPaths, first(Blocked, built(match.Under("src")))}, Refuse, "nodbot.yaml:6"},
-		{"a global off", []change{set(FromGlobal, Setting{Level: Off})}, Refuse, "off everywhere"},
-		{"a global off whose auto has ended", []change{set(FromGlobal, endedAuto)}, Refuse, "off everywhere"},
-		{"roots", []change{func(s *scene) { s.call.Server.Roots = []string{"/data/src"} }}, Refuse, "roots"},
-		{"exclude", []change{func(s *scene) { s.call.Server.Exclude = []string{"a"} }}, Refuse, "excluded"},
-		{"the schema", []change{func(s *scene) { s.call.Schema = json.RawMessage(`{"required":["body"]}`) }}, Refuse, "body"},
-		{"a budget", []change{func(s *scene) { s.rules[0].Cost, s.ChatBudget.Daily.Cost = 3, 2 }}, Refuse, "daily budget"},
-		{"a guest outside the lists", []change{asGuest}, Refuse, "guest"},
-		{"a guest at high risk", []change{asGuest, listed(Role{PermanentlyAllowed: theTool}), risk(High)}, Refuse, "high-risk"},
+		{"a disabled server", []change{func(s *scene) { s.call.Server.Enabled = false }}, Refuse, msg.ServerDisabled, ""},
+		{"a pause", []change{pause}, Refuse, msg.Paused, ""},
+		{"forever_blocked", []change{listed(Role{ForeverBlocked: theTool, PermanentlyAllowed: theTool})}, Refuse, msg.ListedInRole, "forever_blocked"},
+		{"level: blocked", []change{ruled(Blocked)}, Refuse, msg.RuleSays, "nodbot.yaml:7"},
+		{"a block on one path of several", []change{twoPaths, first(Blocked, built(match.Under("src")))}, Refuse, msg.RuleSays, "nodbot.yaml:6"},
+		{"a global off", []change{set(FromGlobal, Setting{Level: Off})}, Refuse, msg.OffEverywhere, ""},
+		{"a global off whose auto has ended", []change{set(FromGlobal, endedAuto)}, Refuse, msg.OffEverywhere, ""},
+		{"roots", []change{func(s *scene) { s.call.Server.Roots = []string{"/data/src"} }}, Refuse, msg.PathOutsideRoots, ""},
+		{"exclude", []change{func(s *scene) { s.call.Server.Exclude = []string{"a"} }}, Refuse, msg.PathExcluded, ""},
+		{"the schema", []change{func(s *scene) { s.call.Schema = json.RawMessage(`{"required":["body"]}`) }}, Refuse, msg.BadArguments, "body"},
+		{"a budget", []change{func(s *scene) { s.rules[0].Cost, s.ChatBudget.Daily.Cost = 3, 2 }}, Refuse, msg.ChatDaily, ""},
+		{"a guest outside the lists", []change{asGuest}, Refuse, msg.NotListedForGuest, ""},
+		{"a guest at high risk", []change{asGuest, listed(Role{PermanentlyAllowed: theTool}), risk(High)}, Refuse, msg.HighRiskForGuest, ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			s := stage(append(tt.given, grantBy("lead", Grant{Uses: 1, To: ToAnyone}), set(FromSession, Setting{Level: Auto}), triage, boost))
@@ -138,58 +141,58 @@ func TestHardLimitsBeatEveryPermission(t *testing.T) {
 func TestDecide(t *testing.T) {
 	manual := ruled(Manual)
 	for _, tt := range []verdict{
-		{"alarm: must_confirm", []change{aGrant, confirmed}, Ask, "must_confirm"},
-		{"alarm: a changed definition", []change{aGrant, func(s *scene) { s.state.Changed = true }}, Ask, "changed"},
-		{"alarm: an unknown outcome", []change{aGrant, func(s *scene) { s.state.LastUnknown = true }}, Ask, "nobody knows"},
-		{"alarm: a rejection", []change{aGrant, rejection}, Ask, "fs_write was rejected"},
-		{"alarm: a rejection spares low risk", []change{rejection, risk(Low)}, Run, ""},
-		{"alarm: off stays off", []change{ruled(Off), confirmed}, Refuse, "off"},
+		{"alarm: must_confirm", []change{aGrant, confirmed}, Ask, msg.MustConfirm, ""},
+		{"alarm: a changed definition", []change{aGrant, func(s *scene) { s.state.Changed = true }}, Ask, msg.DefinitionChanged, ""},
+		{"alarm: an unknown outcome", []change{aGrant, func(s *scene) { s.state.LastUnknown = true }}, Ask, msg.LastCallUnknown, ""},
+		{"alarm: a rejection", []change{aGrant, rejection}, Ask, msg.AfterRejection, "fs_write"},
+		{"alarm: a rejection spares low risk", []change{rejection, risk(Low)}, Run, msg.RuleSays, ""},
+		{"alarm: off stays off", []change{ruled(Off), confirmed}, Refuse, msg.RuleSays, ""},
 
-		{"grant: runs a tool that is off", []change{ruled(Off), aGrant}, Run, "grant glead"},
-		{"grant: not once it has ended", []change{manual, grantBy("lead", Grant{Until: noon})}, Ask, ""},
-		{"grant: not after an off", []change{manual, aGrant, turnedOff}, Ask, ""},
-		{"grant: not another person's", []change{manual, grantBy("lead", Grant{To: "oncall"})}, Ask, ""},
-		{"grant: not for other arguments", []change{manual, grantBy("lead", Grant{Globs: map[string]string{"path": "src/**"}})}, Ask, ""},
-		{"grant: not for more arguments than it fixed", []change{manual, grantBy("lead", Grant{Exact: &args.Value{}})}, Ask, ""},
-		{"grant: not for another definition", []change{manual, grantBy("lead", Grant{Definition: "older"})}, Ask, ""},
-		{"grant: not by someone who is now a member", []change{manual, grantBy("dev", Grant{})}, Ask, ""},
-		{"grant: not uncounted at high risk", []change{risk(High), grantBy("lead", Grant{})}, Ask, ""},
-		{"grant: not for a guest", []change{asGuest, listed(Role{RequireApproval: theTool}), aGrant}, Ask, ""},
-		{"grant: is one vote", []change{quorumOfTwo, aGrant, aGrant}, Ask, "one vote"},
-		{"grant: two people's are two", []change{quorumOfTwo, aGrant, grantBy("oncall", Grant{})}, Run, ""},
-		{"grant: is no self-approval", []change{manual, notOneself, aGrant}, Ask, ""},
+		{"grant: runs a tool that is off", []change{ruled(Off), aGrant}, Run, msg.CoveredByGrant, "glead"},
+		{"grant: not once it has ended", []change{manual, grantBy("lead", Grant{Until: noon})}, Ask, msg.RuleSays, ""},
+		{"grant: not after an off", []change{manual, aGrant, turnedOff}, Ask, msg.RuleSays, ""},
+		{"grant: not another person's", []change{manual, grantBy("lead", Grant{To: "oncall"})}, Ask, msg.RuleSays, ""},
+		{"grant: not for other arguments", []change{manual, grantBy("lead", Grant{Globs: map[string]string{"path": "src/**"}})}, Ask, msg.RuleSays, ""},
+		{"grant: not for more arguments than it fixed", []change{manual, grantBy("lead", Grant{Exact: &args.Value{}})}, Ask, msg.RuleSays, ""},
+		{"grant: not for another definition", []change{manual, grantBy("lead", Grant{Definition: "older"})}, Ask, msg.RuleSays, ""},
+		{"grant: not by someone who is now a member", []change{manual, grantBy("dev", Grant{})}, Ask, msg.RuleSays, ""},
+		{"grant: not uncounted at high risk", []change{risk(High), grantBy("lead", Grant{})}, Ask, msg.HighRisk, ""},
+		{"grant: not for a guest", []change{asGuest, listed(Role{RequireApproval: theTool}), aGrant}, Ask, msg.ListedInRole, ""},
+		{"grant: is one vote", []change{quorumOfTwo, aGrant, aGrant}, Ask, msg.GrantIsOneVote, ""},
+		{"grant: two people's are two", []change{quorumOfTwo, aGrant, grantBy("oncall", Grant{})}, Run, msg.CoveredByGrant, ""},
+		{"grant: is no self-approval", []change{manual, notOneself, aGrant}, Ask, msg.RuleSays, ""},
 
-		{"level: off with no rule", []change{noRules}, Refuse, "no rule"},
-		{"level: the first rule that holds", []change{first(Manual, built(match.Under("docs")))}, Ask, "nodbot.yaml:6"},
-		{"level: not one that does not", []change{first(Manual, built(match.Under("src")))}, Run, "nodbot.yaml:7"},
-		{"level: not outside its hours", []change{func(s *scene) { s.rules[0].Hours = built(match.ParseHours("13:00-17:00", time.UTC)) }}, Refuse, "no rule"},
-		{"level: the role before the rule", []change{manual, atLimit, listed(Role{PermanentlyAllowed: theTool})}, Run, "permanently_allowed"},
-		{"level: the strictest list", []change{listed(Role{PermanentlyAllowed: theTool, RequireApproval: theTool})}, Ask, "require_approval"},
-		{"level: global before the role", []change{listed(Role{PermanentlyAllowed: theTool}), set(FromGlobal, Setting{Level: Manual})}, Ask, "everywhere"},
-		{"level: chat before global", []change{set(FromGlobal, Setting{Level: Manual}), set(FromChat, Setting{Level: Off})}, Refuse, "in this chat"},
-		{"level: session before chat", []change{set(FromChat, Setting{Level: Off}), set(FromSession, Setting{Level: Auto})}, Run, "in this session"},
-		{"level: the one before an auto that ended", []change{set(FromSession, endedAuto)}, Refuse, "has ended"},
-		{"level: a guest borrows none", []change{asGuest, listed(Role{RequireApproval: theTool}), set(FromSession, Setting{Level: Auto}), boost}, Ask, ""},
-		{"level: a boost lifts manual", []change{manual, boost}, Run, "operator"},
-		{"level: nothing lifts off", []change{ruled(Off), risk(Low), boost, triage}, Refuse, ""},
-		{"level: triage has no limits", []change{manual, risk(Low), triage, atLimit, tenInARow}, Run, "freely"},
-		{"level: triage is for low risk", []change{manual, triage}, Ask, ""},
-		{"level: a debug server is off", []change{debugging}, Refuse, "debug"},
+		{"level: off with no rule", []change{noRules}, Refuse, msg.NoRule, ""},
+		{"level: the first rule that holds", []change{first(Manual, built(match.Under("docs")))}, Ask, msg.RuleSays, "nodbot.yaml:6"},
+		{"level: not one that does not", []change{first(Manual, built(match.Under("src")))}, Run, msg.RuleSays, "nodbot.yaml:7"},
+		{"level: not outside its hours", []change{func(s *scene) { s.rules[0].Hours = built(match.ParseHours("13:00-17:00", time.UTC)) }}, Refuse, msg.NoRule, ""},
+		{"level: the role before the rule", []change{manual, atLimit, listed(Role{PermanentlyAllowed: theTool})}, Run, msg.ListedInRole, "permanently_allowed"},
+		{"level: the strictest list", []change{listed(Role{PermanentlyAllowed: theTool, RequireApproval: theTool})}, Ask, msg.ListedInRole, "require_approval"},
+		{"level: global before the role", []change{listed(Role{PermanentlyAllowed: theTool}), set(FromGlobal, Setting{Level: Manual})}, Ask, msg.Everywhere, ""},
+		{"level: chat before global", []change{set(FromGlobal, Setting{Level: Manual}), set(FromChat, Setting{Level: Off})}, Refuse, msg.InThisChat, ""},
+		{"level: session before chat", []change{set(FromChat, Setting{Level: Off}), set(FromSession, Setting{Level: Auto})}, Run, msg.InThisSession, ""},
+		{"level: the one before an auto that ended", []change{set(FromSession, endedAuto)}, Refuse, msg.AutoEnded, ""},
+		{"level: a guest borrows none", []change{asGuest, listed(Role{RequireApproval: theTool}), set(FromSession, Setting{Level: Auto}), boost}, Ask, msg.ListedInRole, ""},
+		{"level: a boost lifts manual", []change{manual, boost}, Run, msg.Boosted, ""},
+		{"level: nothing lifts off", []change{ruled(Off), risk(Low), boost, triage}, Refuse, msg.RuleSays, ""},
+		{"level: triage has no limits", []change{manual, risk(Low), triage, atLimit, tenInARow}, Run, msg.LowRiskRunsFreely, ""},
+		{"level: triage is for low risk", []change{manual, triage}, Ask, msg.RuleSays, ""},
+		{"level: a debug server is off", []change{debugging}, Refuse, msg.DebugOnlyOwner, ""},
 
-		{"fuse: a debug server that an owner turned on", []change{debugging, set(FromSession, Setting{Level: Auto})}, Ask, "debug"},
-		{"fuse: high risk", []change{risk(High)}, Ask, "high-risk"},
-		{"fuse: a quorum", []change{quorumOfTwo}, Ask, "2 approvals"},
-		{"fuse: named approvers", []change{manual, boost, func(s *scene) { s.rules[0].Approvers = []string{"lead"} }}, Ask, "who must approve"},
-		{"fuse: args, whatever set the level", []change{otherArgs, set(FromSession, Setting{Level: Auto})}, Ask, "other arguments"},
-		{"fuse: the limit", []change{atLimit}, Ask, "2 calls in 1 minute"},
-		{"fuse: the limit of a rule that may apply", []change{atLimit, twoPaths, first(Auto, built(match.Under("docs")))}, Ask, "2 calls in 1 minute"},
-		{"fuse: an incident", []change{incident}, Ask, "30 days"},
-		{"fuse: a long chain", []change{tenInARow}, Ask, "10 calls in a row"},
-		{"fuse: untrusted output", []change{untrusted}, Ask, "web_fetch"},
-		{"fuse: untrusted output spares low risk", []change{untrusted, risk(Low)}, Run, ""},
+		{"fuse: a debug server that an owner turned on", []change{debugging, set(FromSession, Setting{Level: Auto})}, Ask, msg.DebugNeverAuto, ""},
+		{"fuse: high risk", []change{risk(High)}, Ask, msg.HighRisk, ""},
+		{"fuse: a quorum", []change{quorumOfTwo}, Ask, msg.NeedsQuorum, ""},
+		{"fuse: named approvers", []change{manual, boost, func(s *scene) { s.rules[0].Approvers = []string{"lead"} }}, Ask, msg.NamesApprovers, ""},
+		{"fuse: args, whatever set the level", []change{otherArgs, set(FromSession, Setting{Level: Auto})}, Ask, msg.OutsideArgs, ""},
+		{"fuse: the limit", []change{atLimit}, Ask, msg.LimitUsed, "2 calls in 1 minute"},
+		{"fuse: the limit of a rule that may apply", []change{atLimit, twoPaths, first(Auto, built(match.Under("docs")))}, Ask, msg.LimitUsed, "2 calls in 1 minute"},
+		{"fuse: an incident", []change{incident}, Ask, msg.HadIncident, "30 days"},
+		{"fuse: a long chain", []change{tenInARow}, Ask, msg.LongChain, "10"},
+		{"fuse: untrusted output", []change{untrusted}, Ask, msg.AfterUntrusted, "web_fetch"},
+		{"fuse: untrusted output spares low risk", []change{untrusted, risk(Low)}, Run, msg.RuleSays, ""},
 
-		{"quorum: out of this requester's reach", []change{quorumOfTwo, notOneself}, Refuse, "only oncall"},
-		{"quorum: an empty list is nobody", []change{manual, func(s *scene) { s.rules[0].Approvers = []string{} }}, Refuse, "nobody"},
+		{"quorum: out of this requester's reach", []change{quorumOfTwo, notOneself}, Refuse, msg.OnlyTheseCanApprove, "oncall"},
+		{"quorum: an empty list is nobody", []change{manual, func(s *scene) { s.rules[0].Approvers = []string{} }}, Refuse, msg.NobodyCanApprove, ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			s := stage(tt.given)
@@ -202,21 +205,21 @@ func TestRecheck(t *testing.T) {
 	created := noon.Add(-time.Second)
 	for basis, verdicts := range map[Basis][]verdict{
 		{Created: created}: {
-			{"a card stays one under auto", nil, Ask, ""},
-			{"a card outlives another's rejection", []change{set(FromSession, Setting{Level: Off, Rejected: true})}, Ask, ""},
-			{"a card ends with the auto that let it ask", []change{set(FromSession, endedAuto)}, Refuse, "has ended"},
-			{"a card ends with its rule", []change{noRules}, Refuse, "no rule"},
-			{"a card ends with an off, even one since lifted", []change{turnedOff}, Refuse, "turned off"},
+			{"a card stays one under auto", nil, Ask, msg.RuleSays, ""},
+			{"a card outlives another's rejection", []change{set(FromSession, Setting{Level: Off, Rejected: true})}, Ask, msg.RuleSays, ""},
+			{"a card ends with the auto that let it ask", []change{set(FromSession, endedAuto)}, Refuse, msg.AutoEnded, ""},
+			{"a card ends with its rule", []change{noRules}, Refuse, msg.NoRule, ""},
+			{"a card ends with an off, even one since lifted", []change{turnedOff}, Refuse, msg.TurnedOffSince, ""},
 		},
 		{Created: created, Auto: true}: {
-			{"auto is not undone by what it used up", []change{atLimit, tenInARow}, Run, ""},
-			{"auto ends with manual", []change{ruled(Manual)}, Refuse, "needs a card"},
-			{"auto ends with an incident", []change{incident}, Refuse, "incident"},
-			{"auto ends with narrower args", []change{otherArgs}, Refuse, "other arguments"},
+			{"auto is not undone by what it used up", []change{atLimit, tenInARow}, Run, msg.RuleSays, ""},
+			{"auto ends with manual", []change{ruled(Manual)}, Refuse, msg.NowNeedsCard, ""},
+			{"auto ends with an incident", []change{incident}, Refuse, msg.HadIncident, ""},
+			{"auto ends with narrower args", []change{otherArgs}, Refuse, msg.OutsideArgs, ""},
 		},
 		{Created: created, Granted: true, GrantHolds: true}: {
-			{"a spent grant needs no level", []change{ruled(Off)}, Run, ""},
-			{"a spent grant yields to an alarm", []change{rejection}, Refuse, "rejected"},
+			{"a spent grant needs no level", []change{ruled(Off)}, Run, msg.RuleSays, ""},
+			{"a spent grant yields to an alarm", []change{rejection}, Refuse, msg.AfterRejection, ""},
 		},
 	} {
 		for _, tt := range verdicts {
@@ -228,7 +231,7 @@ func TestRecheck(t *testing.T) {
 	}
 }
 
-func TestSurvey(t *testing.T) {
+func TestForTool(t *testing.T) {
 	type summary struct {
 		level                     Level
 		usable, varies, neverAuto bool
