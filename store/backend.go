@@ -15,9 +15,11 @@ import (
 	"time"
 )
 
-// FormatVersion numbers the layout of stored data. A backend records it on
-// first use and refuses to open a higher one.
-const FormatVersion = 1
+// FormatVersion numbers the layout of stored data. A backend refuses to open a higher one. It raises
+// a lower one with its first write, so that a command that only reads leaves the way back open.
+//
+// Format 2 stores reasons as keyed messages. It reads format 1's strings as they are.
+const FormatVersion = 2
 
 // Revision identifies one write of a key. Zero means that the key is absent.
 type Revision uint64

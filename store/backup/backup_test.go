@@ -107,7 +107,7 @@ func TestABadFileIsRefusedAndLeavesNothing(t *testing.T) {
 			{"empty", strings.NewReader("\ufeff\r\n"), "is empty"},
 			{"gzip", strings.NewReader("\x1f\x8b\x08\x00"), "not a nodbot export"},
 			{"other JSON", strings.NewReader(`{"seq":1}`), "not a nodbot export"},
-			{"newer", changed(`"version":1`, `"version":2`), "upgrade nodbot"},
+			{"newer", changed(`"version":`, `"version":9`), "upgrade nodbot"},
 			{"changed value", changed("trimmed", "trimmer"), "checksum"},
 			{"missing line", changed(lines[1], ""), "should hold 5 records"},
 			{"swapped lines", changed(lines[1]+lines[2], lines[2]+lines[1]), "checksum"},

@@ -95,6 +95,24 @@ func TestOpenRefusesWhatItCannotRead(t *testing.T) {
 	}
 }
 
+func TestAnEarlierFormatIsRaisedByTheFirstWrite(t *testing.T) {
+	for _, write := range []func(*Backend) error{
+		func(b *Backend) error { return b.Restore(t.Context(), open(t, t.TempDir()).Snapshot(t.Context())) },
+		func(b *Backend) error { return b.Commit(t.Context(), claim("a", 1)) },
+	} {
+		b := open(t, t.TempDir())
+		format := func() (n uint64) {
+			must(t, b.db.View(func(tx *bolt.Tx) error { n = counter(tx, formatKey); return nil }))
+			return n
+		}
+		must(t, errors.Join(b.db.Update(func(tx *bolt.Tx) error { return setCounter(tx, formatKey, 1) }), prepare(b.db), b.Check(t.Context())))
+		before := format()
+		if must(t, write(b)); before != 1 || format() != store.FormatVersion {
+			t.Errorf("the format was %d once open, and %d after a write", before, format())
+		}
+	}
+}
+
 func TestAFullDiskRefusesThenRecovers(t *testing.T) {
 	if childDir() == "" {
 		if output, err := inChild(t, t.TempDir()); err != nil {

@@ -159,7 +159,7 @@ func applyGroup(tx *bolt.Tx, group []*request, now time.Time) (changed bool, err
 		}
 		changed = true
 	}
-	return changed, setCounter(tx, revisionKey, revision)
+	return changed, errors.Join(setCounter(tx, revisionKey, revision), setCounter(tx, formatKey, store.FormatVersion))
 }
 
 func admit(tx *bolt.Tx, c store.Commit, now time.Time) error {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -72,6 +73,9 @@ func examine(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Size() == 0 {
 		return errors.New("it is empty")
 	}
+	// A read-only lock ends only with its file, so a child that began now would keep it from the next opening.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	return guarded(func() error {
 		db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Nanosecond, ReadOnly: true, PreLoadFreelist: true})
 		if err != nil {

@@ -162,5 +162,8 @@ func publishStaging(tx *bolt.Tx, last intake.Batch) error {
 			return err
 		}
 	}
-	return errors.Join(dropStaging(tx), setCounter(tx, lastSeqKey, last.LastSeq), setCounter(tx, lastTimeKey, uint64(last.LastTime)))
+	return errors.Join(
+		dropStaging(tx), setCounter(tx, formatKey, store.FormatVersion),
+		setCounter(tx, lastSeqKey, last.LastSeq), setCounter(tx, lastTimeKey, uint64(last.LastTime)),
+	)
 }

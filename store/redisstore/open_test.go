@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -91,6 +92,24 @@ func TestServerSettings(t *testing.T) {
 	newer := storetest.StartRedis(t)
 	admin(t, newer.Addr())("HSET", "{nodbot}:meta", "format", store.FormatVersion+1)
 	fails(t, openError(t, newer.URL()+patient), "upgrade nodbot", false)
+}
+
+func TestAnEarlierFormatIsRaisedByTheFirstWrite(t *testing.T) {
+	server := storetest.StartRedis(t)
+	do := admin(t, server.Addr())
+	for _, write := range []func(store.Backend) error{
+		func(b store.Backend) error { return b.Restore(t.Context(), exported(t, storetest.Bolt(t))) },
+		func(b store.Backend) error { return b.Commit(t.Context(), set("a")) },
+	} {
+		do("HSET", "{nodbot}:meta", "format", 1)
+		b := open(t, server.URL()+patient)
+		must(t, b.Check(t.Context()))
+		before := do("HGET", "{nodbot}:meta", "format")
+		must(t, write(b))
+		if after := do("HGET", "{nodbot}:meta", "format"); before != "1" || after != strconv.Itoa(store.FormatVersion) {
+			t.Errorf("the format was %v once open, and %v after a write", before, after)
+		}
+	}
 }
 
 func TestTheDocumentedACLIsEnough(t *testing.T) {

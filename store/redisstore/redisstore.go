@@ -98,7 +98,7 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 }
 
 func (b *Backend) inspect(ctx context.Context) error {
-	args := []any{"open", store.FormatVersion, b.channel, len(needed)}
+	args := []any{"open", b.channel, len(needed)}
 	for _, command := range slices.Sorted(maps.Keys(needed)) {
 		args = append(args, command, needed[command])
 	}

@@ -3,11 +3,14 @@ package redisstore
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"nodbot/store"
 )
 
 const (
@@ -38,7 +41,8 @@ var (
 )
 
 var script = sync.OnceValue(func() *redis.Script {
-	return redis.NewScript(headLua + historyLua + commitLua + readLua + snapshotLua + tailLua)
+	format := fmt.Sprintf("local format = %d\n", store.FormatVersion)
+	return redis.NewScript(format + headLua + historyLua + commitLua + readLua + snapshotLua + tailLua)
 })
 
 // run runs an operation that is harmless to repeat.

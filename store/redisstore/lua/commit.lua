@@ -85,6 +85,7 @@ function ops.commit()
 
   if frees then proceed_when_full() end
   remember(id, expires)
+  raise_format()
   if present then remember_replicas(grace) end
   local writes = number()
   local revision = writes > 0 and write(writes) or 0

@@ -27,6 +27,11 @@ local function number() return tonumber(arg()) end
 local function digits(n) return string.format('%016d', n) end
 local function counter(name) return tonumber(call('HGET', meta, name)) or 0 end
 
+-- format is this release's, and is defined ahead of this file.
+local function raise_format()
+  if counter('format') < format then call('HSET', meta, 'format', format) end
+end
+
 -- Revisions follow the clock, so that none is used again even if Redis loses its last writes.
 local function next_revision()
   local revision = digits(math.max(counter('revision') + 1, now))

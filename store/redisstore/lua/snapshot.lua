@@ -47,6 +47,7 @@ local function publish_staged()
   local revision = next_revision()
   call('HSET', meta, 'last-seq', arg(), 'last-time', arg(), 'trimmed', 0, 'step', 0, 'imported', revision)
   take_step(tonumber(revision))
+  raise_format()
   call('HDEL', meta, 'lost')
   call('UNLINK', records, index, log, snapshots)
   for from, to in pairs({[staged] = records, [staged_index] = index, [staged_log] = log}) do

@@ -2,7 +2,7 @@
 -- Returns the data's format, then whatever the user may not do.
 function ops.open()
   if not redis.acl_check_cmd then return redis.error_reply('ERR this server is older than Redis 7.0; upgrade it') end
-  local format, channel, reply = arg(), arg(), {0}
+  local channel, reply = arg(), {0}
   for _ = 1, number() do
     local command, words = arg(), {}
     local subject = (command == 'publish' or command == 'subscribe') and channel or meta
