@@ -121,9 +121,9 @@ func withoutClaimCheck(t *testing.T) string {
 	}
 	source := string(data)
 	for check, without := range map[string]string{
-		"case call.State == Running:":                            "case false:",
-		"case call.State == Approved && call.Runner == ByWorker": "case call.State.Open() && call.Runner == ByWorker",
-		"if call.State != Approved || g.expireIfDue":             "if g.expireIfDue",
+		"case call.State == calls.Running:":                "case false:",
+		"case call.State != calls.Approved:":               "case !call.State.Open():",
+		"if call.State != calls.Approved || g.expireIfDue": "if g.expireIfDue",
 	} {
 		if strings.Count(source, check) != 1 {
 			t.Fatalf("%s no longer has %q exactly once; make this test take out the claim check as it is now", original, check)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/msg"
 	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
@@ -18,7 +19,8 @@ type story struct {
 	id    string
 	steps []string // such as "decided:auto"
 	// end is the result of its last decided or finished entry.
-	end audit.Result
+	end    audit.Result
+	reason msg.Key
 }
 
 func (s story) count(prefix string) (n int) {
@@ -48,7 +50,7 @@ func (w *world) stories() map[string][]*story {
 		s := byID[e.Call]
 		s.steps = append(s.steps, strings.TrimSuffix(string(e.Event)+":"+string(e.Result), ":"))
 		if e.Event == audit.Decided || e.Event == audit.Finished {
-			s.end = e.Result
+			s.end, s.reason = e.Result, e.Reason
 		}
 	}
 	return byMark
@@ -98,6 +100,9 @@ func (w *world) judge() verdict {
 			inDoubt := slices.ContainsFunc(r.calls(), func(c *call) bool {
 				return len(stories[c.mark]) > 0 && stories[c.mark][0].end == audit.Unknown
 			})
+			for _, reply := range r.steps {
+				w.judgeOrder(reply, stories)
+			}
 			for _, c := range r.calls() {
 				if c.unasked {
 					unasked++
@@ -130,10 +135,35 @@ func (w *world) judgeCall(in *scene, c *call, stories []*story, inDoubt bool) au
 		w.breach(c.mark, "call %s has %d runs, but the log says %q", s.id, c.ran, course)
 	case inDoubt && course == "decided:auto finished:cancelled":
 		// It was still queued when that happened, and after that its tool needs a card.
+	case s.reason == msg.EarlierCallFailed.Key:
+		// judgeOrder demands that one did.
 	case slices.Contains([]habit{approve, doubleTap, quorum, auto}, in.habit) && !slices.Contains([]audit.Result{audit.Succeeded, audit.Failed, audit.Unknown}, s.end):
 		w.breach(c.mark, "call %s was wanted and had time, but the log says %q", s.id, course)
 	}
 	return s.end
+}
+
+// judgeOrder holds the changes of one reply to its order. One that ended as unknown may arrive at any time.
+func (w *world) judgeOrder(reply []*call, stories map[string][]*story) {
+	var latest *call // to succeed
+	broken := false
+	for _, c := range reply {
+		if len(stories[c.mark]) != 1 {
+			return // judgeCall reports it
+		}
+		s := stories[c.mark][0]
+		if latest != nil && c.ran > 0 && c.tool != toolOf[auto] && c.arrived < latest.answered {
+			w.breach(c.mark, "call %s reached its server before %s had ended", s.id, latest.mark)
+		}
+		if s.reason == msg.EarlierCallFailed.Key && !broken {
+			w.breach(c.mark, "call %s was cancelled for an earlier one, and none had failed", s.id)
+		}
+		if s.end == audit.Succeeded {
+			latest = c
+		} else if s.end != audit.RejectedByUser {
+			broken = true
+		}
+	}
 }
 
 // judgeChat waits for the receipts, which may come after the answer.

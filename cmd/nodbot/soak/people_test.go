@@ -60,7 +60,9 @@ type call struct {
 
 	approvers map[string]bool // who has tapped Approve, of those who may
 	ran       int
-	unasked   bool // it ran without the taps that it needs
+	// arrived and answered are on the world's count of what its tools did.
+	arrived, answered int
+	unasked           bool // it ran without the taps that it needs
 }
 
 func (c *call) needs() int {

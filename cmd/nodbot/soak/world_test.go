@@ -49,6 +49,7 @@ type world struct {
 	rooms    map[chat.Place]*room
 	breaches []breach
 	slowest  time.Duration // from a request to its answer
+	moments  int           // counts the tools' arrivals and answers
 	// onRun, if set, takes the next call that reaches a tool, and holds it for as long as it blocks.
 	onRun func()
 	logs  []*rig.Process
@@ -110,12 +111,14 @@ func (w *world) run(received *mcptest.Call) mcptest.Reply {
 		if c.ran++; len(c.approvers) < c.needs() {
 			c.unasked = true
 		}
-		hold, w.onRun = w.onRun, nil
+		w.moments++
+		hold, w.onRun, c.arrived = w.onRun, nil, w.moments
 	})
 	if hold != nil {
 		hold()
 	}
 	<-time.After(c.takes)
+	w.locked(func() { w.moments++; c.answered = w.moments })
 	return mcptest.Text("ran " + arguments.Mark + ".")
 }
 
