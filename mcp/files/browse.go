@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -26,7 +23,7 @@ func (s *Server) walk(ctx context.Context, dir string, visit func(target) error,
 			return err
 		}
 		path := filepath.Join(dir, name)
-		info, err := s.root.Lstat(path)
+		info, err := s.lstat(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -40,17 +37,6 @@ func (s *Server) walk(ctx context.Context, dir string, visit func(target) error,
 		}
 	}
 	return nil
-}
-
-func (s *Server) names(dir string) ([]string, error) {
-	folder, err := s.root.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	names, err := folder.Readdirnames(-1)
-	slices.Sort(names)
-	return names, err
 }
 
 // browse is walk without what is hidden or fenced off. It returns notes on what it left out.

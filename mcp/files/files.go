@@ -10,6 +10,8 @@
 //   - A changing tool that is called with the unadvertised argument
 //     "dry_run": true makes the same checks and changes nothing. It returns two
 //     texts: a preview for a person, and a fingerprint of the target.
+//   - An undo brings back the same bytes, modes and links, or changes nothing.
+//     Only the gate can ask for one, through WithOptions.
 package files
 
 import (
@@ -62,7 +64,10 @@ type Server struct {
 	hidden []string
 	fence  Fence
 	// changing keeps one change's checks true until it is made.
-	changing sync.Mutex
+	changing *sync.Mutex
+	planners map[string]planner
+	// supposed is set on the copy that makes the dry run of a plan's step.
+	supposed supposed
 }
 
 // New opens the root.
@@ -82,7 +87,7 @@ func New(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the root %s: %w", opts.Root, cause(err))
 	}
-	s := &Server{dir: dir, hidden: opts.Hidden, fence: opts.Fence}
+	s := &Server{dir: dir, hidden: opts.Hidden, fence: opts.Fence, changing: &sync.Mutex{}, planners: map[string]planner{}}
 	if s.newGuard().covers(dir) {
 		return nil, fmt.Errorf("the root %s lies in nodbot's own data, which is never served; choose a folder outside it", opts.Root)
 	}

@@ -61,10 +61,11 @@ func (s *Server) planDelete(ctx context.Context, g *guard, args arguments) (chan
 	}
 	return change{
 		preview: func() (string, string, error) {
-			return "Deletes " + all.summary() + all.sample(), s.fingerprint(all), nil
+			return "Deletes " + all.summary() + all.sample(), s.previewFingerprint(all), nil
 		},
 		apply: func() error { return failure(top.name, remove(top.path)) },
 		done:  "Deleted " + all.summary() + ".",
+		path:  top.path, lost: all,
 	}, nil
 }
 
@@ -93,10 +94,11 @@ func (s *Server) planMove(ctx context.Context, g *guard, args arguments) (change
 	what := all.summary() + " to " + printable(to.path)
 	return change{
 		preview: func() (string, string, error) {
-			return "Moves " + what + all.sample(), s.fingerprint(append(tree{to}, all...)), nil
+			return "Moves " + what + all.sample(), s.previewFingerprint(append(tree{to}, all...)), nil
 		},
 		apply: func() error { return failure(to.name, s.move(from.path, to.path)) },
 		done:  "Moved " + what + ".",
+		path:  to.path, from: from.path,
 	}, nil
 }
 

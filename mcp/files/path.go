@@ -60,7 +60,7 @@ func (s *Server) find(g *guard, name string, follow bool) (target, error) {
 	if !follow {
 		abs, last = filepath.Split(abs)
 	}
-	abs, _, err := resolve(abs)
+	abs, _, err := resolveWith(s.readlink, abs)
 	abs = filepath.Join(abs, last)
 
 	path, _ := filepath.Rel(s.dir, abs)
@@ -76,7 +76,7 @@ func (s *Server) find(g *guard, name string, follow bool) (target, error) {
 	if name == "" {
 		t.name = "."
 	}
-	if t.info, err = s.root.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+	if t.info, err = s.lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return t, nil
 	} else if err != nil {
 		return t, failure(name, err)
@@ -92,12 +92,16 @@ func (s *Server) abs(path string) string { return filepath.Join(s.dir, path) }
 // resolve follows the links in an absolute path, which need not exist, and also
 // returns where each link was. With an error it returns how far it got.
 func resolve(path string) (resolved string, links []string, err error) {
+	return resolveWith(os.Readlink, path)
+}
+
+func resolveWith(readlink func(string) (string, error), path string) (resolved string, links []string, err error) {
 	resolved = "/"
 	for rest := path; rest != ""; {
 		var part string
 		part, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(resolved, part)
-		link, err := os.Readlink(next)
+		link, err := readlink(next)
 		switch {
 		case errors.Is(err, syscall.EINVAL), errors.Is(err, fs.ErrNotExist): // not a link
 			resolved = next
@@ -117,7 +121,7 @@ func resolve(path string) (resolved string, links []string, err error) {
 // checkParent lets a dry run meet the refusal that the system would give the real one.
 func (s *Server) checkParent(t target) error {
 	for dir := filepath.Dir(t.path); ; dir = filepath.Dir(dir) {
-		err := unix.Access(s.abs(dir), unix.W_OK|unix.X_OK)
+		err := s.access(dir, unix.W_OK|unix.X_OK)
 		if dir == "." || !errors.Is(err, fs.ErrNotExist) {
 			return failure(t.name, err)
 		}
@@ -130,7 +134,7 @@ func (s *Server) open(t target) (*os.File, error) {
 		return nil, err
 	}
 	// A FIFO that took the file's place meanwhile must not block the open.
-	file, err := s.root.OpenFile(t.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := s.root.OpenFile(s.supposed.find(t.path).at, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, failure(t.name, err)
 	}

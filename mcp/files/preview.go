@@ -19,7 +19,7 @@ const (
 
 func (s *Server) previewContent(t target, after string) (text, fingerprint string, err error) {
 	// Taken first: a change in between then makes the preview stale, not wrong.
-	fingerprint = s.fingerprint(tree{t})
+	fingerprint = s.previewFingerprint(tree{t})
 	var before []byte
 	if t.info != nil && t.info.Size() <= maxDiffBytes {
 		if before, err = s.load(t); err != nil {
@@ -63,16 +63,24 @@ func diff(before, after string) string {
 	return hunks
 }
 
-func (s *Server) fingerprint(all tree) string {
+// previewFingerprint leaves out, in a plan, the bits of a mode that the system chooses for what an earlier step creates.
+func (s *Server) previewFingerprint(all tree) string {
+	if s.supposed != nil {
+		return s.fingerprint(all, fs.ModeType|0o700)
+	}
+	return s.fingerprint(all, ^fs.FileMode(0))
+}
+
+func (s *Server) fingerprint(all tree, modeBits fs.FileMode) string {
 	sum, budget := sha256.New(), maxHashedBytes
 	for _, t := range all {
 		fmt.Fprintf(sum, "%q\n", t.path)
 		if t.info == nil {
 			continue
 		}
-		fmt.Fprintln(sum, t.info.Mode())
+		fmt.Fprintln(sum, t.info.Mode()&modeBits)
 		if t.info.Mode()&fs.ModeSymlink != 0 {
-			link, _ := s.root.Readlink(t.path)
+			link, _ := s.readlink(s.abs(t.path))
 			fmt.Fprintf(sum, "%q\n", link)
 		}
 		if !t.info.Mode().IsRegular() {

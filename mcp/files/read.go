@@ -78,6 +78,9 @@ func readLines(ctx context.Context, reader *bufio.Reader, first, limit int) (str
 
 // load returns a whole file.
 func (s *Server) load(t target) ([]byte, error) {
+	if n := s.supposed.find(t.path); n.entry != nil {
+		return n.Data, t.checkRegular()
+	}
 	file, err := s.open(t)
 	if err != nil {
 		return nil, err

@@ -36,51 +36,32 @@ func (s *Server) addReadingTools() {
 }
 
 func (s *Server) addChangingTools() {
-	s.addChanger("write", "Create a file, or replace all that it holds.", s.planWrite,
+	s.addChanger("write", "Create a file, or replace all that it holds.", (*Server).planWrite,
 		needed("path", "The file, relative to the root. Missing folders are created."),
 		needed("content", "The file's whole text."))
-	s.addChanger("edit", "Replace one piece of text in a file.", s.planEdit,
+	s.addChanger("edit", "Replace one piece of text in a file.", (*Server).planEdit,
 		needed("path", "The file, relative to the root."),
 		needed("old_text", "The text to replace. It must occur exactly once."),
 		needed("new_text", "What takes its place."))
-	s.addChanger("move", "Move or rename a file or folder, overwriting nothing.", s.planMove,
+	s.addChanger("move", "Move or rename a file or folder, overwriting nothing.", (*Server).planMove,
 		needed("source", "What to move, relative to the root."),
 		needed("destination", "Its whole new path, which must not exist."))
-	s.addChanger("delete", "Delete a file or folder for good.", s.planDelete,
+	s.addChanger("delete", "Delete a file or folder for good.", (*Server).planDelete,
 		needed("path", "What to delete, relative to the root."),
 		param{name: "recursive", kind: "boolean", about: "Needed for a folder that is not empty."})
 }
 
 type handler func(context.Context, *guard, arguments) (*mcp.CallToolResult, error)
 
-// change has passed every check and is not made yet.
-type change struct {
-	preview func() (text, fingerprint string, err error)
-	apply   func() error
-	done    string
-}
-
 func (s *Server) addReader(name, about string, run handler, params ...param) {
 	s.add(define(name, about, true, params), params, run)
 }
 
-func (s *Server) addChanger(name, about string, plan func(context.Context, *guard, arguments) (change, error), params ...param) {
+func (s *Server) addChanger(name, about string, plan planner, params ...param) {
+	s.planners[name] = plan
 	accepted := append(slices.Clone(params), param{name: dryRun, kind: "boolean"})
 	s.add(define(name, about, false, params), accepted, func(ctx context.Context, g *guard, args arguments) (*mcp.CallToolResult, error) {
-		s.changing.Lock()
-		defer s.changing.Unlock()
-		planned, err := plan(ctx, g, args)
-		if err != nil {
-			return nil, err
-		}
-		if args.flag(dryRun) {
-			text, fingerprint, err := planned.preview()
-			return &mcp.CallToolResult{Content: []mcp.Content{mcp.NewTextContent(text), mcp.NewTextContent(fingerprint)}}, err
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		return mcp.NewToolResultText(planned.done), planned.apply()
+		return s.change(ctx, g, plan, args)
 	})
 }
 

@@ -59,7 +59,7 @@ func (s *Server) locateWritable(g *guard, name string) (target, error) {
 			return t, err
 		}
 		// A rename would replace a file that is marked read-only.
-		if err := unix.Access(s.abs(t.path), unix.W_OK); err != nil {
+		if err := s.access(t.path, unix.W_OK); err != nil {
 			return t, failure(name, err)
 		}
 	}
@@ -70,10 +70,15 @@ func (s *Server) planContent(t target, content, verb string) (change, error) {
 	if len(content) > maxFileBytes {
 		return change{}, fmt.Errorf("%s would be over the limit of %s; split it into several files", t.name, size(maxFileBytes))
 	}
+	var lost tree
+	if t.info != nil {
+		lost = tree{t}
+	}
 	return change{
 		preview: func() (string, string, error) { return s.previewContent(t, content) },
 		apply:   func() error { return failure(t.name, s.replace(t, content)) },
 		done:    fmt.Sprintf("%s %s (%s).", verb, printable(t.path), size(int64(len(content)))),
+		path:    t.path, lost: lost, content: &content,
 	}, nil
 }
 
