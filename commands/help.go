@@ -93,8 +93,8 @@ func (in *invocation) helpOn() (Reply, error) {
 }
 
 func (in *invocation) withHint(text rich.Text) rich.Text {
-	if in.sender.Hint == "" {
+	if in.sender.Hint.IsZero() {
 		return text
 	}
-	return append(text, rich.Block{Gap: true, Spans: []rich.Span{rich.Plain("⚠️ " + in.sender.Hint)}})
+	return append(text, in.footnote(in.sender.Hint))
 }

@@ -50,7 +50,7 @@ type Sender struct {
 	// Unlisted means that the bot does not work in this chat.
 	Unlisted bool
 	// Hint is the platform's advice about its set-up, if it has any.
-	Hint string
+	Hint msg.Message
 	// Attachment returns the file of that name on the message, or nil if there is none.
 	Attachment func(ctx context.Context, name string) ([]byte, error) `json:"-"`
 }

@@ -53,7 +53,7 @@ var (
 
 // What the outbox says for itself.
 var (
-	OutboxNotPrivate  = define1[string]("outbox.not_private", "I could not send you that privately: {1}")
-	OutboxNotAttached = define2[string, string]("outbox.not_attached", "I could not attach {1}: {2}")
+	OutboxNotPrivate  = define1[Message]("outbox.not_private", "I could not send you that privately: {1}")
+	OutboxNotAttached = define2[string, Message]("outbox.not_attached", "I could not attach {1}: {2}")
 	OutboxFollowed    = define("outbox.followed", "This group has become a supergroup, with a new id. I have followed it, and my config needs no change.")
 )

@@ -238,7 +238,7 @@ func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c 
 	if refused, is := errors.AsType[*chat.RefusedError](err); is {
 		cs.Log.Error("a card could not be delivered", "call", s.id, "to", c.To.Chat+c.To.User, "error", err)
 		if c.Ref.Message == "" || s.open {
-			c.Refused = refused.Cause
+			c.Refused = refused.Error()
 		}
 	} else if err != nil && !errors.Is(err, chat.ErrGone) {
 		return err

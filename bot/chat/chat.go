@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"nodbot/approvals/msg"
 )
 
 // Place is where people talk: a chat, or a thread or topic in it.
@@ -82,6 +84,8 @@ type Sink interface {
 	RunExclusive(ctx context.Context, name string, fn func(context.Context) error) error
 	// Report says why the platform cannot receive events, or nil once it can.
 	Report(fault error)
+	// Printer speaks a chat's language, for the few words that an adapter adds.
+	Printer(ctx context.Context, chat string) msg.Printer
 }
 
 // Finding is one result of checking a platform's set-up.
@@ -102,10 +106,10 @@ var (
 // RefusedError means that sending the same again would fail the same way.
 // Any other error from Post or Edit is worth a retry.
 type RefusedError struct {
-	Cause string // with the fix, in words for the chat
+	Cause msg.Message // with the fix
 }
 
-func (e *RefusedError) Error() string { return e.Cause }
+func (e *RefusedError) Error() string { return e.Cause.String() }
 
 // RateLimitError asks to send nothing to the chat for a while.
 type RateLimitError struct{ RetryAfter time.Duration }

@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"nodbot/approvals/rich"
+	"nodbot/approvals/msg"
 )
 
 // Survive runs fn, and reports false if it panicked. Adapters run all that an event
@@ -25,7 +25,7 @@ func Survive(log *slog.Logger, fn func()) (ok bool) {
 // handled, since it would do so again, and hold up all behind it.
 func HandleSafely(ctx context.Context, log *slog.Logger, sink Sink, e Event) (answer Answer, err error) {
 	if !Survive(log, func() { answer, err = sink.Handle(ctx, e) }) && !e.Aside && !e.Overheard {
-		answer = Answer{Problem: true, Text: rich.Sayf("That ran into a bug of mine, which my log describes.")}
+		answer = Answer{Problem: true, Text: sink.Printer(ctx, e.Ref.Chat).Text(msg.RanIntoBug)}
 	}
 	return answer, err
 }

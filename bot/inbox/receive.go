@@ -71,6 +71,18 @@ func (s receiver) Postpone(e chat.Event) chat.Answer {
 	return s.tellOutage(e, s.outage.latest(), false)
 }
 
+// Printer speaks the config's language if the store does not answer at once.
+func (s receiver) Printer(ctx context.Context, chatID string) msg.Printer {
+	ctx, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	p := s.Gate.Policy().Printer(time.Now())
+	_ = s.Store.View(ctx, func(tx *store.Tx) error {
+		p = s.Gate.Printer(tx, chatID)
+		return nil
+	})
+	return p
+}
+
 // tellOutage answers an event that could not be stored. The chat's own language is in the store, so it speaks the config's.
 func (s receiver) tellOutage(e chat.Event, cause error, tried bool) chat.Answer {
 	if e.Kind == chat.Moved || e.Aside || e.Overheard || !s.outage.tell(e.ID) {

@@ -46,7 +46,7 @@ func (s receiver) newIncoming(tx *store.Tx, e chat.Event, groups []string) *inco
 	if from.Typed = e.Time; e.Time.IsZero() {
 		from.Typed = tx.Now()
 	}
-	if advisor, ok := s.platform.(interface{ Hint() string }); ok && !e.Direct {
+	if advisor, ok := s.platform.(interface{ Hint() msg.Message }); ok && !e.Direct {
 		from.Hint = advisor.Hint()
 	}
 	return &incoming{Inbox: s.Inbox, tx: tx, event: e, from: from, readIn: session.Chat}

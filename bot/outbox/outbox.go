@@ -10,7 +10,6 @@ package outbox
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -58,7 +57,7 @@ func (o *Outbox) Platform(id string) (chat.Platform, error) {
 	if platform, connected := o.Platforms[name]; connected {
 		return platform, nil
 	}
-	return nil, &chat.RefusedError{Cause: fmt.Sprintf("nodbot has no token for %s; set it in .env", name)}
+	return nil, &chat.RefusedError{Cause: msg.PlatformHasNoToken.With(name)}
 }
 
 // Download fetches a file from a message in the chat.

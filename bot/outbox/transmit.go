@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 	"nodbot/store"
 	"nodbot/store/work"
@@ -71,7 +72,7 @@ func (o *Outbox) Transmit(ctx context.Context, job *work.Job, chatID string, fro
 			return nil
 		})
 		if err == nil && !followed {
-			return &chat.RefusedError{Cause: moved.Error()}
+			return &chat.RefusedError{Cause: msg.Of(moved)}
 		} else if err == nil {
 			return work.Later(o.Store.Now())
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -22,14 +23,15 @@ type formOrigin struct {
 }
 
 // answer shows an answer to the sender alone.
-func (p *Platform) answer(ctx context.Context, in incoming, answer chat.Answer) error {
+func (p *Platform) answer(ctx context.Context, sink chat.Sink, in incoming, answer chat.Answer) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	text := answer.Text
 	if answer.Form != nil && in.Forms {
-		if err := p.openForm(ctx, in, *answer.Form); err != nil {
+		printer := sink.Printer(ctx, in.Ref.Chat)
+		if err := p.openForm(ctx, printer, in, *answer.Form); err != nil {
 			p.opts.Log.Warn("could not open a Slack dialog", "chat", in.Ref.Chat, "error", err)
-			text = rich.Sayf("Slack did not open the dialog. Tap the button again.")
+			text = printer.Text(msg.SlackDialogNotOpened)
 		}
 	}
 	if len(text) == 0 {
@@ -59,7 +61,7 @@ func (p *Platform) answer(ctx context.Context, in incoming, answer chat.Answer) 
 	}))
 }
 
-func (p *Platform) openForm(ctx context.Context, in incoming, form chat.Form) error {
+func (p *Platform) openForm(ctx context.Context, printer msg.Printer, in incoming, form chat.Form) error {
 	origin, err := json.Marshal(formOrigin{in.Ref, form.Data})
 	if err != nil {
 		return err
@@ -72,8 +74,8 @@ func (p *Platform) openForm(ctx context.Context, in incoming, form chat.Form) er
 	_, err = p.api.OpenViewContext(ctx, in.triggerID, slack.ModalViewRequest{
 		Type:            slack.VTModal,
 		Title:           plainText(rich.Cut(title, 24)),
-		Submit:          plainText(rich.Cut(cmp.Or(form.Submit, "Submit"), 24)),
-		Close:           plainText("Cancel"),
+		Submit:          plainText(rich.Cut(cmp.Or(form.Submit, printer.String(msg.SlackDialogSubmit)), 24)),
+		Close:           plainText(printer.String(msg.SlackDialogCancel)),
 		PrivateMetadata: string(origin),
 		Blocks: slack.Blocks{BlockSet: []slack.Block{
 			slack.NewInputBlock(formField, plainText(rich.Cut(cmp.Or(form.Label, title), 2000)), nil, input),
@@ -83,7 +85,7 @@ func (p *Platform) openForm(ctx context.Context, in incoming, form chat.Form) er
 }
 
 // formProblem keeps a dialog open, with the text under its input.
-func formProblem(text rich.Text) *slack.ViewSubmissionResponse {
-	problem := cmp.Or(strings.TrimSpace(text.String()), "That was not accepted.")
+func formProblem(printer msg.Printer, text rich.Text) *slack.ViewSubmissionResponse {
+	problem := cmp.Or(strings.TrimSpace(text.String()), printer.String(msg.SlackDialogRefused))
 	return slack.NewErrorsViewSubmissionResponse(map[string]string{formField: rich.Cut(problem, 2000)})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 )
 
@@ -40,7 +41,7 @@ func (p *Platform) askSelf(ctx context.Context) (*slack.AuthTestResponse, error)
 		return nil, p.explain(err)
 	}
 	if strings.HasPrefix(p.opts.BotToken, "xoxp-") {
-		return nil, &chat.RefusedError{Cause: botToken.variable + " holds a person's token, not a bot's; " + botToken.fix}
+		return nil, &chat.RefusedError{Cause: msg.Text(botToken.variable + " holds a person's token, not a bot's; " + botToken.fix)}
 	}
 	p.identity.Store(self)
 	return self, nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -27,7 +28,7 @@ var (
 func (c credential) refusal(err error) error {
 	switch code := errorCode(err); code {
 	case "invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type", "missing_scope":
-		return &chat.RefusedError{Cause: fmt.Sprintf("Slack refused %s (%s); %s", c.variable, code, c.fix)}
+		return &chat.RefusedError{Cause: msg.Text(fmt.Sprintf("Slack refused %s (%s); %s", c.variable, code, c.fix))}
 	}
 	return nil
 }
@@ -85,7 +86,7 @@ func (p *Platform) explainPost(err error) error {
 	explained := p.explain(err)
 	_, unknown := errors.AsType[*faultError](explained)
 	if code := errorCode(err); code != "" && !slices.Contains(passingCodes, code) && (unknown || errors.Is(explained, chat.ErrGone)) {
-		return &chat.RefusedError{Cause: fmt.Sprintf("Slack refused (%s): look that code up in Slack's API reference, or ask a workspace admin", rich.Cut(p.scrub(code), 100))}
+		return &chat.RefusedError{Cause: msg.Text(fmt.Sprintf("Slack refused (%s): look that code up in Slack's API reference, or ask a workspace admin", rich.Cut(p.scrub(code), 100)))}
 	}
 	return explained
 }
@@ -107,7 +108,7 @@ func (p *Platform) explain(err error) error {
 	response, _ := errors.AsType[slack.SlackErrorResponse](err)
 	code := response.Err
 	refused := func(why string) error {
-		return &chat.RefusedError{Cause: p.scrub(fmt.Sprintf("Slack refused (%s): %s", code, why))}
+		return &chat.RefusedError{Cause: msg.Text(p.scrub(fmt.Sprintf("Slack refused (%s): %s", code, why)))}
 	}
 	switch {
 	case status.Code == http.StatusTooManyRequests, code == "ratelimited", code == "rate_limited":

@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/cmd/nodbot/testkit/chattest"
@@ -59,6 +60,8 @@ func (r *recorder) Handle(_ context.Context, e chat.Event) (answer chat.Answer, 
 	}
 	return answer, nil
 }
+
+func (*recorder) Printer(context.Context, string) msg.Printer { return msg.Printer{} }
 
 func (*recorder) Postpone(e chat.Event) chat.Answer {
 	return chat.Answer{Text: rich.Sayf("postponed: %s", e.Text)}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 )
 
@@ -102,7 +102,7 @@ func (p *Platform) eachMessage(ctx context.Context, in chat.Place, query url.Val
 		}
 		query.Set("cursor", page.ResponseMetadata.Cursor)
 	}
-	return &chat.RefusedError{Cause: fmt.Sprintf("the thread has over %d messages; start a new one", maxReplyPages*repliesPerPage)}
+	return &chat.RefusedError{Cause: msg.SlackThreadTooLong.With(maxReplyPages * repliesPerPage)}
 }
 
 type messagePage struct {
@@ -147,7 +147,7 @@ func (p *Platform) Download(ctx context.Context, a chat.Attachment, limit int64)
 		return nil, p.explain(err)
 	}
 	if info.IsExternal {
-		return nil, &chat.RefusedError{Cause: "the file is kept outside Slack; attach a copy of it"}
+		return nil, &chat.RefusedError{Cause: msg.SlackFileElsewhere}
 	}
 	content := cappedBuffer{limit: limit}
 	err = p.api.GetFileContext(ctx, cmp.Or(info.URLPrivateDownload, info.URLPrivate), &content)

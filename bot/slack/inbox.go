@@ -12,7 +12,7 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
-	"nodbot/approvals/rich"
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 )
 
@@ -196,14 +196,13 @@ func (b *inbox) handleInOrder(thread string, q *queued) {
 func (b *inbox) handle(q *queued) bool {
 	if q.Slash && !strings.EqualFold(q.command, b.p.opts.Command) {
 		q.settle(ack{stored: true})
-		b.show(q.incoming, chat.Answer{Text: rich.Sayf(
-			"This bot listens for %s. To use %s, start it with SLACK_COMMAND=%[2]s.", b.p.opts.Command, q.command)})
+		b.show(q.incoming, chat.Answer{Text: b.sink.Printer(b.ctx, q.Ref.Chat).Text(msg.SlackOtherCommand.With(b.p.opts.Command, q.command))})
 		return true
 	}
 	b.describe(q.incoming)
 	answer, err := chat.HandleSafely(b.ctx, b.p.opts.Log, b.sink, q.Event)
 	if err == nil && q.Kind == chat.Submitted && answer.Problem {
-		q.settle(ack{stored: true, reply: formProblem(answer.Text)})
+		q.settle(ack{stored: true, reply: formProblem(b.sink.Printer(b.ctx, q.Ref.Chat), answer.Text)})
 		return true
 	}
 	q.settle(ack{stored: err == nil})
@@ -243,7 +242,7 @@ func (b *inbox) show(in *incoming, answer chat.Answer) {
 	snapshot := *in
 	b.work.Go(func() {
 		chat.Survive(b.p.opts.Log, func() {
-			if err := b.p.answer(b.ctx, snapshot, answer); err != nil {
+			if err := b.p.answer(b.ctx, b.sink, snapshot, answer); err != nil {
 				b.p.opts.Log.Warn("could not answer in Slack", "chat", snapshot.Ref.Chat, "error", err)
 			}
 		})

@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackutilsx"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -59,7 +60,7 @@ func render(m chat.Message) (rendered, error) {
 	case len(m.Text) > 0:
 		return renderText(m.Text), nil
 	}
-	return rendered{}, &chat.RefusedError{Cause: "the message has neither text nor a card"}
+	return rendered{}, &chat.RefusedError{Cause: msg.Text("the message has neither text nor a card")}
 }
 
 func renderText(text rich.Text) rendered {

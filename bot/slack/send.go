@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -52,7 +53,7 @@ func (p *Platform) postEphemeral(ctx context.Context, to chat.Place, user string
 
 func (p *Platform) upload(ctx context.Context, to chat.Place, m chat.Message) (chat.Ref, error) {
 	if size := len(m.File.Data); size == 0 || size > rich.MaxFileSize {
-		return chat.Ref{}, &chat.RefusedError{Cause: fmt.Sprintf("the file has %d bytes; send 1 to %d", size, rich.MaxFileSize)}
+		return chat.Ref{}, &chat.RefusedError{Cause: msg.Text(fmt.Sprintf("the file has %d bytes; send 1 to %d", size, rich.MaxFileSize))}
 	}
 	ctx, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()

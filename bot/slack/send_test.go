@@ -126,7 +126,7 @@ func TestFaultHidesTheURL(t *testing.T) {
 	hangUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer hangUp.Close()
 	in := incoming{Event: chat.Event{Slash: true}, responseURL: hangUp.URL + "/s3cret"}
-	err := newWorld(t).p.answer(t.Context(), in, chat.Answer{Text: rich.Sayf("hi")})
+	err := newWorld(t).p.answer(t.Context(), &recorder{}, in, chat.Answer{Text: rich.Sayf("hi")})
 	if err == nil || isRefusal(err) || strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("got %v", err)
 	}

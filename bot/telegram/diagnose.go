@@ -4,22 +4,18 @@ import (
 	"context"
 	"fmt"
 
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 )
 
-const (
-	privacyFault = "Telegram's privacy mode is on, so the bot does not see mentions in groups where it is no admin"
-	privacyFix   = "send /setprivacy to @BotFather, choose Disable, then remove the bot from the group and add it again; or make it an admin"
-)
-
-// Hint says how to fix privacy mode if that would hide mentions, and is "" if
+// Hint says how to fix privacy mode if that would hide mentions, and is zero if
 // not, or if neither Run nor Diagnose has reached Telegram yet. It does no I/O.
-func (p *Platform) Hint() string {
+func (p *Platform) Hint() msg.Message {
 	self := p.self.Load()
 	if self == nil || self.CanReadAllGroupMessages {
-		return ""
+		return msg.Message{}
 	}
-	return fmt.Sprintf("%s. To fix it, %s. Until then, use /ask@%[3]s and /mcp@%[3]s, or reply to the bot.", privacyFault, privacyFix, self.Username)
+	return msg.TelegramPrivacyHint.With(msg.TelegramPrivacyOn, msg.TelegramPrivacyFix, self.Username)
 }
 
 // Diagnose checks the token, the webhook and privacy mode. It changes nothing
@@ -35,7 +31,7 @@ func (p *Platform) Diagnose(ctx context.Context) []chat.Finding {
 
 	privacy := chat.Finding{Subject: "privacy mode", Detail: "off, so the bot sees mentions"}
 	if !self.CanReadAllGroupMessages {
-		privacy.Detail, privacy.Fix = privacyFault, privacyFix
+		privacy.Detail, privacy.Fix = msg.TelegramPrivacyOn.String(), msg.TelegramPrivacyFix.String()
 	}
 	findings = append(findings, privacy)
 	if !self.CanJoinGroups {

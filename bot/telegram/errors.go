@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-telegram/bot"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -69,38 +70,36 @@ func (p *Platform) sendError(err error, chatID int64) error {
 	case errors.As(err, &moved):
 		return &chat.MovedError{To: qualified(int64(moved.MigrateToChatID))}
 	case tokenRefused(err):
-		return refused("Telegram refused the bot's token: %s.", tokenFix)
+		return refused(msg.TelegramTokenRefused)
 	case !errors.Is(err, bot.ErrorBadRequest) && !errors.Is(err, bot.ErrorForbidden):
 		return p.explain(err)
 	case errorSays(err, "message to edit not found", "message can't be edited", "message_id_invalid"):
 		return chat.ErrGone
 	case chatID > 0 && (errors.Is(err, bot.ErrorForbidden) || errorSays(err, "chat not found", "peer_id_invalid")):
-		return refused("Telegram lets a bot write only to people who have started it. Open %s, press Start (or unblock it), and try again.", p.directChatName())
+		return refused(msg.TelegramNotStarted.With(p.directChatName()))
 	case errorSays(err, "chat not found"):
-		return refused("Telegram does not know the chat %s. Add the bot to it, and check its id with /mcp whoami.", qualified(chatID))
+		return refused(msg.TelegramUnknownChat.With(qualified(chatID)))
 	case errorSays(err, "thread not found", "topic_deleted"):
-		return refused("That Telegram topic no longer exists. Ask again in another topic.")
+		return refused(msg.TelegramTopicGone)
 	case errorSays(err, "topic_closed"):
-		return refused("That Telegram topic is closed. Reopen it, or ask again in another topic.")
+		return refused(msg.TelegramTopicClosed)
 	case errorSays(err, "rights", "chat_write_forbidden", "chat_restricted"):
-		return refused("The bot may not post this in %s. Have an admin of the group let it send messages and files.", qualified(chatID))
+		return refused(msg.TelegramMayNotPost.With(qualified(chatID)))
 	case errors.Is(err, bot.ErrorForbidden):
-		return refused("The bot is no longer in %s. Add it to the group again.", qualified(chatID))
+		return refused(msg.TelegramBotRemoved.With(qualified(chatID)))
 	default:
-		return refused("Telegram refused the message (%v). Ask again with shorter or simpler content.", p.scrub(err))
+		return refused(msg.TelegramRefusedContent.With(p.scrub(err).Error()))
 	}
 }
 
-func (p *Platform) directChatName() string {
+func (p *Platform) directChatName() msg.Message {
 	if self := p.self.Load(); self != nil {
-		return "t.me/" + self.Username
+		return msg.Text("t.me/" + self.Username)
 	}
-	return "a direct chat with the bot"
+	return msg.TelegramDirectChat
 }
 
-func refused(format string, args ...any) error {
-	return &chat.RefusedError{Cause: fmt.Sprintf(format, args...)}
-}
+func refused(why msg.Message) error { return &chat.RefusedError{Cause: why} }
 
 // errorSays looks for lower-case phrases in an error: Telegram tells its refusals apart by text alone.
 func errorSays(err error, phrases ...string) bool {

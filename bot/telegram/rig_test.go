@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/telegram"
@@ -47,6 +48,8 @@ func (s *sink) Handle(_ context.Context, e chat.Event) (answer chat.Answer, err 
 	}
 	return answer, err
 }
+
+func (*sink) Printer(context.Context, string) msg.Printer { return msg.Printer{} }
 
 func (s *sink) Postpone(e chat.Event) chat.Answer {
 	s.postponed <- e

@@ -10,6 +10,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 )
 
@@ -38,10 +39,10 @@ func (p *Platform) Run(ctx context.Context, sink chat.Sink) error {
 		return err
 	}
 	r := &receiver{Platform: p, reader: reader{p.self.Load()}, sink: sink}
-	if hint := p.Hint(); hint != "" {
-		p.log.Warn(hint)
+	if hint := p.Hint(); !hint.IsZero() {
+		p.log.Warn(hint.String())
 	}
-	menu.Go(func() { p.setMenu(ctx) })
+	menu.Go(func() { p.setMenu(ctx, sink.Printer(ctx, "")) })
 	if p.webhookURL != "" {
 		return r.serveWebhook(ctx)
 	}
@@ -76,11 +77,11 @@ func (p *Platform) identify(ctx context.Context) error {
 }
 
 // setMenu lists the commands that the apps offer after a slash. They work without it.
-func (p *Platform) setMenu(ctx context.Context) {
+func (p *Platform) setMenu(ctx context.Context, printer msg.Printer) {
 	_, err := call(ctx, p.api.SetMyCommands, &bot.SetMyCommandsParams{Commands: []models.BotCommand{
-		{Command: "ask", Description: "Ask the agent to do something"},
-		{Command: "mcp", Description: "Tools, approvals and the audit log"},
-		{Command: "help", Description: "What the bot can do"},
+		{Command: "ask", Description: printer.String(msg.TelegramMenuAsk)},
+		{Command: "mcp", Description: printer.String(msg.TelegramMenuCommands)},
+		{Command: "help", Description: printer.String(msg.TelegramMenuHelp)},
 	}})
 	if err != nil && ctx.Err() == nil {
 		p.log.Warn("the command menu was not set; commands work when typed", "error", p.explain(err))

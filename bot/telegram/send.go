@@ -15,6 +15,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -81,7 +82,7 @@ func (p *Platform) Edit(ctx context.Context, ref chat.Ref, m chat.Message) error
 		return err
 	}
 	if m.File != nil {
-		return refused("A Telegram message cannot be turned into a file. Post the file by itself.")
+		return refused(msg.TelegramNoEditToFile)
 	}
 	id, err := strconv.Atoi(ref.Message)
 	if err != nil {
@@ -117,7 +118,7 @@ func (p *Platform) Working(ctx context.Context, on chat.Ref) {
 // DirectChat returns the user's chat with the bot, which has the user's id.
 func (p *Platform) DirectChat(_ context.Context, user string) (chat.Place, error) {
 	if id, ok := parseID(user); !ok || id < 0 {
-		return chat.Place{}, refused("%s is not a Telegram user, so it has no direct chat. If you post as the group or a channel, post as yourself.", user)
+		return chat.Place{}, refused(msg.TelegramNotAUser.With(user))
 	}
 	return chat.Place{Chat: user}, nil
 }
@@ -144,13 +145,13 @@ func (*Platform) KeepsNoHistory() {}
 
 // Members always fails, since Telegram has no user groups.
 func (p *Platform) Members(_ context.Context, group string) ([]string, error) {
-	return nil, refused("%s cannot be a user group, since Telegram has none. List the people or their role instead.", group)
+	return nil, refused(msg.TelegramHasNoGroups.With(group))
 }
 
 // Download returns an attached file. Telegram gives bots none over 20 MB.
 func (p *Platform) Download(ctx context.Context, a chat.Attachment, limit int64) ([]byte, error) {
 	if a.ID == "" {
-		return nil, refused("A %s is not a file that the bot can read. Send it as text.", a.Name)
+		return nil, refused(msg.TelegramNotAFile.With(a.Name))
 	}
 	if a.Size > limit {
 		return nil, chat.ErrTooLarge
@@ -202,7 +203,7 @@ func address(place chat.Place) (chatID int64, topic int, err error) {
 	chatID, ok := parseID(place.Chat)
 	topic, err = strconv.Atoi(cmp.Or(place.Thread, "0"))
 	if !ok || err != nil {
-		return 0, 0, refused("%s is not a Telegram chat or topic. Use the id that /mcp whoami prints there.", strings.TrimSpace(place.Chat+" "+place.Thread))
+		return 0, 0, refused(msg.TelegramNotAChat.With(strings.TrimSpace(place.Chat + " " + place.Thread)))
 	}
 	return chatID, topic, nil
 }

@@ -68,7 +68,7 @@ func isRefusal(t *testing.T, err error, phrase string) {
 	if !ok {
 		t.Fatalf("got %v, want a refusal", err)
 	}
-	says(t, refusal.Cause, phrase)
+	says(t, refusal.Error(), phrase)
 }
 
 func TestPassingFaultsAreLeftToTheCaller(t *testing.T) {

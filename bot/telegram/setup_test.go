@@ -42,15 +42,15 @@ func TestBadOptions(t *testing.T) {
 func TestPrivacyModeIsExplained(t *testing.T) {
 	r := newRig(t)
 	r.SetPrivacy(true)
-	if r.bot.Hint() != "" || r.Calls("getMe") != 0 {
+	if r.bot.Hint().String() != "" || r.Calls("getMe") != 0 {
 		t.Error("New or Hint asked Telegram")
 	}
 	r.run()
 	r.Type("dev", r.topic, atBot+" unheard")
 	r.Type("dev", r.topic, "/ask"+atBot+" heard")
 	r.expect("heard")
-	says(t, r.bot.Hint(), "/setprivacy", "add it again", "/ask"+atBot)
-	says(t, r.log.String(), r.bot.Hint())
+	says(t, r.bot.Hint().String(), "/setprivacy", "add it again", "/ask"+atBot)
+	says(t, r.log.String(), r.bot.Hint().String())
 	r.AwaitCalls("setMyCommands", 1)
 	if menu := r.Menu(); !slices.Equal(menu, []string{"ask", "mcp", "help"}) {
 		t.Errorf("the menu is %q", menu)
@@ -58,7 +58,7 @@ func TestPrivacyModeIsExplained(t *testing.T) {
 
 	r.SetPrivacy(false)
 	r.bot.Diagnose(t.Context())
-	if hint := r.bot.Hint(); hint != "" {
+	if hint := r.bot.Hint().String(); hint != "" {
 		t.Errorf("with privacy mode off the hint is %q", hint)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -63,7 +64,7 @@ func (d *Demo) react(ctx context.Context, p Persona, a action) reaction {
 	a.Key = cmp.Or(a.Key, rand.Text())
 	event, err := d.event(p, a)
 	if err != nil {
-		return reaction{Text: rich.Sayf("Not sent: %v.", err), Problem: true, Again: true}
+		return reaction{Text: d.say(ctx, msg.DemoNotSent.With(msg.Of(err))), Problem: true, Again: true}
 	}
 	private := entry{place: event.Ref.Place, OnlyFor: p.ID, Direct: event.Direct, fixed: true}
 	added := false
@@ -85,13 +86,23 @@ func (d *Demo) react(ctx context.Context, p Persona, a action) reaction {
 			d.room.remove(a.Key)
 		}
 		if result.Problem, result.Again = true, true; len(result.Text) == 0 {
-			result.Text = rich.Sayf("nodbot could not take that. Its terminal says why; then try again.")
+			result.Text = d.say(ctx, msg.DemoNotTaken)
 		}
 	case a.Kind == chat.Said && (len(answer.Text) > 1 || rich.Length(answer.Text.String()) > maxToast):
 		private.ID, private.Text, result.Text = rand.Text(), answer.Text, nil
 		d.room.add(private)
 	}
 	return result
+}
+
+// say words a message for the demo's chat, and in English until the bot has started.
+func (d *Demo) say(ctx context.Context, m msg.Message) rich.Text {
+	select {
+	case <-d.started:
+		return d.sink.Printer(ctx, d.opts.Chat).Text(m)
+	default:
+		return msg.Printer{}.Text(m)
+	}
 }
 
 func (d *Demo) handle(ctx context.Context, event chat.Event) (chat.Answer, error) {
@@ -105,7 +116,7 @@ func (d *Demo) handle(ctx context.Context, event chat.Event) (chat.Answer, error
 	}
 	select {
 	case <-d.stopped:
-		return chat.Answer{Text: rich.Sayf("The demo has stopped. Run nodbot demo again.")}, errors.New("the bot has stopped")
+		return chat.Answer{Text: d.say(ctx, msg.DemoStopped)}, errors.New("the bot has stopped")
 	default:
 		return d.sink.Handle(ctx, event)
 	}
@@ -117,12 +128,12 @@ func (d *Demo) event(p Persona, a action) (chat.Event, error) {
 		Ref: chat.Ref{Place: chat.Place{Chat: d.opts.Chat}},
 	}
 	if length := rich.Length(a.Text); length > maxSaid {
-		return event, fmt.Errorf("that is %d characters, and the limit is %d", length, maxSaid)
+		return event, msg.DemoTooLong.With(length, maxSaid)
 	}
 	if a.Message != "" || a.Kind != chat.Said {
 		on, ok := d.room.find(a.Message, p.ID)
 		if !ok || on.From != "" {
-			return event, errors.New("that message of nodbot's is no longer in the chat")
+			return event, msg.DemoMessageGone
 		}
 		event.Ref, event.Direct = on.ref(), on.Direct
 	}
@@ -130,7 +141,7 @@ func (d *Demo) event(p Persona, a action) (chat.Event, error) {
 	case chat.Said:
 		event.ReplyTo, event.Ref.Message, event.Text = a.Message, a.Key, d.addressed(a.Text)
 		if event.Text == "" {
-			return event, errors.New("say what nodbot should do")
+			return event, msg.DemoNothingSaid
 		}
 	case chat.Tapped:
 		event.Data, event.Forms = a.Data, true

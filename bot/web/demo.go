@@ -21,6 +21,7 @@ import (
 	"sync"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 )
 
@@ -116,7 +117,7 @@ func (d *Demo) Post(_ context.Context, to chat.Place, m chat.Message) (chat.Ref,
 	if to.Chat != d.opts.Chat {
 		i := slices.IndexFunc(d.opts.Personas, func(p Persona) bool { return directChat(p.ID) == to.Chat })
 		if i < 0 {
-			return chat.Ref{}, &chat.RefusedError{Cause: fmt.Sprintf("the demo has no chat %s; use %s", to.Chat, d.opts.Chat)}
+			return chat.Ref{}, &chat.RefusedError{Cause: msg.Text(fmt.Sprintf("the demo has no chat %s; use %s", to.Chat, d.opts.Chat))}
 		}
 		e.OnlyFor, e.Direct = cmp.Or(m.OnlyFor, d.opts.Personas[i].ID), true
 	}
@@ -143,7 +144,7 @@ func (d *Demo) Working(ctx context.Context, _ chat.Ref) {
 // DirectChat returns the place of a persona's direct messages.
 func (d *Demo) DirectChat(_ context.Context, user string) (chat.Place, error) {
 	if _, ok := d.persona(user); !ok {
-		return chat.Place{}, &chat.RefusedError{Cause: user + " is not in the demo; name one of its people"}
+		return chat.Place{}, &chat.RefusedError{Cause: msg.Text(user + " is not in the demo; name one of its people")}
 	}
 	return chat.Place{Chat: directChat(user)}, nil
 }

@@ -89,7 +89,7 @@ func (c doctorCommand) Run() error {
 	}
 	d.listTools(ctx, in)
 
-	fmt.Printf("\n%s, %s.\n", policy.Count(d.counts[failed], "failure"), policy.Count(d.counts[warned], "warning"))
+	fmt.Printf("\n%s, %s.\n", msg.Failures.With(d.counts[failed]), msg.Warnings.With(d.counts[warned]))
 	if d.counts[failed] > 0 {
 		return errors.New("mend what is marked FAIL, and run nodbot doctor again")
 	}
@@ -239,7 +239,7 @@ func checkServer(ctx context.Context, pool *mcp.Pool, server mcp.Server) []findi
 	statuses := pool.Status()
 	status := statuses[slices.IndexFunc(statuses, func(s tools.ServerStatus) bool { return s.Name == server.Name })]
 	if err == nil {
-		return []finding{{passed, part, fmt.Sprintf("%s over %s, MCP %s", policy.Count(status.Tools, "tool"), status.Transport, status.Protocol)}}
+		return []finding{{passed, part, fmt.Sprintf("%s over %s, MCP %s", msg.Tools.With(status.Tools), status.Transport, status.Protocol)}}
 	}
 	text := err.Error()
 	if stderr := strings.TrimSpace(status.Stderr); stderr != "" && !strings.Contains(text, stderr) {

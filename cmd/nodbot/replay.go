@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/replay"
 	"nodbot/approvals/rich"
@@ -145,10 +146,10 @@ func (r *replayReport) write(out io.Writer, calls int, zone *time.Location) {
 		if i != cannotTell {
 			changed += section.total
 		}
-		fmt.Fprintf(out, "%s: %s\n", sectionTitles[i], policy.Count(section.total, "call"))
+		fmt.Fprintf(out, "%s: %s\n", sectionTitles[i], msg.Calls.With(section.total))
 		slices.SortStableFunc(section.kinds, func(a, b changeKind) int { return section.counts[b] - section.counts[a] })
 		for _, kind := range section.kinds {
-			fmt.Fprintf(out, "  %s, %s that %s: %s\n", oneLine(kind.tool), policy.Count(section.counts[kind], "call"), was[kind.was], oneLine(kind.reason))
+			fmt.Fprintf(out, "  %s, %s that %s: %s\n", oneLine(kind.tool), msg.Calls.With(section.counts[kind]), was[kind.was], oneLine(kind.reason))
 			for _, e := range section.shown[kind] {
 				fmt.Fprintf(out, "    %s\n", oneLine(describeCall(e, zone)))
 			}
@@ -162,9 +163,9 @@ func (r *replayReport) write(out io.Writer, calls int, zone *time.Location) {
 	case calls == 0:
 		fmt.Fprintln(out, "The log holds no call in this period.")
 	case changed+unsure == 0:
-		fmt.Fprintf(out, "No change in %s.\n", policy.Count(calls, "call"))
+		fmt.Fprintf(out, "No change in %s.\n", msg.Calls.With(calls))
 	default:
-		fmt.Fprintf(out, "Of %s, %d would change; cannot tell for %d.\n", policy.Count(calls, "call"), changed, unsure)
+		fmt.Fprintf(out, "Of %s, %d would change; cannot tell for %d.\n", msg.Calls.With(calls), changed, unsure)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"nodbot/approvals/audit"
 	"nodbot/approvals/audit/report"
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 )
 
@@ -103,7 +103,7 @@ func (v logView) step(e audit.Entry) line {
 	case audit.Requested:
 		l.Who = e.Requester
 	case audit.ModelUsed:
-		l.Who, l.Gist = e.Requester, policy.Count(int(e.Tokens), "token")
+		l.Who, l.Gist = e.Requester, msg.Tokens.With(int(e.Tokens)).String()
 	case audit.Previewed:
 		l.Gist = e.Tool
 	default:

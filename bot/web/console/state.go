@@ -218,7 +218,7 @@ func (c *Console) servers(catalog tools.Catalog) (servers []server) {
 	for _, s := range c.opts.Gate.Servers.Status() {
 		facts := []string{s.Transport}
 		if s.Tools > 0 {
-			facts = append(facts, policy.Count(s.Tools, "tool"))
+			facts = append(facts, msg.Tools.With(s.Tools).String())
 		}
 		if s.Running+s.Queued > 0 {
 			facts = append(facts, fmt.Sprintf("%d running, %d queued", s.Running, s.Queued))
