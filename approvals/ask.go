@@ -35,6 +35,7 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *calls.Call, rule *polic
 	card := *cmp.Or(call.Card, &calls.Card{})
 	card.Audience, card.Label = audience(p, *call, rule.Route), p.Servers[call.Server].Label
 	card.Notify, card.Escalate = rule.Notify, rule.Escalate
+	card.Alert, _ = calls.Alerts.Get(tx, call.Session.ID())
 	card.Trail = loadTurn(tx, call.Turn).Trail
 	if rule.RemindBefore < call.Terms.Timeout {
 		card.RemindBefore = rule.RemindBefore

@@ -44,7 +44,7 @@ func (g *Gate) submit(tx *store.Tx, r calls.Request, tool tools.Tool) calls.Call
 	case policy.Refuse:
 		g.block(tx, &call, d.Reason)
 	case policy.Ask:
-		if full := sessionFull(tx, call.Session); !full.IsZero() {
+		if full := sessionFull(tx, call.Session).Or(sameFixWaits(tx, call)); !full.IsZero() {
 			g.block(tx, &call, full)
 			break
 		}

@@ -79,7 +79,7 @@ func (g *Gate) AskAgain(tx *store.Tx, by calls.Caller, id string) (calls.Call, e
 	next.Bind(p, tool)
 	// A new request, unlike a successor, has to get past a rejection made since.
 	d := g.decide(tx, p, &next, tool)
-	if full := sessionFull(tx, next.Session); !full.IsZero() {
+	if full := sessionFull(tx, next.Session).Or(sameFixWaits(tx, next)); !full.IsZero() {
 		d.Outcome, d.Reason = policy.Refuse, full
 	}
 	if d.Outcome != policy.Refuse {

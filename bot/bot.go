@@ -121,7 +121,7 @@ func New(o Options) *Bot {
 		},
 	}
 	b.Runs = &runs.Runner{
-		Store: o.Store, Worker: o.Worker, Redactor: o.Redactor, Turns: b.turns, Outbox: b.outbox,
+		Store: o.Store, Worker: o.Worker, Gate: o.Gate, Redactor: o.Redactor, Turns: b.turns, Outbox: b.outbox,
 		Schedules: func() []Schedule { return b.settings.Load().Schedules },
 	}
 	b.inbox = &inbox.Inbox{
@@ -134,6 +134,7 @@ func New(o Options) *Bot {
 	// The calls that go against the order of imports.
 	b.outbox.OnMove = b.cards.RefreshChat
 	b.turns.OnRunEnd = b.Runs.End
+	b.turns.Topic = b.Runs.Topic
 	b.turns.Handled = inbox.Handled
 	b.Runs.RunCommand = b.inbox.RunCommand
 	b.inbox.OnConnection = b.setFault

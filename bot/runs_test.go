@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/bot/chat"
 	"nodbot/bot/runs"
@@ -77,7 +78,7 @@ func TestUnattendedRuns(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if err := start("dev", maxOpenRuns); !errors.Is(err, runs.ErrTooManyRuns) {
+		if err := start("dev", maxOpenRuns); !errors.Is(err, msg.TooManyRuns) {
 			t.Errorf("one more run gave %v", err)
 		}
 		if err := errors.Join(start("dev", 0), start("intern", 0)); err != nil {

@@ -112,7 +112,7 @@ func (b *Bot) sweep(ctx context.Context, job *work.Job) error {
 		b.gate.Forget(ctx, keep.Calls, keep.Sessions, cards.Forget),
 		b.inbox.Sweep(ctx, keep.Events),
 		b.outbox.Sweep(ctx, keep.Events, keep.Sessions),
-		b.Runs.Sweep(ctx, keep.Events),
+		b.Runs.Sweep(ctx, keep.Events, keep.Sessions),
 		b.turns.Sweep(ctx, keep.Sessions),
 	)
 	for more := keep.Audit > 0; more && err == nil; {

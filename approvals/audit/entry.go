@@ -43,6 +43,7 @@ const (
 	Shown      Event = "shown"    // By saw a call's whole arguments
 	ModelUsed  Event = "model_used"
 	SignedIn   Event = "signed_in" // to the console
+	Alerted    Event = "alert"     // an alert fired, changed or ended
 	Imported   Event = "imported"  // the store was restored from an export
 )
 

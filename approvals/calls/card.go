@@ -3,6 +3,7 @@ package calls
 import (
 	"time"
 
+	"nodbot/approvals/alert"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 )
@@ -12,6 +13,8 @@ type Card struct {
 	// Audience is where it may be decided.
 	Audience []Destination `json:"audience"`
 	Label    string        `json:"label,omitempty"`
+	// Alert is set in an alert's thread.
+	Alert alert.Alert `json:"alert,omitzero"`
 	// Notify is mentioned on the card, and Escalate too in its reminder.
 	Notify   []string `json:"notify,omitempty"`
 	Escalate []string `json:"escalate,omitempty"`

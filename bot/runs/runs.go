@@ -3,23 +3,23 @@
 // Invariants:
 //   - A requester's key starts one run, however often it is sent.
 //   - A run has a session of its own, so it spends nobody's grants and taints nobody's history.
+//   - An alert is one thread from firing to resolved, with at most one run open in it.
 //   - A schedule fires once for all the times that it missed, and not while its last run is open.
 package runs
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"time"
 
+	"nodbot/approvals"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/approvals/rich"
-	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/bot/turn"
 	"nodbot/store"
@@ -30,6 +30,7 @@ import (
 type Runner struct {
 	Store     *store.Store
 	Worker    *work.Worker
+	Gate      *approvals.Gate
 	Redactor  *redact.Redactor
 	Turns     *turn.Runner
 	Outbox    *outbox.Outbox
@@ -72,12 +73,6 @@ const (
 	maxHeading  = 300
 )
 
-// Refusals of Start.
-var (
-	ErrKeyReused   = errors.New("this idempotency key was used for another request; use a new key for a new run")
-	ErrTooManyRuns = fmt.Errorf("%d runs have yet to end, which is the limit; try again once some have", maxOpenRuns)
-)
-
 // State is where a run stands. Values are stored: never change one.
 type State string
 
@@ -96,6 +91,10 @@ type Run struct {
 	Request
 	State   State         `json:"state"`
 	Session calls.Session `json:"session,omitzero"`
+	// Thread is the id of its alert's, if it is for one.
+	Thread string `json:"thread,omitempty"`
+	// Stopped means that a person, or its alert's end, cut it short.
+	Stopped bool `json:"stopped,omitempty"`
 	// Answer is the model's, or says why the run failed. Secrets are masked.
 	Answer  string    `json:"answer,omitempty"`
 	Created time.Time `json:"created"`
@@ -112,28 +111,35 @@ const (
 	runExpiry work.ExpiryIndex = "runs"
 )
 
+func runID(requester policy.Actor, key string) string {
+	sum := sha256.Sum256([]byte(requester.Name + "\x00" + key))
+	return hex.EncodeToString(sum[:12])
+}
+
 // Start starts a run in a thread of its own, or returns the one that has its key.
 func (rs *Runner) Start(tx *store.Tx, r Request) (Run, error) {
-	sum := sha256.Sum256([]byte(r.Requester.Name + "\x00" + r.Key))
-	id := hex.EncodeToString(sum[:12])
+	id := runID(r.Requester, r.Key)
 	if run, found := rs.Find(tx, id); found && run.Digest != r.Digest {
-		return Run{}, ErrKeyReused
+		return Run{}, msg.RunKeyReused
 	} else if found {
 		return run, nil
 	}
+	return rs.create(tx, Run{ID: id, Request: r})
+}
+
+func (rs *Runner) create(tx *store.Tx, run Run) (Run, error) {
 	if !rs.HasModel() {
-		return Run{}, errors.New("no model is configured; set NODBOT_MODEL and its key in .env")
+		return Run{}, msg.RunNeedsModel
 	}
-	open, _ := openRuns.Get(tx, r.Requester.Name)
+	open, _ := openRuns.Get(tx, run.Requester.Name)
 	if open >= maxOpenRuns {
-		return Run{}, ErrTooManyRuns
+		return Run{}, msg.TooManyRuns.With(maxOpenRuns)
 	}
-	openRuns.Put(tx, r.Requester.Name, open+1)
-	r.Title = rich.OneLine(rs.Redactor.Text(r.Title), maxHeading)
-	run := Run{ID: id, Request: r, State: Queued, Created: tx.Now()}
-	runs.Put(tx, id, run)
-	runExpiry.Put(tx, id, tx.Now())
-	rs.Worker.Enqueue(tx, openRunTask, id)
+	openRuns.Put(tx, run.Requester.Name, open+1)
+	run.Title, run.State, run.Created = rich.OneLine(rs.Redactor.Text(run.Title), maxHeading), Queued, tx.Now()
+	runs.Put(tx, run.ID, run)
+	runExpiry.Put(tx, run.ID, tx.Now())
+	rs.Worker.Enqueue(tx, openRunTask, run.ID)
 	return run, nil
 }
 
@@ -157,55 +163,6 @@ func (rs *Runner) Find(tx *store.Tx, id string) (Run, bool) {
 	return run, true
 }
 
-// openRun posts the message that a run's thread hangs on, and starts its turn there.
-func (rs *Runner) openRun(ctx context.Context, job *work.Job) error {
-	var run Run
-	var to chat.Place
-	err := rs.Store.View(ctx, func(tx *store.Tx) error {
-		run, _ = runs.Get(tx, job.ID)
-		to.Chat = outbox.CurrentID(tx, run.Chat)
-		return nil
-	})
-	if err != nil || run.State != Queued {
-		return err
-	}
-	heading := rs.Outbox.Clean(rich.Text{
-		rich.Line(rich.Bold("Run for "+run.Requester.String()), rich.Plain(", with the role "+run.Requester.Role)),
-		{Kind: rich.Quoted, Spans: []rich.Span{rich.Plain(rich.OneLine(rs.Redactor.Text(cmp.Or(run.Title, run.Prompt)), maxHeading))}},
-	})
-	var ref chat.Ref
-	var thread string
-	key := outbox.PostKey(run.ID, run.Created.String())
-	err = rs.Outbox.Transmit(ctx, job, to.Chat, outbox.Sender{Party: "runs", Urgent: true}, func(ctx context.Context, platform chat.Platform) (err error) {
-		if ref, _, err = rs.Outbox.PostOnce(ctx, job, platform, to, chat.Message{Text: heading, Key: key}); err == nil {
-			thread = outbox.ThreadFor(platform, run.ID, ref)
-			ref.Place = outbox.OnPlatform(chat.Place{Chat: ref.Chat, Thread: thread})
-		}
-		return err
-	})
-	if _, refused := errors.AsType[*chat.RefusedError](err); err != nil && !refused {
-		return err
-	}
-
-	return job.FinishWithRetry(func(tx *store.Tx) error {
-		started, failure := run, err
-		started.State, started.Session = Working, calls.Session{Chat: run.Chat, Thread: thread}
-		outbox.ForgetAttempt(tx, key)
-		outbox.AddToChain(tx, thread, ref)
-		runs.Put(tx, run.ID, started)
-		if failure == nil {
-			failure = rs.Turns.Start(tx, turn.Turn{
-				Session: started.Session, Requester: run.Requester, Run: run.ID, Input: run.Input, Untrusted: run.Untrusted,
-				Event: chat.Event{Kind: chat.Said, Ref: ref, Text: run.Prompt},
-			})
-		}
-		if failure != nil {
-			rs.End(tx, run.ID, turn.Ending{Failure: failure.Error()}, "")
-		}
-		return nil
-	})
-}
-
 // End leaves in Untrusted the source of any untrusted text that the run has read.
 func (rs *Runner) End(tx *store.Tx, id string, end turn.Ending, untrusted string) {
 	run, _ := runs.Get(tx, id)
@@ -214,24 +171,33 @@ func (rs *Runner) End(tx *store.Tx, id string, end turn.Ending, untrusted string
 	} else {
 		openRuns.Delete(tx, run.Requester.Name)
 	}
-	run.Ended, run.Untrusted = tx.Now(), untrusted
+	run.Ended, run.Untrusted, run.Stopped = tx.Now(), untrusted, end.Stopped
 	run.State, run.Answer, run.Input = Done, rs.Redactor.Text(end.Answer), ""
 	if end.Failure != "" {
 		run.State, run.Answer = Failed, rs.Redactor.Text(end.Failure)
+	} else if end.Stopped {
+		run.Answer = msg.AlertEndedFirst.String()
 	}
 	runs.Put(tx, id, run)
 	tx.Notify(string(runs) + id)
+	if run.Thread != "" {
+		rs.alertRunEnded(tx, run)
+	}
 }
 
 func forgetRun(tx *store.Tx, id string) {
-	if run, found := runs.Get(tx, id); found && !run.Over() {
+	run, found := runs.Get(tx, id)
+	if t, _ := threads.Get(tx, run.Thread); found && !run.Over() || t.Run == id {
 		runExpiry.Put(tx, id, tx.Now())
 		return
 	}
 	runs.Delete(tx, id)
 }
 
-// Sweep forgets old runs that have ended.
-func (rs *Runner) Sweep(ctx context.Context, age time.Duration) error {
-	return runExpiry.Sweep(ctx, rs.Store, age, forgetRun)
+// Sweep forgets old runs that have ended, and the threads of alerts that have gone quiet.
+func (rs *Runner) Sweep(ctx context.Context, runAge, threadAge time.Duration) error {
+	return errors.Join(
+		threadExpiry.Sweep(ctx, rs.Store, threadAge, func(tx *store.Tx, id string) { forgetThread(tx, id, threadAge) }),
+		runExpiry.Sweep(ctx, rs.Store, runAge, forgetRun),
+	)
 }

@@ -20,6 +20,8 @@ import (
 
 // Schedule posts a command's reply, or starts a run with a prompt.
 type Schedule struct {
+	// Name is empty unless the config gives one.
+	Name                        string
 	Cron                        string // as cron.ParseStandard reads it
 	Zone                        *time.Location
 	Chat, Command, Prompt, Role string
@@ -29,6 +31,7 @@ type Schedule struct {
 // timetable is what the store knows of a schedule.
 type timetable struct {
 	Next    time.Time `json:"next"`
+	Last    time.Time `json:"last,omitzero"`
 	LastRun string    `json:"last_run,omitempty"`
 }
 
@@ -37,7 +40,14 @@ const timetables store.Table[timetable] = "schedule/"
 // rolloutTime is how long a due schedule that this replica lacks is left for one that has the newer config.
 const rolloutTime = time.Minute
 
-// id is the same on every replica, and wherever in the config the schedule stands.
+// name is what people call it.
+func (s Schedule) name() string { return cmp.Or(s.Name, s.id()) }
+
+func (s Schedule) actor() policy.Actor {
+	return policy.Actor{Name: policy.SchedulePrefix + s.name(), Role: cmp.Or(s.Role, policy.Member.String())}
+}
+
+// id is the same on every replica, wherever in the config the schedule stands, and whatever its name.
 func (s Schedule) id() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []string{s.Cron, s.Zone.String(), s.Chat, s.Command, s.Prompt, s.Role}))
 	return fmt.Sprintf("%x", sum[:4])
@@ -99,7 +109,9 @@ func (rs *Runner) fireSchedule(_ context.Context, job *work.Job) error {
 		}
 		s := schedules[i]
 		if table, found := timetables.Get(tx, job.ID); found && !tx.Now().Before(table.Next) {
-			table.LastRun = rs.fire(tx, s, table)
+			if err := rs.fire(tx, s, &table, store.SortableTime(table.Next)); err != nil {
+				rs.post(tx, calls.Session{Chat: s.Chat}, "", msg.Of(err))
+			}
 			table.Next = s.after(tx.Now())
 			timetables.Put(tx, job.ID, table)
 		}
@@ -108,22 +120,21 @@ func (rs *Runner) fireSchedule(_ context.Context, job *work.Job) error {
 	})
 }
 
-// fire returns the id of the schedule's latest run.
-func (rs *Runner) fire(tx *store.Tx, s Schedule, table timetable) string {
-	actor := policy.Actor{Name: policy.SchedulePrefix + s.id(), Role: cmp.Or(s.Role, policy.Member.String())}
-	session := calls.Session{Chat: s.Chat}
+// fire notes in the timetable what it began. when tells this firing from the schedule's others.
+func (rs *Runner) fire(tx *store.Tx, s Schedule, table *timetable, when string) error {
 	if s.Command != "" {
-		session.Thread = outbox.SchedulePrefix + s.id()
-		rs.RunCommand(tx, s.Command, calls.Caller{Actor: actor, Session: session, ChatWide: true})
-		return ""
+		session := calls.Session{Chat: s.Chat, Thread: outbox.SchedulePrefix + s.id()}
+		rs.RunCommand(tx, s.Command, calls.Caller{Actor: s.actor(), Session: session, ChatWide: true})
+		table.Last = tx.Now()
+		return nil
 	}
 	if last, found := runs.Get(tx, table.LastRun); found && !last.Over() {
-		rs.Outbox.Announce(tx, session, msg.Text(fmt.Sprintf("I skipped the schedule at %s, because its last run has not ended.", s.Source)))
-		return table.LastRun
+		return msg.ScheduleSkipped.With(s.name())
 	}
-	run, err := rs.Start(tx, Request{Key: store.SortableTime(table.Next), Requester: actor, Chat: s.Chat, Prompt: s.Prompt})
+	run, err := rs.Start(tx, Request{Key: when, Requester: s.actor(), Chat: s.Chat, Prompt: s.Prompt})
 	if err != nil {
-		rs.Outbox.Announce(tx, session, msg.Text(fmt.Sprintf("The schedule at %s could not start: %v.", s.Source, err)))
+		return msg.ScheduleNotStarted.With(s.name(), msg.Of(err))
 	}
-	return run.ID
+	table.Last, table.LastRun = tx.Now(), run.ID
+	return nil
 }

@@ -15,8 +15,8 @@ import (
 type Ending struct {
 	Answer, Failure string
 	CutOff          bool
-	// silent means that people have been told otherwise.
-	silent bool
+	// Stopped means that it was cut short, which people have been told otherwise.
+	Stopped bool
 }
 
 func (r *Runner) endTurn(tx *store.Tx, t Turn, transcript []agent.Message, end Ending) {
@@ -33,11 +33,11 @@ func (r *Runner) endTurn(tx *store.Tx, t Turn, transcript []agent.Message, end E
 			r.remember(tx, conv, t, transcript, untrusted)
 		}
 	})
+	if !end.Stopped {
+		r.answer(tx, outbox.PlaceOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
+	}
 	if t.Run != "" {
 		r.OnRunEnd(tx, t.Run, end, untrusted)
-	}
-	if !end.silent {
-		r.answer(tx, outbox.PlaceOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
 	}
 	tx.AfterCommit(func() { r.working.stop(t.ID) })
 }
@@ -60,19 +60,24 @@ func (r *Runner) Stop(tx *store.Tx, by calls.Caller) (stopped int) {
 		if mayBeThinking {
 			r.Worker.Interrupt(tx, stepTask, by.Session.ID())
 		}
-		transcript := loadTranscript(tx, t.ID)
-		for _, a := range t.Awaited {
-			call, _ := calls.Latest(tx, a.Call)
-			result := tools.Result{Texts: []string{"Its result is long; read_result has it under the id " + call.ID + "."}}
-			if call.ResultSize <= briefResult {
-				result, _ = calls.Results.Get(tx, call.ID)
-			}
-			transcript = append(transcript, r.resultMessage(a, call, result))
-		}
-		r.endTurn(tx, t, transcript, Ending{Failure: by.String() + " stopped this request.", silent: true})
+		r.endTurn(tx, t, r.transcriptSoFar(tx, t), Ending{Failure: by.String() + " stopped this request.", Stopped: true})
 		stopped++
 	}
 	return stopped
+}
+
+// transcriptSoFar ends with a result for each of the last calls, however that stands.
+func (r *Runner) transcriptSoFar(tx *store.Tx, t Turn) []agent.Message {
+	transcript := loadTranscript(tx, t.ID)
+	for _, a := range t.Awaited {
+		call, _ := calls.Latest(tx, a.Call)
+		result := tools.Result{Texts: []string{"Its result is long; read_result has it under the id " + call.ID + "."}}
+		if call.ResultSize <= briefResult {
+			result, _ = calls.Results.Get(tx, call.ID)
+		}
+		transcript = append(transcript, r.resultMessage(a, call, result))
+	}
+	return transcript
 }
 
 // giveUpTurn ends a session's next Turn, whose step keeps failing. It leaves out the transcript, which may be the cause.

@@ -31,7 +31,7 @@ const (
 
 // request is a turn's user message: the words, with what they point at fenced
 // as data. It also names the source of that data, which is untrusted.
-func (r *Runner) request(ctx context.Context, t Turn, heard string, history []agent.Message) (text, untrusted string) {
+func (r *Runner) request(ctx context.Context, t Turn, heard string, history []agent.Message, known []background) (text, untrusted string) {
 	ctx, cancel := context.WithTimeout(ctx, gatherTime)
 	defer cancel()
 	var parts []string
@@ -40,6 +40,9 @@ func (r *Runner) request(ctx context.Context, t Turn, heard string, history []ag
 	}
 	if untrusted = t.Untrusted; t.Input != "" {
 		fence("the data sent with this run", t.Input)
+	}
+	for _, b := range known {
+		fence(b.source, b.text)
 	}
 
 	source := "earlier messages in the thread"

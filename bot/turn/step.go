@@ -46,6 +46,7 @@ type step struct {
 
 	history    []agent.Message
 	transcript []agent.Message // the stored part, then what this step adds
+	background []background
 	untrusted  string
 	// calls go with turn.Awaited.
 	calls []calls.Call
@@ -66,6 +67,12 @@ func (r *Runner) takeStep(ctx context.Context, job *work.Job) error {
 	t, found, err := view(ctx, r.Store, turns, conv.next())
 	if err != nil || !found {
 		return err
+	}
+	if t.Halted {
+		return job.Finish(func(tx *store.Tx) error {
+			r.StopRun(tx, t.Session, t.Run)
+			return nil
+		})
 	}
 	r.working.start(r.Outbox, t)
 	problems := r.Gate.Servers.Catalog(ctx).Problems
@@ -122,6 +129,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 		s.briefing, _ = briefings.Get(tx, t.ID)
 		s.transcript = loadTranscript(tx, t.ID)
 	} else {
+		s.background = s.backgroundOf(tx, *t)
 		var note string
 		s.briefing.Tools, note = s.toolbox.Offer()
 		now := tx.Now().In(cmp.Or(p.Location, time.UTC))
@@ -151,7 +159,7 @@ func (s *step) addInput(ctx context.Context) error {
 	if s.turn.Steps == 0 {
 		asked := s.turn
 		asked.Event.Text = s.Redactor.ForModel(asked.Event.Text, asked.ID)
-		text, untrusted := s.request(ctx, asked, s.heard, s.history)
+		text, untrusted := s.request(ctx, asked, s.heard, s.history, s.background)
 		s.transcript, s.untrusted = []agent.Message{{Role: agent.User, Text: text}}, cmp.Or(untrusted, s.untrusted)
 	}
 	for i, a := range s.turn.Awaited {

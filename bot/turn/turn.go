@@ -46,6 +46,8 @@ type Runner struct {
 	Settings func() Settings
 	// Handled reports whether the bot has acted on an event, which then needs no quoting.
 	Handled func(tx *store.Tx, event string) bool
+	// Topic is outside text on what a session is about, or "".
+	Topic func(*store.Tx, calls.Session) string
 	// OnRunEnd is called in the commit that ends a turn with a Run.
 	OnRunEnd func(tx *store.Tx, run string, end Ending, untrusted string)
 
@@ -83,6 +85,8 @@ type Turn struct {
 	Awaited []awaited `json:"awaited,omitempty"`
 	// MaxChars is set once the model has found the conversation too long.
 	MaxChars int `json:"max_chars,omitempty"`
+	// Halted means that it ends, in place of its next step.
+	Halted bool `json:"halted,omitempty"`
 	// RoleChanged means that its transcript was made under more than one role.
 	RoleChanged bool `json:"role_changed,omitempty"`
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"strings"
 
 	"nodbot/approvals/policy"
@@ -41,16 +40,16 @@ func (c clientRuns) Available() bool { return c.runner.HasModel() }
 
 func (c clientRuns) Listen(id string) (<-chan struct{}, func()) { return c.runner.Listen(id) }
 
-func (c clientRuns) Start(tx *store.Tx, r gateway.RunRequest) (gateway.Run, error) {
-	run, err := c.runner.Start(tx, runs.Request{
+func (c clientRuns) Start(tx *store.Tx, r gateway.RunRequest) (_ gateway.Run, err error) {
+	request := runs.Request{
 		Key: r.Key, Digest: r.Digest, Requester: r.Client.Actor, Chat: r.Client.Session.Chat,
 		Title: r.Title, Prompt: r.Prompt, Input: r.Data, Untrusted: r.Untrusted,
-	})
-	switch {
-	case errors.Is(err, runs.ErrKeyReused):
-		err = refusalOfKind{err, gateway.ErrKeyReused}
-	case errors.Is(err, runs.ErrTooManyRuns):
-		err = refusalOfKind{err, gateway.ErrTooManyRuns}
+	}
+	var run runs.Run
+	if r.Alert != nil {
+		run, err = c.runner.Notify(tx, request, *r.Alert)
+	} else {
+		run, err = c.runner.Start(tx, request)
 	}
 	shown := runForClient(run)
 	shown.Repeat = !run.Created.Equal(tx.Now())
@@ -72,11 +71,3 @@ func runForClient(run runs.Run) gateway.Run {
 	}
 	return shown
 }
-
-// refusalOfKind keeps the bot's words, and tells the gateway which kind of refusal they are.
-type refusalOfKind struct {
-	error
-	kind error
-}
-
-func (r refusalOfKind) Unwrap() error { return r.kind }

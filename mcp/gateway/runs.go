@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"time"
 
+	"nodbot/approvals/alert"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/store"
 )
 
@@ -14,6 +16,7 @@ type Runs interface {
 	// Available reports whether there is a model to run.
 	Available() bool
 	// Start begins a run, or returns the one that the client began under the same key.
+	// For an alert that is its thread's latest run, and has no ID if nothing fires and there is no thread.
 	// Its error is a refusal in words for the client.
 	Start(*store.Tx, RunRequest) (Run, error)
 	// Find returns a run if it is that client's.
@@ -21,12 +24,6 @@ type Runs interface {
 	// Listen signals whenever the run may have ended, until stop is called.
 	Listen(id string) (signals <-chan struct{}, stop func())
 }
-
-// Kinds of refusal by Runs.Start that have a status of their own.
-var (
-	ErrKeyReused   = errors.New("a key is reused")
-	ErrTooManyRuns = errors.New("too many runs")
-)
 
 // RunRequest asks for a turn under the client's role, in a thread of its own in the client's chat.
 type RunRequest struct {
@@ -41,6 +38,8 @@ type RunRequest struct {
 	Data string
 	// Untrusted, if set, names where the prompt's untrusted text is from.
 	Untrusted string
+	// Alert is set if the request is a notification. Its Key and Prompt may then be empty.
+	Alert *alert.Notification
 }
 
 // Run is a turn that nobody typed, as its client sees it.
@@ -59,11 +58,8 @@ type Run struct {
 }
 
 func (g *Gateway) startRun(w http.ResponseWriter, r *request) {
-	asked, err := readRunRequest(r)
+	asked, err := g.readRunRequest(r)
 	switch {
-	case errors.Is(err, errNothingFires):
-		writeJSON(w, http.StatusOK, object{{"state", encode("ignored")}}.json())
-		return
 	case errors.Is(err, errLongPrompt):
 		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
 		return
@@ -74,7 +70,11 @@ func (g *Gateway) startRun(w http.ResponseWriter, r *request) {
 	var run Run
 	var tooFast, refused error
 	err = g.store.Update(r.Context(), func(tx *store.Tx) error {
-		if tooFast = g.gate.Budget.CheckRate(tx, r.caller); tooFast == nil {
+		// An alert's end starts nothing, and must not leave its cards waiting.
+		if asked.Alert == nil || !asked.Alert.Resolved {
+			tooFast = g.gate.Budget.CheckRate(tx, r.caller)
+		}
+		if tooFast == nil {
 			run, refused = g.runs.Start(tx, asked)
 		}
 		return nil
@@ -85,13 +85,15 @@ func (g *Gateway) startRun(w http.ResponseWriter, r *request) {
 	case tooFast != nil:
 		w.Header().Set("Retry-After", "30")
 		refuse(w, http.StatusTooManyRequests, "this client is over its rate of requests; try again later")
-	case errors.Is(refused, ErrTooManyRuns):
+	case errors.Is(refused, msg.TooManyRuns):
 		w.Header().Set("Retry-After", "30")
 		refuse(w, http.StatusTooManyRequests, refused.Error())
-	case errors.Is(refused, ErrKeyReused):
+	case errors.Is(refused, msg.RunKeyReused):
 		refuse(w, http.StatusUnprocessableEntity, refused.Error())
 	case refused != nil:
 		refuse(w, http.StatusConflict, refused.Error())
+	case run.ID == "":
+		writeJSON(w, http.StatusOK, object{{"state", encode("ignored")}}.json())
 	case run.Repeat:
 		g.writeRun(w, http.StatusOK, run)
 	default:

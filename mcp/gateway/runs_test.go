@@ -2,13 +2,13 @@ package gateway_test
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/msg"
 	"nodbot/cmd/nodbot/testkit/mcptest"
 	"nodbot/mcp/gateway"
 	"nodbot/store"
@@ -44,7 +44,7 @@ func (r runs) Start(tx *store.Tx, asked gateway.RunRequest) (gateway.Run, error)
 	if id, used := runKeys.Get(tx, key); used {
 		run, _ := storedRuns.Get(tx, id)
 		if run.Repeat = true; run.Asked.Digest != asked.Digest {
-			return gateway.Run{}, gateway.ErrKeyReused
+			return gateway.Run{}, msg.RunKeyReused
 		}
 		return run.Run, nil
 	}
@@ -127,42 +127,15 @@ func TestARunsKeyAndItsReader(t *testing.T) {
 	equal(t, r.send(http.MethodGet, "/v1/runs", ciToken, "").status(), http.StatusMethodNotAllowed)
 }
 
-func TestAlertsAreKeyedByWhatFires(t *testing.T) {
+func TestAnAlertNeedsNoKeyAndNoPrompt(t *testing.T) {
 	t.Parallel()
-	alert := func(status, instance, since, summary string) string {
-		return fmt.Sprintf(`{"status":%q,"labels":{"instance":%q,"alertname":"DiskFull"},"annotations":{"summary":%q},"startsAt":"2026-01-01T%s:00Z"}`, status, instance, summary, since)
-	}
-	a, b := alert("firing", "a", "03:00", "91%"), alert("firing", "b", "03:01", "92%")
-	var many []string
-	for n := range 3000 {
-		many = append(many, alert("firing", fmt.Sprint(n), "04:00", "93%"))
-	}
+	const body = "\ufeff" + `{"groupKey":"g","message":"Nearly full.","alerts":[{"labels":{"alertname":"DiskFull"},"values":{"B":97.25}}]}` + "\r\n"
 	r := newTeam(t, usualRules).start(0)
-	for _, tt := range []struct {
-		name   string
-		alerts []string
-		status int
-		want   string
-	}{
-		{"the first", []string{a}, 202, "91%"},
-		{"its repeat, with a new value", []string{alert("firing", "a", "03:00", "95%")}, 200, ""},
-		{"another joins the group", []string{a, b}, 202, "92%"},
-		{"a peer sends them in another order", []string{b, a}, 200, ""},
-		{"the second is resolved", []string{a, alert("resolved", "b", "03:01", "")}, 200, ""},
-		{"all are resolved", []string{alert("resolved", "a", "03:00", "")}, 200, ""},
-		{"it fires anew", []string{alert("firing", "a", "05:00", "96%")}, 202, "96%"},
-		{"a storm", many, 202, "Left out for length: 2"},
-	} {
-		t.Run(tt.name, func(t *testing.T) {
-			body := `{"version":"4","groupKey":"{}:{alertname=\"DiskFull\"}","receiver":"nodbot","alerts":[` + strings.Join(tt.alerts, ",") + `]}`
-			if equal(t, r.startRun("", body).status(), tt.status); tt.want != "" {
-				asked := receive(t, r.runs.started).Asked
-				holds(t, asked.Prompt+"|"+asked.Data+"|", tt.want)
-				holds(t, asked.Title, "firing: DiskFull")
-			}
-			equal(t, len(r.runs.started), 0)
-		})
-	}
+	equal(t, r.startRun("", body).status(), http.StatusAccepted)
+	asked := receive(t, r.runs.started).Asked
+	holds(t, asked.Alert.Name+asked.Alert.Data, "DiskFull", `"B":97.25`, "Nearly full.")
+	equal(t, asked.Untrusted, "a webhook of client:ci")
+	equal(t, r.startRun("?prompt="+strings.Repeat("x", 16<<10+1), body).status(), http.StatusRequestEntityTooLarge)
 }
 
 const task = `{"task":"Check the disk."}`

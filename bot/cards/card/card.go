@@ -112,9 +112,12 @@ func (d *drawing) title() (string, chat.Tone) {
 	if d.waiting && len(d.arguments) > 0 {
 		parts = append(parts, "“"+d.glimpse(d.arguments[0].Value)+"”")
 	}
+	if call.Card.Alert.Name != "" {
+		parts = append(parts, d.alertInTitle())
+	}
 	if words, _ := d.titleWords(); d.waiting && words != "" {
 		parts = append(parts, d.say(msg.CardAskedInTitle.With(d.requester(), words)))
-	} else {
+	} else if !d.forAlert() {
 		parts = append(parts, d.say(msg.CardFor.With(d.requester())))
 	}
 	return strings.Join(parts, " · "), tone
@@ -125,6 +128,9 @@ func (d *drawing) requester() string { return d.word(d.call.Requester.String(), 
 // titleWords are the requester's own if they are few. Else the body has them, and their start serves the notification.
 func (d *drawing) titleWords() (words string, whole bool) {
 	const most = 60
+	if d.forAlert() {
+		return "", true
+	}
 	if words = d.word(d.call.Words, most); !strings.HasSuffix(words, "…") {
 		return words, true
 	}
@@ -168,7 +174,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 	if change := call.Card.Change; change != "" {
 		add(rich.Text{d.Printer.Line(msg.CardChangedTool), rich.Pre("diff", d.block(d.Redactor.Text(change), 1200, 24))})
 	}
-	add(d.why(), d.trail(), d.order())
+	add(d.alert(), d.why(), d.trail(), d.order())
 	add(d.warnings())
 	add(d.quorum())
 	return sections

@@ -61,6 +61,7 @@ type Config struct {
 
 // Schedule posts a command's reply, or starts a turn with a prompt.
 type Schedule struct {
+	Name                        string // may be empty
 	Cron                        string // as cron.ParseStandard reads it
 	Zone                        *time.Location
 	Chat, Command, Prompt, Role string

@@ -3,6 +3,8 @@ package config
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,8 +13,11 @@ import (
 	"nodbot/commands"
 )
 
+var scheduleName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,39}$`)
+
 func (l *loader) scheduleKeys(s *Schedule) table {
 	return table{
+		{"name", asParsed(textShape, &s.Name, "", parseScheduleName), "What the chat and the log call it."},
 		{"cron", asParsed(textShape, &s.Cron, "", parseCron), "Minute, hour, day, month and weekday."},
 		{"timezone", asParsed(textShape, &s.Zone, l.Policy.Location, parseZone), "An IANA name, for cron."},
 		{"chat", asText(&s.Chat, (*node).listedChat), "Where it runs."},
@@ -29,6 +34,9 @@ func (l *loader) readSchedules(n *node) {
 		if f["cron"].absent() || f["chat"].absent() || f["command"].absent() == f["prompt"].absent() {
 			item.fail(`a schedule needs cron, chat, and either command or prompt, such as {cron: "0 9 * * 1", chat: "slack:C0123", command: "mcp audit"}`)
 		}
+		if schedule.Name != "" && slices.ContainsFunc(l.Schedules, func(other Schedule) bool { return strings.EqualFold(other.Name, schedule.Name) }) {
+			f["name"].fail("another schedule has this name; give each its own")
+		}
 		if !f["prompt"].absent() && l.Model.Name == "" {
 			f["prompt"].warn("this cannot run without a model; set NODBOT_MODEL")
 		}
@@ -41,6 +49,14 @@ func (l *loader) readSchedules(n *node) {
 		}
 		l.Schedules = append(l.Schedules, schedule)
 	}
+}
+
+func parseScheduleName(text string) (string, error) {
+	name := dashes.Replace(strings.TrimSpace(text))
+	if !scheduleName.MatchString(name) {
+		return "", fmt.Errorf("%.60q cannot be typed as one word; use up to 40 letters, digits, dots, dashes and underscores, such as weekly-audit", text)
+	}
+	return name, nil
 }
 
 func parseCron(text string) (string, error) {
