@@ -34,6 +34,7 @@ import (
 	"nodbot/bot/turn"
 	"nodbot/commands"
 	"nodbot/store"
+	"nodbot/store/waits"
 	"nodbot/store/work"
 )
 
@@ -139,7 +140,7 @@ func New(o Options) *Bot {
 	b.Runs.RunCommand = b.inbox.RunCommand
 	b.inbox.OnConnection = b.setFault
 	o.Gate.Observe(observer{b})
-	o.Audit.OnAppend(func() { signal(b.appended) })
+	o.Audit.OnAppend(func() { waits.Signal(b.appended) })
 
 	b.inbox.Register()
 	b.Runs.Register()
@@ -154,7 +155,7 @@ func New(o Options) *Bot {
 // Configure puts new settings in force.
 func (b *Bot) Configure(s Settings) {
 	b.settings.Store(&s)
-	signal(b.reconfigured)
+	waits.Signal(b.reconfigured)
 }
 
 // Run takes events until ctx ends, or until a platform cannot ever work.
@@ -190,11 +191,4 @@ func (b *Bot) setFault(platform string, fault error) {
 		b.log.Info("connected", "platform", platform)
 	}
 	b.faults[platform] = fault
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"nodbot/bot/cards"
-	"nodbot/bot/chat"
 	"nodbot/store"
+	"nodbot/store/waits"
 	"nodbot/store/work"
 )
 
@@ -41,8 +41,8 @@ func (b *Bot) keepRecurring(ctx context.Context) {
 			b.planRecurring(tx)
 			return nil
 		})
-		if err != nil && chat.Sleep(ctx, time.Second) {
-			signal(b.reconfigured)
+		if err != nil && waits.Sleep(ctx, time.Second) {
+			waits.Signal(b.reconfigured)
 		}
 	}
 }
@@ -61,14 +61,14 @@ func (b *Bot) followLog(ctx context.Context) {
 			return nil
 		})
 		if err != nil {
-			signal(b.appended)
+			waits.Signal(b.appended)
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-b.appended:
 		}
-		if !chat.Sleep(ctx, sealDelay) {
+		if !waits.Sleep(ctx, sealDelay) {
 			return
 		}
 	}

@@ -46,19 +46,15 @@ func (in *invocation) findTool(typed string) (tools.Tool, error) {
 		tool, _ := catalog.Find(name)
 		return tool, nil
 	}
-	servers := in.Gate.Policy().Servers
 	if server, err := in.findServer(typed); err == nil {
 		return tools.Tool{}, msg.ServerIsNoTool.With(server)
 	}
-	for server, settings := range servers {
-		if !strings.HasPrefix(typed, server+"_") {
-			continue
-		}
-		if !settings.Enabled {
+	if server := catalog.ServerAtFault(typed); server != "" && in.Gate.Policy().Servers[server].Enabled {
+		return tools.Tool{}, msg.ServerToolsUnavailable.With(server, catalog.Problems[server])
+	}
+	for server, settings := range in.Gate.Policy().Servers {
+		if strings.HasPrefix(typed, server+"_") && !settings.Enabled {
 			return tools.Tool{}, msg.ServerNeedsEnabling.With(server)
-		}
-		if why := catalog.Problems[server]; why != "" {
-			return tools.Tool{}, msg.ServerToolsUnavailable.With(server, why)
 		}
 	}
 	for _, tool := range catalog.Tools {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"nodbot/approvals/tools"
+	"nodbot/store/waits"
 )
 
 const (
@@ -35,15 +36,8 @@ func (m *member) run(epoch context.Context) {
 			return
 		}
 		if failures > 0 {
-			pause(epoch, m.pool.timing.delay(failures))
+			waits.Sleep(epoch, m.pool.timing.delay(failures))
 		}
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }
 
@@ -72,7 +66,7 @@ func (m *member) serve(epoch context.Context, c *connection, grace time.Duration
 			return context.Cause(c.life)
 		case <-c.listChanged:
 			_ = c.refresh(c.life, time.Time{}) // a failure ends c.life
-			pause(c.life, relistGap)
+			waits.Sleep(c.life, relistGap)
 		case <-heartbeat.C:
 			if !c.busy() { // many servers do one thing at a time
 				_ = c.refresh(c.life, time.Now())

@@ -6,6 +6,7 @@ import (
 
 	"nodbot/approvals/tools"
 	"nodbot/store"
+	"nodbot/store/waits"
 )
 
 const (
@@ -110,7 +111,7 @@ func (p *Pool) followStore() {
 	p.work.Go(func() {
 		p.options.Store.Watch(p.life, func(topic string) {
 			if topic == storeTopic || topic == "" {
-				nudge(news)
+				waits.Signal(news)
 			}
 		})
 	})
@@ -139,12 +140,5 @@ func (m *member) retryAfterLogin(ctx context.Context) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.start()
-	}
-}
-
-func nudge(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
 	}
 }

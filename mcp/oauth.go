@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 
 	"nodbot/store"
+	"nodbot/store/waits"
 )
 
 // Logins is where the store keeps OAuth tokens.
@@ -127,7 +128,7 @@ func (c *credentials) refreshLogin(refused string) error {
 		case ours:
 			return c.spendRefreshToken(l)
 		}
-		if pause(ctx, 100*time.Millisecond); ctx.Err() != nil {
+		if !waits.Sleep(ctx, 100*time.Millisecond) {
 			return errors.New("another replica did not finish renewing its login")
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"nodbot/approvals/tools"
 	"nodbot/mcp/internal/wire"
+	"nodbot/store/waits"
 )
 
 // relay stands between the library's client and the transport. The client's
@@ -88,7 +89,7 @@ func (c *connection) hear(n mcpgo.JSONRPCNotification) {
 	switch n.Method {
 	case mcpgo.MethodNotificationToolsListChanged:
 		c.stale.Store(true)
-		nudge(c.listChanged)
+		waits.Signal(c.listChanged)
 	case string(mcpgo.MethodNotificationProgress):
 		c.reportProgress(n.Params.AdditionalFields)
 	}

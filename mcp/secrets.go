@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"nodbot/approvals/redact"
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -59,11 +60,7 @@ func (s *secrets) scrub(text string) string {
 
 // brief is the start of text, scrubbed, on one line.
 func (s *secrets) brief(text string) string {
-	letters := []rune(strings.Join(strings.Fields(s.scrub(text[:min(len(text), keptOutput)])), " "))
-	if len(letters) > maxReason {
-		return string(letters[:maxReason]) + "…"
-	}
-	return string(letters)
+	return rich.OneLine(s.scrub(text[:min(len(text), keptOutput)]), maxReason)
 }
 
 // forTerminal matches colours, cursor moves and other control characters, which a chat would spell out.

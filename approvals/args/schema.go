@@ -19,6 +19,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -118,7 +120,7 @@ func compileInAnyDialect(parsed Value) (*jsonschema.Schema, error) {
 			return nil, errors.New(describe(invalid))
 		}
 	}
-	return nil, errors.New(clip(strings.ReplaceAll(first.Error(), schemaAddress, ""), maxFaultLength))
+	return nil, errors.New(rich.Cut(strings.ReplaceAll(first.Error(), schemaAddress, ""), maxFaultLength))
 }
 
 // native is the value as the validator wants it, with numbers exact.
@@ -197,13 +199,13 @@ func faultsIn(e *jsonschema.ValidationError, printer *message.Printer) []string 
 	switch e.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:
 		if len(faults) > 1 {
-			return []string{clip("either "+strings.Join(slices.Compact(faults), ", or "), 2*maxFaultLength)}
+			return []string{rich.Cut("either "+strings.Join(slices.Compact(faults), ", or "), 2*maxFaultLength)}
 		}
 	}
 	if len(faults) > 0 {
 		return faults
 	}
-	text := clip(wording(e.ErrorKind, printer), maxFaultLength)
+	text := rich.Cut(wording(e.ErrorKind, printer), maxFaultLength)
 	if len(e.InstanceLocation) > 0 {
 		text = fmt.Sprintf("%.80q: %s", strings.Join(e.InstanceLocation, "."), text)
 	}
@@ -236,11 +238,4 @@ func wording(fault jsonschema.ErrorKind, printer *message.Printer) string {
 func decimal(number *big.Rat) string {
 	digits, _ := number.FloatPrec()
 	return number.FloatString(digits)
-}
-
-func clip(text string, most int) string {
-	if short := fmt.Sprintf("%.*s", most, text); len(short) < len(text) {
-		return short + "…"
-	}
-	return text
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"nodbot/approvals/effects/toolname"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/tools"
 )
@@ -27,7 +28,7 @@ func RiskOf(localName string, h tools.Hints) Risk {
 	if h.Destructive != nil && *h.Destructive {
 		return High
 	}
-	words := match.SplitName(localName)
+	words := toolname.Words(localName)
 	reads := false
 	for _, word := range words {
 		if harmfulWords.Has(word) || harmfulVerbs.Has(word) && (!reads || joiningWords.HasAny(words)) {

@@ -127,6 +127,17 @@ func (c Catalog) FindFor(client, name string) (Tool, bool) {
 	return tool, found
 }
 
+// ServerAtFault names the server whose problem may be why a tool is missing, or is "" if none has one.
+func (c Catalog) ServerAtFault(tool string) (server string) {
+	for name := range c.Problems {
+		// The longest name wins: git_hub_list is git_hub's, not git's.
+		if strings.HasPrefix(tool, name+"_") && len(name) > len(server) {
+			server = name
+		}
+	}
+	return server
+}
+
 // Of lists one server's tools. The result is shared: do not change it.
 func (c Catalog) Of(server string) []Tool {
 	byName := func(t Tool, name string) int { return strings.Compare(t.Name, name) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
 )
 
@@ -20,7 +21,7 @@ const (
 
 // define is the tool as the model sees it.
 func define(tool tools.Tool, brief bool) Definition {
-	description, schema := truncate(tool.Description, maxDescriptionChars), schemaOf(tool)
+	description, schema := rich.Cut(tool.Description, maxDescriptionChars), schemaOf(tool)
 	if brief {
 		description, schema = firstSentence(description), briefSchema(schema)
 	}
@@ -75,7 +76,7 @@ func briefSchema(v args.Value) args.Value {
 
 func firstSentence(s string) string {
 	s, _, _ = strings.Cut(strings.TrimSpace(s), "\n\n")
-	s = oneLine(s, maxBriefChars)
+	s = rich.OneLine(s, maxBriefChars)
 	for i, r := range s {
 		switch {
 		case r == '。':

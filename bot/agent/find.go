@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
 	"nodbot/bot/agent/internal/rank"
 )
@@ -18,7 +19,7 @@ const (
 
 // find answers find_tools.
 func (b Toolbox) find(arguments args.Value) Action {
-	query, names := truncate(textOf(arguments, "query"), maxQueryChars), splitNames(textOf(arguments, "names"))
+	query, names := rich.Cut(textOf(arguments, "query"), maxQueryChars), splitNames(textOf(arguments, "names"))
 	list, _ := arguments.Get("names")
 	for _, item := range list.Items {
 		names = append(names, item.Text)
@@ -38,7 +39,7 @@ func (b Toolbox) find(arguments args.Value) Action {
 	if len(listed) == 0 {
 		var words []string
 		if listed, words = b.named(splitNames(query)); len(words) > 0 || len(listed) == 0 || len(listed) > maxNamed {
-			listed = b.best(query + " " + truncate(strings.Join(unknown, " "), maxQueryChars))
+			listed = b.best(query + " " + rich.Cut(strings.Join(unknown, " "), maxQueryChars))
 			notes = append(notes, fmt.Sprintf("Best matches: %d. If none fits, try a verb and a noun in English, or a name from the index.", len(listed)))
 		}
 	}
@@ -72,7 +73,7 @@ func (b Toolbox) best(query string) []tools.Tool {
 		var details strings.Builder
 		describeArguments(&details, schemaOf(tool))
 		documents[i] = rank.Document{
-			Name: tool.Name, Description: truncate(tool.Description, maxDescriptionChars), Details: details.String(),
+			Name: tool.Name, Description: rich.Cut(tool.Description, maxDescriptionChars), Details: details.String(),
 			ReadOnly: tool.Hints.ReadOnly != nil && *tool.Hints.ReadOnly,
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -118,13 +120,13 @@ func dropSteps(turn []group, excess int) []group {
 		if excess > 0 && i < last && len(g) > 1 {
 			excess -= size(g)
 			for _, call := range g[0].Calls {
-				dropped = append(dropped, call.Name+" "+truncate(call.Arguments, 60))
+				dropped = append(dropped, call.Name+" "+rich.Cut(call.Arguments, 60))
 			}
 			continue
 		}
 		if len(dropped) > 0 && len(g) > 1 {
 			g[1].Text += fmt.Sprintf("\n[Left out for room: %d earlier calls of this turn. Do not repeat them: %s]",
-				len(dropped), truncate(strings.Join(dropped, "; "), minResultChars))
+				len(dropped), rich.Cut(strings.Join(dropped, "; "), minResultChars))
 			dropped = nil
 		}
 		kept = append(kept, g)

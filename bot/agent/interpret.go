@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/rich"
 )
 
 const (
@@ -56,7 +57,7 @@ func (b Toolbox) Interpret(reply Reply) []Action {
 			actions[i] = refuse("a reply may hold %d calls; send this one again later if it is still needed", maxCallsPerReply)
 		default:
 			action := b.interpret(call)
-			action.Reason = truncate(cmp.Or(action.Reason, strings.TrimSpace(reply.Message.Text)), maxReasonChars)
+			action.Reason = rich.Cut(cmp.Or(action.Reason, strings.TrimSpace(reply.Message.Text)), maxReasonChars)
 			if first := slices.IndexFunc(actions[:i], action.repeats); first >= 0 {
 				action = refuse("it repeats call %d of the same reply; go by that call's result", first+1)
 			}

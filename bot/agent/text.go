@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"strings"
 	"unicode/utf8"
 )
 
@@ -27,17 +26,6 @@ func tail(s string, n int) string {
 		start -= size
 	}
 	return s[start:]
-}
-
-func truncate(s string, limit int) string {
-	if len(head(s, limit)) == len(s) {
-		return s
-	}
-	return head(s, limit-1) + "…"
-}
-
-func oneLine(s string, limit int) string {
-	return truncate(strings.Join(strings.Fields(s), " "), limit)
 }
 
 // cutMiddle keeps the start and the end of text, within limit, around a note on the characters between.

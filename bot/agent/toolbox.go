@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
 )
 
@@ -71,7 +72,7 @@ func (b Toolbox) problem(server string) string {
 	if slices.Contains(b.Closed, server) || slices.ContainsFunc(b.Tools, func(t tools.Tool) bool { return t.Server == server }) {
 		state = "works, but lacks a tool"
 	}
-	return fmt.Sprintf("The server %s %s: %q.", server, state, oneLine(b.Problems[server], maxProblemChars))
+	return fmt.Sprintf("The server %s %s: %q.", server, state, rich.OneLine(b.Problems[server], maxProblemChars))
 }
 
 // WhyUnknown is the result for a call of a tool that the gate did not know, if its server is to blame, and otherwise "".
@@ -79,11 +80,8 @@ func (b Toolbox) WhyUnknown(name string) string {
 	if _, known := b.lookup(name); known {
 		return "Not run: its server was still starting. It is ready now, so make the call again."
 	}
-	// In reverse order, git_hub comes before git.
-	for _, server := range slices.Backward(slices.Sorted(maps.Keys(b.Problems))) {
-		if strings.HasPrefix(name, server+"_") {
-			return "Not run: that tool is not on offer now. " + b.problem(server) + " Tell the user."
-		}
+	if server := (tools.Catalog{Problems: b.Problems}).ServerAtFault(name); server != "" {
+		return "Not run: that tool is not on offer now. " + b.problem(server) + " Tell the user."
 	}
 	return ""
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"runtime/debug"
-	"time"
 
 	"nodbot/approvals/msg"
 )
@@ -28,14 +27,4 @@ func HandleSafely(ctx context.Context, log *slog.Logger, sink Sink, e Event) (an
 		answer = Answer{Problem: true, Text: sink.Printer(ctx, e.Ref.Chat).Text(msg.RanIntoBug)}
 	}
 	return answer, err
-}
-
-// Sleep waits, and reports whether ctx is still alive.
-func Sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
+	"nodbot/store/waits"
 )
 
 const (
@@ -27,7 +28,7 @@ func (s receiver) awaitAnswered(ctx context.Context, e chat.Event) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordTime)
 	defer cancel()
-	for early := true; early; early = early && chat.Sleep(ctx, recordProbe) {
+	for early := true; early; early = early && waits.Sleep(ctx, recordProbe) {
 		err := s.Store.View(ctx, func(tx *store.Tx) error {
 			early = s.newIncoming(tx, e, nil).mayBeEarly()
 			return nil

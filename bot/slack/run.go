@@ -9,6 +9,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"nodbot/bot/chat"
+	"nodbot/store/waits"
 )
 
 // Run delivers events until ctx ends, then finishes those under way and returns nil.
@@ -43,7 +44,7 @@ func (p *Platform) awaitSelf(ctx context.Context, sink chat.Sink) (*slack.AuthTe
 		if isRefusal(err) {
 			return nil, err
 		}
-		chat.Sleep(ctx, nextDelay(delays, err))
+		waits.Sleep(ctx, nextDelay(delays, err))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/slack-go/slack/socketmode"
 	"golang.org/x/sync/errgroup"
 
-	"nodbot/bot/chat"
+	"nodbot/store/waits"
 )
 
 const (
@@ -105,7 +105,7 @@ func (s *sockets) keep(ctx context.Context, spare bool) error {
 				delays.Reset()
 			}
 		}
-		chat.Sleep(ctx, nextDelay(delays, err))
+		waits.Sleep(ctx, nextDelay(delays, err))
 	}
 	return nil
 }
@@ -218,7 +218,7 @@ func (s *sockets) acknowledge(ctx context.Context, conn *websocket.Conn, envelop
 
 // watch returns when the other end stops answering, as behind a router that forgot the connection.
 func watch(ctx context.Context, conn *websocket.Conn) {
-	for chat.Sleep(ctx, pingEvery) {
+	for waits.Sleep(ctx, pingEvery) {
 		ping, cancel := context.WithTimeout(ctx, pingEvery)
 		err := conn.Ping(ping)
 		cancel()

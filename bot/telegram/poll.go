@@ -16,7 +16,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/go-telegram/bot"
 
-	"nodbot/bot/chat"
+	"nodbot/store/waits"
 )
 
 const (
@@ -47,7 +47,7 @@ func (r *receiver) poll(ctx context.Context) error {
 		case err != nil && !errors.Is(err, context.Canceled):
 			r.sink.Report(err)
 		}
-		chat.Sleep(ctx, delays.NextBackOff())
+		waits.Sleep(ctx, delays.NextBackOff())
 	}
 }
 
@@ -96,7 +96,7 @@ func (r *receiver) fetchUpdates(ctx context.Context, conflictDelays backoff.Back
 		case err != nil:
 			r.sink.Report(err)
 			wait = 0
-			chat.Sleep(ctx, delayAfter(err, delays))
+			waits.Sleep(ctx, delayAfter(err, delays))
 		case wait == 0:
 			r.sink.Report(nil)
 			storeDelays.Reset()

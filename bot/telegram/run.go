@@ -12,6 +12,7 @@ import (
 
 	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
+	"nodbot/store/waits"
 )
 
 // The longest pauses between tries. A conflict and a failed store get the short
@@ -62,7 +63,7 @@ func (p *Platform) retry(ctx context.Context, sink chat.Sink, step func(context.
 		if tokenRefused(err) {
 			return fault
 		}
-		chat.Sleep(ctx, delayAfter(fault, delays))
+		waits.Sleep(ctx, delayAfter(fault, delays))
 	}
 }
 

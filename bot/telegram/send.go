@@ -18,6 +18,7 @@ import (
 	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
+	"nodbot/store/waits"
 )
 
 // typingEvery renews the typing sign, which lasts five seconds.
@@ -110,7 +111,7 @@ func (p *Platform) Working(ctx context.Context, on chat.Ref) {
 			if _, err := call(ctx, p.api.SendChatAction, typing); err != nil {
 				return // after a refusal or a rate limit, more would get in the way of real messages
 			}
-			chat.Sleep(ctx, typingEvery)
+			waits.Sleep(ctx, typingEvery)
 		}
 	})
 }

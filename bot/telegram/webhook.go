@@ -13,7 +13,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
-	"nodbot/bot/chat"
+	"nodbot/store/waits"
 )
 
 const (
@@ -64,7 +64,7 @@ func (r *receiver) serveWebhook(ctx context.Context) error {
 	}
 	r.sink.Report(nil)
 	for {
-		chat.Sleep(ctx, webhookCheckEvery)
+		waits.Sleep(ctx, webhookCheckEvery)
 		info, err := r.webhookInfo(ctx)
 		switch {
 		case ctx.Err() != nil:

@@ -41,7 +41,10 @@ func (g *Gateway) explain(r *request, call calls.Call, err error) string {
 		}
 		return fmt.Sprintf("%s was approved, and nodbot is still waiting for its result. %s", what, comeBack)
 	case calls.Blocked:
-		if server, problem := g.serverAtFault(r, call); problem != "" {
+		// A guest is not told of the team's systems.
+		catalog := g.gate.Servers.Known()
+		if server := catalog.ServerAtFault(call.Tool); server != "" && call.Server == "" && g.gate.People.Has(r.caller.Actor, people.UseCommands) {
+			problem := strings.TrimSuffix(catalog.Problems[server], ".")
 			return fmt.Sprintf("%s did not run, because it is not on offer now. Server %s: %s.", what, server, g.redactor.Text(problem))
 		}
 		return fmt.Sprintf("%s was refused by nodbot's policy: %s.", what, cause)
@@ -66,19 +69,6 @@ func (g *Gateway) explain(r *request, call calls.Call, err error) string {
 	default:
 		return fmt.Sprintf("%s failed: %s.", what, cause)
 	}
-}
-
-// serverAtFault says why a tool that the gate did not know may be missing. A guest is not told of the team's systems.
-func (g *Gateway) serverAtFault(r *request, call calls.Call) (server, problem string) {
-	if call.Server != "" || !g.gate.People.Has(r.caller.Actor, people.UseCommands) {
-		return "", ""
-	}
-	for name, why := range g.gate.Servers.Known().Problems {
-		if strings.HasPrefix(call.Tool, name+"_") && len(name) > len(server) {
-			server, problem = name, strings.TrimSuffix(why, ".")
-		}
-	}
-	return server, problem
 }
 
 func isRefusal(err error) bool {

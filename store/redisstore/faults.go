@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"nodbot/store/waits"
 )
 
 const (
@@ -92,7 +94,7 @@ func (b *Backend) retry(ctx context.Context, patience time.Duration, try func(co
 		} else if fault == nil {
 			fault = fmt.Errorf("no answer within %s", patience)
 		}
-		if passes, _ := diagnose(err); !passes || !sleep(limited, pause) {
+		if passes, _ := diagnose(err); !passes || !waits.Sleep(limited, pause) {
 			break
 		}
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"nodbot/store"
+	"nodbot/store/waits"
 )
 
 const (
@@ -161,17 +162,7 @@ func (b *Backend) Close() error {
 }
 
 func every(ctx context.Context, period time.Duration, fn func()) {
-	for sleep(ctx, period) {
+	for waits.Sleep(ctx, period) {
 		fn()
-	}
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"nodbot/store/waits"
 )
 
 const resubscribeAfter = 250 * time.Millisecond
@@ -18,7 +20,7 @@ func (b *Backend) Watch(ctx context.Context, fn func(topic string)) {
 	defer context.AfterFunc(b.life, cancel)()
 	for {
 		b.listen(ctx, fn)
-		if !sleep(ctx, resubscribeAfter) {
+		if !waits.Sleep(ctx, resubscribeAfter) {
 			return
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"nodbot/store"
+	"nodbot/store/waits"
 )
 
 // Polling is the safety net: for a lost notification, or a replica that died.
@@ -29,7 +30,7 @@ type queue struct {
 	backlog atomic.Bool
 }
 
-func (q *queue) wake()     { signal(q.woken) }
+func (q *queue) wake()     { waits.Signal(q.woken) }
 func (q *queue) free() int { return q.limit - int(q.running.Load()) }
 
 func (w *Worker) dispatch(ctx context.Context, q *queue) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"nodbot/store"
+	"nodbot/store/waits"
 )
 
 const (
@@ -116,7 +117,7 @@ func (w *Worker) notified(topic string) {
 	}
 	for l := range w.listeners {
 		if topic == "" || topic == l.topic {
-			signal(l.signal)
+			waits.Signal(l.signal)
 		}
 	}
 }
@@ -170,12 +171,5 @@ func (w *Worker) leave(job *Job) {
 	delete(w.jobs, job.lease+job.key.String())
 	if len(w.jobs) == 0 {
 		w.idle.Broadcast()
-	}
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

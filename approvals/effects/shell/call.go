@@ -9,6 +9,7 @@ import (
 
 	"nodbot/approvals/effects"
 	"nodbot/approvals/effects/programs"
+	"nodbot/approvals/rich"
 )
 
 func (w *walker) call(c *syntax.CallExpr) (succeeded []string) {
@@ -80,7 +81,7 @@ func (w *walker) wrap(outer effects.Part, transparent bool, source string, walk 
 			part.Shape = outer.Shape + " " + part.Shape
 		}
 		if only {
-			part.Source = cut(source)
+			part.Source = rich.Cut(source, maxSource)
 		}
 		if outer.Effects.Gravest() > part.Effects.Gravest() {
 			part.Action, part.Targets = effects.Run, nil

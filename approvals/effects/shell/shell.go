@@ -15,6 +15,7 @@ import (
 	"nodbot/approvals/effects"
 	"nodbot/approvals/effects/files"
 	"nodbot/approvals/effects/programs"
+	"nodbot/approvals/rich"
 )
 
 // Past these limits a command is unknown.
@@ -159,7 +160,7 @@ func (w *walker) add(part effects.Part, source string) {
 	if part.Effects == 0 {
 		return
 	}
-	part.Source, part.Cause.Subject = cut(source), cut(part.Cause.Subject)
+	part.Source, part.Cause.Subject = rich.Cut(source, maxSource), rich.Cut(part.Cause.Subject, maxSource)
 	mild := slices.Contains([]effects.Action{effects.Look, effects.Get, effects.Write, effects.Move}, part.Action)
 	if part.Action == "" || part.Action == effects.Run || mild && part.Effects.Gravest() == effects.Unknown {
 		part.Action, part.Targets = effects.Run, []string{part.Source}
@@ -171,13 +172,6 @@ func (w *walker) add(part effects.Part, source string) {
 		part.Targets[i] = strings.TrimPrefix(target, remoteFolder+"/")
 	}
 	w.parts = append(w.parts, part)
-}
-
-func cut(text string) string {
-	if len(text) <= maxSource {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxSource], "") + "…"
 }
 
 // distinct joins the parts that the turns of a loop gave for one command.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/effects/toolname"
 )
 
 // maxWalkedEntries is how much of a folder is looked through for what a wildcard protects.
@@ -30,7 +31,7 @@ type folderUse struct {
 
 func (s *Call) use() *folderUse {
 	if s.seen.use == nil {
-		words := SplitName(s.LocalName)
+		words := toolname.Words(s.LocalName)
 		s.seen.use = &folderUse{
 			walks:   walkingWords.HasAny(words) || slices.ContainsFunc(s.Args.Fields, asksForDepth),
 			removes: RemovingWords.HasAny(words),
@@ -47,7 +48,7 @@ func (s *Call) use() *folderUse {
 }
 
 func asksForDepth(f args.Field) bool {
-	words := SplitName(f.Name)
+	words := toolname.Words(f.Name)
 	if Words(" depth ").HasAny(words) {
 		return f.Value.Text != "1"
 	}

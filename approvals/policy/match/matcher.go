@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/effects/toolname"
 )
 
 // Matcher tests one argument. A list passes only if each of its items does.
@@ -44,7 +45,7 @@ func readName(name string) *argumentName {
 	const general Words = " path paths file files filepath filepaths filename filenames "
 	return &argumentName{
 		name: name, steps: splitArgumentName(name), noun: noun, command: commandWords.Has(noun), path: pathWords.Has(noun),
-		anyPath: general.Has(strings.Join(SplitName(name), "")),
+		anyPath: general.Has(strings.Join(toolname.Words(name), "")),
 	}
 }
 

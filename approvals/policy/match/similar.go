@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/effects/toolname"
 )
 
 // Whole names of the arguments that "like this" leaves free. Any other may change what a call does.
@@ -21,7 +22,7 @@ const (
 func FixedArguments(arguments args.Value) args.Value {
 	free := freeArguments(arguments)
 	return args.Value{Fields: slices.DeleteFunc(slices.Clone(arguments.Fields), func(f args.Field) bool {
-		return free.Has(strings.Join(SplitName(f.Name), "")) && f.Value.Kind != args.Object && f.Value.Kind != args.Bool
+		return free.Has(strings.Join(toolname.Words(f.Name), "")) && f.Value.Kind != args.Object && f.Value.Kind != args.Bool
 	})}
 }
 

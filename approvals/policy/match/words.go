@@ -3,7 +3,8 @@ package match
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"nodbot/approvals/effects/toolname"
 )
 
 // Words is a list of words, each between spaces.
@@ -39,7 +40,7 @@ func Deciding(argument string) bool { return decidingWords.Has(argumentNoun(argu
 
 // argumentNoun is the word that says what an argument is: "path" in sourcePath2, "file" in file_name.
 func argumentNoun(name string) string {
-	words := SplitName(name)
+	words := toolname.Words(name)
 	const filler Words = " name names id ids list line string "
 	for len(words) > 1 && filler.Has(words[len(words)-1]) {
 		last := words[len(words)-1]
@@ -52,21 +53,4 @@ func argumentNoun(name string) string {
 		return ""
 	}
 	return words[len(words)-1]
-}
-
-// SplitName splits snake_case, kebab-case, camelCase and HTTPRequest into lower-case words.
-func SplitName(name string) []string {
-	var words []string
-	for _, run := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		letters, start := []rune(run), 0
-		for i := 1; i < len(letters); i++ {
-			endsAcronym := i+1 < len(letters) && unicode.IsLower(letters[i+1]) && (i+2 < len(letters) || letters[i+1] != 's')
-			if unicode.IsUpper(letters[i]) && (unicode.IsLower(letters[i-1]) || endsAcronym) {
-				words = append(words, strings.ToLower(string(letters[start:i])))
-				start = i
-			}
-		}
-		words = append(words, strings.ToLower(string(letters[start:])))
-	}
-	return words
 }
