@@ -11,7 +11,7 @@ import (
 
 func TestAStricterWiderLevelOverrulesEarlierOnes(t *testing.T) {
 	const session, chat, global = policy.FromSession, policy.FromChat, policy.FromGlobal
-	const off, manual, auto, triage = policy.Off, policy.Manual, policy.Auto, policy.Level("triage")
+	const off, manual, auto, lowRisk = policy.Off, policy.Manual, policy.Auto, policy.Level("low-risk")
 	type step struct {
 		level policy.Level
 		where policy.Origin
@@ -25,9 +25,9 @@ func TestAStricterWiderLevelOverrulesEarlierOnes(t *testing.T) {
 		{"everywhere over a session", []step{{auto, session}, {manual, global}}, manual},
 		{"a chat over a session", []step{{auto, session}, {manual, chat}}, manual},
 		{"off over manual", []step{{manual, session}, {off, chat}}, off},
-		{"over triage", []step{{triage, session}, {manual, global}}, manual},
+		{"over low-risk auto", []step{{lowRisk, session}, {manual, global}}, manual},
 		{"a later auto holds", []step{{manual, global}, {auto, chat}}, auto},
-		{"a later triage holds", []step{{manual, global}, {triage, session}}, auto},
+		{"a later low-risk auto holds", []step{{manual, global}, {lowRisk, session}}, auto},
 		{"a later manual holds", []step{{off, chat}, {manual, session}}, manual},
 		{"a stricter one stays", []step{{off, session}, {manual, global}}, off},
 		{"an ended auto stays ended", []step{{off, session}, {auto, session}, {manual, global}, {"", global}}, off},
@@ -39,7 +39,7 @@ func TestAStricterWiderLevelOverrulesEarlierOnes(t *testing.T) {
 			for _, s := range tt.steps {
 				time.Sleep(time.Second)
 				switch {
-				case s.level == triage:
+				case s.level == lowRisk:
 					r.update(func(tx *store.Tx) { must(r.Permissions.FreeLowRisk(tx, lead, 0)) })
 				case s.where == session:
 					r.set(lead, "fs_list", permissions.LevelChange{Level: s.level})

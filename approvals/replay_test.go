@@ -198,9 +198,9 @@ func TestAReplayShowsWhatWouldChange(t *testing.T) {
 		r.ok(r.approve(lead, r.ask(dev, "fs_read", `{"path":"docs/`+secret+`"}`)))
 		r.wantReplay(team(rule("*", policy.Auto, func(r *policy.Rule) { r.Args = match.Conditions{"path": match.Any()} })), "fs_read ask>run")
 		r.wantReplay(team(rule("*", policy.Auto, under("docs"))), "fs_read ask>cannot tell")
-		fenced := team(rule("*", policy.Manual))
-		fenced.Servers["fs"] = policy.Server{Enabled: true, Base: "/nodbot-test", Roots: []string{"/nodbot-test"}}
-		r.wantReplay(fenced, "fs_read ask>cannot tell")
+		confined := team(rule("*", policy.Manual))
+		confined.Servers["fs"] = policy.Server{Enabled: true, Base: "/nodbot-test", Roots: []string{"/nodbot-test"}}
+		r.wantReplay(confined, "fs_read ask>cannot tell")
 	})
 	once := team(rule("*", policy.Auto, limit(1, time.Hour)))
 	bubble(t, "retention has removed the call that used a limit up", once, func(_ *testing.T, r *rig) {

@@ -141,7 +141,7 @@ func TestPermissions(t *testing.T) {
 		}
 		r.want(r.ask(dev, "fs_read", `{"path":"b"}`), calls.Pending)
 	})
-	bubble(t, "ending triage ends the chat's too", team(rule("*", policy.Manual)), func(_ *testing.T, r *rig) {
+	bubble(t, "ending low-risk auto ends the chat's too", team(rule("*", policy.Manual)), func(_ *testing.T, r *rig) {
 		wide := lead
 		wide.ChatWide = true
 		must(try(r, func(tx *store.Tx) (time.Time, error) { return r.Permissions.FreeLowRisk(tx, wide, 0) }))

@@ -21,7 +21,7 @@ func (in *invocation) status() (Reply, error) {
 	text := in.printer.Text(
 		in.pausedNote().Or(msg.StatusCounts.With(in.here(), count[policy.Auto], count[policy.Manual], count[policy.Off]+count[policy.Blocked])),
 		when(!status.BoostUntil.IsZero(), msg.StatusBoost.With(status.BoostUntil)),
-		when(!status.TriageUntil.IsZero(), msg.StatusLowRisk.With(status.TriageUntil)),
+		when(!status.LowRiskUntil.IsZero(), msg.StatusLowRisk.With(status.LowRiskUntil)),
 		when(waiting == mostPending, msg.StatusManyWaiting.With(waiting)),
 		when(waiting > 0 && waiting < mostPending, msg.StatusWaiting.With(waiting)),
 	)

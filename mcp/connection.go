@@ -102,7 +102,7 @@ func (c *connection) refresh(ctx context.Context, since time.Time) error {
 		if !c.listing.Load().holds(definitions) {
 			l := c.member.newListing(definitions)
 			c.listing.Store(l)
-			c.member.adopt(c.life, l)
+			c.member.takeListing(c.life, l)
 		}
 		return nil
 	}

@@ -115,8 +115,8 @@ func (c *connection) newTransport(ctx context.Context) (transport.Interface, err
 			return transport.NewInProcessTransport(server), nil
 		}
 		options := files.Options{Root: s.Root, ReadOnly: s.ReadOnly, Hidden: s.Hidden}
-		if fence := m.pool.options.Fence; fence != nil {
-			options.Fence = fence(s.Name)
+		if filter := m.pool.options.Filter; filter != nil {
+			options.Filter = filter(s.Name)
 		}
 		server, err := files.New(options)
 		if err != nil {

@@ -70,8 +70,8 @@ func (m *member) rememberedDefinitions(ctx context.Context) ([]string, bool) {
 	return row.Definitions, err == nil && row.Identity == m.identity && len(row.Definitions) > 0
 }
 
-// adopt makes a connection's new listing the one on offer.
-func (m *member) adopt(ctx context.Context, l *listing) {
+// takeListing makes a connection's new listing the one on offer.
+func (m *member) takeListing(ctx context.Context, l *listing) {
 	m.remember(ctx, l)
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -82,7 +82,7 @@ func (m *member) adopt(ctx context.Context, l *listing) {
 // remember stores a listing for the next start and for other replicas.
 func (m *member) remember(ctx context.Context, l *listing) {
 	if m.parent != nil {
-		m.parent.adopt(ctx, l)
+		m.parent.takeListing(ctx, l)
 		return
 	}
 	m.mu.Lock()

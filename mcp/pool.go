@@ -31,8 +31,8 @@ type Options struct {
 	OnSecret func(string)
 	// Scrub removes secrets from errors and stderr.
 	Scrub func(string) string
-	// Fence gives a built-in server its fence, by the server's name.
-	Fence func(server string) files.Fence
+	// Filter gives a built-in server its filter, by the server's name.
+	Filter func(server string) files.Filter
 	// Version is nodbot's, as servers are told it.
 	Version string
 	Log     *slog.Logger

@@ -58,7 +58,7 @@ type seal struct {
 	From  link   `json:"from"`
 	Marks []byte `json:"marks"`
 
-	standing standing
+	signature signatureState
 }
 
 func (s seal) last() uint64 { return s.From.Seq + uint64(len(s.Marks)/markSize) }
@@ -73,10 +73,10 @@ func (s seal) linkAt(seq uint64) link {
 	return k
 }
 
-// openSeal gives a record that is no seal for its key the standing forged, and no marks.
+// openSeal gives a record that is no seal for its key a forged signature, and no marks.
 func (l *Log) openSeal(record store.Record) seal {
 	var s seal
-	s.standing = l.signer.open(sealKind, record.Value, &s)
+	s.signature = l.signer.open(sealKind, record.Value, &s)
 	if record.Key != sealKey(s.last()) || s.last() <= s.From.Seq {
 		last, _ := strconv.ParseUint(strings.TrimPrefix(record.Key, sealPrefix), 10, 64) // zero will do
 		return seal{From: link{Seq: last}}
@@ -104,9 +104,9 @@ type extent struct {
 	// first and last are zero if there are no entries.
 	first, last store.LogEntry
 
-	start         checkpoint
-	startRevision store.Revision // zero if there is no checkpoint
-	startStanding standing
+	start          checkpoint
+	startRevision  store.Revision // zero if there is no checkpoint
+	startSignature signatureState
 	// rotating means that the checkpoint still has an old key.
 	rotating bool
 }
@@ -122,8 +122,8 @@ func (l *Log) extent(ctx context.Context) (extent, error) {
 		return x, err
 	}
 	x.guard, x.startRevision = guard.Revision, record.Revision
-	x.startStanding = l.signer.open(checkpointKind, record.Value, &x.start)
-	x.rotating = x.startStanding == verified && l.signer.retired(record.Value)
+	x.startSignature = l.signer.open(checkpointKind, record.Value, &x.start)
+	x.rotating = x.startSignature == verified && l.signer.retired(record.Value)
 	for i, end := range []*store.LogEntry{&x.first, &x.last} {
 		page, err := l.page(ctx, store.LogRange{Limit: 1, Reverse: i == 1})
 		if err != nil {
@@ -133,7 +133,7 @@ func (l *Log) extent(ctx context.Context) (extent, error) {
 			*end = page[0]
 		}
 	}
-	if !l.signer.trusts(x.startStanding) && x.first.Seq > 0 {
+	if !l.signer.trusts(x.startSignature) && x.first.Seq > 0 {
 		// A made-up checkpoint must not put entries out of reach.
 		x.start.Seq = min(x.start.Seq, x.first.Seq-1)
 	}
@@ -147,7 +147,7 @@ func (l *Log) newestSeal(ctx context.Context, x extent) (newest seal, found bool
 		if err != nil || len(records) == 0 {
 			return seal{}, false, err
 		}
-		if s := l.openSeal(records[0]); s.last() <= x.last.Seq || l.signer.trusts(s.standing) {
+		if s := l.openSeal(records[0]); s.last() <= x.last.Seq || l.signer.trusts(s.signature) {
 			return s, s.last() > x.start.Seq, nil
 		}
 	}

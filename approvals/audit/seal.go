@@ -85,12 +85,12 @@ func (l *Log) needsCheckpoint(x extent, newest seal, found bool) bool {
 	switch {
 	case x.rotating:
 		return true
-	case l.lastHead.Load() != nil, found && newest.standing != unkeyed:
+	case l.lastHead.Load() != nil, found && newest.signature != unkeyed:
 		return false
 	case x.startRevision == 0:
 		return x.last.Seq > 0 && !found
 	}
-	return l.signer.keyed() && x.startStanding == unkeyed
+	return l.signer.keyed() && x.startSignature == unkeyed
 }
 
 // Trim removes one batch of the oldest sealed entries from before that time, and reports

@@ -26,14 +26,14 @@ const (
 	sigLength = len(sigOpen) + len(noKeyID) + 1 + macLength + len(sigClose)
 )
 
-// standing is what a signature shows.
-type standing int
+// signatureState is what a signature shows.
+type signatureState int
 
 const (
-	forged   standing = iota // damaged, or not what was signed
-	foreign                  // names a key that we do not have
-	unkeyed                  // whole, but anyone could have made it
-	verified                 // made with our key, or an old one of ours
+	forged   signatureState = iota // damaged, or not what was signed
+	foreign                        // names a key that we do not have
+	unkeyed                        // whole, but anyone could have made it
+	verified                       // made with our key, or an old one of ours
 )
 
 type signer struct {
@@ -87,7 +87,7 @@ func (s signer) sign(kind string, object any) ([]byte, error) {
 	return fmt.Appendf(body, "%s%s.%s%s", sigOpen, s.id, s.mac(kind, body), sigClose), nil
 }
 
-func (s signer) check(kind string, data []byte) standing {
+func (s signer) check(kind string, data []byte) signatureState {
 	end := len(data) - sigLength
 	if end < 0 || !bytes.HasPrefix(data[end:], []byte(sigOpen)) {
 		return forged
@@ -107,7 +107,7 @@ func (s signer) check(kind string, data []byte) standing {
 }
 
 // open decodes a signed value, whatever its signature shows.
-func (s signer) open(kind string, data []byte, into any) standing {
+func (s signer) open(kind string, data []byte, into any) signatureState {
 	if json.Unmarshal(data, into) != nil {
 		return forged
 	}
@@ -115,4 +115,4 @@ func (s signer) open(kind string, data []byte, into any) standing {
 }
 
 // trusts reports whether a value is as good as what this signer makes.
-func (s signer) trusts(st standing) bool { return st == verified || st == unkeyed && !s.keyed() }
+func (s signer) trusts(st signatureState) bool { return st == verified || st == unkeyed && !s.keyed() }

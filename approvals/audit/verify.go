@@ -181,7 +181,7 @@ func (w *walker) conclude() {
 	r.Status = Intact
 	if !w.log.signer.keyed() {
 		r.Status = Unproven
-		if w.startStanding == foreign || r.Unkeyed < r.Entries && len(r.Faults) == 0 {
+		if w.startSignature == foreign || r.Unkeyed < r.Entries && len(r.Faults) == 0 {
 			w.note("The log is signed, but NODBOT_AUDIT_KEY is not set here, so no signature was checked. Set it to the bot's key.")
 		} else {
 			w.note("NODBOT_AUDIT_KEY is not set. The chain shows accidents, but whoever can write to the store can rewrite the log unnoticed, except against a head kept elsewhere.")
@@ -202,9 +202,9 @@ func (w *walker) conclude() {
 		if r.Unsealed > 0 {
 			w.note("The last %d entries are not chained yet, so their order is not proven.", r.Unsealed)
 		}
-	case w.otherFault || w.keyedEntry || w.keyedSeal || w.startStanding == verified || !w.log.signer.keyed():
+	case w.otherFault || w.keyedEntry || w.keyedSeal || w.startSignature == verified || !w.log.signer.keyed():
 		r.Status = Tampered
-	case r.Unkeyed == r.Entries && w.startStanding != foreign:
+	case r.Unkeyed == r.Entries && w.startSignature != foreign:
 		r.Status = WrongKey
 		w.note("It was written with no key. If the key is new, start the bot with it and check again. If not, the log was replaced.")
 	default:

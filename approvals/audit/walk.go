@@ -47,12 +47,12 @@ type walker struct {
 
 func (l *Log) newWalker(ctx context.Context, x extent) *walker {
 	w := &walker{extent: x, log: l, ctx: ctx, at: x.start.link, sealsFrom: sealKey(x.start.Seq + 1), heads: map[uint64]Head{}, seen: origins{}}
-	if !l.signer.trusts(x.startStanding) {
+	if !l.signer.trusts(x.startSignature) {
 		w.start = checkpoint{link: x.start.link}
 	}
 	w.lastTime = w.start.Time
 	if x.startRevision != 0 {
-		if kind := w.judge(x.startStanding, false, BadCheckpoint); kind != "" {
+		if kind := w.judge(x.startSignature, false, BadCheckpoint); kind != "" {
 			w.fault(Fault{Seq: x.start.Seq + 1, Kind: kind})
 		}
 	}
@@ -63,7 +63,7 @@ func (l *Log) newWalker(ctx context.Context, x extent) *walker {
 }
 
 // judge returns what is wrong with a signature, if anything.
-func (w *walker) judge(st standing, mayBeUnkeyed bool, ifForged FaultKind) FaultKind {
+func (w *walker) judge(st signatureState, mayBeUnkeyed bool, ifForged FaultKind) FaultKind {
 	switch {
 	case st == forged:
 		return ifForged
@@ -134,7 +134,7 @@ func (w *walker) stepSealed(e store.LogEntry, present bool) bool {
 		if w.startRevision == 0 && !w.otherFault {
 			w.fault(Fault{Seq: seq, Kind: BadCheckpoint})
 		}
-		w.at, w.inSeal, w.keyedSeal = from, true, w.keyedSeal || w.seal.standing == verified
+		w.at, w.inSeal, w.keyedSeal = from, true, w.keyedSeal || w.seal.signature == verified
 	}
 	w.at = w.at.next(mark)
 	w.report.Head = w.at.head()
@@ -148,7 +148,7 @@ func (w *walker) stepSealed(e store.LogEntry, present bool) bool {
 }
 
 func (w *walker) judgeSeal(s seal) FaultKind {
-	return w.judge(s.standing, s.last() <= w.start.UnkeyedThrough && !w.keyedSeal, BadSeal)
+	return w.judge(s.signature, s.last() <= w.start.UnkeyedThrough && !w.keyedSeal, BadSeal)
 }
 
 // pass checks the next entry, against its mark if it is sealed. It is false if Trim must keep the entry.
@@ -185,7 +185,7 @@ func (w *walker) pass(e store.LogEntry, mark []byte) bool {
 		}
 	case mark != nil && !bytes.Equal(mark, actual):
 		f.Kind = Changed
-	case mark != nil && st == verified && w.seal.standing == unkeyed:
+	case mark != nil && st == verified && w.seal.signature == unkeyed:
 		f.Kind = BadSeal // whoever could write this entry would have sealed with the key
 	}
 	if f.Kind != "" {
@@ -285,7 +285,7 @@ func (w *walker) fetched(err error) {
 	}
 	var now checkpoint
 	st := w.log.signer.open(checkpointKind, record.Value, &now)
-	if st != w.startStanding || now.Seq > w.at.Seq || now.Seq < w.start.Seq || w.trimBefore != nil {
+	if st != w.startSignature || now.Seq > w.at.Seq || now.Seq < w.start.Seq || w.trimBefore != nil {
 		w.overtaken = true
 	}
 	w.start.Seq, w.startRevision = now.Seq, record.Revision

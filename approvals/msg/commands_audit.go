@@ -8,7 +8,7 @@ var (
 	UseListedChat  = define("command.use_listed_chat", "Use an id from chats in the config; `/mcp whoami` there shows it.")
 	LogOfThisChat  = define("command.log_of_this_chat", "this chat")
 	LogOfAllChats  = define("command.log_of_all_chats", "all group chats")
-	BadSince       = define1[string]("command.bad_since", "--since: \"{1}\" is not a time that I can take. Write a span such as 24h or 7d, or a date such as 2026-01-31.")
+	BadSince       = define1[string]("command.bad_since", "--since: \"{1}\" is not a time that I can take. Write a span such as 90m, 24h, 7d, or a date such as 2026-01-31.")
 	SinceInFuture  = define("command.since_in_future", "--since: that is in the future. Try `/mcp audit --since 7d`.")
 	BadToolPattern = define1[Message]("command.bad_tool_pattern", "--tool: {1}. Try --tool fs_write, or --tool fs_*.")
 	LogByPerson    = define2[Message, string]("command.log_by_person", "{1}, by {2}")

@@ -44,10 +44,10 @@ func hashToken(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func issue(tx *store.Tx, table store.Table[pass], shelf work.ExpiryIndex, p pass, life time.Duration) (token string) {
+func issue(tx *store.Tx, table store.Table[pass], expiry work.ExpiryIndex, p pass, life time.Duration) (token string) {
 	token, p.Until = rand.Text(), tx.Now().Add(life)
 	table.Put(tx, hashToken(token), p)
-	shelf.Put(tx, hashToken(token), p.Until)
+	expiry.Put(tx, hashToken(token), p.Until)
 	return token
 }
 

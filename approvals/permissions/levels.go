@@ -189,7 +189,7 @@ func (m *Manager) ResetLowRisk(tx *store.Tx, by calls.Caller) error {
 		return err
 	}
 	m.putLowRisk(tx, by, time.Time{}, msg.LowRiskBack.With(by.Scope().Where()))
-	if by.ChatWide = true; tx.Now().Before(loadChat(tx, by.Session.Chat).TriageUntil) {
+	if by.ChatWide = true; tx.Now().Before(loadChat(tx, by.Session.Chat).LowRiskUntil) {
 		m.putLowRisk(tx, by, time.Time{}, msg.LowRiskBack.With(msg.InThisChat))
 	}
 	return nil
@@ -197,7 +197,7 @@ func (m *Manager) ResetLowRisk(tx *store.Tx, by calls.Caller) error {
 
 func (m *Manager) putLowRisk(tx *store.Tx, by calls.Caller, until time.Time, detail msg.Message) {
 	changeScope(tx, by.Session, by.Scope(), func(scope *policy.Scope) {
-		scope.TriageSince, scope.TriageUntil, scope.TriageBy = tx.Now(), until, by.Name
+		scope.LowRiskSince, scope.LowRiskUntil, scope.LowRiskBy = tx.Now(), until, by.Name
 	})
 	m.People.Record(tx, by, audit.LevelSet, "", detail)
 }

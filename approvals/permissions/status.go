@@ -16,12 +16,12 @@ import (
 
 // Status is what people have set, as it holds in one session.
 type Status struct {
-	Paused                  bool
-	BoostUntil, TriageUntil time.Time
-	Incidents               map[string]time.Time
-	Grants                  []PlacedGrant
-	Always                  []policy.Always
-	Levels                  []PlacedSetting
+	Paused                   bool
+	BoostUntil, LowRiskUntil time.Time
+	Incidents                map[string]time.Time
+	Grants                   []PlacedGrant
+	Always                   []policy.Always
+	Levels                   []PlacedSetting
 }
 
 // PlacedSetting is a setting with its tool and scope.
@@ -44,8 +44,8 @@ func (m *Manager) Status(tx *store.Tx, session calls.Session) Status {
 		status.Grants = append(status.Grants, PlacedGrant{grant, state.ScopeOf(grant), session})
 	}
 	for where, scope := range state.Scopes() {
-		if until := p.TriageUntil(scope); until.After(now) && until.After(status.TriageUntil) {
-			status.TriageUntil = until
+		if until := p.LowRiskUntil(scope); until.After(now) && until.After(status.LowRiskUntil) {
+			status.LowRiskUntil = until
 		}
 		void := func(s policy.Setting) bool { return s.Ended(now) || p.Orphaned(s, where, policy.Off) }
 		var levels []PlacedSetting

@@ -61,7 +61,7 @@ func forgetGranting(ctx context.Context, s *store.Store) error {
 // SanitizeBackup ends the grants, autos and Always in a backup's record, since they may have been spent or revoked since.
 func SanitizeBackup(r store.Record) ([]byte, error) {
 	drop := func(scope *policy.Scope) {
-		scope.Grants, scope.TriageUntil = nil, time.Time{}
+		scope.Grants, scope.LowRiskUntil = nil, time.Time{}
 		for tool, setting := range scope.Levels {
 			setting.Counted, setting.Uses = setting.Level == policy.Auto, 0
 			scope.Levels[tool] = setting

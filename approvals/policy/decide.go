@@ -79,7 +79,7 @@ func (d Decision) CountsTowardLimit() bool { return d.Limit.Count > 0 }
 
 // CountsAsUnattended reports whether an auto call under this decision counts toward `max_unattended`.
 func (d Decision) CountsAsUnattended() bool {
-	return d.From != FromTriage && d.From != FromAlways && !d.Rule.freely()
+	return d.From != FromLowRisk && d.From != FromAlways && !d.Rule.freely()
 }
 
 // Decide says what happens to a new call.

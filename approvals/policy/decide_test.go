@@ -80,7 +80,7 @@ func atLimit(s *scene)     { s.state.AutoRuns = []time.Time{noon, noon} }
 func tenInARow(s *scene)   { s.state.Unattended = 10 }
 func untrusted(s *scene)   { s.state.Untrusted = "web_fetch" }
 func incident(s *scene)    { s.state.IncidentUntil = noon.Add(30 * 24 * time.Hour) }
-func triage(s *scene)      { s.state.Session.TriageUntil = noon.Add(time.Minute) }
+func lowRiskAuto(s *scene) { s.state.Session.LowRiskUntil = noon.Add(time.Minute) }
 func boost(s *scene)       { s.state.BoostUntil = noon.Add(time.Minute) }
 func debugging(s *scene)   { s.call.Server.Debug = true }
 func otherArgs(s *scene)   { s.rules[0].Args = match.Conditions{"path": built(match.Under("src"))} }
@@ -128,7 +128,7 @@ func TestHardLimitsBeatEveryPermission(t *testing.T) {
 		{"a guest at high risk", []change{asGuest, listed(Role{PermanentlyAllowed: theTool}), risk(High)}, Refuse, msg.HighRiskForGuest, ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			s := stage(append(tt.given, grantBy("lead", Grant{Uses: 1, To: ToAnyone}), set(FromSession, Setting{Level: Auto}), triage, boost))
+			s := stage(append(tt.given, grantBy("lead", Grant{Uses: 1, To: ToAnyone}), set(FromSession, Setting{Level: Auto}), lowRiskAuto, boost))
 			for _, d := range []Decision{s.Decide(s.call, s.state, noon), s.Recheck(s.call, s.state, Basis{Created: noon, GrantHolds: true}, noon)} {
 				if tt.check(t, d); !d.Hard || d.Grants != nil {
 					t.Errorf("hard: %t, grants spent: %v", d.Hard, d.Grants)
@@ -174,9 +174,9 @@ func TestDecide(t *testing.T) {
 		{"level: the one before an auto that ended", []change{set(FromSession, endedAuto)}, Refuse, msg.AutoEnded, ""},
 		{"level: a guest borrows none", []change{asGuest, listed(Role{RequireApproval: theTool}), set(FromSession, Setting{Level: Auto}), boost}, Ask, msg.ListedInRole, ""},
 		{"level: a boost lifts manual", []change{manual, boost}, Run, msg.Boosted, ""},
-		{"level: nothing lifts off", []change{ruled(Off), risk(Low), boost, triage}, Refuse, msg.RuleSays, ""},
-		{"level: triage has no limits", []change{manual, risk(Low), triage, atLimit, tenInARow}, Run, msg.LowRiskRunsFreely, ""},
-		{"level: triage is for low risk", []change{manual, triage}, Ask, msg.RuleSays, ""},
+		{"level: nothing lifts off", []change{ruled(Off), risk(Low), boost, lowRiskAuto}, Refuse, msg.RuleSays, ""},
+		{"level: low-risk auto has no limits", []change{manual, risk(Low), lowRiskAuto, atLimit, tenInARow}, Run, msg.LowRiskRunsFreely, ""},
+		{"level: low-risk auto is for low risk", []change{manual, lowRiskAuto}, Ask, msg.RuleSays, ""},
 		{"level: a debug server is off", []change{debugging}, Refuse, msg.DebugOnlyOwner, ""},
 
 		{"fuse: a debug server that an owner turned on", []change{debugging, set(FromSession, Setting{Level: Auto})}, Ask, msg.DebugNeverAuto, ""},

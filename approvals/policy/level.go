@@ -13,7 +13,7 @@ type Origin string
 // The origins, in the order in which they win.
 const (
 	FromAlways  Origin = "always"
-	FromTriage  Origin = "triage"
+	FromLowRisk Origin = "triage"
 	FromBoost   Origin = "signal"
 	FromSession Origin = "session"
 	FromChat    Origin = "chat"
@@ -83,12 +83,12 @@ func (p *Policy) setLevel(d *Decision, c Call, s State, now time.Time, skip func
 		if stricter(configured.Level, d.Level) {
 			*d = configured
 		}
-	case d.Level != Off && d.Risk == Low && (lifts(s.Session.TriageSince, p.TriageUntil(s.Session)) || lifts(s.Chat.TriageSince, p.TriageUntil(s.Chat))):
-		d.Level, d.From, d.Reason = Auto, FromTriage, msg.LowRiskRunsFreely
+	case d.Level != Off && d.Risk == Low && (lifts(s.Session.LowRiskSince, p.LowRiskUntil(s.Session)) || lifts(s.Chat.LowRiskSince, p.LowRiskUntil(s.Chat))):
+		d.Level, d.From, d.Reason = Auto, FromLowRisk, msg.LowRiskRunsFreely
 	case d.Level == Manual && d.From != FromRole && lifts(s.BoostUntil.Add(-BoostTime), s.BoostUntil):
 		d.Level, d.From, d.Reason = Auto, FromBoost, msg.Boosted
 	}
-	if d.From == FromTriage || (d.From == FromRole && d.Level == Auto) {
+	if d.From == FromLowRisk || (d.From == FromRole && d.Level == Auto) {
 		d.Limit = Limit{}
 	}
 }
@@ -103,12 +103,12 @@ func (p *Policy) Orphaned(s Setting, where Origin, beneath Level) bool {
 	return (s.Level == Auto || stricter(beneath, s.Level)) && !p.HasRank(s.By, rank)
 }
 
-// TriageUntil is when low-risk tools stop running freely in a scope. That also ends with its author's role.
-func (p *Policy) TriageUntil(s Scope) time.Time {
-	if s.TriageBy != "" && !p.HasRank(s.TriageBy, Approver) {
+// LowRiskUntil is when low-risk tools stop running freely in a scope. That also ends with its author's role.
+func (p *Policy) LowRiskUntil(s Scope) time.Time {
+	if s.LowRiskBy != "" && !p.HasRank(s.LowRiskBy, Approver) {
 		return time.Time{}
 	}
-	return s.TriageUntil
+	return s.LowRiskUntil
 }
 
 // InForce is the tool's setting in one scope. It passes over those for which skip holds, and

@@ -72,10 +72,10 @@ type Scope struct {
 	// Tightened is when each tool was last set to manual or off, for a chat or everywhere.
 	// That ends whatever made it freer there before.
 	Tightened map[string]time.Time `json:"tightened,omitempty"`
-	// From TriageSince to TriageUntil, low-risk tools run freely.
-	TriageSince time.Time `json:"triage_since,omitzero"`
-	TriageUntil time.Time `json:"triage_until,omitzero"`
-	TriageBy    string    `json:"triage_by,omitempty"`
+	// From LowRiskSince to LowRiskUntil, low-risk tools run freely.
+	LowRiskSince time.Time `json:"triage_since,omitzero"`
+	LowRiskUntil time.Time `json:"triage_until,omitzero"`
+	LowRiskBy    string    `json:"triage_by,omitempty"`
 }
 
 // Stop voids a tool's grants, and calls, made before those times.

@@ -132,9 +132,9 @@ func (s *simulation) state(e audit.Entry, now time.Time) policy.State {
 		set(policy.FromSession, policy.Manual, cmp.Or(s.policy.AtLeast(policy.Owner)...))
 	case scopes[from] != nil && e.Level != policy.Blocked:
 		set(from, e.Level, s.levels[levelKey(e, from)].By)
-	case from == policy.FromTriage || from == policy.FromBoost:
-		if from == policy.FromTriage {
-			at.Session.TriageUntil = later
+	case from == policy.FromLowRisk || from == policy.FromBoost:
+		if from == policy.FromLowRisk {
+			at.Session.LowRiskUntil = later
 		} else {
 			at.BoostUntil = later
 		}
@@ -160,7 +160,7 @@ func (s *simulation) hiddenArgument(e audit.Entry, call calls.Call, subject poli
 		return msg.LogLacksEffects
 	}
 	needs := s.needs(e.Tool)
-	fenced := len(subject.Server.Roots)+len(subject.Server.Exclude) > 0
+	confined := len(subject.Server.Roots)+len(subject.Server.Exclude) > 0
 	for _, name := range needs {
 		if e.Hides(name) {
 			return msg.LogLacksArgument.With(name)
@@ -168,7 +168,7 @@ func (s *simulation) hiddenArgument(e audit.Entry, call calls.Call, subject poli
 	}
 	for _, field := range call.Args.Fields {
 		switch {
-		case fenced && e.Hides(field.Name) && holdsPath(subject, field):
+		case confined && e.Hides(field.Name) && holdsPath(subject, field):
 			return msg.LogLacksPath.With(field.Name)
 		case call.Runner == calls.ByCaller && slices.Contains(needs, field.Name) && holdsPath(subject, field):
 			return msg.LogLacksFolder.With(field.Name)
@@ -177,7 +177,7 @@ func (s *simulation) hiddenArgument(e audit.Entry, call calls.Call, subject poli
 	return msg.Message{}
 }
 
-// holdsPath asks the fence itself, with a root that nothing lies in.
+// holdsPath asks the check of roots itself, with a root that nothing lies in.
 func holdsPath(subject policy.Subject, field args.Field) bool {
 	subject.Args, subject.Resolve = args.Value{}.With(field.Name, field.Value), nil
 	subject.Server.Roots, subject.Server.Exclude = []string{"/" + calls.NewID()}, nil
@@ -195,7 +195,7 @@ func (s *simulation) hiddenHistory(e audit.Entry, d policy.Decision, v outcome, 
 		return msg.LogLacksCalls
 	case v.Outcome != policy.Refuse && refusedFor(e, msg.OverBudget.Key) && d.Cost > 0 && trimmedWithin(31*24*time.Hour):
 		return msg.LogLacksSpending
-	case v.Outcome == policy.Refuse && !d.Hard && (from == policy.FromTriage || from == policy.FromBoost) && !s.trimmedAt.IsZero():
+	case v.Outcome == policy.Refuse && !d.Hard && (from == policy.FromLowRisk || from == policy.FromBoost) && !s.trimmedAt.IsZero():
 		return msg.LogMayLackLevel
 	}
 	return msg.Message{}

@@ -14,23 +14,23 @@ import (
 // play has each sender ask at once, and again when it is told to. It returns who sent, with the time
 // since the start. A sender's party is the letters of its name, and it is urgent if they are "card".
 func play(p *pacer, pace chat.Pace, start time.Time, senders ...string) (sent []string) {
-	type visit struct {
+	type attempt struct {
 		sender string
 		at     time.Time
 	}
-	var visits []visit
+	var attempts []attempt
 	for _, sender := range senders {
-		visits = append(visits, visit{sender, start})
+		attempts = append(attempts, attempt{sender, start})
 	}
-	for len(visits) > 0 {
-		v := visits[0]
-		visits = visits[1:]
+	for len(attempts) > 0 {
+		v := attempts[0]
+		attempts = attempts[1:]
 		party := strings.TrimRight(v.sender, "0123456789")
 		if again := p.wait("chat", Sender{v.sender, party, party == "card"}, pace, v.at); again.IsZero() {
 			sent = append(sent, v.sender+"@"+v.at.Sub(start).String())
 		} else {
-			visits = append(visits, visit{v.sender, again})
-			slices.SortStableFunc(visits, func(a, b visit) int { return a.at.Compare(b.at) })
+			attempts = append(attempts, attempt{v.sender, again})
+			slices.SortStableFunc(attempts, func(a, b attempt) int { return a.at.Compare(b.at) })
 		}
 	}
 	return sent

@@ -12,9 +12,9 @@ import (
 	"nodbot/bot/chat"
 )
 
-// lookupPatience is what a look-up may take of the three seconds for an
+// lookupTimeout is what a look-up may take of the three seconds for an
 // acknowledgement, two of which belong to the Sink.
-const lookupPatience = 500 * time.Millisecond
+const lookupTimeout = 500 * time.Millisecond
 
 type profile struct{ name, team, organisation string }
 

@@ -212,7 +212,7 @@ func (b *inbox) handle(q *queued) bool {
 
 // describe adds what the payload does not say about the sender and the chat.
 func (b *inbox) describe(in *incoming) {
-	ctx, cancel := context.WithTimeout(b.ctx, lookupPatience)
+	ctx, cancel := context.WithTimeout(b.ctx, lookupTimeout)
 	defer cancel()
 	if in.Slash {
 		// A slash command can also be typed in two people's own conversation.

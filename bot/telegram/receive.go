@@ -42,7 +42,7 @@ func (r *receiver) handle(ctx context.Context, raw json.RawMessage, postpone boo
 		return nil
 	}
 	if change := update.MyChatMember; change != nil && !postpone {
-		r.log.Info("the bot's standing in a chat changed", "chat", qualified(change.Chat.ID), "status", change.NewChatMember.Type)
+		r.log.Info("the bot's membership of a chat changed", "chat", qualified(change.Chat.ID), "status", change.NewChatMember.Type)
 	}
 	var answer chat.Answer
 	event, ours := r.reader.event(update)

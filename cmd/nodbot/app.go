@@ -71,7 +71,7 @@ func (a *app) wire(cfg *config.Config) {
 	a.pool = mcp.New(mcp.Options{
 		Servers: cfg.Servers, Store: a.store, Reserved: agent.OwnTools, Version: version(), Log: a.log,
 		Scrub: a.redactor.Text, OnSecret: func(secret string) { a.redactor.Add(secret) },
-		Fence:    a.fence,
+		Filter:   a.filter,
 		OnNotice: func(n mcp.Notice) { go func() { <-wired; a.notify(n.Text, n.ForOwner) }() },
 	})
 	a.gate = approvals.New(approvals.Options{
@@ -85,8 +85,8 @@ func (a *app) wire(cfg *config.Config) {
 	a.console = a.newConsole(a.consoleAddress, nil)
 }
 
-// fence holds a built-in server to the policy that is in force at each call.
-func (a *app) fence(server string) files.Fence {
+// filter holds a built-in server to the policy that is in force at each call.
+func (a *app) filter(server string) files.Filter {
 	return func(tool string, arguments json.RawMessage) func(argument, path string) bool {
 		return a.gate.MayTouch(server, tool, arguments)
 	}

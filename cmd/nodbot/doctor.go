@@ -32,8 +32,8 @@ import (
 )
 
 const (
-	// modelPatience bounds the model's check, retries included.
-	modelPatience = time.Minute
+	// modelTimeout bounds the model's check, retries included.
+	modelTimeout = time.Minute
 	// mostStderrLines keeps one server's output from pushing the other findings off the screen.
 	mostStderrLines = 20
 )
@@ -141,7 +141,7 @@ func (d doctor) checkStore(ctx context.Context, platforms []chat.Platform) (usab
 	} else if err == nil {
 		defer backend.Close()
 		if err = backend.Check(ctx); err == nil {
-			usable = visitedStore{env: env}
+			usable = reopenedStore{env: env}
 		}
 	}
 	if err != nil {
@@ -191,7 +191,7 @@ func checkChats(ctx context.Context, platforms []chat.Platform, setUpErr error) 
 
 // checkModel offers a made-up tool, since a model that chats may still be unable to call one.
 func checkModel(ctx context.Context, settings agent.Settings) []finding {
-	settings.Timeout = min(settings.Timeout, modelPatience)
+	settings.Timeout = min(settings.Timeout, modelTimeout)
 	model := newModel(settings)
 	if model == nil {
 		return nil // a warning has said so
@@ -257,21 +257,21 @@ func (d doctor) listTools(ctx context.Context, in inspection) {
 		}
 	}
 	d.print(warningsOf("rules", d.cfg.Unmatched(catalog, clientTools(d.cfg.Policy)))...)
-	var standings []permissions.ToolStatus
+	var statuses []permissions.ToolStatus
 	err := in.store.View(ctx, func(tx *store.Tx) error {
-		standings = in.gate.Permissions.ToolStatuses(tx, calls.Caller{Actor: anyoneWith(policy.Member.String())})
+		statuses = in.gate.Permissions.ToolStatuses(tx, calls.Caller{Actor: anyoneWith(policy.Member.String())})
 		return nil
 	})
 	if err != nil {
 		d.print(finding{failed, "store", err.Error()})
 	}
-	if len(standings) == 0 {
+	if len(statuses) == 0 {
 		return
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	fmt.Fprintln(table, "\nTOOL\tRISK\tLEVEL\tFOR A MEMBER, BECAUSE")
-	for _, s := range standings {
+	for _, s := range statuses {
 		why := s.Reason.String()
 		if s.Level == policy.Auto && !s.NeverAuto.IsZero() {
 			why += ", but " + s.NeverAuto.String()

@@ -42,7 +42,7 @@ func (c loginCommand) Run() error {
 	if err := errors.Join(useKey(ctx, backend, &cfg.Env), backend.Close()); err != nil {
 		return err
 	}
-	if err := mcp.Login(ctx, server, keyedStore(visitedStore{env: cfg.Env}, cfg.Env), os.Stdout); err != nil {
+	if err := mcp.Login(ctx, server, keyedStore(reopenedStore{env: cfg.Env}, cfg.Env), os.Stdout); err != nil {
 		return err
 	}
 	if !server.Enabled {
@@ -72,14 +72,14 @@ func (c loginCommand) find(servers []mcp.Server) (mcp.Server, error) {
 	return servers[i], nil
 }
 
-// visitedStore reaches the store anew for each key and commit. So a command that waits
+// reopenedStore reaches the store anew for each key and commit. So a command that waits
 // for a browser or a server locks no data folder, and a bot may start or stop meanwhile.
-type visitedStore struct {
+type reopenedStore struct {
 	noStore
 	env config.Env
 }
 
-func (s visitedStore) Get(ctx context.Context, key string) (store.Record, error) {
+func (s reopenedStore) Get(ctx context.Context, key string) (store.Record, error) {
 	backend, err := reachStore(ctx, s.env)
 	if err != nil {
 		return store.Record{}, err
@@ -88,7 +88,7 @@ func (s visitedStore) Get(ctx context.Context, key string) (store.Record, error)
 	return backend.Get(ctx, key)
 }
 
-func (s visitedStore) Commit(ctx context.Context, c store.Commit) error {
+func (s reopenedStore) Commit(ctx context.Context, c store.Commit) error {
 	backend, err := reachStore(ctx, s.env)
 	if err != nil {
 		return err

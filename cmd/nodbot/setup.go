@@ -28,8 +28,8 @@ import (
 
 const (
 	defaultConfig = "nodbot.yaml"
-	// storePatience is how long a command waits for another to let go of the data folder.
-	storePatience = 10 * time.Second
+	// storeTimeout is how long a command waits for another to let go of the data folder.
+	storeTimeout = 10 * time.Second
 )
 
 // configFlag is shared by every command that needs the config.
@@ -112,7 +112,7 @@ func reachStore(ctx context.Context, env config.Env) (store.Backend, error) {
 			return remote, nil
 		}
 		return nil, fmt.Errorf("the data folder %s is %w, which does not answer; let that command end, or run this one as the bot's user", env.DataDir, boltstore.ErrInUse)
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(storePatience))
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(storeTimeout))
 }
 
 // hasData is false only where there surely is none, so that opening the store reports any other fault.

@@ -39,20 +39,20 @@ func (s *Server) walk(ctx context.Context, dir string, visit func(target) error,
 	return nil
 }
 
-// browse is walk without what is hidden or fenced off. It returns notes on what it left out.
+// browse is walk without what is hidden or barred. It returns notes on what it left out.
 func (s *Server) browse(ctx context.Context, g *guard, dir string, visit func(target) error) (notes []string, err error) {
-	unread, fenced := 0, false
+	unread, anyBarred := 0, false
 	err = s.walk(ctx, dir, func(t target) error {
 		if g.hides(s.abs(t.path), t.info) {
 			return fs.SkipDir
 		}
 		if !g.reaches("path", s.abs(t.path)) {
-			fenced = true
+			anyBarred = true
 			return fs.SkipDir
 		}
 		return visit(t)
 	}, func(error) error { unread++; return nil })
-	if fenced {
+	if anyBarred {
 		notes = append(notes, "[Left out: what the policy keeps from this call.]")
 	}
 	if unread > 0 {

@@ -80,7 +80,7 @@ func (s *Server) after(ctx context.Context, changes []tools.FileChange) *Server 
 			continue
 		}
 		g := s.newGuard()
-		g.reaches = s.fence.forCall(earlier.LocalName, args)
+		g.reaches = s.filter.forCall(earlier.LocalName, args)
 		if earlier.Undo != nil {
 			s.supposeUndo(earlier.Undo)
 		} else if planned, err := plan(s, ctx, g, args); err == nil {

@@ -4,7 +4,7 @@
 //   - Nothing outside the root is read or changed, by any path or link.
 //   - A hidden path is never read, listed, searched, created, changed, moved or
 //     deleted, however it is spelled.
-//   - What the Fence bars is left out of a listing or a search, and a move or a
+//   - What the Filter bars is left out of a listing or a search, and a move or a
 //     delete that would take it along is refused whole.
 //   - A file is replaced whole or not at all, and a move replaces nothing.
 //   - A changing tool that is called with the unadvertised argument
@@ -50,8 +50,8 @@ type Options struct {
 	// Hidden holds the absolute paths of files and folders that are never
 	// served. They need not exist.
 	Hidden []string
-	// Fence, if set, is asked about all that a call finds in a folder.
-	Fence Fence
+	// Filter, if set, is asked about all that a call finds in a folder.
+	Filter Filter
 }
 
 // Server is an MCP server with the tools read, list and search and, unless it
@@ -62,7 +62,7 @@ type Server struct {
 	root   *os.Root
 	dir    string // the root's absolute path, with no links in it
 	hidden []string
-	fence  Fence
+	filter Filter
 	// changing keeps one change's checks true until it is made.
 	changing *sync.Mutex
 	planners map[string]planner
@@ -87,7 +87,7 @@ func New(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the root %s: %w", opts.Root, cause(err))
 	}
-	s := &Server{dir: dir, hidden: opts.Hidden, fence: opts.Fence, changing: &sync.Mutex{}, planners: map[string]planner{}}
+	s := &Server{dir: dir, hidden: opts.Hidden, filter: opts.Filter, changing: &sync.Mutex{}, planners: map[string]planner{}}
 	if s.newGuard().covers(dir) {
 		return nil, fmt.Errorf("the root %s lies in nodbot's own data, which is never served; choose a folder outside it", opts.Root)
 	}

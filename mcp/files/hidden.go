@@ -20,7 +20,7 @@ type guard struct {
 	links  []string // folded: the links by which the hidden paths are reached
 	// files lists the hidden files. It is needed only for a file with several names.
 	files func() []fs.FileInfo
-	// reaches is the fence's test for this call.
+	// reaches is the filter's test for this call.
 	reaches func(argument, path string) bool
 }
 

@@ -12,7 +12,7 @@ import (
 // tree is a file, a link, or a folder and then all that it holds.
 type tree []target
 
-func (s *Server) survey(ctx context.Context, g *guard, args arguments, argument string) (tree, error) {
+func (s *Server) readTree(ctx context.Context, g *guard, args arguments, argument string) (tree, error) {
 	name := args.text(argument)
 	top, err := s.locateEntry(g, name)
 	if err == nil {
@@ -33,7 +33,7 @@ func (s *Server) survey(ctx context.Context, g *guard, args arguments, argument 
 			return errHoldsHidden(name)
 		}
 		if !g.reaches(argument, s.abs(t.path)) {
-			return errHoldsFenced(name)
+			return errHoldsBarred(name)
 		}
 		all = append(all, t)
 		return nil
@@ -42,7 +42,7 @@ func (s *Server) survey(ctx context.Context, g *guard, args arguments, argument 
 }
 
 func (s *Server) planDelete(ctx context.Context, g *guard, args arguments) (change, error) {
-	all, err := s.survey(ctx, g, args, "path")
+	all, err := s.readTree(ctx, g, args, "path")
 	if err != nil {
 		return change{}, err
 	}
@@ -70,7 +70,7 @@ func (s *Server) planDelete(ctx context.Context, g *guard, args arguments) (chan
 }
 
 func (s *Server) planMove(ctx context.Context, g *guard, args arguments) (change, error) {
-	all, err := s.survey(ctx, g, args, "source")
+	all, err := s.readTree(ctx, g, args, "source")
 	if err != nil {
 		return change{}, err
 	}

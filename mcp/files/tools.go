@@ -72,7 +72,7 @@ func (s *Server) add(tool mcp.Tool, params []param, run handler) {
 			return mcp.NewToolResultError(err.Error()), nil
 		}
 		g := s.newGuard()
-		g.reaches = s.fence.forCall(tool.Name, args)
+		g.reaches = s.filter.forCall(tool.Name, args)
 		result, err := run(ctx, g, args)
 		if err != nil {
 			return mcp.NewToolResultError(err.Error()), nil

@@ -106,19 +106,19 @@ func (s *Server) changedSince(ctx context.Context, g *guard, back inverse, left 
 	return ""
 }
 
-// checkUndo holds every path that an undo touches to what is hidden or fenced off now.
+// checkUndo holds every path that an undo touches to what is hidden or barred now.
 func (s *Server) checkUndo(ctx context.Context, g *guard, back inverse) error {
 	barred := func(argument, path string) bool {
 		return g.covers(s.abs(path)) || g.leadsToHidden(s.abs(path)) || path != back.Path && path != back.MoveTo && !g.reaches(argument, s.abs(path))
 	}
-	fenced := slices.ContainsFunc(back.Entries, func(e entry) bool { return barred("path", e.Path) })
+	anyBarred := slices.ContainsFunc(back.Entries, func(e entry) bool { return barred("path", e.Path) })
 	if back.MoveTo != "" {
 		all, err := s.treeAt(ctx, g, back.Path)
-		fenced = err != nil || slices.ContainsFunc(all, func(t target) bool {
+		anyBarred = err != nil || slices.ContainsFunc(all, func(t target) bool {
 			return barred("destination", t.path) || barred("source", back.MoveTo+t.path[len(back.Path):])
 		})
 	}
-	if fenced {
+	if anyBarred {
 		return fmt.Errorf("%s holds something that the config now keeps from this call", printable(back.Path))
 	}
 	return s.checkParent(target{name: printable(back.Path), path: back.Path})

@@ -109,7 +109,7 @@ func TestReason(t *testing.T) {
 func TestACardIsDecidedWhileTheClientWaits(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, usualRules).start(0)
-	a, b := r.attending(ciToken, `{"n":"a"}`), r.attending(ciToken, `{"n":"b"}`)
+	a, b := r.startWaiting(ciToken, `{"n":"a"}`), r.startWaiting(ciToken, `{"n":"b"}`)
 	cardA, cardB := r.card(), r.card()
 	if cardA.Args.JSON() != `{"n":"a"}` {
 		cardA, cardB = cardB, cardA
@@ -123,7 +123,7 @@ func TestACardIsDecidedWhileTheClientWaits(t *testing.T) {
 	holds(t, r.call(ciToken, "db_write", `{"n":"a"}`).answer(), isError, "this very call was rejected")
 	r.expect(0, 1)
 
-	c := r.attending(ciToken, `{"n":"c"}`)
+	c := r.startWaiting(ciToken, `{"n":"c"}`)
 	r.reject(r.card().ID, "Use staging.")
 	holds(t, c.answer(), isError, "Their note: Use staging.")
 }
@@ -166,7 +166,7 @@ func TestARetryJoinsItsCall(t *testing.T) {
 func TestAResultIsKeptForAClientThatLeftWhileItRan(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, usualRules).start(0)
-	release, e := r.server.Block("write"), r.attending(ciToken, `{"n":1}`, "Mcp-Session-Id", "s")
+	release, e := r.server.Block("write"), r.startWaiting(ciToken, `{"n":1}`, "Mcp-Session-Id", "s")
 	r.approve(r.card().ID)
 	r.server.AwaitCalls(1)
 	r.post(ciToken, cancelFirst, "Mcp-Session-Id", "s").status()
@@ -184,7 +184,7 @@ func TestOnlyItsOwnClientCancelsACall(t *testing.T) {
 	here, there := tm.start(0), tm.start(0)
 	session := here.post(ciToken, rpc("initialize", "{}")).header("Mcp-Session-Id")
 
-	kept, sessionless := here.attending(ciToken, `{"n":1}`, "Mcp-Session-Id", session), here.attending(ciToken, `{"n":2}`)
+	kept, sessionless := here.startWaiting(ciToken, `{"n":1}`, "Mcp-Session-Id", session), here.startWaiting(ciToken, `{"n":2}`)
 	for _, r := range []*replica{here, there} {
 		equal(t, r.post(otherToken, cancelFirst, "Mcp-Session-Id", session).status(), http.StatusAccepted)
 		equal(t, r.post(ciToken, cancelFirst, "Mcp-Session-Id", "another").status(), http.StatusAccepted)
@@ -194,7 +194,7 @@ func TestOnlyItsOwnClientCancelsACall(t *testing.T) {
 	there.approve(tm.card().ID)
 	holds(t, kept.answer()+sessionless.answer(), "!"+isError)
 
-	cancelled := here.attending(ciToken, `{"n":3}`, "Mcp-Session-Id", session)
+	cancelled := here.startWaiting(ciToken, `{"n":3}`, "Mcp-Session-Id", session)
 	there.post(ciToken, cancelFirst, "Mcp-Session-Id", session).status()
 	holds(t, cancelled.answer(), isError, "very same call again")
 	there.approve(tm.card().ID)
@@ -207,7 +207,7 @@ func TestOnlyItsOwnClientCancelsACall(t *testing.T) {
 func TestAnEditIsToldToTheClient(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, usualRules).start(0)
-	e := r.attending(ciToken, `{"env":"prod"}`)
+	e := r.startWaiting(ciToken, `{"env":"prod"}`)
 	card, edited := r.card(), args.Value{}.With("env", args.Text("staging"))
 	r.lead(func(tx *store.Tx, by calls.Caller) error { return second(r.gate.Edit(tx, by, card.ID, edited)) })
 	r.approve(r.card().ID)
@@ -256,7 +256,7 @@ func TestDrain(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, usualRules).start(0)
 	release := r.server.Block("read")
-	running, waiting, stream := r.call(ciToken, "db_read", `{"n":1}`), r.attending(ciToken, `{}`), r.send(http.MethodGet, "/mcp", ciToken, "")
+	running, waiting, stream := r.call(ciToken, "db_read", `{"n":1}`), r.startWaiting(ciToken, `{}`), r.send(http.MethodGet, "/mcp", ciToken, "")
 	equal(t, stream.status(), http.StatusOK)
 	r.server.AwaitCalls(1)
 	r.drain()

@@ -103,7 +103,7 @@ func TestTokensAsPeopleSendThem(t *testing.T) {
 func TestReloadingTokens(t *testing.T) {
 	t.Parallel()
 	r := newTeam(t, usualRules).start(0)
-	dropped, kept := r.attending(ciToken, `{}`), r.attending(otherToken, `{}`)
+	dropped, kept := r.startWaiting(ciToken, `{}`), r.startWaiting(otherToken, `{}`)
 	r.gateway.SetTokens(map[string][]string{"ci": {"a-new-token-0123456789"}, "other": {otherToken}})
 	holds(t, dropped.answer(), isError)
 	r.approve(r.card().ID)

@@ -279,8 +279,8 @@ func (r *replica) call(token, tool, arguments string, headers ...string) *exchan
 	return r.post(token, rpc("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s,"_meta":{"progressToken":"p"}}`, tool, arguments)), headers...)
 }
 
-// attending starts a call of db_write, and returns once the gateway waits for it.
-func (r *replica) attending(token, arguments string, headers ...string) *exchange {
+// startWaiting starts a call of db_write, and returns once the gateway waits for it.
+func (r *replica) startWaiting(token, arguments string, headers ...string) *exchange {
 	r.t.Helper()
 	e := r.call(token, "db_write", arguments, headers...)
 	holds(r.t, e.next(), `"notifications/progress"`, `"progressToken":"p"`, "Waiting for approval")

@@ -48,11 +48,11 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 	}
 
 	args, server := b.commitArgs(c), b.settings.Load()
-	patience := b.patience(args)
+	timeLimit := b.timeLimit(args)
 	if decisive(c) && server.unfit != nil {
 		return server.unfit
 	} else if decisive(c) && server.syncsLater {
-		patience += syncTime
+		timeLimit += syncTime
 	}
 	var (
 		id     = tracer{text: rand.Text()}
@@ -61,9 +61,9 @@ func (b *Backend) Commit(ctx context.Context, c store.Commit) error {
 		// revision stays zero if only a resend was answered.
 		revision int64
 	)
-	err := b.retry(ctx, patience, func(ctx context.Context) error {
+	err := b.retry(ctx, timeLimit, func(ctx context.Context) error {
 		if !open {
-			args[expiresArg] = b.Now().Add(patience + memory).UnixMicro()
+			args[expiresArg] = b.Now().Add(timeLimit + memory).UnixMicro()
 		}
 		id.sent, args[idArg], args[resentArg] = false, &id, open
 		var via redis.Scripter = b.client

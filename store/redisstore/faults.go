@@ -75,12 +75,12 @@ func diagnose(err error) (passes bool, advice string) {
 	return true, "check that it is running, and that REDIS_URL has its address and starts with rediss only if it uses TLS"
 }
 
-// retry calls try until it succeeds, fails for good or has taken patience.
-func (b *Backend) retry(ctx context.Context, patience time.Duration, try func(context.Context) error) error {
+// retry calls try until it succeeds, fails for good or has taken timeLimit.
+func (b *Backend) retry(ctx context.Context, timeLimit time.Duration, try func(context.Context) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeLimit)
 	limited, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	var fault error
@@ -92,7 +92,7 @@ func (b *Backend) retry(ctx context.Context, patience time.Duration, try func(co
 		if time.Now().Before(deadline) {
 			fault = err
 		} else if fault == nil {
-			fault = fmt.Errorf("no answer within %s", patience)
+			fault = fmt.Errorf("no answer within %s", timeLimit)
 		}
 		if passes, _ := diagnose(err); !passes || !waits.Sleep(limited, pause) {
 			break

@@ -47,7 +47,7 @@ var script = sync.OnceValue(func() *redis.Script {
 
 // run runs an operation that is harmless to repeat.
 func (b *Backend) run(ctx context.Context, args ...any) (r *reply, err error) {
-	err = b.retry(ctx, b.patience(args), func(ctx context.Context) error {
+	err = b.retry(ctx, b.timeLimit(args), func(ctx context.Context) error {
 		r, err = b.send(ctx, b.client, args)
 		return err
 	})
@@ -75,8 +75,8 @@ func (b *Backend) withState(args []any) []any {
 	return append(slices.Clip(args), b.settings.Load().replicas, m.Began, m.Step, m.Revision)
 }
 
-// patience is the timeout, and a tenth of a second more for each megabyte sent.
-func (b *Backend) patience(args []any) time.Duration {
+// timeLimit is the timeout, and a tenth of a second more for each megabyte sent.
+func (b *Backend) timeLimit(args []any) time.Duration {
 	size := 0
 	for _, arg := range args {
 		if value, ok := arg.([]byte); ok {

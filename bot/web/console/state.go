@@ -167,8 +167,8 @@ func (c *Console) notices(status permissions.Status, now time.Time) (notices []s
 	if !status.BoostUntil.IsZero() {
 		notices = append(notices, "By the operator's signal, manual tools are auto until "+c.opts.Gate.Policy().Printer(now).Clock(status.BoostUntil)+".")
 	}
-	if !status.TriageUntil.IsZero() {
-		notices = append(notices, "Low-risk tools run freely here until "+c.opts.Gate.Policy().Printer(now).Clock(status.TriageUntil)+".")
+	if !status.LowRiskUntil.IsZero() {
+		notices = append(notices, "Low-risk tools run freely here until "+c.opts.Gate.Policy().Printer(now).Clock(status.LowRiskUntil)+".")
 	}
 	return notices
 }

@@ -48,8 +48,8 @@ func BenchmarkSteady(b *testing.B) {
 		team := newTeam(b, store, fmt.Sprintf(steadyConfig, rig.Binary(b, release...)))
 		team.WriteFile("workspace/notes.txt", "hello")
 		load := &steadyLoad{b: b, store: store, team: team, bot: team.Start(), started: map[process]bool{}}
-		go load.attend(team.Chat)
-		go load.attend(team.Other)
+		go load.decideCards(team.Chat)
+		go load.decideCards(team.Other)
 		loads.Go(load.run)
 	}
 	loads.Wait()
@@ -67,8 +67,8 @@ type steadyLoad struct {
 	started  map[process]bool
 }
 
-// attend approves three cards in four, rejects the fourth, and counts the answers.
-func (l *steadyLoad) attend(platform chattest.Chat) {
+// decideCards approves three cards in four, rejects the fourth, and counts the answers.
+func (l *steadyLoad) decideCards(platform chattest.Chat) {
 	cards := 0
 	for seen := range platform.Board().Feed(l.b.Context()) {
 		if strings.HasPrefix(seen.Text, "Finished") {

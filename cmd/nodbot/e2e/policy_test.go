@@ -159,7 +159,7 @@ func TestPolicyGrantsRolesAndCommands(t *testing.T) {
 }
 
 var ruleCases = []deskCase{
-	{"a limit ends in a card that offers triage", func(d desk) {
+	{"a limit ends in a card that offers low-risk auto", func(d desk) {
 		const logs = `ops_get_logs {}`
 		d.runs("dev", logs, logs)
 		d.Ask("dev", "/mcp new", "Starting afresh")

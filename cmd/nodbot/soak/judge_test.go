@@ -252,14 +252,14 @@ func (w *world) report() {
 		var evidence strings.Builder
 		if r := w.requests[regexp.MustCompile(`^r\d+-\d+`).FindString(b.about)]; r != nil && i < 5 {
 			fmt.Fprintf(&evidence, "\n%s, in %v", r.scene.habit, r.room.Place)
-			clues := []string{regexp.QuoteMeta(r.room.Chat + "/" + r.room.Thread)}
+			ids := []string{regexp.QuoteMeta(r.room.Chat + "/" + r.room.Thread)}
 			for _, m := range r.room.messages {
 				fmt.Fprintf(&evidence, "\n  #%s, %d edits: %.400q", m.Message, m.Edits, m.Text)
 				if id := cardPattern.FindStringSubmatch(m.Text); id != nil {
-					clues = append(clues, id[1])
+					ids = append(ids, id[1])
 				}
 			}
-			lines := regexp.MustCompile(`.*(` + strings.Join(clues, "|") + `)\b.*`)
+			lines := regexp.MustCompile(`.*(` + strings.Join(ids, "|") + `)\b.*`)
 			for _, p := range w.logs {
 				for _, line := range lines.FindAllString(p.Log(), 10) {
 					fmt.Fprintf(&evidence, "\n  process %d: %s", p.PID(), line)

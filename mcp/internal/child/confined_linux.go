@@ -15,7 +15,7 @@ import (
 	"nodbot/mcp/internal/sandbox"
 )
 
-const keeperPatience = 30 * time.Second
+const keeperTimeout = 30 * time.Second
 
 // Kernel finds out what this machine enforces. A namespace is tried in earnest,
 // since some systems hand one out and then refuse its mounts.
@@ -63,7 +63,7 @@ func startConfined(cmd *exec.Cmd, rules sandbox.Rules, temp string) (release fun
 	}
 
 	var r report
-	_ = ours.SetDeadline(time.Now().Add(keeperPatience))
+	_ = ours.SetDeadline(time.Now().Add(keeperTimeout))
 	switch err = errors.Join(gob.NewEncoder(ours).Encode(o), gob.NewDecoder(ours).Decode(&r)); {
 	case err != nil:
 		err = fmt.Errorf("its sandbox did not answer: %w", err)

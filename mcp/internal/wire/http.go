@@ -73,18 +73,18 @@ func (r Remote) client(judged func(*http.Request) bool) *http.Client {
 	base := http.DefaultTransport.(*http.Transport).Clone()
 	base.MaxIdleConnsPerHost = base.MaxIdleConns
 	return &http.Client{
-		Transport:     &courier{Transport: base, credentials: r.Credentials, judged: judged},
+		Transport:     &onceTransport{Transport: base, credentials: r.Credentials, judged: judged},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
 
-type courier struct {
+type onceTransport struct {
 	*http.Transport
 	credentials Credentials
 	judged      func(*http.Request) bool
 }
 
-func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
+func (c *onceTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	headers := c.credentials.Headers()
 	if !c.judged(request) {
 		return c.Transport.RoundTrip(withHeaders(request.Context(), request, headers))
@@ -99,7 +99,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	return c.once(request, c.credentials.Headers())
 }
 
-func (c *courier) once(original *http.Request, headers http.Header) (*http.Response, error) {
+func (c *onceTransport) once(original *http.Request, headers http.Header) (*http.Response, error) {
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
 	request := withHeaders(httptrace.WithClientTrace(original.Context(), trace), original, headers)

@@ -8,9 +8,9 @@ import (
 	"nodbot/mcp/files"
 )
 
-func TestTheFenceHoldsInsideAFolder(t *testing.T) {
+func TestTheFilterHoldsInsideAFolder(t *testing.T) {
 	f := serveWith(t, layout{"a/open.txt": "word", "a/deep/key.pem": "word", "b/key.txt": "word"}, files.Options{
-		Fence: func(string, json.RawMessage) func(argument, path string) bool {
+		Filter: func(string, json.RawMessage) func(argument, path string) bool {
 			return func(argument, path string) bool {
 				return !strings.HasSuffix(path, ".pem") && (argument != "destination" || !strings.HasSuffix(path, "/live/key.txt"))
 			}
@@ -22,7 +22,7 @@ func TestTheFenceHoldsInsideAFolder(t *testing.T) {
 		}
 	}
 	if got := f.ok("list", args{"path": "b"}); got != "b/key.txt (4 bytes)" {
-		t.Errorf("a folder with nothing fenced off is listed as %q", got)
+		t.Errorf("a folder with nothing barred is listed as %q", got)
 	}
 	f.refuses("delete", args{"path": "a", "recursive": true}, "the policy keeps")
 	f.refuses("move", args{"source": "a", "destination": "c"}, "the policy keeps")

@@ -6,12 +6,12 @@ import (
 	"sync"
 )
 
-// Fence narrows what one call may come upon inside the folders that it names.
+// Filter narrows what one call may come upon inside the folders that it names.
 // Its test gets an entry's absolute path, and the argument that led there.
-type Fence func(tool string, arguments json.RawMessage) (reaches func(argument, path string) bool)
+type Filter func(tool string, arguments json.RawMessage) (reaches func(argument, path string) bool)
 
-// forCall asks the fence only once a call walks a folder.
-func (f Fence) forCall(tool string, args arguments) func(argument, path string) bool {
+// forCall asks the filter only once a call walks a folder.
+func (f Filter) forCall(tool string, args arguments) func(argument, path string) bool {
 	if f == nil {
 		return func(string, string) bool { return true }
 	}
@@ -22,6 +22,6 @@ func (f Fence) forCall(tool string, args arguments) func(argument, path string) 
 	return func(argument, path string) bool { return test()(argument, path) }
 }
 
-func errHoldsFenced(name string) error {
+func errHoldsBarred(name string) error {
 	return fmt.Errorf("%s holds something that the policy keeps from this call; name the other files one by one", name)
 }
