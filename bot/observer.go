@@ -47,7 +47,7 @@ func (b *Bot) Notify(ctx context.Context, news string, forOwners bool) error {
 	return b.store.Update(ctx, func(tx *store.Tx) error {
 		line := rich.Line(rich.Plain("⚠️ " + rich.Abridge(news, 2000) + " "))
 		if forOwners {
-			line.Spans = append(line.Spans, b.cards.Setting(tx, p.ApprovalChat).Mentions([]string{policy.Owner.String()})...)
+			line.Spans = append(line.Spans, b.cards.Setting(tx, p.ApprovalChat).Mentions(p.Named([]string{policy.Owner.String()}))...)
 		}
 		b.outbox.Enqueue(tx, chat.Place{Chat: p.ApprovalChat}, chat.Message{}, b.outbox.Clean(rich.Text{line}))
 		return nil

@@ -75,8 +75,8 @@ var (
 	CardCall          = define1[string]("card.call", "Call `{1}`")
 	CardSeeCall       = define1[string]("card.see_call", "see call `{1}`")
 	CardExpires       = define1[time.Time]("card.expires", "expires {1}")
-	CardLikeThis      = define2[string, Message]("card.like_this", "“Like this” is {1}'s calls here with the same {2}")
-	CardLikeThisExact = define1[string]("card.like_this_exact", "“Like this” is {1}'s calls here with the same arguments")
+	CardLikeThis      = define2[string, Message]("card.like_this", "Allow, under More, covers {1}'s calls here with the same {2}")
+	CardLikeThisExact = define1[string]("card.like_this_exact", "Allow, under More, covers {1}'s calls here with the same arguments")
 	CardVoid          = define("card.void", "A copy that gets no buttons is void.")
 )
 

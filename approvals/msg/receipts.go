@@ -6,6 +6,7 @@ import "time"
 var (
 	ReceiptApproved  = define1[Message]("receipt.approved", "{1} is approved")
 	ReceiptSucceeded = define1[Message]("receipt.succeeded", "{1} succeeded")
+	ReceiptDoubtful  = define1[Message]("receipt.doubtful", "{1} ran, but its answer reads like an error")
 	ReceiptReleased  = define1[Message]("receipt.released", "{1} was released to its caller")
 	ReceiptFailed    = define1[Message]("receipt.failed", "{1} failed")
 	ReceiptUnknown   = define1[Message]("receipt.unknown", "{1} has an unknown outcome")
@@ -25,7 +26,7 @@ var (
 	ReceiptRan             = define("receipt.ran", "It ran once.")
 	ReceiptRanIn           = define1[time.Duration]("receipt.ran_in", "It ran once, in {1}.")
 	ReceiptNotRun          = define("receipt.not_run", "It did not run.")
-	ReceiptNotRunAndOff    = define("receipt.not_run_and_off", "It did not run, and the tool is now off in this session.")
+	ReceiptNotRunAndOff    = define("receipt.not_run_and_off", "It did not run, and the tool is now off in this session, until that is changed or it has been idle for an hour.")
 	ReceiptNotRunBecause   = define1[string]("receipt.not_run_because", "It did not run: {1}.")
 	ReceiptUnknownAdvice   = define("receipt.unknown_advice", "Its outcome is unknown. It may or may not have run, and I will not send it again. Check before you repeat it.")
 
@@ -35,6 +36,14 @@ var (
 	ReceiptNote     = define("receipt.note", "Note:")
 	ReceiptError    = define("receipt.error", "It failed:")
 	ReceiptCause    = define("receipt.cause", "Cause:")
+)
+
+// What came back.
+var (
+	ReceiptAnswer         = define("receipt.answer", "**It answered:**")
+	ReceiptAnswerStart    = define1[int]("receipt.answer_start", "**Its answer starts** ({1} line in all):", "**Its answer starts** ({1} lines in all):")
+	ReceiptAnswerWithheld = define1[int]("receipt.answer_withheld", "Its answer of {1} line is not for everyone here. Show all has it.", "Its answer of {1} lines is not for everyone here. Show all has it.")
+	ReceiptErrorWithheld  = define("receipt.error_withheld", "Its error is not for everyone here. Show all has it.")
 )
 
 // What the chat is told of a call, beside its card.

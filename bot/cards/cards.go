@@ -13,9 +13,7 @@ import (
 	"strings"
 
 	"nodbot/approvals"
-	"nodbot/approvals/calls"
 	"nodbot/approvals/redact"
-	"nodbot/bot/cards/card"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -46,16 +44,6 @@ func (cs *Cards) Register() {
 		cs.Gate.Abandon(tx, id, "drawing it kept crashing nodbot")
 		return nil
 	})
-}
-
-// Setting draws for the people in a chat.
-func (cs *Cards) Setting(tx *store.Tx, chatID string) card.Setting {
-	return card.Setting{Policy: cs.Gate.Policy(), Redactor: cs.Redactor, Printer: cs.Gate.Printer(tx, chatID)}
-}
-
-// DrawFor is a call's card as one person sees it, outside any chat.
-func (cs *Cards) DrawFor(tx *store.Tx, by calls.Caller, call calls.Call) chat.Card {
-	return cs.Setting(tx, by.Session.Chat).Draw(call, !cs.Gate.People.MayDecide(by, call))
 }
 
 // At returns the id of the card that a message is.

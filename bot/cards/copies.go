@@ -17,6 +17,8 @@ type cardRecord struct {
 	Batch string `json:"batch,omitempty"`
 	// Calls are set on that card: the calls that it stands for.
 	Calls []string `json:"calls,omitempty"`
+	// Opened lists the messages, and the people in the console, for which More was tapped.
+	Opened []string `json:"opened,omitempty"`
 	// Overwritten counts the deliveries that went on past their lease, and so may have undone a later one.
 	Overwritten int `json:"overwritten,omitempty"`
 }

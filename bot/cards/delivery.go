@@ -13,7 +13,6 @@ import (
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
-	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -103,20 +102,6 @@ func (cs *Cards) loadCard(tx *store.Tx, id string) (s cardState, ready bool) {
 		}
 	}
 	return s, true
-}
-
-// drawnCard is what one copy should show, and how its chat is spoken to.
-type drawnCard struct {
-	chat.Card
-	printer msg.Printer
-}
-
-func (cs *Cards) draw(tx *store.Tx, s cardState, c cardCopy) drawnCard {
-	setting := cs.Setting(tx, cmp.Or(c.To.Chat, c.Ref.Chat))
-	if len(s.members) > 0 {
-		return drawnCard{setting.DrawBatch(s.id, s.members), setting.Printer}
-	}
-	return drawnCard{setting.Draw(s.call, c.Onlooker), setting.Printer}
 }
 
 // deliverCard makes a card's copies on one platform match its call. A change meanwhile runs it again.

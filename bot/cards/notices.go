@@ -8,6 +8,7 @@ import (
 
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
 	"nodbot/bot/cards/card"
@@ -80,7 +81,7 @@ func (cs *Cards) Remind(tx *store.Tx, call calls.Call) {
 			told = append(told, c.Ref.Place)
 			setting := cs.Setting(tx, cmp.Or(c.To.Chat, c.Ref.Chat))
 			line := setting.Printer.Line(msg.NoticeReminder.With(call.Tool, call.ID, call.Deadline))
-			line.Spans = slices.Concat(line.Spans, []rich.Span{rich.Plain(" ")}, setting.Mentions(slices.Concat(call.Card.Escalate, call.Card.Notify)))
+			line.Spans = slices.Concat(line.Spans, []rich.Span{rich.Plain(" ")}, setting.Mentions(people.Called(setting.Policy, call, slices.Concat(call.Card.Escalate, call.Card.Notify))))
 			cs.Outbox.Enqueue(tx, c.Ref.Place, chat.Message{ReplyTo: c.Ref.Message}, cs.Outbox.Clean(rich.Text{line}))
 		}
 	}

@@ -46,7 +46,7 @@ type Card struct {
 	Tone     Tone      `json:"tone"`
 	Sections []Section `json:"sections"`
 	Footer   rich.Text `json:"footer,omitempty"`
-	// Buttons are in rows of at most three, and at most MaxButtons in all.
+	// Buttons are in rows of at most four, and at most MaxButtons in all.
 	Buttons [][]Button `json:"buttons,omitempty"`
 }
 

@@ -36,6 +36,11 @@ func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.R
 		return decided(gate.Withdraw(tx, by, id))
 	case a == card.AskAgain:
 		return decided(gate.AskAgain(tx, by, id))
+	case a == card.More:
+		if err := in.Cards.Open(tx, by, id, in.event.Ref); err != nil {
+			return commands.Refusal(err)
+		}
+		return commands.Reply{}
 	case a == card.ShowAll:
 		return in.Commands.Show(tx, by, id)
 	case a == card.ApproveAll, a == card.RejectAll:

@@ -24,18 +24,18 @@ const (
 	BreakGlass  Action = "glass"
 	LetAskAgain Action = "unblock"
 	AskAgain    Action = "again"
+	More        Action = "open"
 	ApproveAll  Action = "approve-all"
 	RejectAll   Action = "reject-all"
 
 	MoreLikeThis   = Action(calls.MoreLikeThis)
 	AWhileLikeThis = Action(calls.AWhileLikeThis)
 	LowRiskAuto    = Action(calls.LowRiskAuto)
-	Always         = Action(calls.Always)
 )
 
 var actions = []Action{
 	Approve, Reject, RejectNote, Edit, ShowAll, Withdraw, BreakGlass, LetAskAgain, AskAgain,
-	ApproveAll, RejectAll, MoreLikeThis, AWhileLikeThis, LowRiskAuto, Always,
+	More, ApproveAll, RejectAll, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
 }
 
 // On is a button's data. It holds only an action and an id, so it can say nothing about what will run.
@@ -56,38 +56,56 @@ func (s Setting) verdicts(yes, no msg.Message, approve, reject Action, id string
 }
 
 // buttons comes after the card's text, which finds out whether it shows everything.
-func (d *drawing) buttons() (rows [][]chat.Button) {
-	call := d.call
-	// A phone has room for two long labels in a row, or three short ones.
-	var long, short []chat.Button
-	offer := func(row *[]chat.Button, label msg.Message, a Action, offered bool) {
-		if offered {
-			*row = append(*row, chat.Button{Label: d.say(label), Data: a.On(call.ID)})
+//
+// A card that asks has one row. More adds rows below it, and gives its own place to a button that
+// decides nothing. A chat that grows upward slides the last row to where the first was, so the
+// buttons that approve come first, and a finger that was on its way meets none of them.
+func (d *drawing) buttons() [][]chat.Button {
+	call, can := d.call, d.Can
+	offer := func(label msg.Message, a Action, offered bool) []chat.Button {
+		if !offered {
+			return nil
 		}
+		return []chat.Button{{Label: d.say(label), Data: a.On(call.ID)}}
 	}
-	deciding := d.waiting && !d.onlooker
-	if deciding {
-		rows = append(rows, d.verdicts(msg.ButtonApprove, msg.ButtonReject, Approve, Reject, call.ID))
+	show := offer(msg.ButtonShowAll, ShowAll, d.incomplete && can.Show)
+	edit := offer(msg.ButtonEdit, Edit, d.waiting && call.Editable() && can.Edit)
+	withdraw := offer(msg.ButtonWithdraw, Withdraw, d.waiting && can.Withdraw)
+	if !d.waiting || d.Onlooker {
+		again := offer(msg.ButtonAskAgain, AskAgain, call.MayAskAgain() && can.AskAgain)
+		return rows(3, offer(msg.ButtonLetAskAgain, LetAskAgain, call.TurnedOff && can.LetAskAgain), again, show, edit, withdraw)
 	}
+
+	face := d.verdicts(msg.ButtonApprove, msg.ButtonReject, Approve, Reject, call.ID)
+	if !can.Approve {
+		face = face[1:]
+	}
+	var grants []chat.Button
 	for _, offered := range call.GrantOffers() {
-		offer(&long, offerLabels[offered], Action(offered), deciding)
+		grants = append(grants, offer(offerLabels[offered], Action(offered), can.Grant)...)
 	}
-	offer(&long, msg.ButtonBreakGlass, BreakGlass, deciding && call.Terms.Quorum.BreakGlass)
-	offer(&long, msg.ButtonRejectNote, RejectNote, deciding && call.Kind == calls.ToolCall)
-	offer(&long, msg.ButtonLetAskAgain, LetAskAgain, call.TurnedOff)
-	offer(&long, msg.ButtonAskAgain, AskAgain, call.MayAskAgain())
-	offer(&short, msg.ButtonShowAll, ShowAll, d.incomplete)
-	offer(&short, msg.ButtonEdit, Edit, d.waiting && call.Editable())
-	offer(&short, msg.ButtonWithdraw, Withdraw, d.waiting && call.Requester.ID != "")
-	if odd := len(long) - 1; odd%2 == 0 && len(short) < 3 {
-		long, short = long[:odd], slices.Concat(long[odd:], short)
+	note := offer(msg.ButtonRejectNote, RejectNote, call.Kind == calls.ToolCall)
+	glass := offer(msg.ButtonBreakGlass, BreakGlass, call.Terms.Quorum.BreakGlass && can.BreakGlass)
+	if !d.Opened {
+		return rows(maxFace, face, offer(msg.ButtonMore, More, len(slices.Concat(grants, note, glass, show, edit, withdraw)) > 0))
 	}
-	return slices.AppendSeq(slices.AppendSeq(rows, slices.Chunk(long, 2)), slices.Chunk(short, 3))
+	if show == nil && edit == nil {
+		show = offer(msg.ButtonShowAll, ShowAll, true)
+	}
+	harmless := slices.Concat(show, edit)
+	// A phone has room for two long labels in a row.
+	return slices.Concat(rows(maxFace, face, harmless[:1]), rows(2, grants), rows(2, note, glass, harmless[1:], withdraw))
+}
+
+// maxFace is the most buttons that show before anyone taps More.
+const maxFace = 4
+
+func rows(width int, buttons ...[]chat.Button) [][]chat.Button {
+	return slices.Collect(slices.Chunk(slices.Concat(buttons...), width))
 }
 
 var offerLabels = map[calls.GrantOffer]msg.Message{
 	calls.MoreLikeThis:   msg.ButtonAllowMore.With(calls.MoreUses),
 	calls.AWhileLikeThis: msg.ButtonAllowFor.With(permissions.DefaultTime),
-	calls.Always:         msg.ButtonAlways,
 	calls.LowRiskAuto:    msg.ButtonLowRiskAuto.With(permissions.DefaultTime),
 }

@@ -3,6 +3,7 @@
 // Invariants:
 //   - Drawing is pure: the same call and config give the same card.
 //   - Whatever a call holds, its card fits every platform and keeps its buttons.
+//   - At most four buttons show, until someone taps More.
 //   - Arguments that are cut, left out or masked are counted, and the card then offers Show all.
 //   - Text from a model or a tool stands in quotes, code or a quotation, and can
 //     start no line and imitate no mark of the card's own.
@@ -15,6 +16,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/approvals/rich"
@@ -29,16 +31,29 @@ type Setting struct {
 	Printer msg.Printer
 }
 
+// View is how one copy of a card differs from another.
+type View struct {
+	// Onlooker marks a copy that follows a card which is decided elsewhere.
+	Onlooker bool
+	// Opened shows the buttons behind More. It changes nothing else, so that no button moves.
+	Opened bool
+	// Can is what the copy's readers could do with it.
+	Can people.Options
+	// Answer is the text that the call gave back, unmasked. AnswerWithheld means that some reader may not see it.
+	Answer         string
+	AnswerWithheld bool
+}
+
 // lastResort is the squeeze from which even deciding arguments give way.
 const lastResort = 256
 
 // drawing is one attempt to fit a call on a card.
 type drawing struct {
 	Setting
+	View
 	call      calls.Call
 	arguments []argument
 	waiting   bool
-	onlooker  bool
 	// squeeze divides the room that each part gets.
 	squeeze int
 
@@ -53,11 +68,10 @@ func (s Setting) begin(call calls.Call) drawing {
 	return drawing{Setting: s, call: call, arguments: s.argumentsOf(call), waiting: call.State == calls.Pending, squeeze: 1}
 }
 
-// Draw returns the card of a call that people were asked about. An onlooker's
-// copy follows a card that is decided elsewhere.
-func (s Setting) Draw(call calls.Call, onlooker bool) chat.Card {
+// Draw returns the card of a call that people were asked about.
+func (s Setting) Draw(call calls.Call, view View) chat.Card {
 	blank := s.begin(call)
-	blank.onlooker = onlooker
+	blank.View = view
 	for ; ; blank.squeeze *= 2 {
 		d := blank
 		card := chat.Card{ID: call.ID, Sections: d.sections()}
@@ -92,13 +106,13 @@ func (d *drawing) title() (string, chat.Tone) {
 	var parts []string
 	switch {
 	case !d.waiting:
-		look := lookOf(call)
+		look := d.look()
 		parts, tone = []string{look.mark + " " + d.say(look.words.With(d.name()))}, look.tone
 	case call.Kind == calls.AccessCall:
 		parts = []string{d.say(msg.CardTurnOn.With(len(call.AskedFor()), d.word(call.Server, 64)))}
 	case call.Kind == calls.AcceptCall:
 		parts = []string{d.say(msg.CardAccept.With(len(call.Args.Fields), d.word(call.Server, 64)))}
-	case d.onlooker:
+	case d.Onlooker:
 		parts = []string{d.say(msg.CardWaits.With(d.name())), d.say(risks[call.Terms.Risk])}
 	default:
 		parts = []string{riskMarks[call.Terms.Risk] + " " + d.say(msg.CardApprove.With(d.name())), d.say(risks[call.Terms.Risk])}
@@ -168,7 +182,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 	case calls.AcceptCall:
 	}
 	if !d.waiting {
-		add(d.outcome(), d.order())
+		add(d.outcome(), d.answer(), d.order())
 		return sections
 	}
 	if change := call.Card.Change; change != "" {

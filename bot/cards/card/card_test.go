@@ -10,6 +10,7 @@ import (
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/approvals/rich"
@@ -22,11 +23,16 @@ const secret = "configured-secret-1"
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func setting(more ...policy.Person) card.Setting {
-	people := []policy.Person{{Name: "lead", Role: "owner"}, {Name: "oncall", Role: "approver"}, {Name: "dev", Role: "member"}}
+	team := []policy.Person{{Name: "lead", Role: "owner"}, {Name: "oncall", Role: "approver"}, {Name: "dev", Role: "member"}}
 	return card.Setting{
-		Policy: &policy.Policy{People: append(people, more...)}, Redactor: redact.New(secret),
+		Policy: &policy.Policy{People: append(team, more...)}, Redactor: redact.New(secret),
 	}
 }
+
+var (
+	everything = people.Options{Approve: true, Grant: true, BreakGlass: true, Edit: true, Withdraw: true, Show: true, AskAgain: true, LetAskAgain: true}
+	opened     = card.View{Can: everything, Opened: true}
+)
 
 func waiting(t testing.TB, arguments string) calls.Call {
 	t.Helper()
@@ -59,7 +65,7 @@ func TestFromQuestionToReceipt(t *testing.T) {
 	call.Card.Preview = calls.Preview{Text: msg.Text("\\ New file\n@@ -0,0 +1,2 @@\n+one\n+two"), Diff: true, Covers: []string{"content"}}
 	expect := func(want string) {
 		t.Helper()
-		drawn := setting().Draw(call, false)
+		drawn := setting().Draw(call, opened)
 		if got := strings.TrimSpace(drawn.Text().String() + "\n" + labels(drawn)); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
@@ -71,10 +77,10 @@ content: new file, 2 lines
 +one
 +two
 The model's reason: It was asked for.
-Call abcd2345 · expires 12:10 UTC · “Like this” is dev's calls here with the same path
-Approve|Reject
-Allow 5 more like this|Reject with note
-Edit|Withdraw`)
+Call abcd2345 · expires 12:10 UTC · Allow, under More, covers dev's calls here with the same path
+Approve|Reject|Edit
+Allow 5 more like this
+Reject with note|Withdraw`)
 
 	call.State, call.Decision, call.DecidedBy, call.Decided = calls.Succeeded, audit.ApprovedByUser, []string{"lead"}, noon
 	expect(`✅ fs_write succeeded · PROD · for dev
@@ -124,7 +130,7 @@ func TestArgumentsCannotBeMisread(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			drawn := setting().Draw(waiting(t, tt.arguments), false)
+			drawn := setting().Draw(waiting(t, tt.arguments), opened)
 			if text := drawn.Text().String(); !strings.Contains(text, tt.want) || strings.Contains(labels(drawn), "Show all") != tt.showAll {
 				t.Errorf("want %q, and Show all: %t; got\n%s\n%s", tt.want, tt.showAll, text, labels(drawn))
 			}
@@ -138,14 +144,14 @@ func TestWhatIsPastALimitIsCounted(t *testing.T) {
 	previewed := waiting(t, `{"note":"`+strings.Repeat("x", 121)+`"}`)
 	previewed.Card.Preview = calls.Preview{Text: msg.Text(strings.Repeat("+line\n", 16)), Diff: true}
 	var crowd []policy.Person
-	for n := range 18 { // and the three who are always there
+	for n := range 18 { // and three groups
 		crowd = append(crowd, policy.Person{Name: fmt.Sprint("member", n), Role: "member"})
 	}
 	for want, got := range map[string]rich.Text{
-		"1 more argument not shown": setting().Draw(receipt, false).Text(),
-		"31 more characters":        setting().Draw(previewed, false).Text(),
-		"2 more lines":              setting().Draw(previewed, false).Text(),
-		"(and not 1 more)":          {rich.Line(setting(crowd...).Mentions([]string{"member"})...)},
+		"1 more argument not shown": setting().Draw(receipt, opened).Text(),
+		"31 more characters":        setting().Draw(previewed, opened).Text(),
+		"2 more lines":              setting().Draw(previewed, opened).Text(),
+		"(and not 1 more)":          {rich.Line(setting(crowd...).Mentions(crowd, []string{"slack:S1", "slack:S2", "slack:S3"})...)},
 	} {
 		if !strings.Contains(got.String(), want) {
 			t.Errorf("want %q, got\n%s", want, got)
@@ -157,7 +163,7 @@ func TestLikeThisNamesWhatIsHeldFixed(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"path":"a"}`: "same path", `{"path":"a","recursive":true,"content":"x"}`: "same path and recursive", `{"n":1}`: "same arguments",
 	} {
-		if got := setting().Draw(waiting(t, arguments), false).Footer.String(); !strings.HasSuffix(got, want) {
+		if got := setting().Draw(waiting(t, arguments), opened).Footer.String(); !strings.HasSuffix(got, want) {
 			t.Errorf("%s gives %q, want %q", arguments, got, want)
 		}
 	}
@@ -166,7 +172,7 @@ func TestLikeThisNamesWhatIsHeldFixed(t *testing.T) {
 func TestADiffThatHidesLineEndingsNamesThem(t *testing.T) {
 	call := waiting(t, `{"path":"a","content":"x\r\n"}`)
 	call.Card.Preview = calls.Preview{Text: msg.Text("\\ New file\n@@ -0,0 +1 @@\n+x"), Diff: true, Covers: []string{"content"}}
-	if got := setting().Draw(call, false).Text().String(); !strings.Contains(got, "content: new file, 1 line, with CRLF") {
+	if got := setting().Draw(call, opened).Text().String(); !strings.Contains(got, "content: new file, 1 line, with CRLF") {
 		t.Errorf("the card is\n%s", got)
 	}
 }
@@ -177,7 +183,7 @@ func TestALongDiffGivesUpContextBeforeChanges(t *testing.T) {
 	for i := range 4 {
 		call.Card.Preview.Text.Text += fmt.Sprintf("@@ -%d0,7 +%[1]d0,7 @@\n a\n b\n c\n-old%[1]d\n+new%[1]d\n d\n e\n f\n", i+1)
 	}
-	drawn := setting().Draw(call, false)
+	drawn := setting().Draw(call, opened)
 	for _, want := range []string{"4 lines added, 4 removed", "-old1\n+new1\n@@ -20,7 +20,7 @@\n-old2\n+new2", "+new3", "+new4", "Show all"} {
 		if text := drawn.Text().String() + labels(drawn); !strings.Contains(text, want) {
 			t.Errorf("no %q in\n%s", want, text)

@@ -16,7 +16,7 @@ func (d *drawing) footer() rich.Text {
 	} else if d.call.Successor != "" {
 		add(msg.CardSeeCall.With(d.call.Successor))
 	}
-	if len(d.call.GrantOffers()) > 0 && !d.onlooker {
+	if len(d.call.GrantOffers()) > 0 && !d.Onlooker && d.Can.Grant {
 		add(d.likeThis())
 	}
 	return rich.Text{last}

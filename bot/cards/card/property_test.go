@@ -207,14 +207,15 @@ func TestAnyCardHoldsOnBothPlatforms(t *testing.T) {
 			onlooker := d.IntN(5) == 0
 			ended := call
 			ended.State = states[seed%uint64(len(states))]
-			question, receipt := s.Draw(call, onlooker), s.Draw(ended, onlooker)
+			view := card.View{Onlooker: onlooker, Opened: seed%2 == 0, Can: everything, Answer: d.text()}
+			question, receipt := s.Draw(call, view), s.Draw(ended, view)
 			var batch chat.Card
 			if seed%10 == 0 {
 				batch = s.DrawBatch("allabcd2345", slices.Repeat([]calls.Call{call, ended}, card.MaxBatch/2))
 			}
 
 			for _, on := range []screen{{slackServer, onSlack}, {telegramServer, onTelegram}} {
-				seen := on.show(t, chat.Ref{}, question, call.Card.Notify)
+				seen := on.show(t, chat.Ref{}, question, names)
 				if !onlooker && !strings.HasPrefix(labels(question), "Approve|Reject") {
 					t.Errorf("its buttons are\n%s", labels(question))
 				}
@@ -244,8 +245,8 @@ func FuzzDraw(f *testing.F) {
 	f.Fuzz(func(t *testing.T, seed uint64, one, other string) {
 		d := dice{rand.New(rand.NewPCG(seed, 6)), []string{rich.Cut(one, 20), rich.Cut(other, 20), " " + secret + " ", forgery}}
 		call, _ := d.call(t, slices.Repeat([]string{"lead"}, 50))
-		checkDrawn(t, setting().Draw(call, false))
+		checkDrawn(t, setting().Draw(call, opened))
 		call.State = pick(d, states...)
-		checkDrawn(t, setting().Draw(call, true))
+		checkDrawn(t, setting().Draw(call, card.View{Onlooker: true, Answer: d.text()}))
 	})
 }

@@ -3,10 +3,12 @@ package card
 import (
 	"strings"
 	"time"
+	"unicode"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
+	"nodbot/approvals/preview"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 )
@@ -38,6 +40,47 @@ func lookOf(call calls.Call) look {
 	return looks[call.State]
 }
 
+// look gives no green tick to an answer that reads as an error.
+func (d *drawing) look() look {
+	if d.call.State == calls.Succeeded && preview.ReadsAsFailure(d.Answer) {
+		return look{"⚠️", msg.ReceiptDoubtful, chat.Muted}
+	}
+	return lookOf(d.call)
+}
+
+// How much of an answer a receipt shows, and how much is searched for secrets that reach into that.
+const (
+	answerLines    = 5
+	answerLength   = 400
+	answerSearched = 32 << 10
+)
+
+// answer is the start of what a call that succeeded gave back.
+func (d *drawing) answer() rich.Text {
+	whole := strings.Trim(strings.TrimRightFunc(d.Answer, unicode.IsSpace), "\r\n")
+	if whole == "" || d.call.State != calls.Succeeded {
+		return nil
+	}
+	lines := strings.Count(whole, "\n") + 1
+	if d.AnswerWithheld {
+		d.incomplete = true
+		return d.Printer.Text(msg.ReceiptAnswerWithheld.With(lines))
+	}
+	masked := strings.ReplaceAll(d.Redactor.Text(strings.ToValidUTF8(whole[:min(len(whole), answerSearched)], "\ufffd")), "\r\n", "\n")
+	first := start(masked, max(answerLength/d.squeeze, 24), answerLines)
+	label, shown := msg.ReceiptAnswer, rich.Literal(strings.TrimSuffix(first, "\n"))
+	if len(first) < len(masked) || len(whole) > answerSearched {
+		d.incomplete, label = true, msg.ReceiptAnswerStart.With(lines)
+		if !strings.HasSuffix(first, "\n") {
+			shown += "…"
+		}
+	}
+	if strings.TrimSpace(shown) == "" {
+		return nil
+	}
+	return rich.Text{d.Printer.Line(label), rich.Pre("", shown)}
+}
+
 // outcome says who decided and when, and then what came of it.
 func (d *drawing) outcome() (text rich.Text) {
 	call := d.call
@@ -61,7 +104,9 @@ func (d *drawing) outcome() (text rich.Text) {
 		}
 		label = msg.ReceiptNote
 	case calls.Failed:
-		label = msg.ReceiptError
+		if label = msg.ReceiptError; d.AnswerWithheld && d.Answer != "" {
+			d.incomplete, said, detail = true, msg.ReceiptErrorWithheld, ""
+		}
 	case calls.Unknown:
 		said, label = msg.ReceiptUnknownAdvice, msg.ReceiptCause
 	case calls.Rejected:

@@ -8,6 +8,7 @@ import (
 
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
 )
@@ -90,7 +91,7 @@ func mixesAlphabets(s string) bool {
 func (d *drawing) quorum() (text rich.Text) {
 	call, quorum := d.call, d.call.Terms.Quorum
 	if quorum.Restricted() {
-		people, groups := d.Policy.Voters(quorum, call.Requesters())
+		voters, groups := d.Policy.Voters(quorum, call.Requesters())
 		var voted []string
 		for _, vote := range call.Votes {
 			if d.Policy.MayApprove(quorum, d.Policy.Current(vote.By), call.Requesters()) {
@@ -101,13 +102,13 @@ func (d *drawing) quorum() (text rich.Text) {
 		if len(voted) > 0 {
 			tally = msg.CardTally.With(len(voted), quorum.Need, d.names(voted, msg.AndOf))
 		}
-		left := slices.DeleteFunc(people, func(name string) bool { return slices.Contains(voted, name) })
+		left := slices.DeleteFunc(voters, func(name string) bool { return slices.Contains(voted, name) })
 		for _, group := range groups {
 			left = append(left, d.say(msg.CardMemberOf.With(group)))
 		}
 		text = d.Printer.Text(tally, msg.CardCanApprove.With(d.names(left, msg.OrOf).Or(msg.CardNobody)))
 	}
-	if d.onlooker {
+	if d.Onlooker {
 		var places []string
 		for _, to := range call.Card.Audience {
 			if place := cmp.Or(to.Chat, d.say(msg.CardDirectMessages)); !slices.Contains(places, place) {
@@ -116,7 +117,7 @@ func (d *drawing) quorum() (text rich.Text) {
 		}
 		text = append(text, d.Printer.Line(msg.CardWentTo.With(d.names(places, msg.AndOf))))
 	}
-	if mentions := d.Mentions(call.Card.Notify); len(mentions) > 0 && (!d.onlooker || OnlyDirect(call)) {
+	if mentions := d.Mentions(people.Called(d.Policy, call, call.Card.Notify)); len(mentions) > 0 && (!d.Onlooker || OnlyDirect(call)) {
 		text = append(text, rich.Line(append(d.Printer.Spans(msg.CardCalling), mentions...)...))
 	}
 	return text
@@ -146,15 +147,14 @@ func (d *drawing) names(all []string, list func(...msg.Message) msg.Message) msg
 
 const mostMentions = 20
 
-// Mentions pings the user groups, people and roles in a list, and counts those past the twentieth.
-func (s Setting) Mentions(list []string) (spans []rich.Span) {
-	people, groups := s.Policy.Named(list)
+// Mentions pings user groups and people, and counts those past the twentieth.
+func (s Setting) Mentions(called []policy.Person, groups []string) (spans []rich.Span) {
 	for _, group := range slices.Backward(groups) {
-		people = slices.Insert(people, 0, policy.Person{Name: group, IDs: []string{group}})
+		called = slices.Insert(called, 0, policy.Person{Name: group, IDs: []string{group}})
 	}
-	for i, person := range people {
+	for i, person := range called {
 		if i == mostMentions {
-			return append(spans, s.Printer.Spans(msg.CardNotCalled.With(len(people)-i))...)
+			return append(spans, s.Printer.Spans(msg.CardNotCalled.With(len(called)-i))...)
 		}
 		if i > 0 {
 			spans = append(spans, rich.Plain(", "))

@@ -87,9 +87,31 @@ func (s *Session) Card(want ...string) Card {
 	return Card{seen, id, s}
 }
 
-// Tap presses a button that the card had when it was seen.
+func offers(m chattest.Seen, label string) bool {
+	return slices.ContainsFunc(m.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Label, label) })
+}
+
+// more finds the More button by its data, so in any language.
+func more(m chattest.Seen) int {
+	return slices.IndexFunc(m.Buttons, func(b chat.Button) bool { return strings.HasPrefix(b.Data, "open:") })
+}
+
+// More taps that button, if the card has it, and returns the card with all its buttons.
+func (c Card) More(name string) Card {
+	c.session.t.Helper()
+	if i := more(c.Seen); i >= 0 {
+		c.Tap(name, c.Buttons[i].Label)
+		c.Seen = c.session.chat.Board().Await(c.session.t, "the buttons behind More", func(m chattest.Seen) bool { return m.Ref == c.Ref && more(m) < 0 })
+	}
+	return c
+}
+
+// Tap presses a button that the card had when it was seen, or else one behind More.
 func (c Card) Tap(name, label string) {
 	c.session.t.Helper()
+	if !offers(c.Seen, label) {
+		c = c.More(name)
+	}
 	if !c.session.chat.Tap(name, c.Seen, label) {
 		c.session.t.Fatalf("%s's tap on %q was lost", name, label)
 	}
