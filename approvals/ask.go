@@ -45,7 +45,7 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *calls.Call, rule *polic
 		if g.hasChanged(tx, p, tool) {
 			card.Change = pins.Diff(tx, tool)
 		}
-		card.Preparing = len(groupsIn(card.Audience)) > 0 || (preview.Configured(p, *call) && card.Preview.Hash == "")
+		card.Preparing = len(groupsIn(card.Audience)) > 0 || (preview.Configured(preview.ServerOf(p, g.tools.Known(), *call), *call) && card.Preview.Hash == "")
 	}
 	// These name arguments, and a secret may be a key.
 	call.Terms.Reason = g.brief(call.Terms.Reason)

@@ -26,7 +26,7 @@ func (g *Gate) prepareCard(ctx context.Context, job *work.Job) error {
 	}
 	onShift, shown := g.onShift(ctx, call), call.Card.Preview
 	// A preview that failed may work once an earlier call has made its target.
-	if (shown.Hash == "" || !shown.Problem.IsZero() && call.Order.TargetChanged) && preview.Configured(g.Policy(), call) {
+	if (shown.Hash == "" || !shown.Problem.IsZero() && call.Order.TargetChanged) && preview.Configured(preview.ServerOf(g.Policy(), g.tools.Known(), call), call) {
 		shown, err = g.firstPreview(ctx, job, call)
 	}
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
@@ -56,7 +56,7 @@ func (g *Gate) firstPreview(ctx context.Context, job *work.Job, call calls.Call)
 // preview makes the dry run or the reads that the config names.
 func (g *Gate) preview(ctx context.Context, job *work.Job, slot tools.Slot, call calls.Call) (calls.Preview, error) {
 	p := g.Policy()
-	how := p.Servers[call.Server].Previews[call.LocalName]
+	how := preview.ServerOf(p, g.tools.Known(), call).Previews[call.LocalName]
 	first, err := g.probe(ctx, job, slot, p, call, how)
 	if err != nil || first.Problem.IsZero() || !first.SawTarget() || how.OrRead == "" {
 		return first, err
@@ -118,7 +118,7 @@ func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe calls.Call,
 
 // mayReadTarget reports whether the requester could ask to read what a call's preview shows.
 func (g *Gate) mayReadTarget(tx *store.Tx, p *policy.Policy, slot tools.Slot, call calls.Call) bool {
-	reader := preview.Reader(p.Servers[call.Server], call)
+	reader := preview.Reader(preview.ServerOf(p, g.tools.Known(), call), call)
 	if reader.Read == "" {
 		return true // a dry run tells no more than the call would
 	}

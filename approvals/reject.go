@@ -60,6 +60,7 @@ func (g *Gate) holdRejection(tx *store.Tx, by calls.Caller, call *calls.Call) {
 	})
 	if call.TurnedOff = !forTurn; call.Session.Client == "" {
 		permissions.HoldRejection(tx, call.Session, by.Name, call.Tool, call.TurnedOff)
+		permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) { s.TurnedOff = remember(s.TurnedOff, call.ID, rememberedRejections) })
 		return
 	}
 	permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) {
@@ -96,10 +97,10 @@ func (g *Gate) LetAskAgain(tx *store.Tx, by calls.Caller, id string) (calls.Call
 	return call, nil
 }
 
-// liftRejections keeps the session's latest receipts from saying that a tool is off once it is not.
+// liftRejections keeps the session's receipts from saying that a tool is off once it is not.
 func (g *Gate) liftRejections(tx *store.Tx, s calls.Session) {
 	session := permissions.LoadSession(tx, s)
-	for _, id := range session.Carded {
+	for _, id := range session.TurnedOff {
 		if call, _ := calls.Get(tx, id); call.TurnedOff && s.Client == "" && !session.Levels[call.Tool].Rejected {
 			call.TurnedOff = false
 			g.save(tx, call)

@@ -47,6 +47,8 @@ type Step struct {
 // Preview is what a call would do, with secrets masked.
 type Preview struct {
 	Text msg.Message `json:"text,omitzero"`
+	// Headline is set where the preview tells better than the arguments what the call does.
+	Headline msg.Message `json:"headline,omitzero"`
 	// Secrets counts the masks in Text.
 	Secrets int `json:"secrets,omitempty"`
 	// Diff means that Text is the hunks of a unified diff, and notes that start with a backslash.

@@ -7,7 +7,6 @@ import (
 	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/redact"
-	"nodbot/approvals/rich"
 )
 
 var headlines = map[effects.Action]msg.Entry1[msg.Message]{
@@ -24,9 +23,12 @@ const (
 	targetLength = 80
 )
 
-// Headline says what the call does, in words that come from its arguments and never from a model.
+// Headline says what the call does, in words that come from its arguments and its preview, and never from a model.
 // It leads with the gravest part, and counts the others that are no reads.
 func (c Call) Headline(redactor *redact.Redactor) msg.Message {
+	if c.Card != nil && !c.Card.Preview.Private && !c.Card.Preview.Headline.IsZero() {
+		return c.Card.Preview.Headline
+	}
 	parts := c.Effects.Beyond(effects.Read)
 	if len(parts) == 0 {
 		parts = c.Effects.Parts[:min(1, len(c.Effects.Parts))]
@@ -50,26 +52,48 @@ func (c Call) Headline(redactor *redact.Redactor) msg.Message {
 }
 
 func (c Call) headline(redactor *redact.Redactor, part effects.Part) msg.Message {
-	brief := func(s string) msg.Message { return msg.Text(rich.OneLine(redactor.Text(s), targetLength)) }
-	var targets []msg.Message
-	all := slices.Compact(part.Targets)
-	for _, target := range all[:min(len(all), mostTargets)] {
-		targets = append(targets, brief(target))
+	brief := func(m msg.Message) msg.Message {
+		return m.Map(func(s string) string { return Shorten(redactor.Text(s)) })
 	}
-	if more := len(all) - mostTargets; more > 0 {
-		targets = append(targets, msg.DoOthers.With(more))
+	var targets []string
+	seen := map[string]bool{}
+	for _, target := range part.Targets {
+		if !seen[target] {
+			targets, seen[target] = append(targets, target), true
+		}
 	}
 
 	verb, known := headlines[part.Action]
 	switch {
 	case known && part.Object != "":
-		return verb.With(brief(strings.TrimSpace(part.Object + " " + c.Target(redactor))))
-	case part.Action == effects.Move && len(all) == 2:
-		return msg.DoMoveTo.With(targets[0], targets[1])
+		if target := c.Target(redactor); target != "" {
+			return brief(verb.With(msg.Text(part.Object + " " + target)))
+		}
+		return brief(verb.With(msg.DoObject.With(part.Object)))
+	case part.Action == effects.Move && len(targets) == 2:
+		return brief(msg.DoMoveTo.With(msg.Text(targets[0]), msg.Text(targets[1])))
 	case known && len(targets) > 0:
-		return verb.With(msg.AndOf(targets...))
+		return brief(verb.With(SomeOf(targets)))
 	case part.Source != "":
-		return msg.DoRun.With(brief(part.Source))
+		return brief(msg.DoRun.With(msg.Text(part.Source)))
 	}
-	return msg.DoCall.With(brief(strings.TrimSpace(c.Tool + " " + c.Target(redactor))))
+	return brief(msg.DoCall.With(msg.Text(c.Tool + " " + c.Target(redactor))))
+}
+
+// SomeOf names the first few, and counts the rest.
+func SomeOf(names []string) msg.Message {
+	if more := len(names) - mostTargets; more > 0 {
+		return msg.AndOf(append(msg.And(names[:mostTargets]).Args, msg.DoOthers.With(more))...)
+	}
+	return msg.And(names)
+}
+
+// Shorten fits masked text into a headline. It keeps the end too, which in a path is the file's name.
+func Shorten(s string) string {
+	const tail = targetLength / 3
+	runes := []rune(strings.Join(strings.Fields(s), " "))
+	if len(runes) <= targetLength {
+		return string(runes)
+	}
+	return string(runes[:targetLength-tail-1]) + "…" + string(runes[len(runes)-tail:])
 }

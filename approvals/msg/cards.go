@@ -6,8 +6,7 @@ import "time"
 var (
 	CardTurnOn        = define2[int, string]("card.turn_on", "Turn on {1} tool of {2} as manual here?", "Turn on {1} tools of {2} as manual here?")
 	CardAccept        = define2[int, string]("card.accept", "Accept {1} changed tool of {2}?", "Accept {1} changed tools of {2}?")
-	CardApprove       = define1[Message]("card.approve", "Approve {1}?")
-	CardWaits         = define1[Message]("card.waits", "⏳ {1} waits for approval")
+	CardWaits         = define1[Message]("card.waits", "{1} waits for approval")
 	CardLowRisk       = define("card.low_risk", "low risk")
 	CardMediumRisk    = define("card.medium_risk", "medium risk")
 	CardHighRisk      = define("card.high_risk", "high risk")
@@ -20,17 +19,21 @@ var (
 
 // What a card shows of the call.
 var (
-	CardTools            = define1[string]("card.tools", "**Tools: **`{1}`")
-	CardEachNeedsCard    = define("card.each_needs_card", "Each call will still need its own card. A no holds for this session.")
-	CardChangedTool      = define("card.changed_tool", "**Changed definition:**")
-	CardNoArguments      = define("card.no_arguments", "No arguments.")
-	CardInFolder         = define1[string]("card.in_folder", "In the folder `{1}`")
-	CardArgumentsLeftOut = define1[int]("card.arguments_left_out", "{1} more argument not shown.", "{1} more arguments not shown.")
-	CardMasked           = define1[int]("card.masked", "{1} secret masked.", "{1} secrets masked.")
-	CardMaskedAndReal    = define2[int, string]("card.masked_and_real", "{1} secret masked; any other {2} is really there.", "{1} secrets masked; any other {2} is really there.")
-	CardNothingMasked    = define1[string]("card.nothing_masked", "Nothing is masked: {1} is really there.")
-	CardMoreCharacters   = define1[int]("card.more_characters", "⟨… {1} more character …⟩", "⟨… {1} more characters …⟩")
-	CardMoreLines        = define1[int]("card.more_lines", "⟨… {1} more line …⟩", "⟨… {1} more lines …⟩")
+	CardTools             = define1[string]("card.tools", "**Tools: **`{1}`")
+	CardEachNeedsCard     = define("card.each_needs_card", "Each call will still need its own card. A no holds for this session.")
+	CardChangedTool       = define("card.changed_tool", "**Changed definition:**")
+	CardDecisive          = define("card.decisive", "**What needs your decision:**")
+	CardDecisiveMore      = define("card.decisive_more", "and more, in the whole below")
+	CardAlways            = define1[Message]("card.always", "With **Always** you approve this, and allow {1}.")
+	CardAlwaysProjectCode = define("card.always_project_code", "That runs the project's own code, which the agent can edit.")
+	CardNoArguments       = define("card.no_arguments", "No arguments.")
+	CardInFolder          = define1[string]("card.in_folder", "In the folder `{1}`")
+	CardArgumentsLeftOut  = define1[int]("card.arguments_left_out", "{1} more argument not shown.", "{1} more arguments not shown.")
+	CardMasked            = define1[int]("card.masked", "{1} secret masked.", "{1} secrets masked.")
+	CardMaskedAndReal     = define2[int, string]("card.masked_and_real", "{1} secret masked; any other {2} is really there.", "{1} secrets masked; any other {2} is really there.")
+	CardNothingMasked     = define1[string]("card.nothing_masked", "Nothing is masked: {1} is really there.")
+	CardMoreCharacters    = define1[int]("card.more_characters", "⟨… {1} more character …⟩", "⟨… {1} more characters …⟩")
+	CardMoreLines         = define1[int]("card.more_lines", "⟨… {1} more line …⟩", "⟨… {1} more lines …⟩")
 )
 
 // A card's preview. The notes on a diff are clauses.

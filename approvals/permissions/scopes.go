@@ -23,6 +23,8 @@ type Session struct {
 	Waiting int `json:"waiting,omitempty"`
 	// Carded holds the ids of its latest calls that got a card.
 	Carded []string `json:"carded,omitempty"`
+	// TurnedOff holds the ids of its latest calls whose receipts say that their tool is off.
+	TurnedOff []string `json:"turned_off,omitempty"`
 	// Declined lists the servers that the model asked for in vain.
 	Declined []string `json:"declined,omitempty"`
 	// Barred holds, for a client, the fingerprints of rejected calls.

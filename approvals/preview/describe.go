@@ -45,6 +45,10 @@ func Describe(redactor *redact.Redactor, call calls.Call, how policy.Preview, bu
 		preview.Problem = msg.TargetUnreadable.With(redactor.Brief(text, 200))
 	case result.IsError:
 		preview.Problem = msg.DryRunFailed.With(redactor.Brief(text, 300))
+	case how.Read == stagedTool && call.LocalName == "git_commit":
+		describeStaged(text, &preview)
+	case how.Read == snapshotTool:
+		describePage(redactor, call, text, &preview)
 	case replaces:
 		preview.Text = Diff(text, content.Text)
 	case binary(text):
@@ -54,14 +58,14 @@ func Describe(redactor *redact.Redactor, call calls.Call, how policy.Preview, bu
 	case how.Read != "":
 		preview.Text = msg.TargetHolds.With(text)
 	case builtin:
-		preview.Text = msg.Text(text)
+		preview.Text, preview.Headline = msg.Text(text), deletion(call, text)
 	default:
 		preview.Text = msg.Text(hunksOf(text))
 	}
 	mask(redactor, &preview)
 
 	for _, field := range call.Args.Fields {
-		own := (builtin && field.Value.Kind == args.String) || (replaces && field.Name == how.Content)
+		own := (builtin && field.Value.Kind != args.Bool) || (how.DryRun != "" && call.LocalName == "edit_file" && field.Name == "edits") || (replaces && field.Name == how.Content)
 		if preview.Diff && own && !match.Deciding(field.Name) {
 			preview.Covers = append(preview.Covers, field.Name)
 		}
@@ -75,6 +79,7 @@ func mask(redactor *redact.Redactor, preview *calls.Preview) {
 	if preview.Diff = isDiff(preview.Text.Text); preview.Diff {
 		hide, preview.Lines = redactor.Diff, changedLines(preview.Text.Text)
 	}
+	preview.Headline = preview.Headline.Map(func(s string) string { return calls.Shorten(redactor.Text(s)) })
 	cutFrom := 0
 	preview.Text = preview.Text.Map(func(text string) string {
 		masked := hide(text)

@@ -14,9 +14,9 @@ import (
 	"nodbot/approvals/tools"
 )
 
-// Configured reports whether the config says how to preview the call.
-func Configured(p *policy.Policy, call calls.Call) bool {
-	_, configured := p.Servers[call.Server].Previews[call.LocalName]
+// Configured reports whether there is a way to preview the call.
+func Configured(server policy.Server, call calls.Call) bool {
+	_, configured := server.Previews[call.LocalName]
 	return configured && call.Runner != calls.ByCaller
 }
 

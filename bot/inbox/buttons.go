@@ -52,7 +52,7 @@ func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.R
 		}
 		in.Outbox.Announce(tx, call.Session, msg.InboxLetsAskAgain.With(by.String(), call.Tool))
 		return commands.Reply{}
-	case a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto, a == card.Always:
+	case a == card.Always, a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto:
 		return decided(gate.ApproveWith(tx, by, id, calls.GrantOffer(a)))
 
 	// The rest need some text.

@@ -107,7 +107,7 @@ func (rs *Runner) note(tx *store.Tx, t *thread, news msg.Message, calling ...str
 func (rs *Runner) post(tx *store.Tx, in calls.Session, replyTo string, news msg.Message, calling ...string) {
 	setting := card.Setting{Policy: rs.Gate.Policy(), Printer: rs.Gate.Printer(tx, in.Chat)}
 	line := setting.Printer.Line(news)
-	if mentions := setting.Mentions(calling); len(mentions) > 0 {
+	if mentions := setting.Mentions(setting.Policy.Named(calling)); len(mentions) > 0 {
 		line.Spans = append(append(line.Spans, rich.Plain(" ")), mentions...)
 	}
 	rs.Outbox.Enqueue(tx, outbox.PlaceOf(in), chat.Message{ReplyTo: replyTo}, rs.Outbox.Clean(rich.Text{line}))

@@ -49,15 +49,3 @@ func ownTapCause(call calls.Call) msg.Message {
 	}
 	return msg.BatchPreviewFailed
 }
-
-// Brief names a call in one short line, for where its card is not in view.
-func (s Setting) Brief(call calls.Call) string {
-	d := s.begin(call)
-	name := []string{d.line(call.Tool, 60)}
-	for i, a := range d.arguments[:min(len(d.arguments), 2)] {
-		if i == 0 || a.deciding {
-			name = append(name, d.glimpse(a.Value))
-		}
-	}
-	return rich.Cut(strings.Join(name, " "), 110)
-}

@@ -28,6 +28,7 @@ const (
 	ApproveAll  Action = "approve-all"
 	RejectAll   Action = "reject-all"
 
+	Always         = Action(calls.Always)
 	MoreLikeThis   = Action(calls.MoreLikeThis)
 	AWhileLikeThis = Action(calls.AWhileLikeThis)
 	LowRiskAuto    = Action(calls.LowRiskAuto)
@@ -35,7 +36,7 @@ const (
 
 var actions = []Action{
 	Approve, Reject, RejectNote, Edit, ShowAll, Withdraw, BreakGlass, LetAskAgain, AskAgain,
-	More, ApproveAll, RejectAll, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
+	More, ApproveAll, RejectAll, Always, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
 }
 
 // On is a button's data. It holds only an action and an id, so it can say nothing about what will run.
@@ -80,9 +81,10 @@ func (d *drawing) buttons() [][]chat.Button {
 	if !can.Approve {
 		face = face[1:]
 	}
+	face = append(face, offer(msg.ButtonAlways, Always, d.offersAlways())...)
 	var grants []chat.Button
 	for _, offered := range call.GrantOffers() {
-		grants = append(grants, offer(offerLabels[offered], Action(offered), can.Grant)...)
+		grants = append(grants, offer(offerLabels[offered], Action(offered), can.Grant && offered != calls.Always)...)
 	}
 	note := offer(msg.ButtonRejectNote, RejectNote, call.Kind == calls.ToolCall)
 	glass := offer(msg.ButtonBreakGlass, BreakGlass, call.Terms.Quorum.BreakGlass && can.BreakGlass)

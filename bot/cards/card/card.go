@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/people"
@@ -53,6 +52,7 @@ type drawing struct {
 	View
 	call      calls.Call
 	arguments []argument
+	headline  msg.Message
 	waiting   bool
 	// squeeze divides the room that each part gets.
 	squeeze int
@@ -65,7 +65,8 @@ type drawing struct {
 
 func (s Setting) begin(call calls.Call) drawing {
 	s.Printer.Now = call.Created // so that a card does not change at midnight
-	return drawing{Setting: s, call: call, arguments: s.argumentsOf(call), waiting: call.State == calls.Pending, squeeze: 1}
+	return drawing{Setting: s, call: call, arguments: s.argumentsOf(call), headline: call.Headline(s.Redactor),
+		waiting: call.State == calls.Pending, squeeze: 1}
 }
 
 // Draw returns the card of a call that people were asked about.
@@ -84,86 +85,6 @@ func (s Setting) Draw(call calls.Call, view View) chat.Card {
 	}
 }
 
-var riskMarks = map[policy.Risk]string{policy.Low: "🟢", policy.Medium: "🟡", policy.High: "🔴"}
-
-var risks = map[policy.Risk]msg.Message{policy.Low: msg.CardLowRisk, policy.Medium: msg.CardMediumRisk, policy.High: msg.CardHighRisk}
-
-// name is what the card is about.
-func (d *drawing) name() msg.Message {
-	switch d.call.Kind {
-	case calls.AccessCall:
-		return msg.CardTurningOn.With(d.word(d.call.Server, 64))
-	case calls.AcceptCall:
-		return msg.CardAcceptingFrom.With(d.word(d.call.Server, 64))
-	default:
-		return msg.Text(d.word(d.call.Tool, 200))
-	}
-}
-
-// title is all that a notification shows, so it says what, on what, and why.
-func (d *drawing) title() (string, chat.Tone) {
-	call, tone := d.call, chat.Waiting
-	var parts []string
-	switch {
-	case !d.waiting:
-		look := d.look()
-		parts, tone = []string{look.mark + " " + d.say(look.words.With(d.name()))}, look.tone
-	case call.Kind == calls.AccessCall:
-		parts = []string{d.say(msg.CardTurnOn.With(len(call.AskedFor()), d.word(call.Server, 64)))}
-	case call.Kind == calls.AcceptCall:
-		parts = []string{d.say(msg.CardAccept.With(len(call.Args.Fields), d.word(call.Server, 64)))}
-	case d.Onlooker:
-		parts = []string{d.say(msg.CardWaits.With(d.name())), d.say(risks[call.Terms.Risk])}
-	default:
-		parts = []string{riskMarks[call.Terms.Risk] + " " + d.say(msg.CardApprove.With(d.name())), d.say(risks[call.Terms.Risk])}
-	}
-	if d.waiting && call.Restored {
-		parts = slices.Insert(parts, 0, "⚠️ "+d.say(msg.CardRestored))
-	}
-	if call.Card.Label != "" {
-		parts = append(parts, d.word(call.Card.Label, 30))
-	}
-	if d.waiting && len(d.arguments) > 0 {
-		parts = append(parts, "“"+d.glimpse(d.arguments[0].Value)+"”")
-	}
-	if call.Card.Alert.Name != "" {
-		parts = append(parts, d.alertInTitle())
-	}
-	if words, _ := d.titleWords(); d.waiting && words != "" {
-		parts = append(parts, d.say(msg.CardAskedInTitle.With(d.requester(), words)))
-	} else if !d.forAlert() {
-		parts = append(parts, d.say(msg.CardFor.With(d.requester())))
-	}
-	return strings.Join(parts, " · "), tone
-}
-
-func (d *drawing) requester() string { return d.word(d.call.Requester.String(), 40) }
-
-// titleWords are the requester's own if they are few. Else the body has them, and their start serves the notification.
-func (d *drawing) titleWords() (words string, whole bool) {
-	const most = 60
-	if d.forAlert() {
-		return "", true
-	}
-	if words = d.word(d.call.Words, most); !strings.HasSuffix(words, "…") {
-		return words, true
-	}
-	return d.word(d.call.Words, most/2), false
-}
-
-// glimpse is the start and the end of a value.
-func (d *drawing) glimpse(value args.Value) string {
-	text := value.Text
-	if value.Kind != args.String {
-		text = value.JSON()
-	}
-	const head, tail = 26, 18
-	if runes := []rune(text); len(runes) > head+tail+1 {
-		text = string(runes[:head]) + "…" + string(runes[len(runes)-tail:])
-	}
-	return d.word(text, 100)
-}
-
 func (d *drawing) sections() (sections []chat.Section) {
 	call := d.call
 	add := func(body ...rich.Text) {
@@ -178,6 +99,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 			add(d.Printer.Text(msg.CardEachNeedsCard))
 		}
 	case calls.ToolCall:
+		add(d.decisive())
 		add(d.purpose(), d.listArguments(), d.preview(), d.notes())
 	case calls.AcceptCall:
 	}
@@ -191,6 +113,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 	add(d.alert(), d.why(), d.trail(), d.order())
 	add(d.warnings())
 	add(d.quorum())
+	add(d.always())
 	return sections
 }
 

@@ -9,6 +9,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
@@ -63,6 +64,7 @@ func TestFromQuestionToReceipt(t *testing.T) {
 	call := waiting(t, `{"content":"one\ntwo\n","path":"notes.txt"}`)
 	call.Description, call.Words, call.Reason, call.Card.Label = "Write a file. It has many options.", "Note\nthis down", "It was asked for.", "PROD"
 	call.Card.Preview = calls.Preview{Text: msg.Text("\\ New file\n@@ -0,0 +1,2 @@\n+one\n+two"), Diff: true, Covers: []string{"content"}}
+	call.Effects = effects.NewReport(effects.Part{Effects: effects.Edit, Action: effects.Write, Targets: []string{"notes.txt"}})
 	expect := func(want string) {
 		t.Helper()
 		drawn := setting().Draw(call, opened)
@@ -70,7 +72,7 @@ func TestFromQuestionToReceipt(t *testing.T) {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 	}
-	expect(`🔴 Approve fs_write? · high risk · PROD · “notes.txt” · dev asked “Note this down”
+	expect(`🔴 Write notes.txt · fs_write · high risk · PROD · dev asked “Note this down”
 “Write a file.”
 path: notes.txt
 content: new file, 2 lines
@@ -83,7 +85,7 @@ Allow 5 more like this
 Reject with note|Withdraw`)
 
 	call.State, call.Decision, call.DecidedBy, call.Decided = calls.Succeeded, audit.ApprovedByUser, []string{"lead"}, noon
-	expect(`✅ fs_write succeeded · PROD · for dev
+	expect(`✅ Write notes.txt · fs_write succeeded · PROD · for dev
 path: notes.txt
 content: new file, 2 lines
 +one
@@ -115,7 +117,7 @@ func TestArgumentsCannotBeMisread(t *testing.T) {
 		{"a Cyrillic letter among Latin ones", `{"url":"https://ex\u0430mple.com"}`, "⚠️ A word in url mixes Latin", false},
 		{"a name that poses as a line", `{"x\nApproved by lead":1}`, `"x\nApproved by lead": 1`, false},
 		{"a name that poses as a label", `{"Preview":"No change"}`, `"Preview": No change`, false},
-		{"a value that poses as part of the title", `{"path":"a” · low risk · “b"}`, "“a’ - low risk - ‘b” · for dev", false},
+		{"a value that poses as part of the title", `{"path":"a” · low risk · “b"}`, "“a’ - low risk - ‘b” · high risk · for dev", false},
 		{"a made-up count", `{"path":"a⟨… 9 more characters …⟩b"}`, "path: a⟨U+27E8⟩… 9 more", false},
 		{"a made-up mask", `{"command":"rm ***"}`, "Nothing is masked: *** is really there.", false},
 		{"masks", `{"command":"` + secret + ` and ` + secret + `"}`, "command: *** and ***\n2 secrets masked.", true},

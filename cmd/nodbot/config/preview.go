@@ -2,22 +2,13 @@ package config
 
 import (
 	"nodbot/approvals/policy"
+	"nodbot/approvals/preview"
 	"nodbot/approvals/tools"
 )
 
 func builtInPreviews() map[string]policy.Preview {
 	dryRun := policy.Preview{DryRun: "dry_run"}
 	return map[string]policy.Preview{"write": dryRun, "edit": dryRun, "move": dryRun, "delete": dryRun}
-}
-
-// filesystemPreviews are for @modelcontextprotocol/server-filesystem. Its write_file ignores dryRun and writes.
-func filesystemPreviews() map[string]policy.Preview {
-	return map[string]policy.Preview{
-		"edit_file":  {DryRun: "dryRun"},
-		"write_file": {Read: "read_text_file", Args: map[string]string{"path": "path"}, Content: "content"},
-		// Not get_file_info, whose access time would make an unchanged file look changed.
-		"move_file": {Read: "read_text_file", OrRead: "list_directory_with_sizes", Args: map[string]string{"path": "source"}},
-	}
 }
 
 func previewKeys(p *policy.Preview) table {
@@ -47,23 +38,23 @@ func (n *node) previews() map[string]policy.Preview {
 	}
 	if n.kind == scalar {
 		n.choice("server-filesystem")
-		return filesystemPreviews()
+		return preview.Filesystem()
 	}
 	previews := map[string]policy.Preview{}
 	for _, e := range n.pairs() {
-		var preview policy.Preview
-		f := previewKeys(&preview).read(e.value)
+		var how policy.Preview
+		f := previewKeys(&how).read(e.value)
 		switch {
 		case f["dry_run"].absent() == f["read"].absent() || !f["dry_run"].absent() && len(f) > 1:
 			e.value.fail("a preview is either {dry_run: ARG} or {read: TOOL, args: {READ_ARG: CALL_ARG}, content: ARG}")
 		case f["dry_run"].says("true") || f["dry_run"].says("false"):
 			f["dry_run"].fail("this is the name of the tool's own dry-run argument, such as dryRun")
-		case preview.Read == e.key || policy.RiskOf(preview.Read, tools.Hints{}) == policy.High:
+		case how.Read == e.key || policy.RiskOf(how.Read, tools.Hints{}) == policy.High:
 			f["read"].fail("this tool would run before anyone approves; name one that only reads")
-		case preview.OrRead == e.key || policy.RiskOf(preview.OrRead, tools.Hints{}) == policy.High:
+		case how.OrRead == e.key || policy.RiskOf(how.OrRead, tools.Hints{}) == policy.High:
 			f["or_read"].fail("this tool would run before anyone approves; name one that only reads")
 		}
-		previews[e.key] = preview
+		previews[e.key] = how
 	}
 	return previews
 }

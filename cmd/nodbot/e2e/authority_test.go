@@ -47,7 +47,7 @@ people:`
 		s.Ask("lead", "/mcp off ops_tag --global", "off")
 		s.Ask("lead", "/mcp auto ops_tag --global --for 5s", "auto")
 		s.Say("lead", `call ops_lapse {} && call ops_tag {}`)
-		first := s.Card("Approve ops_lapse")
+		first := s.Card("ops_lapse")
 		rig.Eventually(t, "the auto ends", func() bool {
 			return strings.Contains(team.Run("", "policy", "explain", "ops_tag").Stdout, "turned it off everywhere")
 		})

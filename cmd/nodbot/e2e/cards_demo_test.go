@@ -40,6 +40,9 @@ func (p cardPage) say(persona, text string) {
 func (p cardPage) tap(persona, label string) {
 	p.t.Helper()
 	p.Click("#personas label", persona)
+	if slices.Contains([]string{"Edit", "Reject with note", "Withdraw", "Break glass"}, label) {
+		p.Click(".card button", "More")
+	}
 	p.Click(".card button", label)
 }
 
@@ -133,6 +136,7 @@ func TestCardsOnTheDemoPage(t *testing.T) {
 	page.fill(`new_text=60s`, "Make a new card")
 	page.See(".card", "was replaced")
 	page.See(".card .added", "+timeout: 60s")
+	page.tap("lead", "More")
 	page.tap("lead", "Show all")
 	page.See(".private", `"new_text": "60s"`)
 	page.tap("lead", "Approve")
@@ -142,7 +146,7 @@ func TestCardsOnTheDemoPage(t *testing.T) {
 	page.say("lead", "/mcp manual fs_read")
 	page.See(".message", "manual in this session")
 	page.say("dev", "Read docs/runbook.md")
-	page.See(".card", "Approve fs_read?")
+	page.See(".card", "fs_read")
 	page.picture("plain")
 	page.tap("oncall", "Reject with note")
 	page.fill("That one is stale.", "Reject")
@@ -193,7 +197,7 @@ func TestCardsOnTheDemoPage(t *testing.T) {
 	page.Miss(".card button", "Approve")
 	page.See(".message .mention", "lead")
 	page.Click("#personas label", "oncall")
-	page.See(".private .card", "Approve fs_write?")
+	page.See(".private .card", "fs_write")
 	page.Miss(".card", "waits for approval")
 
 	t.Log("a yes and a no")

@@ -108,7 +108,7 @@ policy:
 			}},
 			{"a call through the finder names the real tool", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", `call call_tool {"name":"ops_a.b","arguments":{"n":1}}`)
-				s.Card("Approve ops_a.b?", "n: 1")
+				s.Card("ops_a.b", "n: 1")
 			}},
 			{"a full card is cut, counted, shown privately, and gets its receipt", func(t *testing.T, s *rig.Session) {
 				command := "start " + strings.Repeat("😀", 900) + " middle " + strings.Repeat("y", 400) + " end"

@@ -21,10 +21,10 @@ var commandCases = []deskCase{
 	{"a person runs a tool through the gate", func(d desk) {
 		d.Ask("dev", `/mcp run ops_get_status n=7 who="a person"`, `"n":7,"who":"a person"`)
 		d.Say("dev", `/mcp run fs_write path=run.txt content=42`)
-		card := d.Card("Approve fs_write?", "run.txt")
+		card := d.Card("fs_write", "run.txt")
 		d.Ask("dev", "/mcp pending", card.ID, "fs_write run.txt")
 		d.Say("oncall", "/mcp edit "+card.ID+" content=43")
-		edited := d.Card("Approve fs_write?", "+43")
+		edited := d.Card("fs_write", "+43")
 		d.Ask("lead", "/mcp approve "+edited.ID, "Approved call")
 		d.Expect("Created run.txt")
 		d.team.ExpectFile("workspace/run.txt", "43")
@@ -34,7 +34,7 @@ var commandCases = []deskCase{
 	{"a note lets the model ask again, and stop ends its turn", func(d desk) {
 		card := d.asks("dev", `ops_tag {"try":"first"}`+"\n"+`call ops_tag {"try":"stopped"}`)
 		d.Ask("oncall", "/mcp reject "+card.ID+" Try the other one.", "Your note goes to")
-		second := d.Card("Approve ops_tag?", "expires")
+		second := d.Card("ops_tag", "expires")
 		d.Ask("dev", "/mcp stop", "Stopped 1 request and 1 call in this session.")
 		second.Becomes("was cancelled")
 		d.sent(`"try"`, 0)

@@ -67,7 +67,7 @@ func TestConsoleInTheBrowser(t *testing.T) {
 		t.Log("a call is approved, and markup in it stays text")
 		const markup = "<img src=x onerror=alert(1)>"
 		s.Say("dev", write("notes.txt", markup))
-		card := s.Card("Approve fs_write?")
+		card := s.Card("fs_write")
 		page.See("#cards .card", markup)
 		page.Miss("#cards img", "")
 		page.Click("#cards button[data-tone=good]", "Approve")
@@ -124,6 +124,7 @@ func TestConsoleInTheBrowser(t *testing.T) {
 		s.Expect("lead used the console: grant", "fs_move has ended")
 		s.Say("dev", write(strings.Repeat("long", 40), strings.Repeat("many words ", 400)+"the end"))
 		card = s.Card("longlong")
+		page.Click("#cards button", "More")
 		page.Click("#cards button", "Show all")
 		page.See("dialog pre", "the end")
 		expectNoSideScroll(t, page)
@@ -368,7 +369,7 @@ func TestManualEverywhereEndsEveryEarlierAuto(t *testing.T) {
 	lead.expect("api/level", `{"chat":"","tool":"fs_list","level":"manual"}`, http.StatusOK, "manual everywhere")
 	for _, session := range []*rig.Session{s, side} {
 		session.Say("dev", `call fs_list {"path":"."}`)
-		session.Card("Approve fs_list?")
+		session.Card("fs_list")
 	}
 	if state, _ := lead.expect("api/state", "", http.StatusOK); strings.Contains(state, "set it to auto") {
 		t.Errorf("an ended auto is still listed: %s", state)

@@ -55,7 +55,7 @@ func TestEarlierFormatsOpenWhole(t *testing.T) {
 			s.Ask("lead", "/mcp why fs_delete", "lead set it to off in this chat")
 			s.Say("lead", "/mcp approve "+requests[0].Call)
 			// Its folder is not the one that it was asked for in, so it asks afresh.
-			s.Card("Approve fs_write?", "kept.txt", requests[0].Call+" did not run").Tap("lead", "Approve")
+			s.Card("fs_write", "kept.txt", requests[0].Call+" did not run").Tap("lead", "Approve")
 			s.Expect("Done:", "kept.txt")
 			team.ExpectFile("workspace/kept.txt", "from an earlier release")
 			if history := lastRequest(team).Messages[0].Text; !strings.Contains(history, "quince") {

@@ -54,7 +54,7 @@ var grantCases = []deskCase{
 	{"five more like this", func(d desk) {
 		const alike = `ops_deploy {"path":"five more","content":"another"}`
 		card := d.asks("dev", `ops_deploy {"path":"five more","content":"first"}`, "same path")
-		if strings.Contains(card.Labels(), "Allow for") {
+		if card = card.More("lead"); strings.Contains(card.Labels(), "Allow for") {
 			d.t.Errorf("a high-risk card offers %s", card.Labels())
 		}
 		d.decide(card, "Allow 5 more")

@@ -76,7 +76,7 @@ func TestANewcomerGetsFromInitToAFirstCard(t *testing.T) {
 		bot.Signal(syscall.SIGHUP)
 		bot.AwaitLog("reloaded the config")
 		s.Say("lead", write("hello.txt", "hello"))
-		s.Card("Approve fs_write?").Tap("lead", "Approve")
+		s.Card("fs_write").Tap("lead", "Approve")
 		s.Expect("Done:")
 		team.ExpectFile("workspace/hello.txt", "hello")
 		bot.Stop()

@@ -17,7 +17,7 @@ func TestApprovedCallRunsOnceAndIsAnswered(t *testing.T) {
 		bot := team.Start()
 		s := team.Session()
 		s.Say("dev", write("notes.txt", "hello"))
-		card := s.Card("Approve fs_write?", "high risk", "notes.txt", "hello", "dev", "It was asked for.")
+		card := s.Card("fs_write", "high risk", "notes.txt", "hello", "dev", "It was asked for.")
 		team.ExpectFile("workspace/notes.txt", rig.Missing)
 
 		card.Tap("lead", "Approve")
@@ -108,7 +108,7 @@ policy:
 			s.Say("dev", writeFile("next.txt"))
 			s.Card("next.txt")
 			team.ExpectFile("repo/next.txt", rig.Missing)
-			if cards := s.Messages("Approve fs_write_file?"); len(cards) != 1 {
+			if cards := s.Messages("fs_write_file"); len(cards) != 1 {
 				t.Errorf("%d cards were posted, want 1", len(cards))
 			}
 		})
@@ -188,7 +188,7 @@ func TestCallsStayApartAndExact(t *testing.T) {
 			for _, name := range []string{"a b", "a.b", "查询"} {
 				s := team.Session().In(t)
 				s.Say("dev", `call call_tool {"name":"ops_`+name+`","arguments":{"to":"`+name+`"}}`)
-				s.Card("Approve ops_"+name+"?").Tap("lead", "Approve")
+				s.Card("ops_"+name+"?").Tap("lead", "Approve")
 				s.Expect("Done:")
 				expectCalls(t, name, `{"to":"`+name+`"}`)
 			}

@@ -35,7 +35,7 @@ policy: {tools: [{match: [db_get, db_note], level: auto, risk: low}, {match: "db
 			{"Approve all starts each when the one before has ended", func(t *testing.T, s *rig.Session) {
 				release := server.Block("backup")
 				s.Say("dev", reply("backup", "purge", "note"))
-				backup, purge := s.Card("Approve db_backup"), s.Card("Approve db_purge", "waits for db_backup")
+				backup, purge := s.Card("db_backup"), s.Card("db_purge", "waits for db_backup")
 				s.Card("Decide the 2 calls").Tap("lead", "Approve all")
 				if cards := s.Messages("Call "); cards[0].Ref != backup.Ref {
 					t.Errorf("the first card is %s", cards[0].Text)
@@ -49,7 +49,7 @@ policy: {tools: [{match: [db_get, db_note], level: auto, risk: low}, {match: "db
 			}},
 			{"a later yes waits for the earlier decision, through a crash", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", reply("backup", "purge"))
-				backup, purge := s.Card("Approve db_backup"), s.Card("Approve db_purge")
+				backup, purge := s.Card("db_backup"), s.Card("db_purge")
 				purge.Tap("lead", "Approve")
 				purge.Becomes("is approved", "waits for db_backup")
 				bot.Kill()
@@ -61,8 +61,8 @@ policy: {tools: [{match: [db_get, db_note], level: auto, risk: low}, {match: "db
 			}},
 			{"a rejection lets the later one go", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", reply("backup", "purge"))
-				backup := s.Card("Approve db_backup")
-				s.Card("Approve db_purge").Tap("lead", "Approve")
+				backup := s.Card("db_backup")
+				s.Card("db_purge").Tap("lead", "Approve")
 				backup.Tap("lead", "Reject")
 				s.Expect("Done:")
 				expectSent(t, "purge")

@@ -190,7 +190,7 @@ var ruleCases = []deskCase{
 		d.asks("dev", `ops_shred {}`, "it is high-risk, so it is never auto")
 		d.Ask("lead", "/mcp auto ops_deploy", "cannot be auto")
 		d.Ask("lead", "/mcp allow ops_sign --times 5", "Granted", "still need a card")
-		if card := d.asks("dev", `ops_sign {}`, "must_confirm"); strings.Contains(card.Labels(), "Allow") {
+		if card := d.asks("dev", `ops_sign {}`, "must_confirm").More("lead"); strings.Contains(card.Labels(), "Allow") {
 			d.t.Errorf("the card offers %s", card.Labels())
 		}
 		d.Ask("dev", "/mcp list ops", "ops_get_logs: low risk", "ops_tag: medium risk", "ops_deploy: high risk")
@@ -236,7 +236,7 @@ var ruleCases = []deskCase{
 		d.decide(card, "Approve", "fourth step")
 	}},
 	{"untrusted output puts what follows before a person", func(d desk) {
-		card := d.asks("dev", `ops_get_page {"path":"news"}`+"\ncall ops_get_status {}\ncall ops_note {}", "Approve ops_note?", "untrusted text, from ops_get_page", "ops_get_page news")
+		card := d.asks("dev", `ops_get_page {"path":"news"}`+"\ncall ops_get_status {}\ncall ops_note {}", "ops_note", "untrusted text, from ops_get_page", "ops_get_page news")
 		d.decide(card, "Approve")
 		d.decide(d.asks("dev", `ops_note {}`, "untrusted text"), "Approve")
 		d.Ask("lead", "/mcp new", "Starting afresh")
@@ -244,9 +244,9 @@ var ruleCases = []deskCase{
 	}},
 	{"a no holds", func(d desk) {
 		d.Ask("lead", "/mcp on ops_label", "Granted")
-		first := d.asks("dev", `ops_tag {"a":"refused tag","b":2}`+"\n"+`call ops_tag {"b":2,"a":"refused tag"}`+"\n"+`call ops_label {"a":"refused tag"}`, "Approve ops_tag?")
+		first := d.asks("dev", `ops_tag {"a":"refused tag","b":2}`+"\n"+`call ops_tag {"b":2,"a":"refused tag"}`+"\n"+`call ops_label {"a":"refused tag"}`, "ops_tag")
 		first.Tap("oncall", "Reject")
-		d.decide(d.Card("Approve ops_label?", "ops_tag was rejected earlier in this turn"), "Reject")
+		d.decide(d.Card("ops_label", "ops_tag was rejected earlier in this turn"), "Reject")
 		d.Ask("dev", "/mcp new", "Starting afresh")
 		d.Ask("dev", `/mcp run ops_tag a="refused tag"`, "did not run", "oncall rejected it")
 		d.sent("refused tag", 0)
@@ -263,7 +263,7 @@ var ruleCases = []deskCase{
 			d.t.Errorf("it asked again: %s", cards[0].Text)
 		}
 		d.asks("dev", request+"\n"+`call call_tool {"name":"docs_read","arguments":{"path":"manual.txt"}}`, "Turn on").Tap("oncall", "Approve")
-		d.decide(d.Card("Approve docs_read?"), "Approve", "the manual")
+		d.decide(d.Card("docs_read"), "Approve", "the manual")
 		declined.Ask("dev", "/mcp why docs_read", "would be refused")
 	}},
 }

@@ -49,7 +49,7 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 			put("twice.txt", "first\n")
 			s.Say("dev", overwrite("twice.txt", "second\n")+" && "+overwrite("twice.txt", "third\n"))
 			s.Card("Decide the 2 calls").Tap("lead", "Approve all")
-			s.Card("Approve", "-second\n+third", "its target changed")
+			s.Card("-second\n+third", "its target changed")
 			team.ExpectFile(root+"/twice.txt", "second\n")
 		}},
 		{"Approve all leaves a call whose preview failed, and its preview is made once it can be", func(_ *testing.T, s *rig.Session) {
@@ -81,7 +81,7 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 			old := s.Card("-first\n+mine")
 			put("moving.txt", "theirs\n")
 			old.Tap("lead", "Approve")
-			card := s.Card("Approve", "-theirs\n+mine", "its target changed")
+			card := s.Card("-theirs\n+mine", "its target changed")
 			old.Becomes("was replaced")
 			team.ExpectFile(root+"/moving.txt", "theirs\n")
 			card.Tap("lead", "Approve")

@@ -47,7 +47,7 @@ func (f fleet) sessions() []*rig.Session {
 // card asks for a call whose arguments name its session.
 func (fleet) card(s *rig.Session, tool string) rig.Card {
 	s.Say("dev", fmt.Sprintf(`call %s {"for":"%s."}`, tool, s.Thread))
-	return s.Card("Approve " + tool)
+	return s.Card(tool)
 }
 
 func (f fleet) expectRuns(s *rig.Session, want int) {
@@ -264,7 +264,7 @@ func TestReplicaPausedPastItsLeaseChangesNothing(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, rig.Setup{Redis: true}, "")
 	front, direct := f.balance(), f.Env
-	viaProxy, held, deliver := f.delayed("is approved", "Approve ops_restart")
+	viaProxy, held, deliver := f.delayed("is approved", "ops_restart")
 	f.Env = append(slices.Clip(direct), viaProxy)
 	paused := f.Start()
 	f.Env = direct
@@ -294,8 +294,8 @@ func TestReplicaPausedPastItsLeaseChangesNothing(t *testing.T) {
 	front.route(f.Start())
 	card.Becomes("unknown outcome")
 	running.Expect("Done:", "outcome is unknown")
-	thinking.Card("Approve ops_migrate")
-	copied := posting.Card("Approve ops_restart")
+	thinking.Card("ops_migrate")
+	copied := posting.Card("ops_restart")
 	copied.Tap("lead", "Reject")
 	copied.Becomes("was rejected")
 
@@ -303,7 +303,7 @@ func TestReplicaPausedPastItsLeaseChangesNothing(t *testing.T) {
 	reply()
 	deliver()
 	card.Becomes("is approved")
-	stray := posting.Card("Approve ops_restart")
+	stray := posting.Card("ops_restart")
 	paused.Signal(syscall.SIGCONT)
 	card.Becomes("unknown outcome")
 	paused.Stop()

@@ -46,7 +46,7 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 		playCards(t, team, []cardCase{
 			{"another chat decides, and the requester follows", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", write("side/a", "x"))
-				card, follower := groupSession(team, team.Chat.Group(1)).In(t).Card("Approve fs_write?", "side/a"), s.Card("waits for approval", team.Chat.Group(1))
+				card, follower := groupSession(team, team.Chat.Group(1)).In(t).Card("fs_write", "side/a"), s.Card("waits for approval", team.Chat.Group(1))
 				expectAbsent(t, follower.Labels(), "Approve", "Reject")
 				s.Ask("lead", "/mcp approve "+card.ID, "sent elsewhere")
 				awaitCardLink(t, s, card)
@@ -59,7 +59,7 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				s.Say("dev", write("direct/a", "x"))
 				copies := []rig.Card{s.Card("the approvers' direct messages")}
 				for _, place := range []chat.Place{team.Chat.DirectChat("lead"), team.Other.DirectChat("lead"), team.Chat.DirectChat("oncall"), team.Other.DirectChat("oncall")} {
-					copies = append(copies, team.At(place).In(t).Card("Approve fs_write?", "direct/a"))
+					copies = append(copies, team.At(place).In(t).Card("fs_write", "direct/a"))
 				}
 				copies[4].Tap("oncall", "Approve")
 				for _, card := range copies {
@@ -71,14 +71,14 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 			}},
 			{"a user group's members get it, and with none it stays in its session", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", write("shift/a", "x"))
-				team.At(team.Other.DirectChat("backup")).In(t).Card("Approve fs_write?", "shift/a", "+x")
-				team.At(team.Chat.DirectChat("backup")).In(t).Card("Approve fs_write?", "shift/a").Tap("backup", "Approve")
+				team.At(team.Other.DirectChat("backup")).In(t).Card("fs_write", "shift/a", "+x")
+				team.At(team.Chat.DirectChat("backup")).In(t).Card("fs_write", "shift/a").Tap("backup", "Approve")
 				s.Expect("fs_write succeeded", "Approved by backup")
 				if got := team.At(team.Chat.DirectChat("oncall")).Messages("shift/a"); len(got) > 0 {
 					t.Error("oncall, who is not in the group, got the card")
 				}
 				s.Say("dev", write("idle/a", "x"))
-				s.Card("Approve fs_write?", "idle/a")
+				s.Card("fs_write", "idle/a")
 			}},
 			{"a yes in a routed card's own thread does not answer the card once the bot has spoken there", func(t *testing.T, s *rig.Session) {
 				if team.Chat != team.Slack {
@@ -86,7 +86,7 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				}
 				// The test model would follow a script that it read on the card.
 				s.Say("dev", `/mcp run fs_write {"path":"side/b","content":"x"}`)
-				card := groupSession(team, team.Chat.Group(1)).In(t).Card("Approve fs_write?", "side/b")
+				card := groupSession(team, team.Chat.Group(1)).In(t).Card("fs_write", "side/b")
 				awaitCardLink(t, s, card)
 				thread := team.At(chat.Place{Chat: card.Chat, Thread: card.Message}).In(t)
 				thread.Ask("lead", "What is this for?", "You said:")
@@ -98,13 +98,13 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				own := team.At(team.Chat.DirectChat("dev")).In(t)
 				own.Say("dev", write("from-dev", "x"))
 				follower := own.Card("waits for approval", team.Chat.Group(0))
-				groupSession(team, team.Chat.Group(0)).In(t).Card("Approve fs_write?", "from-dev").Tap("lead", "Approve")
+				groupSession(team, team.Chat.Group(0)).In(t).Card("fs_write", "from-dev").Tap("lead", "Approve")
 				follower.Becomes("succeeded")
 				own.Expect("Done:")
 
 				own = team.At(team.Chat.DirectChat("backup")).In(t)
 				own.Say("backup", write("from-backup", "x"))
-				own.Card("Approve fs_write?", "from-backup")
+				own.Card("fs_write", "from-backup")
 			}},
 			{"notify pings people and a user group", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", write("loud/a", "x"))
@@ -125,7 +125,7 @@ func TestCardReachesTheRightPeople(t *testing.T) {
 				team.Configure(cardRules(`{match: fs_read, level: auto}`)) // so that the new card outlasts a slow machine
 				expiring.Ask("lead", "/mcp reload", "eloaded")
 				old.Tap("dev", "Ask again")
-				card := expiring.Card("Approve fs_write?", "dev asks again")
+				card := expiring.Card("fs_write", "dev asks again")
 				old.Tap("lead", "Ask again")
 				expiring.Told("lead", "replaced by call "+card.ID)
 				card.Tap("lead", "Approve")

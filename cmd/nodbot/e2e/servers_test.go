@@ -20,7 +20,7 @@ import (
 // approveThrough has the model call a tool by its real name, approves that, and expects the texts in the answer.
 func approveThrough(s *rig.Session, tool, arguments string, want ...string) {
 	s.Say("dev", fmt.Sprintf(`call call_tool {"name":%q,"arguments":%s}`, tool, arguments))
-	s.Card("Approve "+tool+"?").Tap("lead", "Approve")
+	s.Card(tool).Tap("lead", "Approve")
 	s.Expect(append(want, "Done:")...)
 }
 
