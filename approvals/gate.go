@@ -114,9 +114,6 @@ func (g *Gate) Observe(o Observer) { g.observer = o }
 // Policy is the policy in force.
 func (g *Gate) Policy() *policy.Policy { return g.policy.Load() }
 
-// Printer words messages for the people in a chat.
-func (g *Gate) Printer(tx *store.Tx, _ string) msg.Printer { return g.Policy().Printer(tx.Now()) }
-
 // save stores a call, and tells whoever follows it.
 func (g *Gate) save(tx *store.Tx, call calls.Call) {
 	calls.Records.Put(tx, call.ID, call)

@@ -47,6 +47,11 @@ func (g *Gate) BeginTurn(tx *store.Tx, id, untrusted string) {
 	turns.Put(tx, id, turnState{Untrusted: untrusted})
 }
 
+// SawUntrusted notes that a turn's model is shown untrusted content from that source.
+func (g *Gate) SawUntrusted(tx *store.Tx, id, source string) {
+	changeTurn(tx, id, func(t *turnState) { t.Untrusted = source })
+}
+
 // EndTurn forgets a turn, and returns the source of any untrusted text that it has seen.
 func (g *Gate) EndTurn(tx *store.Tx, id string) (untrusted string) {
 	untrusted = loadTurn(tx, id).Untrusted

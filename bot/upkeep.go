@@ -113,7 +113,7 @@ func (b *Bot) sweep(ctx context.Context, job *work.Job) error {
 		b.inbox.Sweep(ctx, keep.Events),
 		b.outbox.Sweep(ctx, keep.Events, keep.Sessions),
 		b.Runs.Sweep(ctx, keep.Events, keep.Sessions),
-		b.turns.Sweep(ctx, keep.Sessions),
+		b.turns.Sweep(ctx, keep.Sessions, keep.Calls),
 	)
 	for more := keep.Audit > 0; more && err == nil; {
 		more, err = b.audit.Trim(ctx, b.store.Now().Add(-keep.Audit))

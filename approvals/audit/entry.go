@@ -45,6 +45,13 @@ const (
 	SignedIn   Event = "signed_in" // to the console
 	Alerted    Event = "alert"     // an alert fired, changed or ended
 	Imported   Event = "imported"  // the store was restored from an export
+
+	Paired        Event = "paired"     // By became the first owner
+	PersonSet     Event = "person_set" // someone was given a role
+	PersonRemoved Event = "person_removed"
+	ChatAdded     Event = "chat_added"
+	ChatRemoved   Event = "chat_removed"
+	LanguageSet   Event = "language_set"
 )
 
 // Result is how a call was decided or ended. Values are stored: never change one.

@@ -3,16 +3,12 @@ package calls
 import (
 	"crypto/rand"
 
-	"nodbot/approvals/tools"
 	"nodbot/store"
 	"nodbot/store/work"
 )
 
-// The calls and their results, by id. Reading them checks nothing of who asks.
-const (
-	Records store.Table[Call]         = "call/*/record"
-	Results store.Table[tools.Result] = "call/*/result"
-)
+// Records holds the calls, by id. Reading one checks nothing of who asks.
+const Records store.Table[Call] = "call/*/record"
 
 // Open is by session and call id.
 const Open store.Table[string] = work.Keys + "open/"

@@ -25,6 +25,7 @@ var (
 	ToReportIncidents     = define("to_report_incidents", "report an incident")
 	ToPause               = define("to_pause", "pause the bot")
 	ToReconnect           = define("to_reconnect", "reconnect a server")
+	ToSetLanguage         = define("to_set_language", "set a group's language")
 	ToStopOthers          = define("to_stop_others", "stop someone else's request")
 	ToSetLevelsEverywhere = define("to_set_levels_everywhere", "set a level everywhere")
 	ToSetLevelsElsewhere  = define("to_set_levels_elsewhere", "set a level outside the chat that they signed in from")

@@ -12,7 +12,8 @@ import (
 
 // Printer turns messages into words for one reader. The zero Printer speaks English, in UTC.
 type Printer struct {
-	Zone *time.Location
+	Language Language
+	Zone     *time.Location
 	// Now is when it is read: a time on another day is spelled with its date.
 	Now time.Time
 }
@@ -63,6 +64,16 @@ func (w *writer) put(text string, style rich.Span) {
 	}
 }
 
+const commasKey Key = "#commas"
+
+// Commas lists parts as "a, b, c".
+func Commas(parts ...Message) Message {
+	if len(parts) == 0 {
+		return Message{}
+	}
+	return Message{Key: commasKey, Args: parts}
+}
+
 // How many names a list spells out.
 const (
 	mostAnd = 15
@@ -85,10 +96,15 @@ func (w *writer) write(m Message, style rich.Span) {
 		w.list(m.Args, mostAnd, listComma, listAnd, style)
 	case orKey:
 		w.list(m.Args, mostOr, listComma, listOr, style)
+	case commasKey:
+		w.list(m.Args, len(m.Args), listComma, listComma, style)
 	case joinKey:
 		w.list(m.Args, len(m.Args), sentenceGap, sentenceGap, style)
 	default:
-		w.fill(cmp.Or(w.template(m), string(m.Key)), m.Args, style)
+		if english[m.Key] == nil {
+			w.put(string(m.Key), style) // a later release stored it
+		}
+		w.fill(w.template(m), m.Args, style)
 	}
 }
 
@@ -107,6 +123,11 @@ func (w *writer) list(items []Message, most int, between, beforeLast Message, st
 }
 
 func (p Printer) template(m Message) string {
+	if p.Language == Chinese {
+		if template, translated := chinese()[m.Key]; translated {
+			return template
+		}
+	}
 	forms := english[m.Key]
 	if len(forms) == 0 {
 		return ""

@@ -49,7 +49,7 @@ var (
 	ArgumentUnlisted  = define1[string]("argument_unlisted", "the argument {1} is not one that the rule lists")
 	ArgumentMissing   = define2[string, string]("argument_missing", "the argument {1} is missing, and the rule wants {2}")
 	ArgumentOutside   = define2[string, string]("argument_outside", "the argument {1} is outside {2}")
-	AfterUntrusted    = define1[string]("after_untrusted", "the conversation holds untrusted text, from {1}")
+	AfterUntrusted    = define1[Message]("after_untrusted", "the conversation holds untrusted text, from {1}")
 	LongChain         = define1[Message]("long_chain", "{1} in a row ran with nobody looking")
 	LimitUsed         = define1[Message]("limit_used", "its limit of {1} is used up")
 )

@@ -43,6 +43,7 @@ var (
 	ReportIncidents = Ability{policy.Approver, msg.ToReportIncidents}
 	Pause           = Ability{policy.Approver, msg.ToPause}
 	Reconnect       = Ability{policy.Approver, msg.ToReconnect}
+	SetLanguage     = Ability{policy.Approver, msg.ToSetLanguage}
 	StopOthers      = Ability{policy.Approver, msg.ToStopOthers}
 
 	SetLevelsEverywhere = Ability{policy.Owner, msg.ToSetLevelsEverywhere}

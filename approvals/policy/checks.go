@@ -233,7 +233,7 @@ func afterUntrusted(f *facts) msg.Message {
 	if f.state.Untrusted == "" || f.Risk == Low {
 		return none
 	}
-	return msg.AfterUntrusted.With(f.state.Untrusted)
+	return msg.AfterUntrusted.With(msg.Word(f.state.Untrusted))
 }
 
 func longChain(f *facts) msg.Message {

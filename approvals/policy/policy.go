@@ -40,10 +40,14 @@ type Policy struct {
 	PersonBudget Budget
 	ChatBudget   Budget
 	Location     *time.Location
+	// Language is that of the chats which have chosen none.
+	Language msg.Language
 }
 
 // Printer words messages for the team, as read at now.
-func (p *Policy) Printer(now time.Time) msg.Printer { return msg.Printer{Zone: p.Location, Now: now} }
+func (p *Policy) Printer(now time.Time) msg.Printer {
+	return msg.Printer{Language: p.Language, Zone: p.Location, Now: now}
+}
 
 // Defaults for what the config leaves out.
 const (

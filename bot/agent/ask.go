@@ -7,6 +7,8 @@ import (
 	"math"
 	"net/http"
 	"slices"
+
+	"nodbot/approvals/msg"
 )
 
 const (
@@ -18,9 +20,6 @@ const (
 	reminder = "[From nodbot: your last reply held a tool call as text or in a broken form, so nothing ran. " +
 		"Make the call through the tool-calling interface. If you meant none, answer without its markup.]"
 )
-
-var errNoRealCall = errors.New("it keeps writing tool calls as text or in a broken form, so nothing ran from its last replies; " +
-	"turn tool calling on in its server, or choose another model")
 
 // Ask gets one usable reply, within maxChars of messages unless that is zero. It
 // returns the limit for the turn's next step. The reply's Usage counts every try, even with an error.
@@ -36,7 +35,7 @@ func Ask(ctx context.Context, m Model, r Request, maxChars int) (reply Reply, ne
 			return reply, maxChars, err
 		}
 		if reminders == maxReminders {
-			return Reply{Usage: counted.total}, maxChars, errNoRealCall
+			return Reply{Usage: counted.total}, maxChars, msg.ModelNoRealCall
 		}
 		attempt := Message{Role: Assistant, Text: cmp.Or(reply.Message.Text, "[A broken tool call.]")}
 		r.Turn = slices.Concat(r.Turn, []Message{attempt, {Role: User, Text: reminder}})

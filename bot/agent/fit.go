@@ -30,13 +30,15 @@ func size(messages []Message) int {
 	return total
 }
 
-// Fit shortens a request to about maxChars of messages, and mends a transcript
+// Fit is Trim for a request that is about to be sent: an image that cannot be becomes a note.
+func Fit(r Request, maxChars int) Request { return Trim(r.limitImages(), maxChars) }
+
+// Trim shortens a request to about maxChars of messages, and mends a transcript
 // that a strict server would refuse. It leaves r's slices as they are.
 //
 // The oldest history goes first, then the middle of this turn's long results,
 // then its oldest steps. Its user message and its last step always stay.
-func Fit(r Request, maxChars int) Request {
-	r = r.limitImages()
+func Trim(r Request, maxChars int) Request {
 	history, turn := groups(r.History), groups(r.Turn)
 	for len(history) > 0 && history[0][0].Role != User {
 		history = history[1:]

@@ -74,6 +74,9 @@ type Message struct {
 	// CallID and IsError belong to a tool's result.
 	CallID  string `json:"call_id,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
+	// State is how its call ended, if the gate had it. Edited has the arguments as a person changed them, which Text leads with.
+	State  calls.State `json:"state,omitempty"`
+	Edited string      `json:"edited,omitempty"`
 	// Source says who may read a result in a later turn.
 	Source calls.Source `json:"source,omitzero"`
 }

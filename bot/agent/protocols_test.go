@@ -168,7 +168,7 @@ func TestFaults(t *testing.T) {
 		{"a dropped connection", modeltest.Response{Drop: true}, 1, 2, ""},
 		{"an answer with nothing in it", modeltest.Response{Body: `{"choices":[]}`}, 1, 2, ""},
 		{"the server stays down", modeltest.Response{Status: 503, RetryAfter: soon}, 9, 4, "server failed"},
-		{"a wait beyond the timeout", modeltest.Response{Status: 429, RetryAfter: time.Hour}, 9, 1, "try again in 1h"},
+		{"a wait beyond the timeout", modeltest.Response{Status: 429, RetryAfter: time.Hour}, 9, 1, "try again in 1 hour"},
 		{"the server says not to retry", modeltest.Response{Status: 500, Header: http.Header{"X-Should-Retry": {"false"}}}, 9, 1, "500"},
 		{"no quota", modeltest.Response{Status: 429, Code: "insufficient_quota"}, 9, 1, "out of credit"},
 		{"200 with an error", modeltest.Response{Body: `{"error":{"code":402,"message":"Pay up"}}`}, 9, 1, "Pay up"},

@@ -38,7 +38,8 @@ type Outbox struct {
 	// OnMove follows a chat's change of id, which leaves its messages behind.
 	OnMove func(tx *store.Tx, chatID string)
 
-	pacer pacer
+	pacer    pacer
+	statuses statusTurns
 }
 
 const sendTask work.Kind = "send"

@@ -55,7 +55,7 @@ func (rs *Runner) openRun(ctx context.Context, job *work.Job) error {
 			failure = rs.begin(tx, started, ref)
 		}
 		if failure != nil {
-			rs.End(tx, run.ID, turn.Ending{Failure: failure.Error()}, "")
+			rs.End(tx, run.ID, turn.Ending{Failure: msg.Of(failure)}, "")
 		}
 		return nil
 	})

@@ -173,8 +173,8 @@ func (rs *Runner) End(tx *store.Tx, id string, end turn.Ending, untrusted string
 	}
 	run.Ended, run.Untrusted, run.Stopped = tx.Now(), untrusted, end.Stopped
 	run.State, run.Answer, run.Input = Done, rs.Redactor.Text(end.Answer), ""
-	if end.Failure != "" {
-		run.State, run.Answer = Failed, rs.Redactor.Text(end.Failure)
+	if !end.Failure.IsZero() {
+		run.State, run.Answer = Failed, rs.Redactor.Text(end.Failure.String())
 	} else if end.Stopped {
 		run.Answer = msg.AlertEndedFirst.String()
 	}

@@ -3,9 +3,11 @@ package turn
 import (
 	"strings"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/chat/markdown"
+	"nodbot/bot/outbox"
 	"nodbot/store"
 )
 
@@ -15,31 +17,39 @@ const mostParts = 8
 // failureMark starts the notice that stands in for an answer.
 const failureMark = "⚠️"
 
-func (r *Runner) answer(tx *store.Tx, to chat.Place, like chat.Message, end Ending) {
-	if end.Failure != "" {
-		r.Outbox.Enqueue(tx, to, like, r.Outbox.Clean(rich.Sayf("%s %s", failureMark, rich.Abridge(r.Redactor.Text(end.Failure), 1500))))
-		return
+// answer posts how a turn ended, and last of all its tally.
+func (r *Runner) answer(tx *store.Tx, t Turn, end Ending) {
+	to, like, printer := outbox.PlaceOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, r.Gate.Printer(tx, t.Session.Chat)
+	var notes rich.Text
+	addNote := func(m msg.Message) {
+		if !m.IsZero() {
+			notes = append(notes, rich.Block{Gap: true, Spans: []rich.Span{rich.Italic(printer.String(m))}})
+		}
 	}
 	source := r.Redactor.Text(end.Answer)
 	text, unescaped := r.maskRendered(markdown.Parse(source))
-	var note rich.Text
-	if end.CutOff {
-		note = rich.Text{{Gap: true, Spans: []rich.Span{rich.Italic("The model's answer was cut off. Ask it to go on, or raise model.max_tokens.")}}}
-	} else if strings.TrimSpace(text.String()) == "" {
-		text = rich.Text{rich.Line(rich.Italic("The model gave no answer. Try asking in other words."))}
+	switch {
+	case !end.Failure.IsZero():
+		text = r.Outbox.Clean(rich.Sayf("%s %s", failureMark, rich.Abridge(r.Redactor.Text(printer.String(end.Failure)), 1500)))
+	case end.CutOff:
+		addNote(msg.AnswerCutOff)
+	case strings.TrimSpace(text.String()) == "":
+		text = rich.Text{rich.Line(rich.Italic(printer.String(msg.AnswerEmpty)))}
 	}
+	addNote(t.Tally.line())
+
 	parts := text.Split()
 	if len(parts) <= mostParts {
-		r.Outbox.Enqueue(tx, to, like, append(text, note...))
+		r.Outbox.Enqueue(tx, to, like, append(text, notes...))
 		return
 	}
 	if unescaped {
 		source = text.String()
 	}
 	r.Outbox.Enqueue(tx, to, like, parts[0])
-	file := chat.File{Name: "answer.md", MIME: "text/markdown", Data: []byte(rich.Abridge(source, rich.MaxFileSize/5)), Caption: "The whole answer"}
+	file := chat.File{Name: "answer.md", MIME: "text/markdown", Data: []byte(rich.Abridge(source, rich.MaxFileSize/5)), Caption: printer.String(msg.AnswerAsFile)}
 	r.Outbox.EnqueueMessage(tx, to, chat.Message{File: &file})
-	r.Outbox.Enqueue(tx, to, chat.Message{}, note)
+	r.Outbox.Enqueue(tx, to, chat.Message{}, notes)
 }
 
 // maskRendered masks the secrets that Markdown's escapes hid, as in db\_password, and reports whether there were any.
@@ -55,16 +65,4 @@ func (r *Runner) maskRendered(text rich.Text) (masked rich.Text, found bool) {
 		}
 	}
 	return text, found
-}
-
-// Sentence gives a clause its capital and its full stop.
-func Sentence(clause string) string {
-	if clause == "" {
-		return ""
-	}
-	if strings.HasPrefix(clause, "it ") || strings.HasPrefix(clause, "its ") || strings.HasPrefix(clause, "the ") || strings.HasPrefix(clause, "no") {
-		// Other clauses may start with a name, whose letter case is its own.
-		clause = strings.ToUpper(clause[:1]) + clause[1:]
-	}
-	return strings.TrimRight(clause, ". ") + "."
 }

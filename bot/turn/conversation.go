@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -54,6 +55,14 @@ func (c conversation) next() string {
 	return ""
 }
 
+// stateOf is empty for a turn that is not in the line.
+func (c conversation) stateOf(turn string) turnState {
+	if i := slices.IndexFunc(c.Line, func(p queuedTurn) bool { return p.Turn == turn }); i >= 0 {
+		return c.Line[i].State
+	}
+	return ""
+}
+
 // changeConversation also wakes the session if that leaves it with a turn to go on with.
 func (r *Runner) changeConversation(tx *store.Tx, session calls.Session, change func(*conversation)) {
 	conv, found := conversations.Get(tx, session.ID())
@@ -76,7 +85,10 @@ func (r *Runner) setTurnState(tx *store.Tx, session calls.Session, id string, st
 	}
 	r.changeConversation(tx, session, func(conv *conversation) { conv.Line[i].State = state })
 	if state == parked {
+		r.unwatch(tx, id)
 		tx.AfterCommit(func() { r.working.stop(id) })
+	} else if conv.Line[i].State == parked {
+		r.watch(tx, id)
 	}
 }
 
@@ -111,9 +123,12 @@ func RunIsParked(tx *store.Tx, session calls.Session, run string) bool {
 	})
 }
 
-// Sweep forgets the conversations that have been idle for so long.
-func (r *Runner) Sweep(ctx context.Context, age time.Duration) error {
-	return conversationExpiry.Sweep(ctx, r.Store, age, func(tx *store.Tx, id string) { forgetConversation(tx, id, age) })
+// Sweep forgets the conversations that have been idle for so long, and the images that people sent so long ago.
+func (r *Runner) Sweep(ctx context.Context, age, imageAge time.Duration) error {
+	return errors.Join(
+		conversationExpiry.Sweep(ctx, r.Store, age, func(tx *store.Tx, id string) { forgetConversation(tx, id, age) }),
+		imageExpiry.Sweep(ctx, r.Store, min(age, imageAge), sentImages.Delete),
+	)
 }
 
 func forgetConversation(tx *store.Tx, id string, age time.Duration) {

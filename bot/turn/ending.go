@@ -4,23 +4,26 @@ import (
 	"slices"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/tools"
 	"nodbot/bot/agent"
-	"nodbot/bot/chat"
-	"nodbot/bot/outbox"
 	"nodbot/store"
 )
 
 // Ending is how a turn ends: with the model's answer, or with a failure.
 type Ending struct {
-	Answer, Failure string
-	CutOff          bool
+	Answer  string
+	Failure msg.Message
+	CutOff  bool
 	// Stopped means that it was cut short, which people have been told otherwise.
 	Stopped bool
 }
 
 func (r *Runner) endTurn(tx *store.Tx, t Turn, transcript []agent.Message, end Ending) {
 	untrusted := r.Gate.EndTurn(tx, t.ID)
+	if untrusted == "" && hasToolImage(transcript) {
+		untrusted = msg.SourceToolImage
+	}
 	turns.Delete(tx, t.ID)
 	briefings.Delete(tx, t.ID)
 	for position := range t.Messages {
@@ -33,8 +36,9 @@ func (r *Runner) endTurn(tx *store.Tx, t Turn, transcript []agent.Message, end E
 			r.remember(tx, conv, t, transcript, untrusted)
 		}
 	})
-	if !end.Stopped {
-		r.answer(tx, outbox.PlaceOf(t.Session), chat.Message{ReplyTo: t.Event.Ref.Message}, end)
+	t.Tally = t.Tally.with(awaitedCalls(tx, t), r.Redactor)
+	if r.endProgress(tx, t); !end.Stopped {
+		r.answer(tx, t, end)
 	}
 	if t.Run != "" {
 		r.OnRunEnd(tx, t.Run, end, untrusted)
@@ -60,7 +64,7 @@ func (r *Runner) Stop(tx *store.Tx, by calls.Caller) (stopped int) {
 		if mayBeThinking {
 			r.Worker.Interrupt(tx, stepTask, by.Session.ID())
 		}
-		r.endTurn(tx, t, r.transcriptSoFar(tx, t), Ending{Failure: by.String() + " stopped this request.", Stopped: true})
+		r.endTurn(tx, t, r.transcriptSoFar(tx, t), Ending{Failure: msg.TurnStoppedBy.With(by.String()), Stopped: true})
 		stopped++
 	}
 	return stopped
@@ -84,8 +88,7 @@ func (r *Runner) transcriptSoFar(tx *store.Tx, t Turn) []agent.Message {
 func (r *Runner) giveUpTurn(tx *store.Tx, session string) error {
 	conv, _ := conversations.Get(tx, session)
 	if t, found := turns.Get(tx, conv.next()); found {
-		r.endTurn(tx, t, nil, Ending{Failure: "I gave this request up, because of a fault of my own that my log describes. " +
-			"/mcp audit lists the calls that it made. If the next one fails too, try /mcp new."})
+		r.endTurn(tx, t, nil, Ending{Failure: msg.TurnGivenUp})
 	}
 	return nil
 }

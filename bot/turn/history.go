@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/bot/agent"
 	"nodbot/store"
@@ -56,7 +57,7 @@ func (r *Runner) loadHistory(tx *store.Tx, t Turn, before int) (messages []agent
 		hidden = r.hideResults(past, t.Requester, hidden)
 		// Else a guest could leave an order for the model to carry out with the next speaker's rights.
 		if p.Rank(policy.Actor{Role: past.Role}) == policy.Guest && p.Rank(t.Requester) > policy.Guest {
-			untrusted = "a guest's earlier request"
+			untrusted = msg.SourceGuest
 		}
 		messages, untrusted = append(messages, past.Messages...), cmp.Or(past.Untrusted, untrusted)
 	}
@@ -87,7 +88,7 @@ func (r *Runner) hideResults(past pastTurn, reader policy.Actor, hidden bool) bo
 // remember adds an ended turn to the history, and drops the oldest turns past its limits.
 func (r *Runner) remember(tx *store.Tx, conv *conversation, t Turn, transcript []agent.Message, untrusted string) {
 	limit, session := r.Settings().Limits.MaxHistoryChars, t.Session.ID()
-	kept := agent.Fit(agent.Request{Turn: transcript}, limit)
+	kept := agent.Trim(agent.Request{Turn: transcript}, limit)
 	history.Put(tx, historyKey(session, conv.Ended), pastTurn{t.Requester.Role, kept.Turn, untrusted, t.RoleChanged})
 	conv.Past = append(conv.Past, pastIndex{conv.Ended, kept.Size(), t.Requester.Name})
 	conv.Ended++

@@ -23,38 +23,41 @@ func (r *Runner) resultMessage(a awaited, call calls.Call, result tools.Result) 
 		return message
 	}
 	message.Text, message.IsError, message.Source = r.outcome(call, result), call.State != calls.Succeeded, call.Source()
+	message.State = call.State
+	message.Images = resultImages(call.ID, result.Files)
 	if len(call.Editors) > 0 {
-		edited := agent.Shorten(call.ID, r.Redactor.ArgsForModel(call.Args).JSON(), r.Settings().Limits.MaxResultChars)
-		message.Text = fmt.Sprintf("[%s edited the arguments to: %s]\n%s", strings.Join(call.Editors, " and "), edited, message.Text)
+		message.Edited = agent.Shorten(call.ID, r.Redactor.ArgsForModel(call.Args).JSON(), r.Settings().Limits.MaxResultChars)
+		message.Text = fmt.Sprintf("%s edited the arguments, which became %s\n%s", strings.Join(call.Editors, " and "), message.Edited, message.Text)
 	}
 	return message
 }
 
+// outcome states facts only, since a model may pass them on word for word. What to do about them is in the system prompt.
 func (r *Runner) outcome(call calls.Call, result tools.Result) string {
-	by := strings.Join(call.DecidedBy, " and ")
+	by, detail := strings.Join(call.DecidedBy, " and "), call.Detail.String()
 	switch call.State {
 	case calls.Succeeded, calls.Failed:
-		text := agent.Shorten(call.ID, cmp.Or(r.Redactor.ForModel(result.Text(), call.ID), call.Detail.String()), r.Settings().Limits.MaxResultChars)
+		text := agent.Shorten(call.ID, cmp.Or(r.Redactor.ForModel(result.Text(), call.ID), detail), r.Settings().Limits.MaxResultChars)
 		text += describeFiles(result.Files)
 		if len(result.Declined) > 0 {
 			text += "\n[The server asked for " + strings.Join(result.Declined, " and ") + ", which was declined.]"
 		}
 		return cmp.Or(strings.TrimSpace(text), "The call "+string(call.State)+", with no output.")
 	case calls.Rejected:
-		if call.Detail.String() != "" {
-			return fmt.Sprintf("Not run: %s rejected it, with this note: %q. You may correct the call and ask again.", by, call.Detail.String())
+		if detail != "" {
+			return fmt.Sprintf("Not run: %s rejected it, with this note: %q.", by, detail)
 		}
-		return fmt.Sprintf("Not run: %s rejected it. Do not try it again, or get the same effect in another way; tell the user.", by)
+		return fmt.Sprintf("Not run: %s rejected it, and that is final.", by)
 	case calls.Expired:
-		return "Not run: the request expired, because " + call.Detail.String() + ". Do not ask again unless the user does."
+		return "Not run: the request expired, because " + detail + "."
 	case calls.Blocked:
-		return "Not run: refused, because " + strings.TrimRight(call.Detail.String(), ".") + "."
+		return "Not run: refused, because " + strings.TrimRight(detail, ".") + "."
 	case calls.Cancelled:
-		return "Not run: cancelled, because " + strings.TrimRight(call.Detail.String(), ".") + "."
+		return "Not run: cancelled, because " + strings.TrimRight(detail, ".") + "."
 	case calls.Pending, calls.Approved:
 		return "Not run: the request was stopped."
 	default:
-		return "The outcome is unknown: " + cmp.Or(call.Detail.String(), "it was stopped while it ran") + ". It may or may not have taken effect. Do not repeat it; tell the user to check."
+		return "The outcome is unknown: " + cmp.Or(detail, "it was stopped while it ran") + ". It may or may not have taken effect, so someone has to check before it is repeated."
 	}
 }
 
@@ -63,7 +66,7 @@ func describeFiles(files []tools.File) string {
 	var notes strings.Builder
 	attached := cards.Attachable(files)
 	for _, f := range attached {
-		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment; you cannot see it.]", rich.OneLine(f.Name, 80), rich.OneLine(f.MIME, 60), len(f.Data))
+		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment.]", rich.OneLine(f.Name, 80), rich.OneLine(f.MIME, 60), len(f.Data))
 	}
 	if left := len(files) - len(attached); left > 0 {
 		fmt.Fprintf(&notes, "\n[Not attached, as empty, too large or too many: %s.]", policy.Count(left, "file"))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/agent"
 	"nodbot/store"
@@ -50,12 +51,12 @@ func (r *Runner) backgroundOf(tx *store.Tx, t Turn) (all []background) {
 		return nil
 	}
 	if topic := r.Topic(tx, t.Session); topic != "" {
-		all = append(all, background{"the alert of this thread", topic})
+		all = append(all, background{msg.SourceAlert, topic})
 	}
 	conv, _ := conversations.Get(tx, t.Session.ID())
 	for _, p := range conv.Line {
 		if run, _ := turns.Get(tx, p.Turn); run.Run != "" && run.Steps > 0 {
-			all = append(all, background{"what your run in this thread has found so far", r.retell(tx, run, t)})
+			all = append(all, background{msg.SourceRun, r.retell(tx, run, t)})
 		}
 	}
 	return all

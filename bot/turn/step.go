@@ -3,14 +3,13 @@ package turn
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/tools"
@@ -34,6 +33,12 @@ const (
 	// mostCalls is far above what may run. A reply with more is a model in a loop, and each call would need a stored result.
 	mostCalls = 200
 )
+
+// answerIn tells the model of a language that was chosen for the chat.
+var answerIn = map[msg.Language]string{
+	msg.English: "\n\nThis chat's language is English: write your answer and each _reason in it, unless you are asked for another.",
+	msg.Chinese: "\n\nThis chat's language is Chinese (简体中文): write your answer and each _reason in it, unless you are asked for another.",
+}
 
 // step is one request to the model, with all that it is made from.
 type step struct {
@@ -104,7 +109,7 @@ func (r *Runner) takeStep(ctx context.Context, job *work.Job) error {
 	}
 	if failure != nil && s.refusal == nil {
 		r.Log.Warn("the model failed", "session", job.ID, "error", failure)
-		failure = fmt.Errorf("the model failed: %w", failure)
+		failure = msg.ModelFailed.With(msg.Of(failure))
 	}
 	return job.FinishWithRetry(func(tx *store.Tx) error {
 		s.commit(tx, reply, failure)
@@ -133,7 +138,7 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 		var note string
 		s.briefing.Tools, note = s.toolbox.Offer()
 		now := tx.Now().In(cmp.Or(p.Location, time.UTC))
-		s.briefing.System = strings.TrimSpace(agent.SystemPrompt(s.settings.Agent, t.Requester.String(), now) + "\n\n" + note)
+		s.briefing.System = strings.TrimSpace(agent.SystemPrompt(s.settings.Agent, t.Requester.String(), now) + answerIn[s.Gate.Printer(tx, t.Session.Chat).Language] + "\n\n" + note)
 	}
 	s.history, s.untrusted = s.loadHistory(tx, *t, s.briefing.History)
 	for _, a := range t.Awaited {
@@ -146,9 +151,9 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 
 	switch limit := cmp.Or(s.settings.Agent.MaxSteps, agent.DefaultMaxSteps); {
 	case s.settings.Model == nil:
-		s.refusal = errors.New("no model is configured; set NODBOT_MODEL and its key in .env")
+		s.refusal = msg.TurnHasNoModel
 	case t.Steps >= limit:
-		s.refusal = fmt.Errorf("the limit of %s for one request is reached; ask me to go on, or raise model.max_steps", policy.Count(limit, "step"))
+		s.refusal = msg.TurnOutOfSteps.With(limit)
 	default:
 		s.refusal = s.Gate.Budget.CheckBudget(tx, t.caller())
 	}
@@ -159,8 +164,8 @@ func (s *step) addInput(ctx context.Context) error {
 	if s.turn.Steps == 0 {
 		asked := s.turn
 		asked.Event.Text = s.Redactor.ForModel(asked.Event.Text, asked.ID)
-		text, untrusted := s.request(ctx, asked, s.heard, s.history, s.background)
-		s.transcript, s.untrusted = []agent.Message{{Role: agent.User, Text: text}}, cmp.Or(untrusted, s.untrusted)
+		message, untrusted := s.request(ctx, asked, s.heard, s.history, s.background)
+		s.transcript, s.untrusted = []agent.Message{message}, cmp.Or(untrusted, s.untrusted)
 	}
 	for i, a := range s.turn.Awaited {
 		// One at a time, so that memory does not grow with their number.
@@ -199,10 +204,17 @@ func (s *step) count(used agent.Usage) {
 // askModel sends the request, and refuses a reply with too many calls.
 func (s *step) askModel(ctx context.Context) (reply agent.Reply, err error) {
 	whole := agent.Request{System: s.briefing.System, Tools: s.briefing.Tools, History: s.masked(s.history), Turn: s.masked(s.transcript)}
+	whole = whole.LoadImages(func(ref string) []byte {
+		data, err := loadImage(ctx, s.Store, ref)
+		if err != nil {
+			s.Log.Warn("an image could not be read, so the model gets a note", "error", err)
+		}
+		return data
+	})
 	reply, s.turn.MaxChars, err = agent.Ask(ctx, s.settings.Model, whole, s.turn.MaxChars)
 	s.count(reply.Usage)
 	if calls := len(reply.Message.Calls); err == nil && calls > mostCalls {
-		err = fmt.Errorf("it sent %d calls in one reply, over the limit of %d, so none of them ran; ask for less at once", calls, mostCalls)
+		err = msg.ModelTooManyCalls.With(calls, mostCalls)
 	}
 	return reply, err
 }
@@ -221,9 +233,12 @@ func (s step) commit(tx *store.Tx, reply agent.Reply, failure error) {
 		conv, _ := conversations.Get(tx, t.Session.ID())
 		conv.Heard = cmp.Or(t.Event.ID, conv.Heard)
 		conversations.Put(tx, t.Session.ID(), conv)
+		keepImages(tx, s.transcript[0].Images)
+	} else if hasToolImage(s.transcript[t.Messages:]) {
+		s.Gate.SawUntrusted(tx, t.ID, msg.SourceToolImage) // it can hold words that no person would notice
 	}
 	if failure != nil {
-		s.endTurn(tx, t, s.transcript, Ending{Failure: Sentence(failure.Error())})
+		s.endTurn(tx, t, s.transcript, Ending{Failure: msg.Of(failure)})
 		return
 	}
 	transcript := append(slices.Clip(s.transcript), reply.Message)
@@ -241,7 +256,7 @@ func (s step) commit(tx *store.Tx, reply agent.Reply, failure error) {
 	// No other turn may start between this one's calls, until one of them needs a person.
 	s.setTurnState(tx, t.Session, t.ID, calling)
 	var made []calls.Call
-	t.Steps, t.Awaited = t.Steps+1, nil
+	t.Steps, t.Tally, t.Awaited = t.Steps+1, t.Tally.with(awaitedCalls(tx, t), s.Redactor), nil
 	for i, action := range s.toolbox.Interpret(reply) {
 		a, call := s.perform(tx, action)
 		a.ModelID = reply.Message.Calls[i].ID

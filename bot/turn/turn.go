@@ -6,16 +6,18 @@
 //     that is taken over never asks the model again for calls that were made.
 //   - A turn that waits for a person holds no goroutine and blocks nobody.
 //   - Every turn ends: with an answer, a failure or a stop.
-//   - History shows a result only to those who may read it.
+//   - History shows a result, its images too, only to those who may read it.
+//   - A turn has at most one message that shows its progress.
 package turn
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
+	"time"
 
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/redact"
 	"nodbot/bot/agent"
@@ -59,6 +61,7 @@ const stepTask work.Kind = "converse"
 // Register gives the worker the task that takes a step.
 func (r *Runner) Register() {
 	r.Worker.Handle(stepTask, 128, r.takeStep)
+	r.Worker.Handle(progressTask, outbox.MaxUnderWay/4, r.showProgress)
 	r.Worker.OnGiveUp(stepTask, r.giveUpTurn)
 }
 
@@ -83,6 +86,9 @@ type Turn struct {
 	Messages int `json:"messages,omitempty"`
 	// Awaited stands for the results that the last reply's calls still need.
 	Awaited []awaited `json:"awaited,omitempty"`
+	// Tally counts the calls before those.
+	Tally tally     `json:"tally,omitzero"`
+	Began time.Time `json:"began,omitzero"`
 	// MaxChars is set once the model has found the conversation too long.
 	MaxChars int `json:"max_chars,omitempty"`
 	// Halted means that it ends, in place of its next step.
@@ -110,9 +116,10 @@ const (
 // Start puts a turn at the end of its session's line.
 func (r *Runner) Start(tx *store.Tx, t Turn) error {
 	if conv, _ := conversations.Get(tx, t.Session.ID()); len(conv.Line) >= maxTurns {
-		return fmt.Errorf("the limit of %d unanswered requests in one session is reached; decide the waiting cards, or type /mcp stop", maxTurns)
+		return msg.TooManyUnanswered.With(maxTurns)
 	}
-	t.ID = calls.NewID() + calls.NewID()
+	t.ID, t.Began = calls.NewID()+calls.NewID(), tx.Now()
+	r.watch(tx, t.ID)
 	turns.Put(tx, t.ID, t)
 	r.changeConversation(tx, t.Session, func(conv *conversation) { conv.Line = append(conv.Line, queuedTurn{t.ID, ready}) })
 	return nil

@@ -1,10 +1,14 @@
 package standin
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 	"sync"
+
+	"nodbot/approvals/calls"
 )
 
 // fenced matches what agent.Untrusted wraps, with the text inside as its group.
@@ -45,10 +49,17 @@ func report(steps []step, next int, failed bool) string {
 }
 
 func (s step) outcome() string {
-	text := strings.TrimRight(fenced().ReplaceAllString(s.result.Text, "$1"), "\r\n")
+	text := s.result.Text
+	if edited := s.result.Edited; edited != "" {
+		_, text, _ = strings.Cut(text, edited+"\n")
+		if s.arguments = nil; json.Unmarshal([]byte(edited), &s.arguments) != nil {
+			return "With the edited arguments: " + literal(text) // they are too long to be given whole
+		}
+	}
+	text = strings.TrimRight(fenced().ReplaceAllString(text, "$1"), "\r\n")
 	switch {
 	case s.result.IsError:
-		return s.failure(text) + "\n\n> " + strings.ReplaceAll(literal(text), "\n", "\n> ")
+		return fmt.Sprintf(cmp.Or(failures[s.result.State], "I could not %s."), s.task(code)) + "\n\n> " + strings.ReplaceAll(literal(text), "\n", "\n> ")
 	case s.tool == "fs_read" && text == "":
 		return code(s.text("path")) + " is empty."
 	case s.tool == "fs_read":
@@ -62,28 +73,12 @@ func (s step) outcome() string {
 	}
 }
 
-// failure names the cause that the result gives first, as a person's note comes later in it.
-func (s step) failure(text string) string {
-	for _, path := range s.paths() {
-		if path != "" {
-			text = strings.TrimPrefix(text, path) // the files server starts with it
-		}
-	}
-	wording, first := "I could not %s.", len(text)
-	for _, cause := range [][2]string{
-		{"rejected", "I did not %s: the call was rejected."},
-		{"expired", "I did not %s: nobody approved the call in time."},
-		{"refused", "I did not %s: nodbot refused the call."},
-		{"blocked", "I did not %s: nodbot refused the call."},
-		{"cancelled", "I did not %s: the call was cancelled."},
-		{"unknown", "I tried to %s, and cannot tell whether it worked."},
-		{"may or may not", "I tried to %s, and cannot tell whether it worked."},
-	} {
-		if at := strings.Index(strings.ToLower(text), cause[0]); at >= 0 && at < first {
-			wording, first = cause[1], at
-		}
-	}
-	return fmt.Sprintf(wording, s.task(code))
+var failures = map[calls.State]string{
+	calls.Rejected:  "I did not %s: the call was rejected.",
+	calls.Expired:   "I did not %s: nobody approved the call in time.",
+	calls.Blocked:   "I did not %s: nodbot refused the call.",
+	calls.Cancelled: "I did not %s: the call was cancelled.",
+	calls.Unknown:   "I tried to %s, and cannot tell whether it worked.",
 }
 
 func literal(text string) string {

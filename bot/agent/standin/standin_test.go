@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"nodbot/approvals/calls"
 	"nodbot/bot/agent"
 	"nodbot/bot/agent/standin"
 	"nodbot/bot/chat/markdown"
@@ -82,7 +83,9 @@ func TestRequestsBecomeCalls(t *testing.T) {
 }
 
 func TestTheAnswerComesFromTheResults(t *testing.T) {
-	failed := func(text string) agent.Message { return agent.Message{Text: text, IsError: true} }
+	failed := func(state calls.State, text string) agent.Message {
+		return agent.Message{Text: text, IsError: true, State: state}
+	}
 	tests := []struct {
 		name, said, tools string
 		result            agent.Message
@@ -90,11 +93,12 @@ func TestTheAnswerComesFromTheResults(t *testing.T) {
 	}{
 		{"a change", "delete __a__.txt", everyTool, agent.Message{Text: "Deleted __a__.txt (1 byte)."}, "Done. Deleted __a__.txt (1 byte)."},
 		{"a file with a fence in it", "read a", everyTool, agent.Message{Text: agent.Untrusted("fs_read", "```\n**x**")}, "Here is a:\n\n```\n**x**"},
-		{"a rejection ends the turn", "delete a and list files", everyTool, failed("oncall rejected it: not expired yet"),
+		{"a rejection ends the turn", "delete a and list files", everyTool, failed(calls.Rejected, "oncall rejected it: not expired yet"),
 			"I did not delete a: the call was rejected.\n\noncall rejected it: not expired yet\n\nSo I did not go on to list the files."},
-		{"an expiry", "delete a", everyTool, failed("It expired."), "I did not delete a: nobody approved the call in time.\n\nIt expired."},
-		{"an unknown outcome", "delete a", everyTool, failed("The outcome is unknown."), "I tried to delete a, and cannot tell whether it worked.\n\nThe outcome is unknown."},
-		{"the tool's own error", "read rejected.txt", everyTool, failed("rejected.txt does not exist"), "I could not read rejected.txt.\n\nrejected.txt does not exist"},
+		{"an expiry", "delete a", everyTool, failed(calls.Expired, "It expired."), "I did not delete a: nobody approved the call in time.\n\nIt expired."},
+		{"an unknown outcome", "delete a", everyTool, failed(calls.Unknown, "The outcome is unknown."), "I tried to delete a, and cannot tell whether it worked.\n\nThe outcome is unknown."},
+		{"the tool's own error", "read rejected.txt", everyTool, failed(calls.Failed, "rejected.txt does not exist"), "I could not read rejected.txt.\n\nrejected.txt does not exist"},
+		{"an edit", "read old.txt", everyTool, agent.Message{Edited: `{"path":"new.txt"}`, Text: `lead edited it to {"path":"new.txt"}` + "\nhi"}, "Here is new.txt:\n\nhi"},
 		{"a tool that is off", "delete a", "read", agent.Message{}, "I cannot delete a, because fs_delete is off here. An approver can let me ask for it with /mcp manual fs_delete."},
 		{"too much", strings.Repeat("read a and ", 10) + "read a", everyTool, agent.Message{}, "That is 11 things at once, and the stand-in takes 10 at most."},
 	}

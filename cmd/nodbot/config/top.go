@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/platform"
 	"nodbot/approvals/policy"
 	"nodbot/mcp"
@@ -17,6 +18,7 @@ func (l *loader) topKeys() table {
 	p := l.Policy
 	return table{
 		{"timezone", asParsed(textShape, &p.Location, time.Local, parseZone), "An IANA name, for hours, budgets and schedules."},
+		{"language", asWord(&p.Language, string(msg.English), string(msg.Chinese)), "Of cards, replies and answers. /mcp language sets it for one chat."},
 		{"guests", asEither(&p.IgnoreGuests, "allow", "ignore"), "Whether people who are not listed get an answer."},
 		{"chats", value{textsShape, l.readChats}, "Where the bot works, such as " + platform.ChatExamples + ". /mcp whoami shows the id."},
 		{"audit", asSection(table{

@@ -206,7 +206,7 @@ func TestWhatTheModelIsShown(t *testing.T) {
 			s.Say("dev", "say Seen.", chat.File{Name: "error.log", MIME: "text/plain", Data: []byte("\xef\xbb\xbfout of memory\r\n")})
 			s.Expect("Seen.")
 			fenced(t, "error.log", "out of memory")
-			s.Say("dev", "look", chat.File{Name: "photo.png", MIME: "image/png", Data: picture})
+			s.Say("dev", "look", chat.File{Name: "dump.zip", MIME: "application/zip", Data: []byte("PK\x03\x04\x00\x00")})
 			s.Expect("cannot read it")
 		})
 

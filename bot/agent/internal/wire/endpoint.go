@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"nodbot/approvals/msg"
 	"nodbot/bot/agent"
 	"nodbot/bot/agent/internal/schema"
 )
@@ -118,7 +118,7 @@ type Reply interface {
 func Post[R Reply](ctx context.Context, e *Endpoint, body Body) (R, error) {
 	var none R
 	if e.url == nil {
-		return none, errors.New("the model's address is not an http or https URL; correct model.base_url or OPENAI_BASE_URL")
+		return none, msg.ModelBadAddress
 	}
 	for name, value := range e.settings.Extra {
 		if body[name] = value; string(bytes.TrimSpace(value)) == "null" {
@@ -127,7 +127,7 @@ func Post[R Reply](ctx context.Context, e *Endpoint, body Body) (R, error) {
 	}
 	payload, err := json.Marshal(body)
 	if err != nil {
-		return none, fmt.Errorf("the request for the model cannot be encoded; check model.extra: %w", err)
+		return none, msg.ModelBadExtra.With(err.Error())
 	}
 
 	timeout := cmp.Or(e.settings.Timeout, agent.DefaultTimeout)
@@ -155,7 +155,7 @@ func Post[R Reply](ctx context.Context, e *Endpoint, body Body) (R, error) {
 	if ctx.Err() != nil {
 		return none, ctx.Err()
 	}
-	return none, fmt.Errorf("the model at %s did not answer within %s; try again, or raise model.timeout", e.Host, timeout)
+	return none, msg.ModelTimedOut.With(e.Host, timeout)
 }
 
 func attempt[R Reply](ctx context.Context, e *Endpoint, payload []byte) (reply R, failure *Failure) {
@@ -174,13 +174,13 @@ func attempt[R Reply](ctx context.Context, e *Endpoint, payload []byte) (reply R
 		return reply, e.unreachable(err)
 	}
 	if len(data) > maxReplyBytes {
-		return reply, &Failure{text: fmt.Sprintf("the model's reply is larger than %d MiB; set model.max_tokens", maxReplyBytes>>20)}
+		return reply, &Failure{text: msg.ModelReplyTooBig.With(maxReplyBytes >> 20)}
 	}
 	if complaint, found := readProviderError(data); found || response.StatusCode != http.StatusOK {
 		return reply, e.refused(response, complaint)
 	}
 	if err := json.Unmarshal(data, &reply); err != nil || !reply.Present() {
-		return reply, &Failure{NotServed: true, retry: err == nil, text: fmt.Sprintf("%s sent no answer in the expected form; check model.base_url and model.api", e.Host)}
+		return reply, &Failure{NotServed: true, retry: err == nil, text: msg.ModelWrongForm.With(e.Host)}
 	}
 	return reply, nil
 }

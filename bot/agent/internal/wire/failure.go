@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"nodbot/approvals/args"
+	"nodbot/approvals/msg"
 	"nodbot/bot/agent"
 )
 
@@ -27,13 +28,13 @@ type Failure struct {
 	NotServed bool
 
 	status   int // zero if the server gave none
-	text     string
+	text     msg.Message
 	overflow bool
 	retry    bool
 	wait     time.Duration // as the provider asked
 }
 
-func (f *Failure) Error() string { return f.text }
+func (f *Failure) Error() string { return f.text.String() }
 
 // Final reports whether the server refused in a way that waiting does not mend.
 func (f *Failure) Final() bool { return f.status != 0 && !f.retry }
@@ -50,12 +51,12 @@ func Blames(err error, words string) bool {
 // Is makes an overflow match agent.ErrContextOverflow.
 func (f *Failure) Is(target error) bool { return f.overflow && target == agent.ErrContextOverflow }
 
-// Unwrap gives the status, if there was one.
-func (f *Failure) Unwrap() error {
+// Unwrap gives its message for people, and the status if there was one.
+func (f *Failure) Unwrap() []error {
 	if f.status == 0 {
-		return nil
+		return []error{f.text}
 	}
-	return agent.Status(f.status)
+	return []error{f.text, agent.Status(f.status)}
 }
 
 // Declined is the error for a reply that the provider stopped. What came of it must not be used.
@@ -63,7 +64,7 @@ func Declined(explanation string) error {
 	if explanation != "" {
 		explanation = fmt.Sprintf(" (%.300s)", explanation)
 	}
-	return fmt.Errorf("the model's provider declined to answer%s, so nothing of that reply is shown or run; reword the request, or start afresh with /mcp new", explanation)
+	return msg.ModelDeclined.With(explanation)
 }
 
 // providerError is what a provider says is wrong.
@@ -110,55 +111,51 @@ func (e *Endpoint) refused(response *http.Response, c providerError) *Failure {
 		}
 	}
 	f := &Failure{Said: c.message, status: status, wait: retryAfter(response.Header)}
-	var cause, fix string
+	answer, again := e.answer(status, c), msg.ModelTryLater
+	if f.wait >= time.Second {
+		again = msg.ModelTryIn.With(f.wait)
+	}
 	switch {
 	case status == http.StatusPaymentRequired || c.mentions("insufficient_quota", "billing_error", "credit balance"):
-		f.text = e.explain("the model's account is out of credit", status, c, "add credit or use another key")
+		f.text = msg.ModelNoCredit.With(answer)
 		return f
 	case status == http.StatusRequestEntityTooLarge || c.code == "context_length_exceeded":
-		f.overflow, f.text = true, e.explain(agent.ErrContextOverflow.Error(), status, c, "start afresh with /mcp new")
+		f.overflow, f.text = true, msg.ModelOverflow.With(answer)
 		return f
 	case status == http.StatusUnauthorized && e.settings.Key == "":
-		cause, fix = "the model needs a key", "set "+e.keyVariable+" or model.key"
+		f.text = msg.ModelNeedsKey.With(answer, e.keyVariable)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		cause, fix = "the model's key was refused", "check "+e.keyVariable+" or model.key, and its access to this model"
+		f.text = msg.ModelKeyRefused.With(answer, e.keyVariable)
 	case status == http.StatusNotFound || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented:
-		f.NotServed = true
-		cause = fmt.Sprintf("the model %q was not found", e.settings.Name)
-		fix = "check NODBOT_MODEL or model.name, and OPENAI_BASE_URL or model.base_url, which often ends in /v1"
+		f.NotServed, f.text = true, msg.ModelNotFound.With(answer, e.settings.Name)
 	case status == http.StatusTooManyRequests:
-		cause, fix, f.retry = "the model's rate limit is used up", "try again later", true
+		f.retry, f.text = true, msg.ModelRateLimited.With(answer, again)
 	case status == http.StatusRequestTimeout || status == http.StatusConflict || status >= http.StatusInternalServerError:
-		cause, fix, f.retry = "the model's server failed", "try again later", true
+		f.retry, f.text = true, msg.ModelServerFault.With(answer, again)
 	case status < http.StatusBadRequest:
-		cause, fix = "the model's address redirects", "set model.base_url to the final address"
+		f.text = msg.ModelRedirects.With(answer)
 	default:
-		cause, fix = "the model refused the request", "if it is too long, send less; otherwise check the model settings, model.extra included"
+		f.text = msg.ModelRefused.With(answer)
 	}
 	if advice, err := strconv.ParseBool(response.Header.Get("X-Should-Retry")); err == nil {
 		f.retry = advice
 	}
-	if f.retry && f.wait >= time.Second {
-		fix = "try again in " + f.wait.Round(time.Second).String()
-	}
-	f.text = e.explain(cause, status, c, fix)
 	return f
 }
 
-func (e *Endpoint) explain(cause string, status int, c providerError, fix string) string {
-	said := ""
+func (e *Endpoint) answer(status int, c providerError) msg.Message {
+	said := strconv.Itoa(status)
 	if message := strings.Join(strings.Fields(e.mask(c.message)), " "); message != "" {
-		said = fmt.Sprintf(": %.300s", message)
+		said += fmt.Sprintf(": %.300s", message)
 	}
-	return fmt.Sprintf("%s (%s answered %d%s); %s", cause, e.Host, status, said, fix)
+	return msg.ModelAnswered.With(e.Host, said)
 }
 
 func (e *Endpoint) unreachable(err error) *Failure {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	return &Failure{retry: true, text: fmt.Sprintf("the model at %s cannot be reached (%s); check that it is up, and model.base_url or OPENAI_BASE_URL",
-		e.Host, e.mask(err.Error()))}
+	return &Failure{retry: true, text: msg.ModelUnreachable.With(e.Host, e.mask(err.Error()))}
 }
 
 // mask hides the credentials that a server may quote back.
