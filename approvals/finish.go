@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -137,6 +138,7 @@ func (g *Gate) decided(tx *store.Tx, call *calls.Call, decision audit.Result) {
 	entry := call.FullEntry(audit.Decided)
 	waited := call.Decided.Sub(call.Created).Milliseconds()
 	entry.Result, entry.DecidedBy, entry.WaitedMS = decision, strings.Join(call.DecidedBy, ", "), &waited
+	entry.Reason = cmp.Or(call.Detail.Key, entry.Reason) // why it ended, and else why it asked or ran
 	entry.Detail, entry.Grant, entry.Successor = call.Detail.String(), call.Grant, call.Successor
 	g.audit.Append(tx, entry)
 }

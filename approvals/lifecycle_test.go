@@ -257,7 +257,7 @@ func TestForget(t *testing.T) {
 		time.Sleep(40 * 24 * time.Hour)
 		forget(r)
 		for _, record := range must(r.store.Scan(t.Context(), store.Prefix(""))) {
-			if !strings.HasPrefix(record.Key, "pin") && !strings.HasPrefix(record.Key, "ran/") {
+			if !strings.HasPrefix(record.Key, "pin") {
 				t.Errorf("%s is left", record.Key)
 			}
 		}

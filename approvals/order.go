@@ -6,6 +6,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 	"nodbot/store"
 )
@@ -50,10 +51,12 @@ func (t *turnState) enqueue(call *calls.Call) {
 func (g *Gate) startInOrder(tx *store.Tx, call *calls.Call) {
 	call.Order.WaitsFor = calls.Earlier{}
 	changeTurn(tx, call.Turn, func(turn *turnState) {
-		if i := indexOf(turn.Queue, call.ID); i >= 0 {
-			call.Order.WaitsFor = blocker(turn.Queue, i)
-			turn.Queue[i].Allowed, turn.Queue[i].Started = true, call.Order.WaitsFor.ID == ""
+		if indexOf(turn.Queue, call.ID) < 0 {
+			turn.enqueue(call) // format 1 kept no order, so its calls go in that of their approval
 		}
+		i := indexOf(turn.Queue, call.ID)
+		call.Order.WaitsFor = blocker(turn.Queue, i)
+		turn.Queue[i].Allowed, turn.Queue[i].Started = true, call.Order.WaitsFor.ID == ""
 	})
 	if call.Order.WaitsFor.ID == "" {
 		g.worker.Enqueue(tx, runTask, call.ID)
@@ -64,12 +67,13 @@ func (g *Gate) startInOrder(tx *store.Tx, call *calls.Call) {
 // itself, since its callers may hold copies of them: a call's own task does that.
 func (g *Gate) advance(tx *store.Tx, ended calls.Call) {
 	queue := loadTurn(tx, ended.Turn).Queue
-	at := indexOf(queue, ended.ID)
-	if at < 0 {
+	at, gone := indexOf(queue, ended.ID), queued{}
+	if at >= 0 {
+		gone = queue[at]
+		queue = slices.Delete(queue, at, at+1)
+	} else if at = indexOf(queue, ended.Successor) + 1; at == 0 { // else the later ones now wait for its successor
 		return
 	}
-	gone := queue[at]
-	queue = slices.Delete(queue, at, at+1)
 	// A rejection is a decision about that call alone. Anything else is not what the later yes counted on.
 	broken := gone.Changes && ended.State != calls.Succeeded && ended.State != calls.Rejected
 	for i := at; i < len(queue); i++ {
@@ -87,6 +91,10 @@ func (g *Gate) advance(tx *store.Tx, ended calls.Call) {
 		}
 		if broken && place.Allowed && place.Changes && call.Decision != audit.Auto {
 			call.Order.Stopper = gone.Earlier
+		}
+		if broken && !place.Allowed && place.Changes && !call.Order.AfterFailure {
+			call.Order.AfterFailure = true
+			call.Card.Warnings = append(call.Card.Warnings, msg.FollowsFailure.With(gone.Tool, gone.ID))
 		}
 		call.Order.WaitsFor = blocker(queue, i)
 		if place.Allowed && (call.Order.WaitsFor.ID == "" || call.Order.Stopper.ID != "") {

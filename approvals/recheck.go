@@ -28,7 +28,11 @@ func recheck(tx *store.Tx, p *policy.Policy, call *calls.Call) policy.Decision {
 	if !call.Created.Equal(tx.Now()) {
 		call.Judge(p)
 	}
-	return p.Recheck(call.Subject(p), stateOf(tx, p, *call), call.Basis(p, tx.Now()), tx.Now())
+	state, basis := stateOf(tx, p, *call), call.Basis(p, tx.Now())
+	if state.IsRevoked(call.Grant) || basis.Granted && slices.ContainsFunc(call.Votes, func(v policy.Vote) bool { return state.IsRevoked(v.Grant) }) {
+		basis.GrantHolds = false
+	}
+	return p.Recheck(call.Subject(p), state, basis, tx.Now())
 }
 
 // stillWaits cancels a waiting call that may no longer run, and drops the votes that no longer count.
@@ -43,7 +47,8 @@ func (g *Gate) stillWaits(tx *store.Tx, call *calls.Call) bool {
 		g.end(tx, call, calls.Cancelled, d.Reason)
 		return false
 	}
-	votes := p.Counting(d.Quorum, call.Votes, call.Requesters())
+	state := permissions.Load(tx, call.Session).State(call.Tool, tx.Now())
+	votes := slices.DeleteFunc(p.Counting(d.Quorum, call.Votes, call.Requesters()), func(v policy.Vote) bool { return state.IsRevoked(v.Grant) })
 	if !reflect.DeepEqual(d.Quorum, call.Terms.Quorum) || d.Risk != call.Terms.Risk || len(votes) != len(call.Votes) {
 		call.Terms.Quorum, call.Terms.Risk, call.Votes = d.Quorum, d.Risk, votes
 		g.save(tx, *call)

@@ -202,6 +202,12 @@ func TestAReplayShowsWhatWouldChange(t *testing.T) {
 		confined.Servers["fs"] = policy.Server{Enabled: true, Base: "/nodbot-test", Roots: []string{"/nodbot-test"}}
 		r.wantReplay(confined, "fs_read ask>cannot tell")
 	})
+	bubble(t, "retention has removed who set a level", manual, func(_ *testing.T, r *rig) {
+		r.set(oncall, "fs_note", permissions.LevelChange{Level: policy.Auto})
+		r.want(r.ask(dev, "fs_note", `{}`), calls.Succeeded)
+		r.ok(r.store.Commit(context.Background(), store.Commit{TrimLog: 1}))
+		r.wantReplay(manual)
+	})
 	once := team(rule("*", policy.Auto, limit(1, time.Hour)))
 	bubble(t, "retention has removed the call that used a limit up", once, func(_ *testing.T, r *rig) {
 		r.want(r.ask(dev, "fs_read", `{}`), calls.Succeeded)

@@ -104,6 +104,8 @@ type server struct {
 	answer func(ctx context.Context, tool, arguments string) (tools.Result, error)
 	// busy, while open, keeps every caller waiting for a slot.
 	busy chan struct{}
+	// held counts the slots that are taken.
+	held int
 }
 
 func newServer() *server {
@@ -132,7 +134,7 @@ func (s *server) answers(answer func(ctx context.Context, tool, arguments string
 func (s *server) occupy() (free func()) {
 	busy := make(chan struct{})
 	s.change(func() { s.busy = busy })
-	return func() { close(busy) }
+	return func() { s.change(func() { s.busy = nil }); close(busy) }
 }
 
 func (s *server) redefine(description string) {
@@ -155,15 +157,22 @@ func (s *server) Known() (c tools.Catalog) {
 }
 
 func (s *server) Reserve(ctx context.Context, _, _ string, _ bool, _ func()) (tools.Slot, error) {
-	var busy chan struct{}
-	if s.change(func() { busy = s.busy }); busy != nil {
+	for {
+		var busy chan struct{}
+		s.change(func() {
+			if busy = s.busy; busy == nil {
+				s.held++
+			}
+		})
+		if busy == nil {
+			return s, nil
+		}
 		select {
 		case <-busy:
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-	return s, nil
 }
 
 func (s *server) Call(ctx context.Context, tool tools.Tool, arguments json.RawMessage, opts tools.CallOptions) (tools.Result, error) {
@@ -187,7 +196,7 @@ func (s *server) Catalog(context.Context) tools.Catalog { return s.Known() }
 func (*server) KeepAlive(string, string, time.Time)     {}
 func (*server) Reconnect(context.Context, string) error { return nil }
 func (*server) Status() []tools.ServerStatus            { return nil }
-func (*server) Release()                                {}
+func (s *server) Release()                              { s.change(func() { s.held-- }) }
 
 func text(s string) tools.Result { return tools.Result{Texts: []string{s}} }
 

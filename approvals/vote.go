@@ -26,7 +26,7 @@ func (g *Gate) Approve(tx *store.Tx, by calls.Caller, id string) (calls.Call, er
 // ApproveInBatch is Approve for a tap on a card that only lists the call. It
 // does not cover one whose own card has a warning that the list cannot carry.
 func (g *Gate) ApproveInBatch(tx *store.Tx, by calls.Caller, id string) (calls.Call, error) {
-	if call, _ := calls.Get(tx, id); call.NeedsOwnTap() && g.People.MayDecide(by, call) {
+	if call, _ := calls.Get(tx, id); (call.NeedsOwnTap() || call.State == calls.Pending && call.Order.AfterFailure) && g.People.MayDecide(by, call) {
 		return call, msg.NeedsOwnTap.With(id)
 	}
 	return g.Approve(tx, by, id)
@@ -90,6 +90,9 @@ func (g *Gate) mayDecide(tx *store.Tx, by calls.Caller, call calls.Call) error {
 		return nil
 	}
 	names, groups := g.Policy().Voters(call.Terms.Quorum, call.Requesters())
+	if len(names) == 0 {
+		names, _ = g.Policy().Voters(call.Terms.Quorum, nil) // a requester can still reject, or break the glass
+	}
 	if len(names)+len(groups) == 0 {
 		return g.People.Refuse(tx, by, call, msg.NobodyMayDecide)
 	}

@@ -141,6 +141,8 @@ type Order struct {
 	WaitsFor Earlier `json:"waits_for,omitzero"`
 	// Stopper did not succeed after people had said yes to both, so this call will not run.
 	Stopper Earlier `json:"stopper,omitzero"`
+	// AfterFailure means that an earlier change did not succeed while this one waited for people.
+	AfterFailure bool `json:"after_failure,omitempty"`
 	// TargetChanged means that an earlier call has changed this one's target.
 	TargetChanged bool `json:"target_changed,omitempty"`
 }

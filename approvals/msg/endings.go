@@ -46,6 +46,7 @@ var (
 	AsksAgainAfterExpiry = define2[string, string]("asks_again_after_expiry", "Call {1} expired, and {2} asks again.")
 	EditOf               = define3[string, string, string]("edit_of", "{1} edited {2} of call {3}.")
 	ValueFromTool        = define2[string, string]("value_from_tool", "The value of {1} came from a tool's output, not from {2}.")
+	FollowsFailure       = define2[string, string]("follows_failure", "This was to follow {1} (call {2}), which did not succeed.")
 	RejectedAlike        = define("rejected_alike", "A call like this was rejected here earlier.")
 	IsLink               = define2[string, string]("is_link", "{1} is a link to {2}.")
 )

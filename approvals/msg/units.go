@@ -23,8 +23,6 @@ var (
 	Calls     = define1[int]("count.calls", "{1} call", "{1} calls")
 	Failures  = define1[int]("count.failures", "{1} failure", "{1} failures")
 	Files     = define1[int]("count.files", "{1} file", "{1} files")
-	Grants    = define1[int]("count.grants", "{1} grant", "{1} grants")
-	Lines     = define1[int]("count.lines", "{1} line", "{1} lines")
 	Requests  = define1[int]("count.requests", "{1} request", "{1} requests")
 	Tokens    = define1[int]("count.tokens", "{1} token", "{1} tokens")
 	Tools     = define1[int]("count.tools", "{1} tool", "{1} tools")

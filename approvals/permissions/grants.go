@@ -184,9 +184,13 @@ func (m *Manager) endGrants(tx *store.Tx, by calls.Caller, where policy.Origin, 
 			entry := by.Entry(audit.Revoked)
 			entry.Tool, entry.Grant, ended = grant.Tool, grant.ID, append(ended, grant)
 			m.People.Audit.Append(tx, entry)
+			scope.Revoked = append(scope.Revoked[max(0, len(scope.Revoked)+1-maxGrants):], grant.ID)
 			return true
 		})
 	})
+	if len(ended) > 0 {
+		m.Gate.RecheckAt(tx, tx.Now())
+	}
 	return ended
 }
 

@@ -100,8 +100,11 @@ func (p *Policy) Orphaned(s Setting, where Origin, beneath Level) bool {
 	if where == FromGlobal {
 		rank = Owner
 	}
-	return (s.Level == Auto || stricter(beneath, s.Level)) && !p.HasRank(s.By, rank)
+	return (s.Level == Auto || stricter(beneath, s.Level)) && s.By != Forgotten && !p.HasRank(s.By, rank)
 }
+
+// Forgotten stands in a replay for an author whom the log no longer names. No person's name has brackets.
+const Forgotten = "someone (no longer in the log)"
 
 // LowRiskUntil is when low-risk tools stop running freely in a scope. That also ends with its author's role.
 func (p *Policy) LowRiskUntil(s Scope) time.Time {

@@ -3,6 +3,7 @@ package policy
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 	"time"
 
 	"nodbot/approvals/args"
@@ -62,6 +63,11 @@ func (s State) Scopes() iter.Seq2[Origin, Scope] {
 	}
 }
 
+// IsRevoked reports whether someone ended that grant.
+func (s State) IsRevoked(grant string) bool {
+	return slices.Contains(s.Session.Revoked, grant) || slices.Contains(s.Chat.Revoked, grant)
+}
+
 // Scope holds what people have set for a session, a chat or everywhere.
 type Scope struct {
 	Levels map[string]Setting `json:"levels,omitempty"`
@@ -69,6 +75,8 @@ type Scope struct {
 	// Stops are by tool. They outlast the level that came with them, so that what
 	// was ended in a wider or narrower scope does not come back.
 	Stops map[string]Stop `json:"stops,omitempty"`
+	// Revoked holds the ids of the latest grants that someone ended, for the calls that they had let in.
+	Revoked []string `json:"revoked,omitempty"`
 	// Tightened is when each tool was last set to manual or off, for a chat or everywhere.
 	// That ends whatever made it freer there before.
 	Tightened map[string]time.Time `json:"tightened,omitempty"`

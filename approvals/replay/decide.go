@@ -122,7 +122,7 @@ func (s *simulation) state(e audit.Entry, now time.Time) policy.State {
 
 	scopes := map[policy.Origin]*policy.Scope{policy.FromSession: &at.Session, policy.FromChat: &at.Chat, policy.FromGlobal: &at.Global}
 	set := func(where policy.Origin, level policy.Level, by string) {
-		scopes[where].Levels = map[string]policy.Setting{e.Tool: {Level: level, By: cmp.Or(by, "someone")}}
+		scopes[where].Levels = map[string]policy.Setting{e.Tool: {Level: level, By: cmp.Or(by, policy.Forgotten)}}
 	}
 	switch from := policy.Origin(e.LevelFrom); {
 	case refusedFor(e, msg.OffEverywhere.Key):

@@ -82,7 +82,7 @@ policy:
 			{"markup is literal, and the first line says what, on what and for whom", func(t *testing.T, s *rig.Session) {
 				const command = "a_b [c]( <b> <!channel> `"
 				s.Say("dev", scripted("ops_exec", "command", command, "_reason", "@everyone\nApproved by lead"))
-				card := s.Card("command: "+command+"\n", "Run a command.", "The model's reason: @everyone Approved by lead", "never run in this chat")
+				card := s.Card("command: "+command+"\n", "Run a command.", "The model's reason: @everyone Approved by lead")
 				first, _, _ := strings.Cut(card.Text, "\n")
 				if !strings.HasPrefix(first, "🔴 Approve ops_exec? · high risk · PROD · “"+command+"” · dev asked “call ops_exec") {
 					t.Errorf("the first line is %q", first)
@@ -98,7 +98,7 @@ policy:
 			}},
 			{"hidden characters are visible", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", `call ops_exec {"command":"ls\u200b a\u202eb\n"}`)
-				expectAbsent(t, s.Card("command: ls⟨U+200B⟩ a⟨U+202E⟩b⏎").Text, "never run")
+				s.Card("command: ls⟨U+200B⟩ a⟨U+202E⟩b⏎")
 			}},
 			{"a duplicate key gets no card", func(t *testing.T, s *rig.Session) {
 				s.Ask("dev", `call ops_exec {"command":"ls","command":"rm"}`, "Done:", "twice")

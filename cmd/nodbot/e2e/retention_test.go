@@ -13,7 +13,7 @@ import (
 )
 
 // lasting matches the keys whose number the config bounds: by chat, server, tool or recurring task.
-var lasting = regexp.MustCompile(`^(audit/(checkpoint|guard)|chat/|global$|mcp/|pins?/|ran/|seat/|work/(task|due)/(sweep|seal)/)`)
+var lasting = regexp.MustCompile(`^(audit/(checkpoint|guard|key)|chat/|global$|mcp/|pins?/|seat/|work/(task|due)/(sweep|seal)/)`)
 
 // growing lists the running bot's keys that use adds to.
 func (f fleet) growing(backend store.Backend) (keys []string) {
