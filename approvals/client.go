@@ -90,8 +90,8 @@ func (g *Gate) CallAndWait(ctx context.Context, r ClientRequest) (calls.Call, to
 		return calls.Call{}, tools.Result{}, RefusedError{refused}
 	case job != nil && call.State == calls.Running:
 		var result tools.Result
-		err = job.Run(func(context.Context, *work.Job) (err error) {
-			call, result, err = g.send(job, slot, tool, call, r.Progress)
+		err = job.Run(func(ctx context.Context, _ *work.Job) (err error) {
+			call, result, err = g.send(ctx, job, slot, tool, call, r.Progress)
 			return err
 		})
 		if errors.Is(err, work.ErrDraining) {

@@ -17,7 +17,7 @@ import (
 // Editable returns a waiting call that the caller may edit, and its arguments with secrets masked.
 func (g *Gate) Editable(tx *store.Tx, by calls.Caller, id string) (calls.Call, args.Value, error) {
 	call, err := g.carded(tx, by, id)
-	own := call.Requester.Name == by.Name && g.People.Has(by.Actor, people.UseCommands)
+	own := call.Kind == calls.ToolCall && call.Requester.Name == by.Name && g.People.Has(by.Actor, people.UseCommands)
 	if err == nil && (!own || call.State != calls.Pending) {
 		call, err = g.MayReject(tx, by, id)
 	}
@@ -37,6 +37,9 @@ func (g *Gate) Edit(tx *store.Tx, by calls.Caller, id string, edited args.Value)
 	}
 	if g.expireIfDue(tx, &old) {
 		return old, old.Outcome()
+	}
+	if old.Kind == calls.QuestionCall {
+		return g.editAnswer(tx, by, old, edited)
 	}
 	tool, found := g.tools.Known().Find(old.Tool)
 	if !found {

@@ -104,6 +104,7 @@ func (g *Gate) end(tx *store.Tx, call *calls.Call, state calls.State, detail msg
 	}
 	if was == calls.Running {
 		noteOutcome(tx, *call)
+		g.withdrawQuestions(tx, *call)
 	}
 	calls.Open.Delete(tx, call.Session.Key()+call.ID)
 	callExpiry.Put(tx, call.ID, tx.Now())

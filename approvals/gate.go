@@ -117,7 +117,7 @@ func (g *Gate) Policy() *policy.Policy { return g.policy.Load() }
 // save stores a call, and tells whoever follows it.
 func (g *Gate) save(tx *store.Tx, call calls.Call) {
 	calls.Records.Put(tx, call.ID, call)
-	if call.Runner != calls.ByWorker && call.Card != nil {
+	if call.Runner != calls.ByWorker && call.Card != nil || call.Kind == calls.QuestionCall {
 		tx.Notify(callTopic + call.ID)
 	}
 	g.observer.CallChanged(tx, call)

@@ -85,7 +85,7 @@ func (g *Gate) start(ctx context.Context, job *work.Job, call calls.Call, progre
 	if err != nil || !claimed {
 		return err
 	}
-	_, _, err = g.send(job, slot, tool, call, progress)
+	_, _, err = g.send(ctx, job, slot, tool, call, progress)
 	return err
 }
 
@@ -136,9 +136,9 @@ func (g *Gate) abortClaim(job *work.Job) error {
 
 // send makes the one request of a claimed call, and records how it ended.
 // Neither a drain nor a lost lease cuts it short: only a person does.
-func (g *Gate) send(job *work.Job, slot tools.Slot, tool tools.Tool, call calls.Call, progress func(string)) (calls.Call, tools.Result, error) {
+func (g *Gate) send(ctx context.Context, job *work.Job, slot tools.Slot, tool tools.Tool, call calls.Call, progress func(string)) (calls.Call, tools.Result, error) {
 	reports, stopReports := g.relayProgress(job, call, progress)
-	options := tools.CallOptions{Timeout: call.Terms.RequestTimeout, Effects: call.Effects.Effects, Progress: reports}
+	options := tools.CallOptions{Timeout: call.Terms.RequestTimeout, Effects: call.Effects.Effects, Progress: reports, Ask: g.relayQuestions(ctx, job)}
 	result, failure := slot.Call(job.Interrupted(), tool, []byte(call.Args.JSON()), options)
 	stopReports()
 	if failure == nil {

@@ -45,7 +45,8 @@ func (g *Gate) approvable(tx *store.Tx, by calls.Caller, id string) (calls.Call,
 	case !g.stillWaits(tx, &call):
 		return call, call.Outcome()
 	}
-	return call, nil
+	err = g.checkAnswer(tx, &call)
+	return call, err
 }
 
 // waiting returns a pending call whose card was sent to where the caller is.
@@ -153,6 +154,9 @@ func (g *Gate) allow(tx *store.Tx, call *calls.Call, decision audit.Result) {
 	switch {
 	case call.Kind == calls.AccessCall:
 		g.turnOn(tx, call)
+		return
+	case call.Kind == calls.QuestionCall:
+		g.end(tx, call, calls.Succeeded, msg.Message{})
 		return
 	case call.Kind == calls.AcceptCall:
 		g.acceptAll(tx, call)

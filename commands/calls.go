@@ -11,6 +11,7 @@ import (
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
+	"nodbot/approvals/tools"
 	"nodbot/store"
 )
 
@@ -64,6 +65,9 @@ func (in *invocation) edit() (Reply, error) {
 		return Reply{}, in.misuse(msg.NeedsNewArguments)
 	}
 	tool, _ := in.Gate.Servers.Known().Find(call.Tool)
+	if call.Question != nil {
+		tool = tools.Tool{Name: call.Server, InputSchema: call.Question.Schema}
+	}
 	edited, err := in.callArguments(tool, masked)
 	if err != nil {
 		return Reply{}, err

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/mark3labs/mcp-go/client/transport"
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"nodbot/approvals/tools"
@@ -19,8 +20,14 @@ import (
 
 // call is a request that awaits its answer.
 type call struct {
-	token    string
-	declined []string // guarded by the connection's mu
+	token string
+	life  context.Context
+	clock *clock
+	ask   func(context.Context, tools.Question) tools.Answer
+
+	// These two are guarded by the connection's mu.
+	declined []string
+	asking   int
 
 	mu       sync.Mutex
 	progress func(string) // nil once the call has returned
@@ -44,15 +51,15 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	if !json.Valid(arguments) {
 		return tools.Result{}, wire.NotSent(errors.New("the arguments are not valid JSON"))
 	}
-	running, err := c.begin(opts.Progress)
-	if err != nil {
-		return tools.Result{}, wire.NotSent(err)
-	}
+	running := &call{progress: opts.Progress, ask: opts.Ask}
 	ctx, abort := context.WithCancelCause(context.WithValue(ctx, callKey{}, running))
 	defer abort(nil)
 	defer context.AfterFunc(c.epoch, func() { abort(context.Cause(c.epoch)) })()
-	ctx, cancel := context.WithTimeoutCause(ctx, opts.Timeout, timeoutError{opts.Timeout})
-	defer cancel()
+	running.life, running.clock = ctx, startClock(opts.Timeout, func() { abort(timeoutError{opts.Timeout}) })
+	defer running.clock.pause() // for good
+	if err := c.begin(running); err != nil {
+		return tools.Result{}, wire.NotSent(err)
+	}
 
 	if c.member.server.Shell {
 		ctx = shell.WithCall(ctx, shell.Call{Effects: opts.Effects, Progress: func(lines string) { running.report(c.member.secrets.scrub(lines)) }})
@@ -63,10 +70,7 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	if opts.Progress != nil {
 		request.Params.Meta = &mcpgo.Meta{ProgressToken: running.token}
 	}
-	response, err := capture(ctx, func(ctx context.Context) error {
-		_, err := c.client.CallTool(ctx, request)
-		return err
-	})
+	response, err := c.exchange(ctx, running, request)
 	declined := c.end(running)
 	if err != nil {
 		return tools.Result{}, c.judge(ctx, c.clarify(err))
@@ -95,6 +99,25 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	return result, nil
 }
 
+// exchange sends the request, and then people's answers for as long as the server's result is a question.
+func (c *connection) exchange(ctx context.Context, running *call, request mcpgo.CallToolRequest) (*transport.JSONRPCResponse, error) {
+	for first := true; ; first = false {
+		response, err := capture(ctx, func(ctx context.Context) error {
+			_, err := c.client.CallTool(ctx, request)
+			return err
+		})
+		if err != nil && !first {
+			return nil, errors.New(c.clarify(err).Error()) // never ErrNotSent: the server has had the call
+		} else if err != nil {
+			return nil, err
+		}
+		goesOn := false
+		if request.Params.MultiRoundTripParams, goesOn = c.answerResult(ctx, running, response.Result); !goesOn {
+			return response, nil
+		}
+	}
+}
+
 // judge decides what a call's failure says of the connection, and names its cause.
 func (c *connection) judge(ctx context.Context, err error) error {
 	notSent := errors.Is(err, tools.ErrNotSent)
@@ -115,17 +138,17 @@ func (c *connection) judge(ctx context.Context, err error) error {
 	return err
 }
 
-func (c *connection) begin(progress func(string)) (*call, error) {
+func (c *connection) begin(running *call) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.life.Err() != nil {
-		return nil, context.Cause(c.life)
+		return context.Cause(c.life)
 	}
 	c.lastCall++
-	running := &call{token: "call-" + strconv.FormatUint(c.lastCall, 10), progress: progress}
+	running.token = "call-" + strconv.FormatUint(c.lastCall, 10)
 	c.calls[running.token] = running
 	c.running.Add(1)
-	return running, nil
+	return nil
 }
 
 func (c *connection) end(running *call) (declined []string) {
@@ -137,7 +160,7 @@ func (c *connection) end(running *call) (declined []string) {
 	defer c.mu.Unlock()
 	delete(c.calls, running.token)
 	c.running.Done()
-	return running.declined
+	return slices.Clone(running.declined)
 }
 
 // noteDeclined tells the call that caused a request. Only HTTP says which; elsewhere all running ones are told.

@@ -36,16 +36,18 @@ type connection struct {
 	refreshing  chan struct{} // held while listing; guards listedAt
 	listedAt    time.Time
 
-	mu       sync.Mutex
-	calls    map[string]*call // by progress token
-	lastCall uint64
-	running  sync.WaitGroup
+	mu        sync.Mutex
+	calls     map[string]*call // by progress token
+	lastCall  uint64
+	questions map[string]context.CancelFunc // by the id of the server's request
+	running   sync.WaitGroup
 }
 
 func newConnection(epoch context.Context, m *member, kind Transport) *connection {
 	c := &connection{
 		member: m, transport: kind, epoch: epoch,
 		listChanged: make(chan struct{}, 1), refreshing: make(chan struct{}, 1), calls: map[string]*call{},
+		questions: map[string]context.CancelFunc{},
 	}
 	c.life, c.fail = context.WithCancelCause(epoch)
 	return c

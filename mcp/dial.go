@@ -155,7 +155,7 @@ func (c *connection) agreeOnRevision(ctx context.Context) error {
 	}
 	var request mcpgo.InitializeRequest
 	request.Params.ClientInfo = mcpgo.Implementation{Name: "nodbot", Version: c.member.pool.options.Version}
-	request.Params.ProtocolVersion = pinned
+	request.Params.ProtocolVersion, request.Params.Capabilities.Elicitation = pinned, &mcpgo.ElicitationCapability{}
 	handshakeFirst := pinned == "" && c.transport != HTTP
 	if handshakeFirst {
 		request.Params.ProtocolVersion = mcpgo.LATEST_LEGACY_PROTOCOL_VERSION

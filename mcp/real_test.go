@@ -38,7 +38,7 @@ func TestRealServersOverStdio(t *testing.T) {
 	p := newPool(t, npm(t, "repo", "filesystem", dir), npm(t, "all", "everything"), memory, browser)
 
 	catalog := p.Catalog(p.context())
-	if len(catalog.Tools) != 61 || len(catalog.Problems) > 0 || !catalog.Complete {
+	if len(catalog.Tools) != 62 || len(catalog.Problems) > 0 || !catalog.Complete {
 		t.Fatalf("%d tools, problems %v", len(catalog.Tools), catalog.Problems)
 	}
 	equal(t, "protocol", p.status("repo").Protocol, "2025-11-25")

@@ -92,11 +92,16 @@ func (c *connection) hear(n mcpgo.JSONRPCNotification) {
 		waits.Signal(c.listChanged)
 	case string(mcpgo.MethodNotificationProgress):
 		c.reportProgress(n.Params.AdditionalFields)
+	case string(mcpgo.MethodNotificationCancelled):
+		c.withdrawQuestion(n.Params.AdditionalFields["requestId"])
 	}
 }
 
-// answer declines all that a server may ask for, but a sign of life.
+// answer declines all that a server may ask for, but a sign of life and a question to people, which gets its answer later.
 func (c *connection) answer(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	if request.Method == string(mcpgo.MethodElicitationCreate) && c.takeQuestion(ctx, request) {
+		return nil, nil
+	}
 	c.noteDeclined(ctx, declinedKind(request.Method))
 	switch mcpgo.MCPMethod(request.Method) {
 	case mcpgo.MethodPing:

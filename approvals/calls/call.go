@@ -43,9 +43,10 @@ type Kind string
 
 // The kinds of call.
 const (
-	ToolCall   Kind = ""
-	AccessCall Kind = "access" // turns a server's tools on in the session
-	AcceptCall Kind = "accept" // pins a server's changed definitions
+	ToolCall     Kind = ""
+	AccessCall   Kind = "access"   // turns a server's tools on in the session
+	AcceptCall   Kind = "accept"   // pins a server's changed definitions
+	QuestionCall Kind = "question" // answers what a server asked during another call
 )
 
 // Call is a request, with all that has become of it.
@@ -94,6 +95,10 @@ type Call struct {
 	Restored bool `json:"restored,omitempty"`
 	// Run is the id of the agent's run that a call of tools.AskAgent began.
 	Run string `json:"run,omitempty"`
+
+	// Question belongs to a QuestionCall. Questions counts those that this call's server has asked.
+	Question  *Question `json:"question,omitempty"`
+	Questions int       `json:"questions,omitempty"`
 
 	Editors     []string `json:"editors,omitempty"`
 	Predecessor string   `json:"predecessor,omitempty"`

@@ -86,7 +86,7 @@ func (c Call) NeedsOwnTap() bool {
 
 // Editable reports whether the call is of a kind whose arguments people may change.
 func (c Call) Editable() bool {
-	return c.Kind == ToolCall && c.Runner != ByCaller && len(c.Args.Fields) > 0
+	return (c.Kind == ToolCall || c.Kind == QuestionCall) && c.Runner != ByCaller && len(c.Args.Fields) > 0
 }
 
 // MayAskAgain reports whether the call expired unanswered, and can be put to people once more.

@@ -101,6 +101,12 @@ func (d *drawing) sections() (sections []chat.Section) {
 	case calls.ToolCall:
 		add(d.decisive())
 		add(d.purpose(), d.listArguments(), d.preview(), d.notes())
+	case calls.QuestionCall:
+		add(d.question())
+		if d.waiting {
+			add(d.quorum())
+			return sections
+		}
 	case calls.AcceptCall:
 	}
 	if !d.waiting {

@@ -65,7 +65,7 @@ policy:
 		t.Errorf("a server started before it was needed: %s", status)
 	}
 	// On a busy machine a server may take longer to start than a request waits for it.
-	rig.Eventually(t, "all 61 tools", func() bool { return strings.Contains(s.Ask("dev", "/mcp", "manual").Text, "61 manual") })
+	rig.Eventually(t, "all 62 tools", func() bool { return strings.Contains(s.Ask("dev", "/mcp", "manual").Text, "62 manual") })
 
 	s.Ask("dev", `call find_tools {"query":"add two numbers"}`, "Done:", "everything_get-sum")
 	first := team.Model.Requests()[0]

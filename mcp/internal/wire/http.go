@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"log/slog"
@@ -41,12 +43,40 @@ func Streamable(r Remote) (transport.Interface, error) {
 	if err != nil {
 		return nil, Plain(err)
 	}
-	return streamable{t, client}, nil
+	return streamable{t, client, r.URL, new(atomic.Value)}, nil
 }
 
 type streamable struct {
 	*transport.StreamableHTTP
-	client *http.Client
+	client   *http.Client
+	url      string
+	revision *atomic.Value
+}
+
+func (s streamable) SetProtocolVersion(version string) {
+	s.revision.Store(version)
+	s.StreamableHTTP.SetProtocolVersion(version)
+}
+
+// Respond implements Responder. The library gives a handler 30 seconds, which is too little for a person.
+func (s streamable) Respond(ctx context.Context, response *transport.JSONRPCResponse) {
+	ctx, cancel := context.WithTimeout(ctx, writeLimit)
+	defer cancel()
+	body, _ := json.Marshal(response) // its result is JSON already
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
+	if err != nil {
+		return
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	if session := s.GetSessionId(); session != "" {
+		request.Header.Set(transport.HeaderKeySessionID, session)
+	}
+	if revision, agreed := s.revision.Load().(string); agreed {
+		request.Header.Set(transport.HeaderKeyProtocolVersion, revision)
+	}
+	if answer, err := s.client.Do(request); err == nil {
+		answer.Body.Close()
+	}
 }
 
 func (s streamable) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {

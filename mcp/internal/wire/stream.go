@@ -145,7 +145,8 @@ func (s *Stream) receive() error {
 func (s *Stream) dispatch(data []byte) bool {
 	var message struct {
 		transport.JSONRPCResponse
-		Method string `json:"method"`
+		Method string          `json:"method"`
+		Params json.RawMessage `json:"params"`
 	}
 	data = bytes.TrimLeft(data, "\ufeff \t")
 	if !bytes.HasPrefix(data, []byte("{")) || json.Unmarshal(data, &message) != nil || message.JSONRPC == "" {
@@ -165,23 +166,33 @@ func (s *Stream) dispatch(data []byte) bool {
 			s.onNotification(notification)
 		}
 	default:
-		s.answer(transport.JSONRPCRequest{ID: message.ID, Method: message.Method})
+		s.answer(transport.JSONRPCRequest{ID: message.ID, Method: message.Method, Params: message.Params})
 	}
 	return true
 }
 
 func (s *Stream) answer(request transport.JSONRPCRequest) {
 	response, err := s.onRequest(s.life, request)
-	if err != nil {
-		return
+	if err == nil && response != nil {
+		s.Respond(s.life, response)
 	}
+}
+
+// Responder sends the answer to a server's request for which the handler returned none.
+// A broken link shows itself to the next request.
+type Responder interface {
+	Respond(ctx context.Context, response *transport.JSONRPCResponse)
+}
+
+// Respond implements Responder.
+func (s *Stream) Respond(_ context.Context, response *transport.JSONRPCResponse) {
 	if data, err := json.Marshal(response); err == nil {
 		s.lastAnswer.Store(&data)
 	}
 	select {
 	case s.openAnswers <- struct{}{}:
 		go func() {
-			_ = s.send(s.life, response) // a broken link shows itself to the next request
+			_ = s.send(s.life, response)
 			<-s.openAnswers
 		}()
 	default: // it asks faster than it reads
