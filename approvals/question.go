@@ -62,7 +62,7 @@ func (g *Gate) askQuestion(tx *store.Tx, call *calls.Call, q tools.Question) cal
 	calls.Records.Put(tx, call.ID, *call)
 
 	p := g.Policy()
-	d := recheck(tx, p, *call)
+	d := recheck(tx, p, call)
 	question := g.newCall(tx, calls.Request{Session: call.Session, Requester: call.Requester, Message: call.Message, Tool: "question:" + call.Tool, Reason: q.Text})
 	question.Kind, question.Server, question.Editors = calls.QuestionCall, call.Server, call.Editors
 	question.Terms = calls.Terms{Risk: call.Terms.Risk, Quorum: call.Terms.Quorum, Timeout: cmp.Or(call.Terms.Timeout, policy.DefaultTimeout)}
@@ -199,6 +199,6 @@ func (g *Gate) editAnswer(tx *store.Tx, by calls.Caller, old calls.Call, answer 
 	old.DecidedBy = []string{by.Name}
 	p := g.Policy()
 	call, _ := calls.Get(tx, old.Question.Call)
-	g.replace(tx, p, &old, &next, policy.Decision{Rule: cmp.Or(recheck(tx, p, call).Rule, &policy.Rule{})}, tools.Tool{}, msg.EditedBy.With(by.String()))
+	g.replace(tx, p, &old, &next, policy.Decision{Rule: cmp.Or(recheck(tx, p, &call).Rule, &policy.Rule{})}, tools.Tool{}, msg.EditedBy.With(by.String()))
 	return next, nil
 }

@@ -129,6 +129,9 @@ func (r *Runner) Show(tx *store.Tx, by calls.Caller, id string) Reply {
 		add(msg.ShowPreview, "diff", p.String(call.Card.Preview.Text))
 		add(msg.ShowChange, "diff", call.Card.Change)
 	}
+	if q := call.Question; q != nil {
+		add(msg.QuestionLabel, "", q.Text+"\n"+string(q.Schema))
+	}
 	if result, ran := calls.Results.Get(tx, call.ID); ran {
 		add(msg.ShowResult, "", result.Text())
 	} else {

@@ -28,8 +28,8 @@ func TestAQuestionGetsThePersonsAnswerHoweverLongThatTakes(t *testing.T) {
 		}})
 		const limit = 2 * time.Second
 		result, err := newPool(t, scripted("s", kind, s)).try("s_ask", `{}`, tools.CallOptions{Timeout: limit,
-			Ask: func(ctx context.Context, q tools.Question) tools.Answer {
-				if pause(ctx, limit+limit/10); q.Text != "Which host?" {
+			Ask: func(_ context.Context, q tools.Question) tools.Answer {
+				if <-time.After(limit + limit/10); q.Text != "Which host?" {
 					t.Errorf("the question is %q", q.Text)
 				}
 				return yes

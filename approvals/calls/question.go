@@ -55,13 +55,18 @@ func (q Question) Fields() (fields []QuestionField) {
 	return fields
 }
 
+// Typed reports whether the question asks for more than a yes or no.
+func (q Question) Typed() bool {
+	fields := q.Fields()
+	return len(fields) > 1 || len(fields) == 1 && fields[0].Type != "boolean"
+}
+
 // FirstAnswer holds the server's defaults, and a blank for each other field. A lone yes-or-no starts as yes, which Approve then means.
 func (q Question) FirstAnswer() (answer args.Value) {
-	fields := q.Fields()
-	for _, f := range fields {
+	for _, f := range q.Fields() {
 		value := args.Value{Kind: args.Null, Text: "null"}
 		switch {
-		case f.Type == "boolean" && len(fields) == 1:
+		case !q.Typed():
 			value = args.Value{Kind: args.Bool, Text: "true"}
 		case f.Default != nil:
 			value = *f.Default

@@ -82,6 +82,9 @@ func (d *drawing) buttons() [][]chat.Button {
 		face = face[1:]
 	}
 	face = append(face, offer(msg.ButtonAlways, Always, d.offersAlways())...)
+	if call.Kind == calls.QuestionCall && call.Question.Typed() {
+		face, edit = append(face, edit...), nil
+	}
 	var grants []chat.Button
 	for _, offered := range call.GrantOffers() {
 		grants = append(grants, offer(offerLabels[offered], Action(offered), can.Grant && offered != calls.Always)...)

@@ -12,7 +12,7 @@ import (
 
 // questionTitle names the server, so that its words are never taken for nodbot's.
 func (d *drawing) questionTitle() (string, chat.Tone) {
-	call, look := d.call, lookOf(d.call)
+	call, look := d.call, d.look()
 	switch call.State {
 	case calls.Pending:
 		asks := d.say(msg.QuestionTitle.With(d.word(call.Server, 64), d.word(call.Question.Tool, 200)))

@@ -24,6 +24,8 @@ func (d *drawing) name() msg.Message {
 		return msg.CardTurningOn.With(d.word(d.call.Server, 64))
 	case calls.AcceptCall:
 		return msg.CardAcceptingFrom.With(d.word(d.call.Server, 64))
+	case calls.QuestionCall:
+		return msg.QuestionName.With(d.word(d.call.Question.Tool, 200))
 	default:
 		return msg.Text(d.word(d.call.Tool, 200))
 	}
@@ -44,6 +46,9 @@ func (d *drawing) effectNamesTarget() bool {
 
 // title is all that a notification shows, so it says what, on what, and why.
 func (d *drawing) title() (string, chat.Tone) {
+	if d.call.Kind == calls.QuestionCall {
+		return d.questionTitle()
+	}
 	call, effect := d.call, d.effect()
 	mark, tone, risk := riskMarks[call.Terms.Risk], chat.Waiting, d.say(risks[call.Terms.Risk])
 	var parts []string
