@@ -56,7 +56,7 @@ func TestEveryEndOfACall(t *testing.T) {
 		{"nobody answers", func(*rig, calls.Call) { time.Sleep(11 * time.Minute) }, calls.Expired, msg.NobodyDecided, asked + "decided:timeout"},
 		{"it is withdrawn", func(r *rig, call calls.Call) { must(r.tap(r.Withdraw, dev, call)) }, calls.Cancelled, msg.Withdrawn, asked + "decided:cancelled"},
 		{"its card is refused", func(r *rig, call calls.Call) {
-			r.update(func(tx *store.Tx) { r.Abandon(tx, call.ID, "not_in_channel") })
+			r.update(func(tx *store.Tx) { r.Abandon(tx, call.ID, msg.Text("not_in_channel")) })
 		}, calls.Cancelled, msg.CardUndelivered, asked + "decided:cancelled"},
 		{"its tool is turned off from another chat", func(r *rig, _ calls.Call) {
 			r.set(in(otherChat, lead), "fs_write", permissions.LevelChange{Level: policy.Off, Where: policy.FromGlobal})

@@ -29,7 +29,7 @@ func (g *Gate) Stop(tx *store.Tx, by calls.Caller) int {
 }
 
 // Abandon ends a waiting call whose card cannot be delivered.
-func (g *Gate) Abandon(tx *store.Tx, id, cause string) {
+func (g *Gate) Abandon(tx *store.Tx, id string, cause msg.Message) {
 	if call, _ := calls.Get(tx, id); call.State == calls.Pending {
 		g.end(tx, &call, calls.Cancelled, msg.CardUndelivered.With(cause))
 	}

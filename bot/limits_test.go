@@ -53,7 +53,7 @@ func TestJustPastEachLimit(t *testing.T) {
 		}
 		r.send("dev", chat.Event{Text: "say Read.", Attachments: attached})
 		whole := strings.Repeat("x", 12_000-len("file1"))
-		r.expect(r.shown(), "over 1 MiB", "file1"+whole, "file2x", "!file2"+whole, "file4x", "!file5", "1 more file")
+		r.expect(r.shown(), "over 1 MiB", "file1"+whole, "file2x", "!file2"+whole, "file4x", "!file5", "not read: 1 file")
 	})
 
 	inRoom(t, "retrying a message", func(_ *testing.T, r *room) {

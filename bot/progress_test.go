@@ -102,7 +102,7 @@ func TestImages(t *testing.T) {
 		sent := slices.Repeat([]chat.Attachment{{Name: gif, Size: 2 << 10}}, agent.MaxImages+1)
 		sent = slices.Insert(sent, 0, chat.Attachment{Name: gif, Size: agent.MaxImageBytes + 1})
 		r.expect(r.send("dev", chat.Event{Text: "call ops_note {}", Attachments: sent}), "card:", "an attached image")
-		r.expect(r.shown(), "3.75 MB", "1 more file")
+		r.expect(r.shown(), "3.75 MB", "not read: 1 file")
 		if r.say("lead", "/mcp approve "+r.lastCard()); len(seen(r)) != agent.MaxImages {
 			t.Errorf("the second step had %d images", len(seen(r)))
 		}

@@ -106,7 +106,9 @@ func (in *invocation) call() (Reply, error) {
 	if call.State == calls.Blocked {
 		return Reply{}, msg.OwnCallRefused.With(call.Tool, call.Detail)
 	}
-	return Reply{}, nil
+	// With no card to show the wait on, silence would look like a lost command.
+	full := slices.ContainsFunc(in.Gate.Servers.Status(), func(s tools.ServerStatus) bool { return s.Name == call.Server && s.Full })
+	return in.say(when(call.State == calls.Approved && full, msg.OwnCallQueued.With(call.ID, call.Server)))
 }
 
 func (in *invocation) show() (Reply, error) { return in.Show(in.tx, in.by, in.callID()), nil }

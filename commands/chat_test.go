@@ -51,6 +51,7 @@ type room struct {
 	dir    string
 	store  *store.Store
 	runner commands.Runner
+	pool   *mcp.Pool
 	// delay is how long ago each command was typed, and meanwhile runs between its two parts.
 	delay     time.Duration
 	meanwhile func()
@@ -109,6 +110,7 @@ func inRoom(t *testing.T, yaml string, test func(*room)) {
 		worker, log := work.New(r.store, quiet), audit.NewLog(r.store, []byte("key"), redactor)
 		pool := mcp.New(mcp.Options{Servers: cfg.Servers, Log: quiet})
 		defer pool.Close()
+		r.pool = pool
 		gate := approvals.New(approvals.Options{Store: r.store, Worker: worker, Tools: pool, Policy: cfg.Policy, Audit: log, Redactor: redactor, Log: quiet})
 		gate.Observe(r)
 		r.runner = commands.Runner{Gate: gate, Audit: log, Redactor: redactor, Host: commands.Host{

@@ -89,3 +89,13 @@ func TestAPromotionCannotSkipACommandsSlowPart(t *testing.T) {
 		})
 	}
 }
+
+func TestACallThatIsQueuedSaysSo(t *testing.T) {
+	inRoom(t, strings.Replace(teamConfig, "enabled: true}", "enabled: true, concurrent_calls: 1}", 1), func(r *room) {
+		r.play("dev> /mcp run fs_read path=a")
+		slot, err := r.pool.Reserve(r.t.Context(), "fs", "", false, func() {})
+		must(r.t, err)
+		defer slot.Release()
+		r.hears("dev", "/mcp run fs_read path=a", "queued behind other calls to fs")
+	})
+}

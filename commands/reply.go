@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"slices"
+
 	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 )
@@ -59,15 +61,8 @@ func (in *invocation) andMore(left int) rich.Text {
 }
 
 // commas lists the facts that say something.
-func commas(facts ...msg.Message) (list msg.Message) {
-	for _, fact := range facts {
-		if list.IsZero() || fact.IsZero() {
-			list = list.Or(fact)
-		} else {
-			list = msg.NextFact.With(list, fact)
-		}
-	}
-	return list
+func commas(facts ...msg.Message) msg.Message {
+	return msg.Commas(slices.DeleteFunc(facts, msg.Message.IsZero)...)
 }
 
 // when is the message if it applies, and else says nothing.

@@ -45,10 +45,11 @@ func Explain(printer msg.Printer, p *policy.Policy, tool tools.Tool, requester p
 	if t.Rule.Risk != "" {
 		risk = msg.WhyRiskStated.With(msg.Word(t.Risk), at)
 	}
-	saidAlready := reason.Is(msg.RuleSays) && t.Rule.Match.String() == tool.Name
+	saidAlready := reason.Is(msg.RuleSays) && t.Rule.Match.String() == tool.Name && !t.Rule.OnEffects()
 	facts := []msg.Message{
 		when(t.Hard, msg.WhyHardLimit),
-		when(at != "" && !saidAlready, msg.WhyRule.With(at, t.Rule.Match.String(), string(t.Rule.Level))),
+		when(at != "" && !saidAlready, msg.WhyRule.With(at, ruleMatch(t.Rule), string(t.Rule.Level))),
+		when(t.Outcome != "" && t.Effects != 0, msg.WhyEffects.With(t.Effects.String())),
 		risk,
 	}
 	if !t.Hard {
@@ -65,6 +66,18 @@ func Explain(printer msg.Printer, p *policy.Policy, tool tools.Tool, requester p
 		text = append(text, rich.Bullet(line.Spans...))
 	}
 	return append(text, printer.Text(howToChange(p, tool, clientFlag(requester), outcome, t))...)
+}
+
+// ruleMatch is a rule's pattern and effects, as the config spells them.
+func ruleMatch(rule *policy.Rule) string {
+	text := rule.Match.String()
+	if rule.Only != 0 {
+		text += ", only: [" + rule.Only.String() + "]"
+	}
+	if rule.Does != 0 {
+		text += ", does: [" + rule.Does.String() + "]"
+	}
+	return text
 }
 
 // expected is the call's outcome, or with no arguments that of an ordinary call.
@@ -106,6 +119,8 @@ func howToChange(p *policy.Policy, tool tools.Tool, client string, outcome polic
 		return msg.ToTurnOnDebug.With(target)
 	case off && (t.From == policy.FromSession || t.From == policy.FromChat):
 		return msg.ToUndoOff.With(target)
+	case off && t.RuleAt() != "":
+		return msg.ToTurnOnAgainstRule.With(target)
 	case off:
 		return msg.ToTurnOn.With(target, tool.Name)
 	case t.Fuse == policy.Changed || t.NeverAuto.Is(msg.DefinitionChanged):

@@ -183,7 +183,8 @@ func (m *member) status() tools.ServerStatus {
 	defer m.mu.Unlock()
 	status := tools.ServerStatus{
 		Name: m.server.Name, Transport: string(m.transport), State: m.state, Protocol: m.protocol,
-		Running: m.slots.taken, Queued: m.slots.waiting(), LastError: m.lastError, Stderr: stderr,
+		Running: m.slots.taken, Queued: m.slots.waiting(), Full: m.slots.taken >= m.slots.limit,
+		LastError: m.lastError, Stderr: stderr,
 	}
 	m.addSessions(&status)
 	if m.transport == HTTPOrSSE {

@@ -2,8 +2,9 @@ package msg
 
 // On any platform.
 var (
-	RanIntoBug         = define("adapter.ran_into_bug", "That ran into a bug of mine, which my log describes.")
-	PlatformHasNoToken = define1[string]("adapter.platform_has_no_token", "nodbot has no token for {1}; set it in .env")
+	DrawingKeptCrashing = define("adapter.drawing_kept_crashing", "drawing it kept crashing nodbot")
+	RanIntoBug          = define("adapter.ran_into_bug", "That ran into a bug of mine, which my log describes.")
+	PlatformHasNoToken  = define1[string]("adapter.platform_has_no_token", "nodbot has no token for {1}; set it in .env")
 )
 
 // On Slack.

@@ -8,7 +8,7 @@ var (
 	NotPostedInTime    = define("not_posted_in_time", "its card could not be posted in time")
 	NotStartedInTime   = define1[time.Duration]("not_started_in_time", "it was allowed, but not started within {1}")
 	NoRoomInTime       = define("no_room_in_time", "it was allowed, but its server had no room for it in time")
-	CardUndelivered    = define1[string]("card_undelivered", "its card could not be delivered: {1}")
+	CardUndelivered    = define1[Message]("card_undelivered", "its card could not be delivered: {1}")
 	NowNeedsCard       = define1[Message]("now_needs_card", "it now needs a card: {1}")
 	Withdrawn          = define1[string]("withdrawn", "{1} withdrew it")
 	Stopped            = define1[string]("stopped", "{1} stopped it")

@@ -221,6 +221,7 @@ type ServerStatus struct {
 	Tools     int
 	Running   int
 	Queued    int
+	Full      bool // a further call would be queued
 	LastError string
 	Stderr    string // its end, at most 2,000 characters
 }

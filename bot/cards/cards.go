@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"nodbot/approvals"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/redact"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
@@ -41,7 +42,7 @@ func (cs *Cards) Register() {
 	cs.Worker.Handle(redrawTask, 16, cs.redraw)
 	cs.Worker.OnGiveUp(cardTask, func(tx *store.Tx, id string) error {
 		id, _, _ = strings.Cut(id, "@")
-		cs.Gate.Abandon(tx, id, "drawing it kept crashing nodbot")
+		cs.Gate.Abandon(tx, id, msg.DrawingKeptCrashing)
 		return nil
 	})
 }
@@ -61,7 +62,7 @@ func ShownIn(tx *store.Tx, id string, place chat.Place) bool {
 func OnItsWay(tx *store.Tx, id, chatID string) bool {
 	record, _ := cardRecords.Get(tx, id)
 	return len(record.Copies) == 0 || slices.ContainsFunc(record.Copies, func(c cardCopy) bool {
-		return c.To.Chat == chatID && c.Ref.Message == "" && c.Refused == ""
+		return c.To.Chat == chatID && c.Ref.Message == "" && c.Refused == nil
 	})
 }
 

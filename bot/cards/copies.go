@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/msg"
 	"nodbot/bot/chat"
 	"nodbot/bot/outbox"
 	"nodbot/store"
@@ -32,7 +33,7 @@ type cardCopy struct {
 	// Shown is the hash of what the message shows.
 	Shown string `json:"shown,omitempty"`
 	// Refused is why it cannot be posted.
-	Refused string `json:"refused,omitempty"`
+	Refused *msg.Message `json:"refused,omitempty"`
 }
 
 func (c cardCopy) platform() string { return chat.PlatformOf(cmp.Or(c.To.Chat, c.To.User)) }
@@ -98,14 +99,16 @@ func (cs *Cards) saveCopies(tx *store.Tx, id string, loaded cardRecord, copies [
 		}
 	}
 	cardRecords.Put(tx, id, record)
-	cause, reachable := "", false
+	cause, reachable := msg.Message{}, false
 	for _, c := range record.Copies {
 		if c.Ref.Message != "" {
 			cardsAt.Put(tx, outbox.RefKey(c.Ref), id)
 			outbox.AddToChain(tx, c.To.Thread, c.Ref)
 		}
-		if !c.Onlooker {
-			cause, reachable = cmp.Or(cause, c.Refused), reachable || c.Refused == ""
+		if !c.Onlooker && c.Refused == nil {
+			reachable = true
+		} else if !c.Onlooker {
+			cause = cause.Or(*c.Refused)
 		}
 	}
 	if !reachable {

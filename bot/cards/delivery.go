@@ -199,7 +199,7 @@ func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c 
 		}
 		c.Ref, c.Shown = chat.Ref{}, "" // it stayed behind when the chat moved
 	}
-	if c.Shown == shown || c.Refused != "" {
+	if c.Shown == shown || c.Refused != nil {
 		return nil
 	}
 
@@ -223,7 +223,7 @@ func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c 
 	if refused, is := errors.AsType[*chat.RefusedError](err); is {
 		cs.Log.Error("a card could not be delivered", "call", s.id, "to", c.To.Chat+c.To.User, "error", err)
 		if c.Ref.Message == "" || s.open {
-			c.Refused = refused.Error()
+			c.Refused = &refused.Cause
 		}
 	} else if err != nil && !errors.Is(err, chat.ErrGone) {
 		return err

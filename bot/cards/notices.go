@@ -74,7 +74,7 @@ func (cs *Cards) Remind(tx *store.Tx, call calls.Call) {
 	}
 	var told []chat.Place
 	for _, c := range record.Copies {
-		if (c.Ref.Message == "" || outbox.IsChain(c.To.Thread)) && c.Refused == "" {
+		if (c.Ref.Message == "" || outbox.IsChain(c.To.Thread)) && c.Refused == nil {
 			c.Ref.Place = chat.Place{Chat: c.To.Chat, Thread: c.To.Thread}
 		}
 		if (!c.Onlooker || card.OnlyDirect(call)) && c.Ref.Chat != "" && !slices.Contains(told, c.Ref.Place) {

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"nodbot/approvals/msg"
-	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
 	"nodbot/bot/agent"
 	"nodbot/bot/chat"
@@ -75,7 +74,7 @@ func (r *Runner) request(ctx context.Context, t Turn, heard string, history []ag
 	for i, a := range attachments {
 		name := rich.OneLine(r.Redactor.Text(a.Name), 80)
 		if files == mostAttachments || len(message.Images) == agent.MaxImages {
-			parts = append(parts, fmt.Sprintf("[Attached, but not read: %s. Say so.]", policy.Count(len(attachments)-i, "more file")))
+			parts = append(parts, fmt.Sprintf("[Attached, but not read: %s. Say so.]", msg.Files.With(len(attachments)-i)))
 			break
 		}
 		switch content, image, err := r.readFile(ctx, t.Session.Chat, a); {

@@ -8,7 +8,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
-	"nodbot/approvals/policy"
+	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
@@ -69,7 +69,7 @@ func describeFiles(files []tools.File) string {
 		fmt.Fprintf(&notes, "\n[%s (%s, %d bytes) goes to the chat as an attachment.]", rich.OneLine(f.Name, 80), rich.OneLine(f.MIME, 60), len(f.Data))
 	}
 	if left := len(files) - len(attached); left > 0 {
-		fmt.Fprintf(&notes, "\n[Not attached, as empty, too large or too many: %s.]", policy.Count(left, "file"))
+		fmt.Fprintf(&notes, "\n[Not attached, as empty, too large or too many: %s.]", msg.Files.With(left))
 	}
 	return notes.String()
 }

@@ -135,7 +135,7 @@ func (l *loader) checkDeciders(rule policy.Rule, f fields) {
 	case len(people) >= rule.Approvals || len(groups) > 0 || slices.Contains(rule.Approvers, ""):
 	case rule.Approvals > 1 || len(rule.Approvers) > 0:
 		cmp.Or(f["approvals"], f["approvers"]).fail("the rule needs %s, and the listed people can give %d; add approvers or lower approvals",
-			policy.Count(rule.Approvals, "approval"), len(people))
+			msg.Approvals.With(rule.Approvals), len(people))
 	case rule.Approvers != nil:
 		f["approvers"].warn("an empty list means nobody, so these calls are never approved; name someone, or remove the key")
 	}
