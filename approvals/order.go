@@ -52,7 +52,8 @@ func (g *Gate) startInOrder(tx *store.Tx, call *calls.Call) {
 	call.Order.WaitsFor = calls.Earlier{}
 	changeTurn(tx, call.Turn, func(turn *turnState) {
 		if indexOf(turn.Queue, call.ID) < 0 {
-			turn.enqueue(call) // format 1 kept no order, so its calls go in that of their approval
+			// Format 1 kept neither order nor effects, so its calls go one by one as they are approved.
+			turn.Queue = append(turn.Queue, queued{Earlier: calls.Earlier{ID: call.ID, Tool: call.Tool}, Changes: true})
 		}
 		i := indexOf(turn.Queue, call.ID)
 		call.Order.WaitsFor = blocker(turn.Queue, i)

@@ -7,6 +7,7 @@ import (
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
@@ -43,6 +44,10 @@ func TestWhatHappensWhileACallWaits(t *testing.T) {
 		made := r.turn("fs_note", "fs_write")
 		r.update(func(tx *store.Tx) {
 			store.Table[json.RawMessage]("turn-gate/").Put(tx, "t", json.RawMessage(`{"open":2}`))
+			for _, call := range made {
+				call.Order, call.Effects = calls.Order{}, effects.Report{}
+				calls.Records.Put(tx, call.ID, call)
+			}
 		})
 		r.ok(r.approve(lead, made[0]))
 		r.ok(r.approve(lead, made[1]))
