@@ -226,7 +226,9 @@ func (o *oracle) lasts(g *grant) bool {
 
 func (o *oracle) spentGrant(id string, r *request) {
 	g := o.grants[id]
-	if flaw := o.flaw(g, r); flaw != "" {
+	if g == nil {
+		o.object("%v has a vote that nobody cast", r)
+	} else if flaw := o.flaw(g, r); flaw != "" {
 		o.object("%v %s %+v", r, flaw, g)
 	}
 	g.left--

@@ -217,7 +217,7 @@ func TestNothingRunsThatMayNotAndEachRefusalIsTrue(t *testing.T) {
 			}
 			t.Logf("seen: %v", seen)
 			for _, way := range []audit.Result{audit.Auto, audit.ByGrant, audit.ApprovedByUser, audit.Result(msg.EarlierCallFailed.Key)} {
-				if seen[string(way)] == 0 {
+				if seen[string(way)] == 0 && !t.Failed() {
 					t.Errorf("no call came to %s, so this proves little", way)
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"testing"
+	"time"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
@@ -58,6 +59,13 @@ func TestWhatHappensWhileACallWaits(t *testing.T) {
 		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_note", Uses: 5}))
 		made := r.turn("fs_write", "fs_note")
 		revoke(r)
+		r.ok(r.approve(lead, made[0]))
+		r.want(made[1], calls.Cancelled, msg.GrantEnded)
+	})
+	bubble(t, "its grant lapses", team(), func(_ *testing.T, r *rig) {
+		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_note", For: time.Minute}))
+		made := r.turn("fs_write", "fs_note")
+		time.Sleep(2 * time.Minute)
 		r.ok(r.approve(lead, made[0]))
 		r.want(made[1], calls.Cancelled, msg.GrantEnded)
 	})
