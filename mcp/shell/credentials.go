@@ -13,8 +13,8 @@ import (
 // maxEntries bounds the search in each place. Beyond it only the judgement keeps a command from a credential.
 const maxEntries = 20_000
 
-// barren folders are large, and hold other people's code.
-var barren = []string{"node_modules", ".git", "site-packages", "__pycache__", "vendor", ".cache", ".npm"}
+// barren folders hold other people's code, or the public certificates that every HTTPS request needs.
+var barren = []string{"node_modules", ".git", "site-packages", "__pycache__", "vendor", ".cache", ".npm", "ca-trust", "ca-certificates"}
 
 // credentials finds those in the root and in the usual places, since the kernel goes by files and not by names.
 func credentials(root string) (found []string) {

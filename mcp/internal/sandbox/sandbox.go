@@ -110,7 +110,7 @@ func (r Rules) Explain(complaint string) string {
 	switch {
 	case !r.Kernel.Narrows():
 	case r.ReadOnly:
-		limits = append(limits, "a command that only reads can change no file and read no credential")
+		limits = append(limits, "a command that only reads can change no file and read no credential, unless sandbox.read names that file")
 	case !r.writesAnywhere():
 		limits = append(limits, "only the folders that the server's settings name are open to it")
 	}
