@@ -26,7 +26,7 @@ func (g *Gate) Approve(tx *store.Tx, by calls.Caller, id string) (calls.Call, er
 // ApproveInBatch is Approve for a tap on a card that only lists the call. It
 // does not cover one whose own card has a warning that the list cannot carry.
 func (g *Gate) ApproveInBatch(tx *store.Tx, by calls.Caller, id string) (calls.Call, error) {
-	if call, _ := calls.Get(tx, id); (call.NeedsOwnTap() || call.State == calls.Pending && call.Order.AfterFailure) && g.People.MayDecide(by, call) {
+	if call, _ := calls.Get(tx, id); call.NeedsOwnTap() && g.People.MayDecide(by, call) {
 		return call, msg.NeedsOwnTap.With(id)
 	}
 	return g.Approve(tx, by, id)

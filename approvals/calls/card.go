@@ -81,7 +81,7 @@ func (c Call) Previewed() bool { return c.Card != nil && c.Card.Preview.SawTarge
 
 // NeedsOwnTap reports whether a waiting call's card says something that whoever approves has to see.
 func (c Call) NeedsOwnTap() bool {
-	return c.State == Pending && (!c.Card.Preview.Problem.IsZero() || c.Card.Change != "" || c.Restored)
+	return c.State == Pending && (!c.Card.Preview.Problem.IsZero() || c.Card.Change != "" || c.Restored || c.Order.AfterFailure)
 }
 
 // Editable reports whether the call is of a kind whose arguments people may change.
