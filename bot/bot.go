@@ -129,6 +129,7 @@ func New(o Options) *Bot {
 		Store: o.Store, Worker: o.Worker, Gate: o.Gate, Log: o.Log, Turns: b.turns, Cards: b.cards, Outbox: b.outbox,
 		Commands: &commands.Runner{Gate: o.Gate, Audit: o.Audit, Redactor: o.Redactor, Host: commands.Host{
 			StopTurns: b.turns.Stop, ClearHistory: b.turns.ClearHistory, CardLink: cards.Link, Reload: o.Reload, ConsoleLink: o.ConsoleLink,
+			Schedules: b.listSchedules, RunSchedule: b.Runs.RunNow,
 		}},
 	}
 
@@ -150,6 +151,13 @@ func New(o Options) *Bot {
 	o.Worker.Handle(sealTask, 1, b.seal)
 	o.Worker.Handle(sweepTask, 1, b.sweep)
 	return b
+}
+
+func (b *Bot) listSchedules(tx *store.Tx, by calls.Caller) (all []commands.Schedule) {
+	for _, s := range b.Runs.List(tx, by) {
+		all = append(all, commands.Schedule(s))
+	}
+	return all
 }
 
 // Configure puts new settings in force.

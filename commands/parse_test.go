@@ -62,6 +62,7 @@ var clean = []struct{ words, want string }{
 	{"ls|fs_*|--client|ci", "list fs_* client:ci"},
 	{"pending|--client|ci", "pending client:ci"},
 	{"servers", "servers"},
+	{"schedules", "schedules"},
 	{`run|fs_write|path=a.txt|content="It's two words"`, "run fs_write path=<a.txt> content=<It's two words>"},
 	{`run|fs_write|{"path": "a b", "n": [1, 2.50]}`, `run fs_write json:{"path":"a b","n":[1,2.50]}`},
 	{`why|fs_read|--client|ci|{"path": "A"}`, `why fs_read json:{"path":"A"} client:ci`},

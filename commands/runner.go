@@ -34,6 +34,9 @@ type Host struct {
 	ClearHistory func(*store.Tx, calls.Caller) (kept bool)
 	// CardLink is the URL of a call's card, if it has one in the chat or elsewhere.
 	CardLink func(tx *store.Tx, call, chat string) string
+	// Schedules lists those that the caller may see, and RunSchedule fires one of them. Its error is a reply.
+	Schedules   func(*store.Tx, calls.Caller) []Schedule
+	RunSchedule func(tx *store.Tx, by calls.Caller, name string) error
 	// Reload reads the config again on every replica, and returns this one's warnings.
 	Reload func(ctx context.Context, by string) ([]string, error)
 	// ConsoleLink makes a link that signs the caller in. Its error is a reply.

@@ -70,6 +70,11 @@ func verbs() []*verb {
 			ability: people.UseCommands, run: (*invocation).servers,
 		},
 		{
+			name: "schedules", aliases: []string{"schedule"}, target: "[run NAME]", tail: freeText,
+			about: msg.AboutSchedules, example: "schedules run weekly-audit",
+			ability: people.UseCommands, run: (*invocation).schedules,
+		},
+		{
 			name: "run", target: "TOOL", tail: callArguments, usage: "KEY=VALUE…",
 			about: msg.AboutRun, example: "run fs_read path=notes.txt",
 			ability: people.UseCommands, permits: true, needsCatalog: true, run: (*invocation).call,

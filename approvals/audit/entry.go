@@ -21,30 +21,31 @@ type Event string
 
 // The events.
 const (
-	Requested  Event = "requested"   // a call waits for people
-	Voted      Event = "voted"       // Result is the vote's direction
-	Decided    Event = "decided"     // a call may run, or never will
-	Started    Event = "started"     // its request is about to be sent
-	Finished   Event = "finished"    // a call that was allowed has ended
-	LateResult Event = "late_result" // of a call that had ended as unknown
-	Previewed  Event = "previewed"   // a dry run or a read was made for a card
-	Edited     Event = "edited"      // Successor replaces the call
-	BreakGlass Event = "break_glass" // an owner passed a quorum alone
-	Refused    Event = "refused"     // By tried what they may not
-	Granted    Event = "granted"
-	Revoked    Event = "revoked"
-	LevelSet   Event = "level_set"
-	Incident   Event = "incident"
-	Cleared    Event = "incident_cleared"
-	Paused     Event = "paused"
-	Resumed    Event = "resumed"
-	Reloaded   Event = "reloaded"
-	Accepted   Event = "accepted" // a changed definition
-	Shown      Event = "shown"    // By saw a call's whole arguments
-	ModelUsed  Event = "model_used"
-	SignedIn   Event = "signed_in" // to the console
-	Alerted    Event = "alert"     // an alert fired, changed or ended
-	Imported   Event = "imported"  // the store was restored from an export
+	Requested   Event = "requested"   // a call waits for people
+	Voted       Event = "voted"       // Result is the vote's direction
+	Decided     Event = "decided"     // a call may run, or never will
+	Started     Event = "started"     // its request is about to be sent
+	Finished    Event = "finished"    // a call that was allowed has ended
+	LateResult  Event = "late_result" // of a call that had ended as unknown
+	Previewed   Event = "previewed"   // a dry run or a read was made for a card
+	Edited      Event = "edited"      // Successor replaces the call
+	BreakGlass  Event = "break_glass" // an owner passed a quorum alone
+	Refused     Event = "refused"     // By tried what they may not
+	Granted     Event = "granted"
+	Revoked     Event = "revoked"
+	LevelSet    Event = "level_set"
+	Incident    Event = "incident"
+	Cleared     Event = "incident_cleared"
+	Paused      Event = "paused"
+	Resumed     Event = "resumed"
+	Reloaded    Event = "reloaded"
+	Accepted    Event = "accepted" // a changed definition
+	Shown       Event = "shown"    // By saw a call's whole arguments
+	ModelUsed   Event = "model_used"
+	SignedIn    Event = "signed_in"    // to the console
+	Alerted     Event = "alert"        // an alert fired, changed or ended
+	ScheduleRun Event = "schedule_run" // By fired a schedule out of its turn
+	Imported    Event = "imported"     // the store was restored from an export
 
 	Paired        Event = "paired"     // By became the first owner
 	PersonSet     Event = "person_set" // someone was given a role

@@ -1,5 +1,7 @@
 package msg
 
+import "time"
+
 // Runs and schedules.
 var (
 	RunFor        = define2[string, string]("run_for", "**Run for {1}**, with the role {2}")
@@ -7,8 +9,24 @@ var (
 	TooManyRuns   = define1[int]("too_many_runs", "{1} runs have yet to end, which is the limit; try again once some have")
 	RunNeedsModel = define("run_needs_model", "no model is configured; set NODBOT_MODEL and its key in .env")
 
-	ScheduleSkipped    = define1[string]("schedule_skipped", "I skipped the schedule `{1}`, because its last run has not ended.")
-	ScheduleNotStarted = define2[string, Message]("schedule_not_started", "The schedule `{1}` could not start: {2}.")
+	AboutSchedules      = define("about_schedules", "List the schedules, or run one now.")
+	NoSchedules         = define("no_schedules", "There are no schedules here. They are set under `schedules` in the config.")
+	SchedulesHeading    = define("schedules_heading", "**Schedules**")
+	ScheduleRow         = define3[string, string, Message]("schedule_row", "`{1}`: “{2}”; {3}")
+	ScheduleTimes       = define2[string, string]("schedule_times", "`{1}` in {2}")
+	ScheduleChat        = define1[string]("schedule_chat", "for {1}")
+	ScheduleNext        = define1[time.Time]("schedule_next", "next {1}")
+	ScheduleLast        = define1[time.Time]("schedule_last", "last {1}")
+	ScheduleOpen        = define("schedule_open", "which has not ended")
+	ScheduleFailed      = define("schedule_failed", "which failed")
+	HowToRunSchedule    = define("how_to_run_schedule", "To run one now: `/mcp schedules run NAME`.")
+	UnknownSchedule     = define1[string]("unknown_schedule", "There is no schedule `{1}` here.")
+	SchedulesListsThem  = define("schedules_lists_them", "`/mcp schedules` lists them.")
+	ToRunSchedule       = define("to_run_schedule", "run this schedule")
+	ScheduleRunsNoOther = define("schedule_runs_no_other", "a schedule cannot run a schedule")
+	ScheduleStarted     = define2[string, string]("schedule_started", "{1} started the schedule `{2}`.")
+	ScheduleSkipped     = define1[string]("schedule_skipped", "I skipped the schedule `{1}`, because its last run has not ended.")
+	ScheduleNotStarted  = define2[string, Message]("schedule_not_started", "The schedule `{1}` could not start: {2}.")
 )
 
 // An alert's thread.

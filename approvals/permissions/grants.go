@@ -97,6 +97,8 @@ func (m *Manager) checkGrant(tx *store.Tx, p *policy.Policy, by calls.Caller, r 
 	switch {
 	case status.Hard:
 		return caveat, m.People.Refuse(tx, by, call, msg.CannotGrant.With(tool.Name, status.Reason))
+	case !p.MayLift(status.Decision, by.Actor):
+		return caveat, m.People.Refuse(tx, by, call, msg.CannotGrant.With(tool.Name, status.Floor.Refusal()))
 	case !policy.Bounded(status.Risk, r.Uses):
 		return caveat, m.People.Refuse(tx, by, call, msg.OnlyCountedGrants.With(tool.Name, policy.MaxHighRiskUses))
 	case !status.Varies && !p.MayDecide(status.Quorum, by.Actor):

@@ -47,7 +47,7 @@ func (m *Manager) SetLevel(tx *store.Tx, by calls.Caller, c LevelChange) (Levels
 	if c.Where == "" || c.Where == policy.FromSession {
 		c.Where = by.Scope()
 	}
-	done := LevelsSet{Where: c.Where, Setting: policy.Setting{Level: c.Level, By: by.Name}}
+	done := LevelsSet{Where: c.Where, Setting: policy.Setting{Level: c.Level, By: by.Name, Role: by.Role}}
 	if c.Level == policy.Auto {
 		done.Setting.Until = tx.Now().Add(cmp.Or(c.For, DefaultTime))
 		done.Setting.Counted, done.Setting.Uses = c.Uses > 0, c.Uses
@@ -56,7 +56,11 @@ func (m *Manager) SetLevel(tx *store.Tx, by calls.Caller, c LevelChange) (Levels
 	scopes := Load(tx, by.Session)
 	for _, name := range c.Tools {
 		if why := m.barsLevel(tx, by, scopes, name, c); !why.IsZero() {
-			err := m.People.Refuse(tx, by, calls.Call{Request: calls.Request{Tool: name}}, msg.CannotBeLevel.With(name, msg.Word(c.Level), why))
+			refusal := msg.CannotBeLevel.With(name, msg.Word(c.Level), why)
+			if c.Level == "" {
+				refusal = msg.CannotBeReset.With(name, why)
+			}
+			err := m.People.Refuse(tx, by, calls.Call{Request: calls.Request{Tool: name}}, refusal)
 			done.Skipped = append(done.Skipped, msg.Of(err))
 		} else {
 			done.Set = append(done.Set, name)
@@ -66,6 +70,7 @@ func (m *Manager) SetLevel(tx *store.Tx, by calls.Caller, c LevelChange) (Levels
 		return done, nil
 	}
 	m.PutLevels(tx, by, c.Where, done.Setting, done.Set...)
+	m.putFloors(tx, by, c, done.Set)
 
 	done.Cancelled = m.Gate.LevelsChanged(tx, by, c.Level, done.Set)
 	if c.Level == policy.Auto {
@@ -78,8 +83,9 @@ func (m *Manager) SetLevel(tx *store.Tx, by calls.Caller, c LevelChange) (Levels
 
 // barsLevel says why a tool cannot be made freer, if it cannot.
 func (m *Manager) barsLevel(tx *store.Tx, by calls.Caller, scopes Scopes, name string, c LevelChange) (why msg.Message) {
+	byOwner := m.barsLifting(by, scopes.State(name, tx.Now()), name, c)
 	if c.Level == "" || c.Level == policy.Off {
-		return why
+		return byOwner
 	}
 	tool, found := m.find(by.Session, name)
 	if !found {
@@ -92,6 +98,8 @@ func (m *Manager) barsLevel(tx *store.Tx, by calls.Caller, scopes Scopes, name s
 	switch status := p.ForTool(calls.Supposed(p, by, tool).Subject(p), state, tx.Now()); {
 	case status.Hard:
 		return status.Reason
+	case !byOwner.IsZero():
+		return byOwner
 	case !p.MayTurnOn(p.Servers[tool.Server], by.Name, c.Where):
 		return msg.DebugOnlyOwner
 	case c.Level == policy.Auto:

@@ -34,6 +34,7 @@ var checks = []check{
 	{hardLimit, "", blockedByRule},
 	{hardLimit, "", offEverywhere},
 	{hardLimit, "", notForGuests},
+	{hardLimit, "", forOtherChats},
 	// Before the arguments are checked, so that an error tells nothing of a tool that is off.
 	{refusal, "", rejected},
 	{refusal, "", off},

@@ -60,6 +60,8 @@ type Decision struct {
 
 	Level Level
 	From  Origin
+	// Floor is what an owner has set beneath it, if anything.
+	Floor Floor
 	// Rule is never nil; RuleAt tells whether the config has it.
 	Rule            *Rule
 	Risk            Risk
@@ -158,7 +160,9 @@ func (p *Policy) ForTool(c Call, s State, now time.Time) ToolPolicy {
 		t.NeverAuto, t.Confirmed = ifAuto.Reason, ifAuto.Alarm
 	case Run:
 	}
-	t.Granted = slices.ContainsFunc(p.LiveGrants(s, now), func(g Grant) bool { return p.reaches(g, c) && p.MayTurnOn(c.Server, g.By.Name, s.ScopeOf(g)) })
+	t.Granted = slices.ContainsFunc(p.LiveGrants(s, now), func(g Grant) bool {
+		return p.reaches(g, c) && p.MayLift(t.Decision, g.By) && p.MayTurnOn(c.Server, g.By.Name, s.ScopeOf(g))
+	})
 	t.Closed = !t.Usable() && (t.From == FromDefault || t.From == FromRule) && shown.Level == Off && p.MayTurnOn(c.Server, "", FromSession)
 	return t
 }

@@ -42,7 +42,7 @@ func (s State) stop(tool string) Stop {
 
 // Covers reports whether the grant counts as a vote for the call, which was assessed as d.
 func (p *Policy) Covers(g Grant, c Call, d Decision) bool {
-	return p.reaches(g, c) && g.admits(c.Subject) && Bounded(d.Risk, g.Uses) &&
+	return p.reaches(g, c) && g.admits(c.Subject) && Bounded(d.Risk, g.Uses) && p.MayLift(d, g.By) &&
 		p.MayApprove(d.Quorum, p.Current(g.By), c.Requesters())
 }
 

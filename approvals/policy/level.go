@@ -42,7 +42,7 @@ func (p *Policy) MayTurnOn(server Server, by string, where Origin) bool {
 func (p *Policy) setLevel(d *Decision, c Call, s State, now time.Time, skip func(Setting) bool) {
 	p.configuredLevel(d, c)
 	guest, configured := p.Rank(c.Requester) == Guest, *d
-	endedBy, setBy := "", ""
+	endedBy, setBy := "", Actor{}
 
 	// From the widest, so that each setting is seen against the level beneath it.
 	for origin, scope := range s.Scopes() {
@@ -66,8 +66,9 @@ func (p *Policy) setLevel(d *Decision, c Call, s State, now time.Time, skip func
 		if setting.Rejected {
 			d.Reason = msg.OffByRejection.With(setting.By)
 		}
-		setBy = setting.By
+		setBy = Actor{Name: setting.By, Role: setting.Role}
 	}
+	p.holdToFloor(d, s, c.Tool, &setBy)
 	if endedBy != "" && d.Level != Auto {
 		d.Reason, d.Fuse = msg.AutoEnded.With(endedBy, d.Reason), AutoEnded
 	}
@@ -75,15 +76,18 @@ func (p *Policy) setLevel(d *Decision, c Call, s State, now time.Time, skip func
 	lifts := func(since, until time.Time) bool {
 		return now.Before(until) && !since.Before(s.Chat.Tightened[c.Tool]) && !since.Before(s.Global.Tightened[c.Tool])
 	}
+	freed := func(scope Scope) bool {
+		return lifts(scope.LowRiskSince, p.LowRiskUntil(scope)) && p.MayLift(*d, Actor{Name: scope.LowRiskBy})
+	}
 	switch {
-	case d.Level != Off && !p.MayTurnOn(c.Server, setBy, d.From):
+	case d.Level != Off && !p.MayTurnOn(c.Server, setBy.Name, d.From):
 		d.Level, d.Reason = Off, msg.DebugOnlyOwner
 	case guest:
 		// A level that was set for the team is not a guest's to borrow.
 		if stricter(configured.Level, d.Level) {
 			*d = configured
 		}
-	case d.Level != Off && d.Risk == Low && (lifts(s.Session.LowRiskSince, p.LowRiskUntil(s.Session)) || lifts(s.Chat.LowRiskSince, p.LowRiskUntil(s.Chat))):
+	case d.Level != Off && d.Risk == Low && (freed(s.Session) || freed(s.Chat)):
 		d.Level, d.From, d.Reason = Auto, FromLowRisk, msg.LowRiskRunsFreely
 	case d.Level == Manual && d.From != FromRole && lifts(s.BoostUntil.Add(-BoostTime), s.BoostUntil):
 		d.Level, d.From, d.Reason = Auto, FromBoost, msg.Boosted

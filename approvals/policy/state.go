@@ -72,6 +72,8 @@ func (s State) IsRevoked(grant string) bool {
 type Scope struct {
 	Levels map[string]Setting `json:"levels,omitempty"`
 	Grants []Grant            `json:"grants,omitempty"`
+	// Floors are by tool.
+	Floors map[string]Floor `json:"floors,omitempty"`
 	// Stops are by tool. They outlast the level that came with them, so that what
 	// was ended in a wider or narrower scope does not come back.
 	Stops map[string]Stop `json:"stops,omitempty"`
@@ -97,6 +99,8 @@ type Setting struct {
 	Level Level     `json:"level"`
 	By    string    `json:"by"`
 	At    time.Time `json:"at,omitzero"`
+	// Role is its author's then. Only a schedule's is not looked up afresh.
+	Role string `json:"role,omitempty"`
 	// Until and Uses end an auto; Before then holds again.
 	Until   time.Time `json:"until,omitzero"`
 	Counted bool      `json:"counted,omitempty"`

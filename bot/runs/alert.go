@@ -198,7 +198,9 @@ func (rs *Runner) alertRunEnded(tx *store.Tx, run Run) {
 // onCall lists those whom a card in the chat may call, or else all who can approve.
 func (rs *Runner) onCall(chat string) (list []string) {
 	for _, rule := range rs.Gate.Policy().Rules.All() {
-		list = append(list, rule.Notify...)
+		if len(rule.Chats) == 0 || slices.Contains(rule.Chats, chat) {
+			list = append(list, rule.Notify...)
+		}
 	}
 	if slices.Sort(list); len(list) == 0 {
 		return []string{policy.Approver.String()}

@@ -138,7 +138,8 @@ func (s *step) load(tx *store.Tx, problems map[string]string) {
 		var note string
 		s.briefing.Tools, note = s.toolbox.Offer()
 		now := tx.Now().In(cmp.Or(p.Location, time.UTC))
-		s.briefing.System = strings.TrimSpace(agent.SystemPrompt(s.settings.Agent, t.Requester.String(), now) + answerIn[s.Gate.Printer(tx, t.Session.Chat).Language] + "\n\n" + note)
+		s.briefing.System = strings.TrimSpace(agent.SystemPrompt(s.settings.Agent, t.Requester.String(), now) + answerIn[s.Gate.Printer(tx, t.Session.Chat).Language] +
+			" " + describePlace(p, t.Session, s.toolbox) + "\n\n" + note)
 	}
 	s.history, s.untrusted = s.loadHistory(tx, *t, s.briefing.History)
 	for _, a := range t.Awaited {

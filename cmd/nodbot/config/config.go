@@ -110,7 +110,7 @@ func LoadIn(path, dir string) (*Config, error) {
 	return Parse(filepath.Base(path), data, dir, os.LookupEnv)
 }
 
-// Unmatched warns of each rule that names no tool. It passes over those that may be
+// Unmatched warns of each rule that names no tool, or tests an argument that its tools lack. It passes over those that may be
 // for tools which the catalog cannot have: the others named, a client's own, or a disabled or failing server's.
 func (c *Config) Unmatched(catalog tools.Catalog, others []string) []string {
 	names := slices.Clone(others)
@@ -135,7 +135,7 @@ func (c *Config) Unmatched(catalog tools.Catalog, others []string) []string {
 			rules = append(rules, *rule)
 		}
 	}
-	return policy.NewRules(rules).Unmatched(names)
+	return append(policy.NewRules(rules).Unmatched(names), unknownArguments(rules, catalog)...)
 }
 
 // Parse reads YAML or JSON as if it were the file of that name in dir.

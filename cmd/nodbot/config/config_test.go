@@ -61,7 +61,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 		{[]any{p.PersonBudget, p.ChatBudget}, "{{1000 1.50} {0 0.00}} {{0 0.00} {0 20.00}}"},
 		{[]any{p.Roles["sre"], p.Roles["guest"]}, "{approver [] [] [fs_*] nodbot.yaml:56} {guest [wiki:query] [] [] nodbot.yaml:57}"},
 		{[]any{p.Clients, c.ClientTokens}, "map[ci:{guest slack:C0OPS 1 call in 1 second}] map[ci:[client-secret-0123]]"},
-		{[]any{c.Schedules}, "[{0 9 * * mon UTC slack:C0OPS  Check the backups. sre nodbot.yaml:103}]"},
+		{[]any{c.Schedules}, "[{backups 0 9 * * mon UTC slack:C0OPS  Check the backups. sre nodbot.yaml:103}]"},
 		{[]any{c.Servers[0].ReadOnly, c.Servers[0].Hidden, p.Servers["fs"].Roots, p.Servers["fs"].Previews["move"].DryRun}, "true [/bot/nodbot.yaml /bot/.env /bot/nodbot-data /bot/audit.jsonl] [/bot/workspace] dry_run"},
 		{[]any{c.Servers[1].Command, c.Servers[1].Args, c.Servers[1].Dir, c.Servers[1].Env["DEBUG"], repo.Identity == c.Servers[1].Identity()}, "/bot/bin/server [-y 010 --api-key arg-secret] /bot/run true true"},
 		{[]any{repo.Base, repo.Home, repo.Roots, repo.Exclude, repo.PathArgs, repo.MustConfirm, repo.Brief, repo.Label}, "/bot/repo /home/repo [/bot/repo /home/bot/other] [**/.env] [out] [move_file] true PRÖD"},

@@ -27,7 +27,7 @@ func (l *loader) ruleKeys(r *policy.Rule) table {
 		{"only", asEffects(&r.Only), "Chooses the rule for a call with no effect but these."},
 		{"does", asEffects(&r.Does), "Chooses the rule for a call with any of these effects."},
 		{"hosts", as(textsShape, &r.Hosts, (*node).hosts), "Where a fetch may go. By default loopback; * is anywhere."},
-		{"chats", asList(&r.Chats, (*node).listedChat), "Chooses the rule for requests from these chats."},
+		{"chats", asList(&r.Chats, (*node).ruleChat), "Chooses the rule for requests from these chats."},
 		{"timezone", asParsed(textShape, &zone, l.Policy.Location, parseZone), "An IANA name, for hours."},
 		{"hours", as(textsShape, &r.Hours, func(n *node) match.Hours {
 			return parse(n.joined("; "), match.Hours{}, func(text string) (match.Hours, error) { return match.ParseHours(text, zone) })

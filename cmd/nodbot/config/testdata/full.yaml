@@ -100,4 +100,4 @@ pace_chats: false
 clients:
   ci: {token: "${CI_TOKEN}", role: guest, chat: "slack:C0OPS", rate: 1/1s}
 schedules:
-  - {cron: "0 9 * * MON", chat: "slack:C0OPS", prompt: "Check the backups.", role: sre, timezone: UTC}
+  - {name: backups, cron: "0 9 * * MON", chat: "slack:C0OPS", prompt: "Check the backups.", role: sre, timezone: UTC}
