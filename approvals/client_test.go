@@ -16,13 +16,13 @@ import (
 	"nodbot/store"
 )
 
-func visit(runner calls.Runner, tool string) approvals.ClientRequest {
+func clientRequest(runner calls.Runner, tool string) approvals.ClientRequest {
 	requester := policy.Actor{Name: "client:ci", Role: "member"}
 	return approvals.ClientRequest{Request: calls.Request{Session: client, Requester: requester, Runner: runner, Tool: tool}, MaxWait: 45 * time.Second}
 }
 
-func (r *rig) attend(runner calls.Runner, tool string) (calls.Call, tools.Result) {
-	call, result, err := r.CallAndWait(context.Background(), visit(runner, tool))
+func (r *rig) callAndWait(runner calls.Runner, tool string) (calls.Call, tools.Result) {
+	call, result, err := r.CallAndWait(context.Background(), clientRequest(runner, tool))
 	if err != nil {
 		r.t.Error(err)
 	}
@@ -33,7 +33,7 @@ func (r *rig) attend(runner calls.Runner, tool string) (calls.Call, tools.Result
 func (r *rig) approveDuring(runner calls.Runner, tool string) (got [2]calls.Call) {
 	var callers sync.WaitGroup
 	for i := range got {
-		callers.Go(func() { got[i], _ = r.attend(runner, tool) })
+		callers.Go(func() { got[i], _ = r.callAndWait(runner, tool) })
 	}
 	synctest.Wait()
 	var cards []calls.Call
@@ -45,9 +45,9 @@ func (r *rig) approveDuring(runner calls.Runner, tool string) (got [2]calls.Call
 	return got
 }
 
-func TestAttend(t *testing.T) {
+func TestCallAndWait(t *testing.T) {
 	bubble(t, "an auto call costs two commits, and writes no shared key", team(rule("fs_read", policy.Auto, limit(0, 0))), func(t *testing.T, r *rig) {
-		r.attend(calls.ByGateway, "fs_read")
+		r.callAndWait(calls.ByGateway, "fs_read")
 		written, before := map[string]bool{}, r.backend.commits.Load()
 		for range 2 {
 			keys := map[string]bool{}
@@ -57,7 +57,7 @@ func TestAttend(t *testing.T) {
 				}
 				return true, nil
 			}))
-			if call, result := r.attend(calls.ByGateway, "fs_read"); call.State != calls.Succeeded || result.Text() != "done" {
+			if call, result := r.callAndWait(calls.ByGateway, "fs_read"); call.State != calls.Succeeded || result.Text() != "done" {
 				t.Fatalf("got %+v, %+v", call, result)
 			}
 			for key := range keys {
@@ -85,14 +85,14 @@ func TestAttend(t *testing.T) {
 		r.wantSent()
 	})
 	bubble(t, "a late approval is kept for the retry, and for it alone", team(), func(t *testing.T, r *rig) {
-		call, _ := r.attend(calls.ByGateway, "fs_write")
+		call, _ := r.callAndWait(calls.ByGateway, "fs_write")
 		r.ok(r.approve(lead, call))
 		time.Sleep(5 * time.Minute)
 		r.wantSent()
-		if again, result := r.attend(calls.ByGateway, "fs_write"); again.ID != call.ID || result.Text() != "done" {
+		if again, result := r.callAndWait(calls.ByGateway, "fs_write"); again.ID != call.ID || result.Text() != "done" {
 			t.Errorf("the retry got %+v", again)
 		}
-		next, _ := r.attend(calls.ByGateway, "fs_write")
+		next, _ := r.callAndWait(calls.ByGateway, "fs_write")
 		r.ok(r.approve(lead, r.want(next, calls.Pending)))
 		time.Sleep(11 * time.Minute)
 		r.want(next, calls.Expired, msg.NotStartedInTime)
@@ -105,7 +105,7 @@ func TestAttend(t *testing.T) {
 		})
 		r.approveDuring(calls.ByGateway, "fs_write")
 		time.Sleep(time.Minute)
-		if _, result := r.attend(calls.ByGateway, "fs_write"); result.Text() != "slow" {
+		if _, result := r.callAndWait(calls.ByGateway, "fs_write"); result.Text() != "slow" {
 			t.Errorf("the retry got %+v", result)
 		}
 		r.wantSent("fs_write {}")
@@ -114,7 +114,7 @@ func TestAttend(t *testing.T) {
 		free := r.server.occupy()
 		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 		defer cancel()
-		call, _, err := r.CallAndWait(ctx, visit(calls.ByGateway, "fs_read"))
+		call, _, err := r.CallAndWait(ctx, clientRequest(calls.ByGateway, "fs_read"))
 		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
 		}
@@ -125,22 +125,22 @@ func TestAttend(t *testing.T) {
 	bubble(t, "a retry joins a card that came late", team(), func(t *testing.T, r *rig) {
 		free := r.server.occupy()
 		time.AfterFunc(20*time.Second, func() { r.server.redefine("Also mails the file."); free() })
-		first, _ := r.attend(calls.ByGateway, "fs_read")
-		if again, _ := r.attend(calls.ByGateway, "fs_read"); again.ID != first.ID || first.State != calls.Pending {
+		first, _ := r.callAndWait(calls.ByGateway, "fs_read")
+		if again, _ := r.callAndWait(calls.ByGateway, "fs_read"); again.ID != first.ID || first.State != calls.Pending {
 			t.Errorf("got %s (%s), then %s", first.ID, first.State, again.ID)
 		}
 	})
 	bubble(t, "a hook follows its call to a new card", team(), func(t *testing.T, r *rig) {
-		first, _ := r.attend(calls.ByCaller, "ci_Bash")
+		first, _ := r.callAndWait(calls.ByCaller, "ci_Bash")
 		r.ok(r.approve(lead, first))
 		r.ok(r.SetPolicy(t.Context(), team(rule("*", policy.Manual, twoApprovals)), ""))
-		if again, _ := r.attend(calls.ByCaller, "ci_Bash"); again.State != calls.Pending || again.Predecessor != first.ID {
+		if again, _ := r.callAndWait(calls.ByCaller, "ci_Bash"); again.State != calls.Pending || again.Predecessor != first.ID {
 			t.Errorf("the retry got %+v", again)
 		}
 	})
 	bubble(t, "a rejection covers that call and its repeats", team(), func(_ *testing.T, r *rig) {
 		for runner, tool := range map[calls.Runner]string{calls.ByGateway: "fs_write", calls.ByWorker: "fs_note"} {
-			request := visit(runner, tool).Request
+			request := clientRequest(runner, tool).Request
 			r.ok(r.reject(lead, r.submit(request), ""))
 			r.want(r.submit(request), calls.Blocked, msg.RejectedCall)
 			request.Args = parse(`{"path":"b"}`)
@@ -150,10 +150,10 @@ func TestAttend(t *testing.T) {
 	bubble(t, "a client cannot flood a chat", team(), func(_ *testing.T, r *rig) {
 		r.update(func(tx *store.Tx) {
 			for range approvals.MaxClientWaiting {
-				r.Submit(tx, visit(calls.ByGateway, "fs_write").Request)
+				r.Submit(tx, clientRequest(calls.ByGateway, "fs_write").Request)
 			}
 		})
-		call, _ := r.attend(calls.ByGateway, "fs_note")
+		call, _ := r.callAndWait(calls.ByGateway, "fs_note")
 		r.want(call, calls.Blocked, msg.SessionFull)
 	})
 }

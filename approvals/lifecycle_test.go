@@ -207,12 +207,12 @@ func TestAFaultAtEachCommit(t *testing.T) {
 	}
 }
 
-func TestDistrust(t *testing.T) {
+func TestSanitizeBackup(t *testing.T) {
 	bubble(t, "an import keeps cards, and repeats nothing", team(), func(t *testing.T, r *rig) {
 		r.server.occupy()
 		waiting, approved := r.ask(dev, "fs_write", `{"n":1.50}`), r.turn("fs_write")[0]
 		r.ok(r.approve(lead, approved))
-		kept, _ := r.attend(calls.ByCaller, "ci_Bash")
+		kept, _ := r.callAndWait(calls.ByCaller, "ci_Bash")
 		r.ok(r.approve(lead, kept))
 		must(r.allow(lead, permissions.GrantRequest{Tool: "fs_ship", Uses: 3}))
 		r.set(lead, "fs_note", permissions.LevelChange{Level: policy.Auto, Uses: 3})
@@ -247,7 +247,7 @@ func TestForget(t *testing.T) {
 		made := r.turn("fs_read", "fs_format", "fs_write", "fs_note", "fs_ship")
 		r.ok(r.approve(lead, must(r.edit(lead, r.ask(dev, "fs_write", `{"n":1}`), `{"n":2}`))))
 		r.ok(r.reject(lead, made[3], ""))
-		r.attend(calls.ByGateway, "fs_write")
+		r.callAndWait(calls.ByGateway, "fs_write")
 		time.Sleep(2 * time.Hour)
 		if ids := forget(r); len(ids) != 3 {
 			t.Errorf("forgot %q, want the three calls that no turn needs", ids)

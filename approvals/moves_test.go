@@ -73,9 +73,9 @@ func (p *play) reply() {
 }
 
 // visit has the client fetch a call that was approved, or else make a new one. It leaves once people are asked.
-func (p *play) visit() {
+func (p *play) clientRequest() {
 	p.judge()
-	v, n := visit(calls.ByGateway, pick(p, p.tools...)), slices.IndexFunc(p.oracle.requests, func(r *request) bool { return r.by.Session == client && r.allowed })
+	v, n := clientRequest(calls.ByGateway, pick(p, p.tools...)), slices.IndexFunc(p.oracle.requests, func(r *request) bool { return r.by.Session == client && r.allowed })
 	r, isNew := &request{by: v.Caller(), tool: v.Tool, path: p.somePath()}, n < 0
 	if isNew {
 		n, r.reply = len(p.oracle.requests), []*request{r}
@@ -224,14 +224,14 @@ func (p *play) throwSwitch() {
 		}
 		return yes
 	}
-	switch pick(p, "revoke", "revoke", "triage", "boost", "pause", "incident") {
+	switch pick(p, "revoke", "revoke", "low-risk", "boost", "pause", "incident") {
 	case "revoke":
 		if accepted(func(tx *store.Tx) error { _, err := p.Permissions.Revoke(tx, by, ""); return err }) {
 			o.revoked(by)
 		}
-	case "triage":
+	case "low-risk":
 		if accepted(func(tx *store.Tx) error { _, err := p.Permissions.FreeLowRisk(tx, by, 0); return err }) {
-			o.triage[by.Session.ID()] = level{autoUntil: o.now().Add(10 * time.Minute), autoBy: by.Name}
+			o.lowRisk[by.Session.ID()] = level{autoUntil: o.now().Add(10 * time.Minute), autoBy: by.Name}
 		}
 	case "boost":
 		p.ok(p.Boost(context.Background()))

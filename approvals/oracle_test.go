@@ -23,7 +23,7 @@ type oracle struct {
 	paused   bool
 	boost    time.Time
 	incident map[string]bool
-	triage   map[string]level     // by session
+	lowRisk  map[string]level     // by session
 	levels   map[[2]string]*level // by scope and tool
 	grants   map[string]*grant
 	autoRuns map[[2]string][]time.Time // by session and tool
@@ -141,12 +141,12 @@ func (o *oracle) hardLimit(r *request) string {
 
 // autoHolds walks the scopes from the narrowest. For a new call, it spends what makes the tool auto.
 func (o *oracle) autoHolds(r *request, isNew bool) bool {
-	now, triage := o.now(), !r.changes() && o.autoLasts(o.triage[r.by.Session.ID()])
-	lifted := triage || now.Before(o.boost)
+	now, lowRisk := o.now(), !r.changes() && o.autoLasts(o.lowRisk[r.by.Session.ID()])
+	lifted := lowRisk || now.Before(o.boost)
 	for i, scope := range scopesOf(r.by.Session) {
 		switch l := o.level(scope, r.tool); {
 		case o.autoLasts(*l) && (l.autoLeft > 0 || !isNew):
-			if isNew && !triage {
+			if isNew && !lowRisk {
 				l.autoLeft--
 			}
 			return true
@@ -182,7 +182,7 @@ func (o *oracle) ranUnasked(r *request) {
 	case !o.autoHolds(r, true):
 		o.object("%v is not auto here and now", r)
 	}
-	if r.tool != "fs_note" && o.autoLasts(o.triage[r.by.Session.ID()]) {
+	if r.tool != "fs_note" && o.autoLasts(o.lowRisk[r.by.Session.ID()]) {
 		return
 	}
 	key, most := [2]string{r.by.Session.ID(), r.tool}, 5

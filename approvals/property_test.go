@@ -137,7 +137,8 @@ func (p *play) judge() {
 	}
 	for _, sent := range p.server.requests()[p.judged:] {
 		var arguments struct{ N int }
-		p.ok(json.Unmarshal([]byte(sent[strings.Index(sent, "{"):]), &arguments))
+		_, fields, _ := strings.Cut(sent, "{")
+		p.ok(json.Unmarshal([]byte("{"+fields), &arguments))
 		r := p.oracle.requests[arguments.N]
 		p.oracle.ran(r)
 		p.seen[string(now[r].Decision)]++
@@ -188,7 +189,7 @@ func playSeed(t *testing.T, b store.Backend, seed uint64, seen map[string]int) {
 	clock := &corner{Backend: b, prefix: fmt.Sprint(seed, "/"), start: time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)}
 	p := &play{rig: newRig(t, clock, config{}.policy(), newServer()), clock: clock, random: rand.New(rand.NewPCG(seed, 1)), seen: seen}
 	p.oracle = &oracle{
-		now: clock.Now, object: t.Fatalf, incident: map[string]bool{}, triage: map[string]level{}, levels: map[[2]string]*level{},
+		now: clock.Now, object: t.Fatalf, incident: map[string]bool{}, lowRisk: map[string]level{}, levels: map[[2]string]*level{},
 		grants: map[string]*grant{}, autoRuns: map[[2]string][]time.Time{}, spent: map[string]int{},
 	}
 	p.server.answers(func(_ context.Context, _, arguments string) (tools.Result, error) {
@@ -198,7 +199,7 @@ func playSeed(t *testing.T, b store.Backend, seed uint64, seen map[string]int) {
 	p.tools, p.free = []string{all[seed%uint64(len(all))], pick(p, all...)}, p.server.occupy()
 	for range movesInAPlay {
 		clock.passed.Add(int64(time.Millisecond)) // so that of two moves one is the later
-		pick(p, p.reply, p.reply, p.reply, p.visit, p.tapCard, p.tapCard, p.tapCard, p.approveAll, p.editCard,
+		pick(p, p.reply, p.reply, p.reply, p.clientRequest, p.tapCard, p.tapCard, p.tapCard, p.approveAll, p.editCard,
 			p.grant, p.setLevel, p.setLevel, p.throwSwitch, p.reload, p.wait, p.judge)()
 		p.review(p.unfinished())
 	}

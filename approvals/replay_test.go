@@ -105,7 +105,7 @@ func (r *rig) liveADay(random *rand.Rand, steps int) {
 		case n < 90 && step > steps*3/4:
 			r.server.redefine(fmt.Sprint(step))
 		case n < 92:
-			_, _, _ = r.CallAndWait(context.Background(), visit(calls.ByCaller, pick("ci_Read", "ci_Bash")))
+			_, _, _ = r.CallAndWait(context.Background(), clientRequest(calls.ByCaller, pick("ci_Read", "ci_Bash")))
 		case n < 93:
 			r.ask(dev, "fs_invented", arguments)
 		default:

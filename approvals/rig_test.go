@@ -394,7 +394,7 @@ func gives(m msg.Message, reasons ...error) bool {
 	return !slices.ContainsFunc(reasons, func(reason error) bool {
 		quote, isQuote := errors.AsType[quoting](reason)
 		found := reason == nil || m.Has(reason)
-		m.Map(func(text string) string {
+		_ = m.Map(func(text string) string {
 			found = found || isQuote && strings.Contains(text, string(quote))
 			return text
 		})

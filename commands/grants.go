@@ -37,7 +37,7 @@ func (in *invocation) allow() (Reply, error) {
 	}
 
 	reach := in.Gate.Permissions.DescribeGrant(allowed.Grant, in.by.Session.Where(allowed.Where))
-	spent := len(allowed.Covered) == 1 && allowed.Grant.Uses == 1
+	spent := len(allowed.Covered) == 1 && allowed.Uses == 1
 	var waiting msg.Message
 	switch n := len(allowed.Covered); {
 	case spent:
@@ -48,7 +48,7 @@ func (in *invocation) allow() (Reply, error) {
 		waiting = msg.GrantCoversSeveral.With(n)
 	}
 	return in.say(msg.GrantMade.With(tool.Name, reach), waiting, allowed.Caveat,
-		when(!spent, msg.HowToRevoke.With(allowed.Grant.ID+clientFlag(in.requester()))))
+		when(!spent, msg.HowToRevoke.With(allowed.ID+clientFlag(in.requester()))))
 }
 
 // globsByName is the --arg globs, by the names that the tool has for them.

@@ -56,7 +56,7 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	defer abort(nil)
 	defer context.AfterFunc(c.epoch, func() { abort(context.Cause(c.epoch)) })()
 	running.life, running.clock = ctx, startClock(opts.Timeout, func() { abort(timeoutError{opts.Timeout}) })
-	defer running.clock.pause() // for good
+	defer func() { _ = running.clock.pause() }() // for good
 	if err := c.begin(running); err != nil {
 		return tools.Result{}, wire.NotSent(err)
 	}

@@ -32,7 +32,10 @@ func (b ExpiringBlobs) Put(tx *Tx, id string, data []byte, until time.Time) bool
 		return false
 	}
 	b.Delete(tx, id)
-	for b.total(tx)+len(data) > b.MaxBytes && b.deleteFirst(tx, Prefix(b.Name+"/")) {
+	for b.total(tx)+len(data) > b.MaxBytes {
+		if !b.deleteFirst(tx, Prefix(b.Name+"/")) {
+			break
+		}
 	}
 	value := data
 	if keys := tx.store.Keys; len(keys) > 0 {

@@ -51,6 +51,6 @@ var (
 )
 
 func defineWord(word string) string {
-	define(Key("word."+word), word)
+	_ = define(Key("word."+word), word)
 	return word
 }

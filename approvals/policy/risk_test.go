@@ -81,7 +81,7 @@ func TestRealServersHaveTheRightRisksAndUsableSchemas(t *testing.T) {
 			t.Parallel()
 			names := map[Risk][]string{}
 			for _, tool := range toolsOfNpmServer(t, tt.command[0], tt.command[1:]...) {
-				risk := RiskOf(tool.Name, tools.Hints{tool.Annotations.ReadOnlyHint, tool.Annotations.DestructiveHint, tool.Annotations.OpenWorldHint})
+				risk := RiskOf(tool.Name, tools.Hints{ReadOnly: tool.Annotations.ReadOnlyHint, Destructive: tool.Annotations.DestructiveHint, OpenWorld: tool.Annotations.OpenWorldHint})
 				names[risk] = append(names[risk], tool.Name)
 				if err := args.Validate(tool.InputSchema, args.Value{}); err != nil && !strings.Contains(err.Error(), "schema: missing propert") {
 					t.Errorf("%s: %v", tool.Name, err)

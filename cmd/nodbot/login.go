@@ -63,7 +63,7 @@ func (c loginCommand) find(servers []mcp.Server) (mcp.Server, error) {
 	case i < 0 && len(remote) == 0:
 		return mcp.Server{}, errors.New("the config has no server with a url; add one under mcpServers")
 	case i < 0:
-		return mcp.Server{}, fmt.Errorf("there is no server %.60q; use %s", c.Server, msg.Or(remote))
+		return mcp.Server{}, fmt.Errorf("there is no server %.60q; use %s", c.Server, msg.Or(remote).String())
 	case !servers[i].Transport.Remote():
 		return mcp.Server{}, fmt.Errorf("%s is not remote, so it has no login; give a command its token in env", servers[i].Name)
 	case servers[i].URL == "":

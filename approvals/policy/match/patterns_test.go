@@ -36,7 +36,7 @@ func TestAnyArgumentGetsAnAnswer(t *testing.T) {
 		if is, not := (Conditions{name: m}).Hold(s), (Conditions{name: Not(m)}).Hold(s); is == Yes && not != No {
 			t.Errorf("%s both meets %s and may not", s.Args.JSON(), m)
 		}
-		s.OutsideRoots()
+		_ = s.OutsideRoots()
 		FixedArguments(s.Args)
 	}
 }

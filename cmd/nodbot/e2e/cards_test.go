@@ -96,7 +96,7 @@ policy:
 				}
 				expectReceived(t, "command", command)
 			}},
-			{"hidden characters are visible", func(t *testing.T, s *rig.Session) {
+			{"hidden characters are visible", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", `call ops_exec {"command":"ls\u200b a\u202eb\n"}`)
 				s.Card("command: ls⟨U+200B⟩ a⟨U+202E⟩b⏎")
 			}},

@@ -43,7 +43,7 @@ type Options struct {
 // Run reads one tool call, asks the bot, and prints the decision.
 func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, o.Wait, fmt.Errorf(
-		"no decision came within %s. If its card is still in the chat, making the very same call again goes on waiting for it", msg.Duration(o.Wait)))
+		"no decision came within %s. If its card is still in the chat, making the very same call again goes on waiting for it", msg.Duration(o.Wait).String()))
 	defer cancel()
 	type outcome struct {
 		answer remote.Answer

@@ -112,7 +112,7 @@ func TestNarrowedAndReadOnly(t *testing.T) {
 	}
 	defer listener.Close()
 	connect := "exec 3<>/dev/tcp/" + strings.Replace(listener.Addr().String(), ":", "/", 1)
-	onEachKernel(t, func(t *testing.T, h home) {
+	onEachKernel(t, func(_ *testing.T, h home) {
 		if h.expect(true, connect); !h.rules.Kernel.Narrows() {
 			return
 		}
