@@ -19,7 +19,6 @@ import (
 	"context"
 	"log/slog"
 	"slices"
-	"sync/atomic"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/budget"
@@ -76,7 +75,7 @@ type Gate struct {
 	redactor *redact.Redactor
 	log      *slog.Logger
 	observer Observer
-	policy   atomic.Pointer[policy.Policy]
+	policy   people.InForce
 }
 
 const (
@@ -92,7 +91,11 @@ const (
 func New(o Options) *Gate {
 	g := &Gate{Servers: o.Tools, store: o.Store, worker: o.Worker, tools: o.Tools, audit: o.Audit, redactor: o.Redactor, log: o.Log}
 	g.policy.Store(o.Policy)
-	g.People = &people.Roster{Policy: g.Policy, Audit: o.Audit, Redactor: o.Redactor}
+	o.Store.OnBegin(g.policy.Follow)
+	g.People = &people.Roster{
+		Policy: g.Policy, InForce: &g.policy, Audit: o.Audit, Redactor: o.Redactor,
+		RolesChanged: func(tx *store.Tx) { g.worker.Enqueue(tx, recheckTask, everywhere) },
+	}
 	g.Permissions = &permissions.Manager{People: g.People, Tools: o.Tools, Gate: openCalls{g}}
 	g.Budget = &budget.Meter{People: g.People, Announce: openCalls{g}.Announce}
 

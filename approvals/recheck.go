@@ -88,7 +88,8 @@ func (g *Gate) recheckOpenCalls(ctx context.Context, job *work.Job) error {
 // RecheckWaiting has waiting calls checked against the policy, which may not be the one that they were asked under.
 func (g *Gate) RecheckWaiting(ctx context.Context) error {
 	return g.store.Update(ctx, func(tx *store.Tx) error {
-		if len(calls.WaitingAnywhere(tx, 1)) > 0 {
+		// After a restore everyone is a guest until an owner has paired, which must not cost them their calls.
+		if len(calls.WaitingAnywhere(tx, 1)) > 0 && !g.People.Unpaired() {
 			g.worker.Enqueue(tx, recheckTask, everywhere)
 		}
 		return nil

@@ -37,7 +37,7 @@ func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, fo
 }
 
 // SanitizeBackup adapts a backup for import. It may be older than what has happened since,
-// so grants, autos, votes and the console's links and sign-ins are dropped. A call that
+// so grants, autos, votes, the team's roles and the console's sign-ins are dropped. A call that
 // waited is marked as restored, and one that was allowed as claimed: it then ends as
 // unknown, and is never sent.
 func SanitizeBackup(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, error] {
@@ -59,6 +59,9 @@ func SanitizeBackup(items iter.Seq2[store.Item, error]) iter.Seq2[store.Item, er
 }
 
 func sanitize(r store.Record) ([]byte, error) {
+	if people.IsTeam(r.Key) {
+		return people.SanitizeBackup(r)
+	}
 	if !calls.Records.Holds(r.Key) {
 		return permissions.SanitizeBackup(r)
 	}

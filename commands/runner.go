@@ -48,6 +48,9 @@ type Sender struct {
 	calls.Caller
 	// Message is the id of the message that held it.
 	Message string
+	// Handle is their Telegram username, and About whom the message mentions or replies to.
+	Handle string
+	About  people.Account
 	// Typed is when it was sent.
 	Typed time.Time
 	// Unlisted means that the bot does not work in this chat.

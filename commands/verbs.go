@@ -208,6 +208,26 @@ func verbs() []*verb {
 		},
 
 		{
+			name: "people", target: "[add|remove]", tail: freeText, usage: "@SOMEONE [ROLE]",
+			about: msg.AboutPeople, example: "people add @someone approver",
+			ability: people.UseCommands, run: (*invocation).people,
+		},
+		{
+			name: "chats", target: "[add|remove]", tail: freeText,
+			about: msg.AboutChats, example: "chats add",
+			ability: people.ManageChats, run: (*invocation).chats,
+		},
+		{
+			name: "language", aliases: []string{"lang", "语言"}, target: "[en|zh]",
+			about: msg.AboutLanguage, example: "language zh",
+			ability: people.UseCommands, run: (*invocation).language,
+		},
+		{
+			name: "pair", target: "[CODE]", tail: freeText,
+			about: msg.AboutPair, example: "pair 7KQ2M9XW4RTB",
+			ability: people.Talk, run: (*invocation).pair,
+		},
+		{
 			name:    "whoami",
 			about:   msg.AboutWhoami,
 			ability: people.Talk, run: (*invocation).whoami,

@@ -18,11 +18,21 @@ func (in *invocation) whoami() (Reply, error) {
 		name = cmp.Or(by.Label, name)
 	}
 	text := in.printer.Text(msg.WhoYouAre.With(name, by.Role, by.ID), msg.WhereYouAre.With(by.Session.Chat))
+	// Lines for the config would replace the lists that were made in the chat.
+	roster := in.Gate.People
+	byCommand := !roster.PeopleInConfig() && !roster.Unpaired()
+	text = append(text, in.printer.Text(when(roster.Unpaired(), msg.NotPairedYet))...)
 	var lines []string
-	if in.sender.Unlisted && !by.Session.Direct {
+	switch {
+	case !in.sender.Unlisted || by.Session.Direct:
+	case !roster.ChatsInConfig() && (byCommand || len(p.Chats) > 0):
+		text = append(text, in.printer.Line(msg.OwnerCanAddChat))
+	default:
 		lines = append(lines, "chats:", fmt.Sprintf("  - %q", by.Session.Chat))
 	}
-	if !listed && by.ID != "" {
+	if !listed && by.ID != "" && byCommand {
+		text = append(text, in.printer.Line(msg.OwnerCanAddYou.With(by.ID)))
+	} else if !listed && by.ID != "" {
 		role := policy.Member
 		if len(p.AtLeast(policy.Owner)) == 0 {
 			role = policy.Owner

@@ -16,6 +16,7 @@ type Store struct {
 	// Keys encrypt secret tables. Set them before the store is used.
 	Keys Keys
 
+	onBegin atomic.Pointer[func(*Tx)]
 	recent  recent
 	lastNow atomic.Int64
 	seed    maphash.Seed
@@ -30,6 +31,21 @@ func New(b Backend) *Store {
 		s.queues[i] = make(chan struct{}, 1)
 	}
 	return s
+}
+
+// OnBegin has fn start each Update and View from now on, to read what every transaction must rest on.
+func (s *Store) OnBegin(fn func(*Tx)) {
+	if earlier, later := s.onBegin.Load(), fn; earlier != nil {
+		fn = func(tx *Tx) { (*earlier)(tx); later(tx) }
+	}
+	s.onBegin.Store(&fn)
+}
+
+func (s *Store) started(tx *Tx) *Tx {
+	if fn := s.onBegin.Load(); fn != nil {
+		(*fn)(tx)
+	}
+	return tx
 }
 
 // Update runs fn and commits what it wrote, provided that nothing it read has
@@ -52,7 +68,7 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 	for attempt := 0; ; attempt++ {
 		tx := s.begin(ctx)
 		tx.mayGuess = attempt == 0
-		refusal := fn(tx)
+		refusal := fn(s.started(tx))
 		if tx.failedOnGuess {
 			continue
 		} else if tx.err != nil {
@@ -90,7 +106,7 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 // View runs fn once, for reading only. Its reads are not checked against each
 // other, so a decision belongs in Update.
 func (s *Store) View(ctx context.Context, fn func(*Tx) error) error {
-	return s.begin(ctx).view(fn)
+	return s.started(s.begin(ctx)).view(fn)
 }
 
 // ViewCached is a View whose reads may be long out of date. It is for choosing between ways that are all correct.

@@ -6,7 +6,7 @@ import "time"
 var (
 	RankTooLow     = define4[Message, Message, string, Message]("rank_too_low", "Only {1} may {2}, and your role is {3}. {4}")
 	AskOneOf       = define1[Message]("ask_one_of", "Ask {1}.")
-	NobodyHasRole  = define("nobody_has_role", "Nobody has that role yet: add someone under people in the config.")
+	NobodyHasRole  = define("nobody_has_role", "Nobody has that role yet: pair me with `/mcp pair CODE`, or add someone under people in the config.")
 	AListedPerson  = define("alisted_person", "a listed person")
 	AnApprover     = define("an_approver", "an approver or an owner")
 	AnOwner        = define("an_owner", "an owner")
@@ -35,6 +35,8 @@ var (
 	ToAcceptChanges       = define("to_accept_changes", "accept changed tools")
 	ToBreakGlass          = define("to_break_glass", "break the glass")
 	ToSeeOtherChats       = define("to_see_other_chats", "see another chat's log, or post a log elsewhere")
+	ToManagePeople        = define("to_manage_people", "add or remove people")
+	ToManageChats         = define("to_manage_chats", "list, add or remove chats")
 	ToReachClients        = define("to_reach_clients", "reach a client from outside its own chat")
 )
 

@@ -190,7 +190,7 @@ func spellDuration(d time.Duration) Message {
 	units, names := []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second}, []Entry1[int]{days, hours, minutes, seconds}
 	for i, unit := range units[:len(units)-1] {
 		if whole, rest := int(d/unit), int(d%unit/units[i+1]); whole > 0 && rest > 0 {
-			return Join(names[i].With(whole), names[i+1].With(rest))
+			return twoUnits.With(names[i].With(whole), names[i+1].With(rest))
 		} else if whole > 0 {
 			return names[i].With(whole)
 		}

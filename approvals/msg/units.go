@@ -13,6 +13,7 @@ var (
 	seconds      = define1[int]("time.seconds", "{1} second", "{1} seconds")
 	minutes      = define1[int]("time.minutes", "{1} minute", "{1} minutes")
 	hours        = define1[int]("time.hours", "{1} hour", "{1} hours")
+	twoUnits     = define2[Message, Message]("time.two_units", "{1} {2}")
 	days         = define1[int]("time.days", "{1} day", "{1} days")
 )
 

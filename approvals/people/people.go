@@ -1,7 +1,9 @@
 // Package people says who may do and see what.
 //
 // Invariants:
-//   - A role is read from the policy in force each time: nothing stored carries authority.
+//   - A role is read from the policy in force each time: no call, vote or sign-in carries one.
+//   - A config that names its people, or its chats, is the only list of them.
+//   - A change to the team binds every later commit, on every replica, and leaves it an owner.
 //   - Each refusal of something that a person may not do is logged.
 package people
 
@@ -21,6 +23,10 @@ type Roster struct {
 	Policy   func() *policy.Policy
 	Audit    *audit.Log
 	Redactor *redact.Redactor
+	// InForce is where Policy comes from.
+	InForce *InForce
+	// RolesChanged is called in a commit that changes or ends someone's role.
+	RolesChanged func(*store.Tx)
 }
 
 // Ability is something that takes a rank.
@@ -54,6 +60,8 @@ var (
 	AcceptChanges       = Ability{policy.Owner, msg.ToAcceptChanges}
 	BreakGlass          = Ability{policy.Owner, msg.ToBreakGlass}
 	SeeOtherChats       = Ability{policy.Owner, msg.ToSeeOtherChats}
+	ManagePeople        = Ability{policy.Owner, msg.ToManagePeople}
+	ManageChats         = Ability{policy.Owner, msg.ToManageChats}
 	ReachClients        = Ability{policy.Owner, msg.ToReachClients}
 )
 

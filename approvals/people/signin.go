@@ -111,5 +111,5 @@ func Forget(ctx context.Context, s *store.Store) error {
 	return errors.Join(linkExpiry.Sweep(ctx, s, 0, links.Delete), signInExpiry.Sweep(ctx, s, 0, signIns.Delete))
 }
 
-// IsSignIn reports whether a raw key is a link's or a sign-in's.
-func IsSignIn(key string) bool { return links.Holds(key) || signIns.Holds(key) }
+// IsSignIn reports whether a raw key is a link's, a sign-in's or a pairing code's.
+func IsSignIn(key string) bool { return links.Holds(key) || signIns.Holds(key) || pairings.Holds(key) }

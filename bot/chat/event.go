@@ -1,7 +1,10 @@
 package chat
 
 import (
+	"strings"
 	"time"
+
+	"golang.org/x/text/width"
 
 	"nodbot/approvals/rich"
 )
@@ -58,6 +61,8 @@ type Event struct {
 	ReplyTo     string       `json:"reply_to,omitempty"`
 	Quote       *Quote       `json:"quote,omitempty"` // the message that is replied to or forwarded
 	Attachments []Attachment `json:"attachments,omitempty"`
+	// About is the first other person whom it mentions by id, or else the one whom it replies to. Only a command needs it.
+	About Sender `json:"about,omitzero"`
 
 	// Data is the Button's or the Form's. It comes from the client, so it may be anything.
 	Data string `json:"data,omitempty"`
@@ -67,10 +72,18 @@ type Event struct {
 	MovedTo string `json:"moved_to,omitempty"`
 }
 
+// MayBeCommand spares an adapter the work that only a command needs.
+func (e Event) MayBeCommand() bool {
+	start := strings.TrimLeft(width.Fold.String(e.Text[:min(len(e.Text), 16)]), "`/")
+	return e.Kind == Said && strings.HasPrefix(strings.ToLower(start), "mcp")
+}
+
 // Sender is the platform's word on who acted.
 type Sender struct {
 	ID   string `json:"id"` // "slack:U0LEAD", "telegram:1001"
 	Name string `json:"name,omitempty"`
+	// Handle is a Telegram username, in lower case.
+	Handle string `json:"handle,omitempty"`
 	// Anonymous marks an admin or a channel that speaks under the chat's name.
 	Anonymous bool `json:"anonymous,omitempty"`
 	// External marks someone from another organisation in a shared channel.

@@ -36,11 +36,14 @@ func (s receiver) Handle(ctx context.Context, e chat.Event) (chat.Answer, error)
 	// A stop must not cut a commit short: the event would count, and its sender be told otherwise.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), handleTime)
 	defer cancel()
+	unwelcomed := s.welcome(ctx, e)
 	groups := s.Groups(ctx, e.Sender.ID)
 
 	var answer chat.Answer
 	err := s.Store.Update(ctx, func(tx *store.Tx) error {
-		answer = chat.Answer{}
+		if answer = (chat.Answer{}); unwelcomed != nil {
+			return unwelcomed
+		}
 		tx.ExpectNew(e.ID)
 		if Handled(tx, e.ID) {
 			return nil

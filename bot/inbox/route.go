@@ -41,6 +41,8 @@ func (s receiver) newIncoming(tx *store.Tx, e chat.Event, groups []string) *inco
 	from := commands.Sender{
 		Caller:   calls.Caller{Actor: actor, Session: session, ChatWide: e.Slash && !e.Direct},
 		Message:  e.Ref.Message,
+		Handle:   e.Sender.Handle,
+		About:    accountOf(e.About),
 		Unlisted: !slices.Contains(p.Chats, session.Chat) && (!e.Direct || !known),
 	}
 	if from.Typed = e.Time; e.Time.IsZero() {
@@ -88,10 +90,10 @@ func (in *incoming) routeMessage() bool {
 		// Answered with nothing stored, since anyone at all can ask.
 		in.answer.Text = in.Commands.Run(in.tx, in.from, command).Text.Map(rich.Reveal)
 		return false
-	case in.from.Unlisted:
-		if !e.Aside {
-			in.Log.Info("ignored a message from a chat that is not in the config; /mcp whoami there shows the lines to add", "chat", e.Ref.Chat, "sender", e.Sender.ID)
-		}
+	case err == nil && command.Pairs() && !e.Aside:
+		return in.pair(command)
+	case in.from.Unlisted && (err != nil || !command.AboutChats() || !in.mayAddChat()):
+		in.passOver()
 		return false
 	case e.Aside && !in.partOfThread(), guest && p.IgnoreGuests, e.Aside && in.isOutsider():
 		return false

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/text/width"
+
 	"nodbot/approvals"
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
@@ -27,8 +29,8 @@ const (
 // parseYesNo reads a reply that is exactly a yes or a no.
 func parseYesNo(text string) (a card.Action, is bool) {
 	// A phone adds the capital, and a double space adds the stop.
-	switch strings.ToLower(strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '.' || r == '。' })) {
-	case "y", "yes", "同意":
+	switch strings.ToLower(strings.TrimFunc(width.Fold.String(text), func(r rune) bool { return unicode.IsSpace(r) || r == '.' || r == '。' })) {
+	case "y", "yes", "同意", "批准":
 		return card.Approve, true
 	case "n", "no", "拒绝":
 		return card.Reject, true

@@ -114,6 +114,7 @@ type incoming struct {
 	chat.Event
 	team        string // the sender's workspace, if Slack named it
 	shared      bool   // the channel is shared with another organisation
+	opener      string // the user who began its thread
 	triggerID   string
 	responseURL string
 	command     string // as typed, for a slash command
@@ -163,7 +164,7 @@ func decodeMessage(payload []byte, self *slack.AuthTestResponse, command string)
 	read := reader{self}
 	pasted, quote := read.split(m)
 	e.Text, e.Quote = joinLines(e.Text, read.beside(m.Text, m.Blocks), pasted), quote
-	return &incoming{Event: e, team: m.senderTeam(), shared: callback.Shared}, nil
+	return &incoming{Event: e, team: m.senderTeam(), shared: callback.Shared, opener: m.ParentUser}, nil
 }
 
 // decodeInteraction returns nil for anything but a tap on a button or a submitted form.

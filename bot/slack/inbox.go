@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -220,6 +221,7 @@ func (b *inbox) describe(in *incoming) {
 	} else if in.Direct {
 		b.p.directs.put(in.Sender.ID, in.Ref.Chat, 24*time.Hour)
 	}
+	b.describeAbout(ctx, in)
 	if in.Sender.Name != "" && in.team == b.self.TeamID {
 		cancel() // the payload says enough, so do not wait for the profile
 	}
@@ -227,6 +229,25 @@ func (b *inbox) describe(in *incoming) {
 	in.Sender.Name = cmp.Or(who.name, in.Sender.Name)
 	unplaced := in.shared && in.team == "" && who.team == ""
 	in.Sender.External = unplaced || isOutsider(b.self, in.team, who)
+}
+
+var userMention = regexp.MustCompile(`@(slack:[UW][A-Z0-9]+)`)
+
+// describeAbout names the person whom a command points at. Other messages are spared the look-up.
+func (b *inbox) describeAbout(ctx context.Context, in *incoming) {
+	if !in.MayBeCommand() {
+		return
+	}
+	if mention := userMention.FindStringSubmatch(in.Text); mention != nil {
+		in.About.ID = mention[1]
+	} else if in.opener != "" && in.opener != b.self.UserID {
+		in.About.ID = qualified(in.opener)
+	}
+	if in.About.ID != "" {
+		// The sender's profile matters more, so it gets the same time.
+		go b.p.profile(ctx, bare(in.Sender.ID))
+		in.About.Name = b.p.profile(ctx, bare(in.About.ID)).name
+	}
 }
 
 // show gives an answer in the background, once.

@@ -12,6 +12,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
+	"golang.org/x/text/width"
 
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
@@ -111,6 +112,9 @@ func (r reader) said(m *models.Message) (chat.Event, bool) {
 	text, mentioned := r.plainText(m)
 	text, aim := r.command(text)
 	e.Text, e.Attachments = cmp.Or(text, describe(m)), attachmentsOf(m)
+	if e.MayBeCommand() {
+		e.About = about(m)
+	}
 	if m.Text+m.Caption+e.Text == "" && len(e.Attachments) == 0 {
 		e.Attachments = []chat.Attachment{{Name: "message of this kind", MIME: "application/octet-stream"}}
 	}
@@ -145,7 +149,9 @@ const (
 
 // command rewrites a leading command as the bot expects it.
 func (r reader) command(text string) (string, aim) {
-	match := commandPattern().FindStringSubmatch(text)
+	// A Chinese keyboard types ／ｍｃｐ.
+	first := text[:strings.IndexFunc(text+" ", unicode.IsSpace)]
+	match := commandPattern().FindStringSubmatch(width.Fold.String(first) + text[len(first):])
 	if match == nil {
 		return text, noCommand
 	}
@@ -215,6 +221,19 @@ func (r reader) isSelf(entity models.MessageEntity, covered string) bool {
 	return entity.Type == models.MessageEntityTypeMention && strings.EqualFold(covered, "@"+r.self.Username)
 }
 
+// about is the person whom a message points at.
+func about(m *models.Message) chat.Sender {
+	for _, entity := range m.Entities {
+		if entity.Type == models.MessageEntityTypeTextMention && entity.User != nil && !entity.User.IsBot {
+			return person(entity.User)
+		}
+	}
+	if parent := parentOf(m); parent != nil && parent.SenderChat == nil && parent.From != nil && !parent.From.IsBot {
+		return person(parent.From)
+	}
+	return chat.Sender{}
+}
+
 // parentOf is the message that m replies to. Telegram presents every other
 // message in a topic as a reply to the topic's first, which does not count.
 func parentOf(m *models.Message) *models.Message {
@@ -272,7 +291,7 @@ func senderOf(m *models.Message) chat.Sender {
 }
 
 func person(u *models.User) chat.Sender {
-	return chat.Sender{ID: qualified(u.ID), Name: cmp.Or(strings.TrimSpace(u.FirstName+" "+u.LastName), u.Username)}
+	return chat.Sender{ID: qualified(u.ID), Name: cmp.Or(strings.TrimSpace(u.FirstName+" "+u.LastName), u.Username), Handle: strings.ToLower(u.Username)}
 }
 
 func refOf(m *models.Message) chat.Ref {

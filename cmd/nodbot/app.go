@@ -133,6 +133,7 @@ func (a *app) run(ctx context.Context, listener net.Listener, handler http.Handl
 	start(func() error { return a.bot.Run(ctx) })
 	start(func() error { a.gateway.Run(ctx); return nil })
 	start(func() error { a.recheckWaiting(ctx); return nil })
+	start(func() error { a.offerPairing(ctx); return nil })
 	start(func() error { a.followReloads(ctx); return nil })
 	start(func() error { a.followCatalog(ctx); return nil })
 	start(func() error { a.followSignals(ctx); return nil })

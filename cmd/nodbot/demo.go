@@ -47,7 +47,7 @@ type demoCommand struct {
 func (c demoCommand) Run() error {
 	ctx, stop := untilStopped()
 	defer stop()
-	own, err := c.load()
+	own, err := c.loadFile()
 	if err != nil {
 		return err
 	}

@@ -121,9 +121,9 @@ func warningsOf(part string, texts []string) (findings []finding) {
 func (d doctor) checkConfig() []finding {
 	loaded := finding{passed, "config", d.cfg.Path + " loads"}
 	if _, err := os.Stat(d.cfg.Path); err != nil {
-		loaded = finding{warned, "config", "there is no " + d.cfg.Path + "; nodbot init writes one"}
+		loaded = finding{passed, "config", "there is no " + d.cfg.Path + ", so the built-in file server is on manual; nodbot init writes one"}
 	}
-	findings := append([]finding{loaded}, warningsOf("config", d.cfg.Warnings)...)
+	findings := append([]finding{loaded, checkPeople(d.cfg)}, warningsOf("config", d.cfg.Warnings)...)
 	envFile := filepath.Join(d.cfg.Dir, ".env")
 	if info, err := os.Stat(envFile); err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o007 != 0 {
 		findings = append(findings, finding{warned, "config", "every user of this machine can read the secrets in .env; run chmod 600 " + envFile})

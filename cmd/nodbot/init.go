@@ -18,7 +18,7 @@ type initCommand struct {
 	From   string
 }
 
-// starterConfig has no chats or people, so that the lines from /mcp whoami can be pasted whole.
+// starterConfig has no chats or people, which leaves them to pairing.
 const starterConfig = `# nodbot's config. Every key is optional, and nodbot doctor checks it.
 
 mcpServers:
@@ -30,7 +30,8 @@ policy:
   tools:
 %s    - {match: "fs_*", level: manual}
 
-# Type /mcp whoami in your chat, and paste the lines that it prints below.
+# People and chats are added in the chat, from /mcp pair on. To keep them here instead,
+# paste the lines that /mcp whoami prints below.
 `
 
 const starterEnv = `# nodbot's secrets: keep this file private, and out of version control.
@@ -63,7 +64,7 @@ The Slack app manifest:
              Install App: install it, and copy the xoxb-… token to SLACK_BOT_TOKEN. Then /invite @nodbot in a channel.
 2. Put NODBOT_MODEL in .env too, with OPENAI_API_KEY or ANTHROPIC_API_KEY.
 3. Run nodbot doctor%[3]s, and then nodbot serve%[3]s.
-4. Type /mcp whoami in the chat. Paste the lines that it prints at the end of %[2]s, and restart the bot or send it HUP.
+4. Its log has a line with /mcp pair CODE. Send that in your chat, and you are the owner; %[2]s needs no change.
 5. Ask the bot to write a file, or with no model type: /mcp run fs_write path=hello.txt content=hello
    A card appears. Tap Approve.
 `

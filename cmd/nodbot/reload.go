@@ -42,6 +42,9 @@ func (a *app) reload(ctx context.Context, by string) ([]string, error) {
 	a.pool.Reload(cfg.Servers)
 	a.gateway.SetTokens(cfg.ClientTokens)
 	a.bot.Configure(a.botSettings(cfg))
+	if len(old.Policy.People) > 0 {
+		_ = a.logCode(ctx) // if this fails, offerPairing logs the next
+	}
 
 	warnings := a.warnings(cfg)
 	if connections(old.Env) != connections(cfg.Env) {

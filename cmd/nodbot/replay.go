@@ -38,6 +38,7 @@ func (c replayCommand) Run() error {
 	if err != nil {
 		return misuseError{err}
 	}
+	addTeam(proposed)
 	zone := proposed.Policy.Location
 	var since time.Time
 	if err := parseFlag("since", c.Since, &since, func(text string) (time.Time, error) { return audit.ParseSince(text, time.Now(), zone) }); err != nil {

@@ -20,8 +20,8 @@ type serveCommand struct{ configFlag }
 func (c serveCommand) Run() error {
 	ctx, stop := untilStopped()
 	defer stop()
-	a := &app{load: c.load, model: newModel, signals: catchSignals()}
-	cfg, err := c.load()
+	a := &app{load: c.loadForBot, model: newModel, signals: catchSignals()}
+	cfg, err := a.load()
 	if err != nil {
 		return err
 	}

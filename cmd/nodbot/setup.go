@@ -40,7 +40,25 @@ type configFlag struct {
 // dir is the config's folder, where .env lies and relative paths start.
 func (f configFlag) dir() string { return filepath.Dir(cmp.Or(f.Config, defaultConfig)) }
 
+// load is the config as the bot has it, with the people and chats that were added in the chat.
 func (f configFlag) load() (*config.Config, error) {
+	cfg, err := f.loadForBot()
+	if err == nil {
+		addTeam(cfg)
+	}
+	return cfg, err
+}
+
+// loadForBot leaves those to the gate, which follows their changes.
+func (f configFlag) loadForBot() (*config.Config, error) {
+	cfg, err := f.loadFile()
+	if err == nil {
+		cfg.GuessModel()
+	}
+	return cfg, err
+}
+
+func (f configFlag) loadFile() (*config.Config, error) {
 	if err := config.LoadEnv(f.dir()); err != nil {
 		return nil, misuseError{err}
 	}

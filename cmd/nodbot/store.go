@@ -110,6 +110,7 @@ func (c importCommand) Run() error {
 		return fmt.Errorf("nothing was imported: %w", err)
 	}
 	fmt.Fprintf(os.Stderr, "Imported into %s: %s.\n%s\n", env.StoreName(), news, oneStoreOnly)
+	reportRestoredTeam(ctx, backend)
 	return nil
 }
 

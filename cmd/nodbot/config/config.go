@@ -55,8 +55,9 @@ type Config struct {
 	Secrets  []string
 	Warnings []string
 
-	root  *node // as it was written
-	empty bool  // the file is missing, or sets nothing
+	root    *node // as it was written
+	empty   bool  // the file is missing, or sets nothing
+	missing bool
 }
 
 // Schedule posts a command's reply, or starts a turn with a prompt.
@@ -85,7 +86,7 @@ type Retention struct {
 }
 
 // Load reads a config file, with the process's variables: call LoadEnv first.
-// Unless mustExist, a missing file is an empty config.
+// Unless mustExist, a missing file stands for the built-in file server on manual.
 func Load(path string, mustExist bool) (*Config, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -95,7 +96,9 @@ func Load(path string, mustExist bool) (*Config, error) {
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && mustExist:
 		return nil, fmt.Errorf("%s does not exist; check the path, or run `nodbot init` to write a config", path)
-	case err != nil && !missing:
+	case missing:
+		return defaults(path)
+	case err != nil:
 		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
 	return Parse(filepath.Base(path), data, filepath.Dir(path), os.LookupEnv)
@@ -140,6 +143,11 @@ func (c *Config) Unmatched(catalog tools.Catalog, others []string) []string {
 
 // Parse reads YAML or JSON as if it were the file of that name in dir.
 func Parse(name string, data []byte, dir string, getenv func(string) (string, bool)) (*Config, error) {
+	return parseAs(name, filepath.Base(name), data, dir, getenv)
+}
+
+// parseAs is Parse for a text that messages know as label.
+func parseAs(name, label string, data []byte, dir string, getenv func(string) (string, bool)) (*Config, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the config's folder: %w", err)
@@ -148,7 +156,7 @@ func Parse(name string, data []byte, dir string, getenv func(string) (string, bo
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Config: &Config{Path: filepath.Join(dir, name), Dir: dir}, file: filepath.Base(name), text: text, getenv: getenv}
+	l := &loader{Config: &Config{Path: filepath.Join(dir, name), Dir: dir}, file: label, text: text, getenv: getenv}
 	if filepath.IsAbs(name) {
 		l.Path = name
 	}

@@ -29,7 +29,7 @@ func (c *Config) Reload(load func() (*Config, error)) (*Config, error) {
 		next, err := load()
 		switch {
 		case !atRest():
-		case err == nil && next.empty && !c.empty:
+		case err == nil && next.empty && (!c.empty || c.missing && !next.missing):
 			return nil, fmt.Errorf("%s is missing or has no settings; save it whole and reload again, or restart to run without it", name)
 		default:
 			return next, err

@@ -20,12 +20,12 @@ func (l *loader) topKeys() table {
 		{"timezone", asParsed(textShape, &p.Location, time.Local, parseZone), "An IANA name, for hours, budgets and schedules."},
 		{"language", asWord(&p.Language, string(msg.English), string(msg.Chinese)), "Of cards, replies and answers. /mcp language sets it for one chat."},
 		{"guests", asEither(&p.IgnoreGuests, "allow", "ignore"), "Whether people who are not listed get an answer."},
-		{"chats", value{textsShape, l.readChats}, "Where the bot works, such as " + platform.ChatExamples + ". /mcp whoami shows the id."},
+		{"chats", value{textsShape, l.readChats}, "Where the bot works, such as " + platform.ChatExamples + ". Left out, owners add them in the chat."},
 		{"audit", asSection(table{
 			{"file", asText(&l.Audit.File, (*node).path), "Also write the log here, as JSON Lines."},
 		}), "The audit log."},
 		{"policy", asSection(l.policyKeys()), "What may run, and who decides."},
-		{"people", value{mapOf(personKeys(&policy.Person{}, nil).shape()), l.readPeople}, "By name. Anyone else is a guest."},
+		{"people", value{mapOf(personKeys(&policy.Person{}, nil).shape()), l.readPeople}, "By name. Anyone else is a guest. Left out, the first owner pairs, and adds the others in the chat."},
 		{"mcpServers", value{mapOf(l.newServer("").allKeys().shape()), l.readServers}, "By name. Each has exactly one of builtin, command and url."},
 		{"clients", value{mapOf(l.clientKeys("", &policy.Client{}).shape("token")), l.readClients}, "Other agents, let in through the gateway and the hook."},
 		{"model", l.asModel(), "The model's name, or its settings."},
@@ -90,8 +90,8 @@ func retentionKeys(r *Retention) table {
 
 func (l *loader) warnIfIdle(top fields) {
 	p := l.Policy
-	if len(p.AtLeast(policy.Approver)) == 0 && !slices.ContainsFunc(p.Rules.All(), func(r *policy.Rule) bool { return len(r.Approvers) > 0 }) {
-		l.warnAt(top["people"], "nobody can approve a call; type /mcp whoami in the chat and paste its lines under people, with role: owner")
+	if len(p.People) > 0 && len(p.AtLeast(policy.Approver)) == 0 && !slices.ContainsFunc(p.Rules.All(), func(r *policy.Rule) bool { return len(r.Approvers) > 0 }) {
+		l.warnAt(top["people"], "nobody can approve a call; give someone under people role: owner")
 	}
 	offered := slices.ContainsFunc(p.Rules.All(), func(r *policy.Rule) bool {
 		server, _, known := l.serverOf(r.Match)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"nodbot/bot/chat"
+	"nodbot/bot/turn"
 	"nodbot/cmd/nodbot/testkit/chattest"
 )
 
@@ -56,10 +57,13 @@ func holdsAll(text string, want []string) bool {
 	return !slices.ContainsFunc(want, func(w string) bool { return !strings.Contains(text, w) })
 }
 
+// isProgress picks out the message of a slow turn, which any turn can be on a busy machine. Only the Board shows it.
+func isProgress(m chattest.Seen) bool { return strings.HasPrefix(m.Text, turn.ProgressMark) }
+
 func (s *Session) take(what string, match func(chattest.Seen) bool) chattest.Seen {
 	s.t.Helper()
 	seen := s.chat.Board().Await(s.t, what, func(m chattest.Seen) bool {
-		return m.Place == s.Place && m.OnlyFor == "" && (m.Message == "" || !s.taken[m.Ref]) && match(m)
+		return m.Place == s.Place && m.OnlyFor == "" && (m.Message == "" || !s.taken[m.Ref]) && !isProgress(m) && match(m)
 	})
 	s.taken[seen.Ref] = true
 	return seen
@@ -151,6 +155,6 @@ func (s *Session) Told(name string, want ...string) chattest.Seen {
 // Messages returns what all can see here of the bot's, as far as it holds every one of the texts.
 func (s *Session) Messages(want ...string) []chattest.Seen {
 	return slices.DeleteFunc(s.chat.Board().All(), func(m chattest.Seen) bool {
-		return m.Place != s.Place || m.OnlyFor != "" || !holdsAll(m.Text, want)
+		return m.Place != s.Place || m.OnlyFor != "" || isProgress(m) || !holdsAll(m.Text, want)
 	})
 }

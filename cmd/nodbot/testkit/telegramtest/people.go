@@ -22,7 +22,17 @@ func (s *Server) user(name string) wireUser {
 	hash.Write([]byte(name))
 	id := 10_000_000_000 + int64(hash.Sum64()>>24)
 	s.names.LoadOrStore(id, name)
-	return wireUser{ID: id, FirstName: name}
+	return wireUser{ID: id, FirstName: name, Username: s.username(name)}
+}
+
+// GiveUsername lets the named user be mentioned as @name. Others have no username.
+func (s *Server) GiveUsername(name string) { s.usernames.Store(name, name) }
+
+func (s *Server) username(name string) string {
+	if _, has := s.usernames.Load(name); has {
+		return name
+	}
+	return ""
 }
 
 // DirectChat is the user's chat with the bot.

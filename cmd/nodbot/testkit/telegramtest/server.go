@@ -39,6 +39,8 @@ type Server struct {
 	board *chattest.Board
 	// names maps user ids to names. It is outside mu so that a Board's matcher may call User.
 	names sync.Map
+	// usernames has the names that are usernames too.
+	usernames sync.Map
 
 	ctx        context.Context // ends with the test
 	deliveries sync.WaitGroup
