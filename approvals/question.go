@@ -65,7 +65,7 @@ func (g *Gate) askQuestion(tx *store.Tx, call *calls.Call, q tools.Question) cal
 	d := recheck(tx, p, call)
 	question := g.newCall(tx, calls.Request{Session: call.Session, Requester: call.Requester, Message: call.Message, Tool: "question:" + call.Tool, Reason: q.Text})
 	question.Kind, question.Server, question.Editors = calls.QuestionCall, call.Server, call.Editors
-	question.Terms = calls.Terms{Risk: call.Terms.Risk, Quorum: call.Terms.Quorum, Timeout: cmp.Or(call.Terms.Timeout, policy.DefaultTimeout)}
+	question.Terms = calls.Terms{Quorum: call.Terms.Quorum, Timeout: cmp.Or(call.Terms.Timeout, policy.DefaultTimeout)}
 	asked := calls.Question{Call: call.ID, Tool: call.Tool, Text: question.Reason, Schema: []byte(cmp.Or(string(q.Schema), "{}"))}
 
 	why := unaskable(asked).Or(sessionFull(tx, call.Session))

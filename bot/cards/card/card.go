@@ -103,10 +103,7 @@ func (d *drawing) sections() (sections []chat.Section) {
 		add(d.purpose(), d.listArguments(), d.preview(), d.notes())
 	case calls.QuestionCall:
 		add(d.question())
-		if d.waiting {
-			add(d.quorum())
-			return sections
-		}
+		return sections
 	case calls.AcceptCall:
 	}
 	if !d.waiting {

@@ -38,13 +38,16 @@ func (d *drawing) question() rich.Text {
 		text = append(text, d.listArguments()...)
 	}
 	if text = append(text, d.notes()...); !d.waiting {
+		if text = append(text, d.Printer.Text(d.decision())...); !d.call.Detail.IsZero() {
+			text = append(text, d.quote(msg.ReceiptNote, d.say(d.call.Detail), 300))
+		}
 		return text
 	}
 	next := []msg.Message{msg.QuestionWaiting.With(q.Call)}
 	if len(d.call.Missing()) > 0 {
 		next = append(next, msg.QuestionFillIn)
 	}
-	return append(text, d.Printer.Text(msg.Join(next...))...)
+	return slices.Concat(text, d.Printer.Text(msg.Join(next...)), d.quorum())
 }
 
 func (d *drawing) field(f calls.QuestionField) rich.Text {

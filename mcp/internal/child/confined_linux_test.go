@@ -79,6 +79,7 @@ func TestOwnFilesAreOutOfReachAndWorkGoesOn(t *testing.T) {
 		parent := fmt.Sprint("/proc/", os.Getpid())
 		h.expect(false, "cat .env", "cat vault/env", "cat nodbot.yaml", "cat data/db", "echo x >>nodbot.yaml", "echo x >data/new", "echo x >>nodbot",
 			"rm .env", "rm nodbot", "rm nodbot.yaml", "mv data d", "mv vault v", "mv ../bot ../old", "ln nodbot.yaml work/l", "umount data",
+			`unshare -Urm sh -c 'umount -l nodbot.yaml data; mount --bind . work; cat nodbot.yaml || cat work/nodbot.yaml || cat data/$PWD/.env'`,
 			`perl -e 'truncate "nodbot.yaml", 0 or die'`, "head -c1 "+parent+"/environ", "cat "+parent+"/root$PWD/.env", "exec <"+parent+"/mem", "exec </proc/$PPID/mem")
 		h.expect(true, "ls . && cat docs/a && ./nodbot && mktemp | xargs rm", "mkdir work/x && echo a >work/x/a && mv work/x/a docs/b && cat docs/b")
 		h.expect(h.rules.Mounts(), `echo a >new && cat new && perl -e 'rename "new", "../new" or die'`)
