@@ -42,7 +42,7 @@ func TestTheKernelHoldsACommandToItsEffects(t *testing.T) {
 		{0, "touch new", "can change no file", false},
 		{effects.Edit, "echo a >new && cat ~/.ssh/id_work", "denied", false},
 		{effects.Destroy, "rm new notes", "no output", true},
-		{effects.Unknown, "touch ../outside", "only the folders", false},
+		{effects.Unknown, "touch ../outside", "may write only in " + s.root, false},
 		{effects.Secret, "wc -c <~/.ssh/id_work", "4", true},
 		{effects.Read, "echo out; echo err >&2; exit 3", "out\nerr\n[It ended with exit status 3.]", false},
 		{effects.Read, "seq 100000", "bytes are left out here", true},

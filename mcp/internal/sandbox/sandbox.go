@@ -111,6 +111,8 @@ func (r Rules) Explain(complaint string) string {
 	case !r.Kernel.Narrows():
 	case r.ReadOnly:
 		limits = append(limits, "a command that only reads can change no file and read no credential, unless sandbox.read names that file")
+	case !r.writesAnywhere() && len(r.Write) > 0 && slices.Contains(r.Read, Everything):
+		limits = append(limits, "it may write only in "+strings.Join(r.Write, ", "))
 	case !r.writesAnywhere():
 		limits = append(limits, "only the folders that the server's settings name are open to it")
 	}
