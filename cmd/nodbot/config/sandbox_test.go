@@ -10,8 +10,8 @@ import (
 
 func TestSandboxSettings(t *testing.T) {
 	for keys, want := range map[string]string{
-		"command: a":                                      "{false false [] [] false} [/bot/nodbot.yaml /bot/.env /bot/nodbot-data]",
-		"command: a, sandbox: False":                      "{true false [] [] false}",
+		"command: a":                 "{false false [] [] false} [/bot/nodbot.yaml /bot/.env /bot/nodbot-data]",
+		"command: a, sandbox: False": "{true false [] [] false}",
 		"command: a, sandbox: {read: docs, write: []}":    "{false true [/bot/docs] [] true}",
 		"command: a, sandbox: {network: false}":           "{false false [] [] true}",
 		"command: a, sandbox: {write: w, network: true}":  "{false true [] [/bot/w] false}",
