@@ -1,7 +1,6 @@
 package approvals
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -77,11 +76,7 @@ func (g *Gate) ApproveWith(tx *store.Tx, by calls.Caller, id string, offer calls
 
 func (g *Gate) give(tx *store.Tx, by calls.Caller, call calls.Call, offer calls.GrantOffer) (msg.Message, error) {
 	if offer == calls.Always {
-		id, err := g.Permissions.AllowAlways(tx, by, call, call.Terms.Shapes)
-		if call.Session.Client != "" {
-			id += " --client " + call.Session.Client
-		}
-		return msg.AlwaysFromCard.With(by.String(), permissions.DescribeAlways(call.Session, cmp.Or(call.Project, call.Folder), call.Terms.Shapes), id), err
+		return g.Permissions.AllowAlways(tx, by, call, call.Terms.Shapes)
 	}
 	if offer == calls.LowRiskAuto {
 		until, err := g.Permissions.FreeLowRisk(tx, by, 0)

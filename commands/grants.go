@@ -77,8 +77,12 @@ func (in *invocation) revoke() (Reply, error) {
 	target := ""
 	if keyword(in.target) != "all" {
 		var choices []string
-		for _, grant := range in.Gate.Permissions.Status(in.tx, in.by.Session).Grants {
+		status := in.Gate.Permissions.Status(in.tx, in.by.Session)
+		for _, grant := range status.Grants {
 			choices = append(choices, grant.ID, grant.Tool)
+		}
+		for _, always := range status.Always {
+			choices = append(choices, always.ID)
 		}
 		slices.Sort(choices)
 		var err error
@@ -90,7 +94,24 @@ func (in *invocation) revoke() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return in.say(msg.Join(describeEnded(ended).Or(msg.NoGrantToEnd.With(in.here())), threadsStay))
+	taps, err := in.Gate.Permissions.RevokeAlways(in.tx, in.by, target)
+	if err != nil {
+		return Reply{}, err
+	}
+	return in.say(msg.Join(msg.Join(describeEnded(ended), describeAlwaysEnded(taps)).Or(msg.NoGrantToEnd.With(in.here())), threadsStay))
+}
+
+func describeAlwaysEnded(taps []permissions.Allowed) msg.Message {
+	var shapes []msg.Message
+	for _, tap := range taps {
+		for _, shape := range tap.Shapes {
+			shapes = append(shapes, msg.Shape.With(shape))
+		}
+	}
+	if more := len(shapes) - mostLines; more > 0 {
+		shapes = append(shapes[:mostLines], msg.DoOthers.With(more))
+	}
+	return when(len(shapes) > 0, msg.AlwaysEnded.With(msg.AndOf(shapes...)))
 }
 
 func describeEnded(grants []policy.Grant) msg.Message {

@@ -13,12 +13,21 @@ type Reply struct {
 	Message msg.Message
 	Text    rich.Text
 	File    *rich.File
+	// Offers follow the text, each with an Always button.
+	Offers []Offer
 	// Secret replies are for the sender's eyes only. Quiet ones concern only the sender.
 	Secret, Quiet bool
 	// Problem marks a refusal or a mistake.
 	Problem bool
 	// To is another chat to post it in.
 	To string
+}
+
+// Offer is a suggestion that a tap takes.
+type Offer struct {
+	ID           string
+	Title, Reach msg.Message
+	ProjectCode  bool
 }
 
 // In is the reply with all of its words in Text.

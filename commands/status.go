@@ -26,7 +26,11 @@ func (in *invocation) status() (Reply, error) {
 		when(waiting > 0 && waiting < mostPending, msg.StatusWaiting.With(waiting)),
 	)
 
-	var grants, levels, incidents rich.Text
+	var grants, always, levels, incidents rich.Text
+	for _, a := range status.Always[:min(len(status.Always), mostListed)] {
+		always = append(always, in.bullet(msg.AlwaysRow.With(a.Describe(), a.ID, a.By.String())))
+	}
+	always = append(always, in.andMore(len(status.Always)-mostListed)...)
 	for _, g := range status.Grants {
 		grants = append(grants, in.grantLine(g, in.by.Session.Where(g.Where)))
 	}
@@ -36,7 +40,8 @@ func (in *invocation) status() (Reply, error) {
 	for _, tool := range slices.Sorted(maps.Keys(status.Incidents)) {
 		incidents = append(incidents, in.bullet(msg.StatusIncident.With(tool, status.Incidents[tool])))
 	}
-	text = slices.Concat(text, in.section(msg.StatusGrants, grants), in.section(msg.StatusLevels, levels), in.section(msg.StatusIncidents, incidents))
+	text = slices.Concat(text, in.section(msg.StatusGrants, grants), in.section(msg.StatusAlways, always),
+		in.section(msg.StatusLevels, levels), in.section(msg.StatusIncidents, incidents))
 	return Reply{Text: append(text, in.footnote(msg.StatusFooter)), Quiet: true}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"nodbot/approvals/audit/report"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/people"
+	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/rich"
 )
@@ -34,7 +35,13 @@ func (in *invocation) readSuggestions(ctx context.Context) (step, error) {
 	}
 	suggestions, err := report.Suggest(ctx, in.Audit, f, period, states)
 	start, startErr := report.Start(ctx, in.Audit)
-	if err = cmp.Or(err, startErr); err != nil {
+	// A tap counts in the chat where it is made, so only this chat's habits are offered.
+	var habits []report.Habit
+	var habitsErr error
+	if f.Chat == in.by.Session.Chat && in.to == "" {
+		habits, habitsErr = report.Habits(ctx, in.Audit, f)
+	}
+	if err = cmp.Or(err, startErr, habitsErr); err != nil {
 		return nil, msg.LogUnreadable.With(msg.Of(err))
 	}
 	span := msg.SpanLastWeek
@@ -44,11 +51,21 @@ func (in *invocation) readSuggestions(ctx context.Context) (step, error) {
 		span = msg.SpanSince.With(start)
 	}
 	return func(in *invocation) (Reply, error) {
-		if len(suggestions) == 0 {
+		offers := in.offer(habits)
+		if len(suggestions)+len(offers) == 0 {
 			return in.say(msg.SuggestNothing.With(span, where, report.MinApprovals))
 		}
-		return Reply{Message: msg.SuggestHeading.With(span, where), Text: in.describeSuggestions(suggestions, seesAll)}, nil
+		return Reply{Message: msg.SuggestHeading.With(span, where), Text: in.describeSuggestions(suggestions, seesAll), Offers: offers}, nil
 	}, nil
+}
+
+func (in *invocation) offer(habits []report.Habit) (offers []Offer) {
+	chat := in.by.Session.Chat
+	for _, s := range in.Gate.Permissions.SuggestAlways(in.tx, chat, habits) {
+		reach := permissions.DescribeAlways(s.Call(chat).Session, s.Project, s.Shapes)
+		offers = append(offers, Offer{s.ID, msg.SuggestAlways.With(s.Approved), msg.SuggestAlwaysReach.With(reach), s.ProjectCode})
+	}
+	return offers
 }
 
 func (in *invocation) describeSuggestions(suggestions []report.Suggestion, seesAll bool) (text rich.Text) {

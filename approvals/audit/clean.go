@@ -31,6 +31,12 @@ func (l *Log) clean(e Entry) Entry {
 	if e.Context != nil {
 		e.Context = &Context{Request: text(e.Context.Request), Reason: text(e.Context.Reason)}
 	}
+	// A part of an offer would be another offer, so it is kept whole or not at all.
+	if e.Offer != nil {
+		if whole := e.Offer.Project + " " + strings.Join(e.Offer.Shapes, " "); cut(l.redactor.Text(whole), maxValue) != whole {
+			e.Offer = nil
+		}
+	}
 	e.Altered = nil
 	if e.Args != nil {
 		masked, altered := l.redactor.ArgsForLog(*e.Args)

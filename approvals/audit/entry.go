@@ -112,6 +112,7 @@ type Entry struct {
 	Level   policy.Level `json:"level,omitempty"`
 	Fuse    string       `json:"fuse,omitempty"` // the alarm or fuse that forced a card
 	Hints   *tools.Hints `json:"hints,omitempty"`
+	Offer   *Offer       `json:"always,omitempty"`
 	// LevelFrom is a policy.Origin.
 	LevelFrom string `json:"level_from,omitempty"`
 
@@ -135,4 +136,12 @@ type Entry struct {
 type Context struct {
 	Request string `json:"request,omitempty"`
 	Reason  string `json:"reason,omitempty"`
+}
+
+// Offer is what a tap on the card's Always would allow.
+type Offer struct {
+	Shapes  []string `json:"shapes"`
+	Project string   `json:"project,omitempty"`
+	// ProjectCode says that this runs code which the agent can edit.
+	ProjectCode bool `json:"project_code,omitempty"`
 }

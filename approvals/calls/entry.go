@@ -1,6 +1,8 @@
 package calls
 
 import (
+	"cmp"
+
 	"nodbot/approvals/audit"
 	"nodbot/approvals/tools"
 )
@@ -25,6 +27,9 @@ func (c Call) FullEntry(event audit.Event) audit.Entry {
 	entry.Risk, entry.Level, entry.LevelFrom, entry.Fuse = c.Terms.Risk, c.Terms.Level, string(c.Terms.From), string(c.Terms.Fuse)
 	if c.Terms.Risk != "" {
 		entry.Effects = &c.Effects.Effects
+	}
+	if shapes := c.Terms.Shapes; len(shapes) > 0 {
+		entry.Offer = &audit.Offer{Shapes: shapes, Project: cmp.Or(c.Project, c.Folder), ProjectCode: c.Effects.RunsProjectCode(shapes)}
 	}
 	if c.Hints != (tools.Hints{}) {
 		entry.Hints = &c.Hints

@@ -38,7 +38,7 @@ func NewReport(parts ...Part) Report {
 	report := Report{Parts: parts}
 	for i, part := range parts {
 		report.Effects |= part.Effects
-		if part.Effects.Has(Destroy|Secret) || part.Effects == Read {
+		if part.Effects.Has(Destroy | Secret) {
 			parts[i].Shape = ""
 		}
 	}
@@ -57,8 +57,16 @@ func (r Report) HasShape() bool {
 	return slices.ContainsFunc(r.Parts, func(p Part) bool { return p.Shape != "" })
 }
 
-// Brief leaves out all plain reads but the first, which changes no decision.
+// RunsProjectCode reports whether a part with one of these shapes runs code that the agent can edit.
+func (r Report) RunsProjectCode(shapes []string) bool {
+	return slices.ContainsFunc(r.Parts, func(p Part) bool { return p.ProjectCode && slices.Contains(shapes, p.Shape) })
+}
+
+// Brief leaves out all plain reads but the first, if the call does more than read. That changes no decision.
 func (r Report) Brief() Report {
+	if r.Effects == Read {
+		return r
+	}
 	first := slices.IndexFunc(r.Parts, func(p Part) bool { return p.Effects == Read })
 	brief := Report{Effects: r.Effects}
 	for i, part := range r.Parts {

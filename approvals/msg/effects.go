@@ -1,5 +1,7 @@
 package msg
 
+import "time"
+
 // What a call does, as a card leads with it.
 var (
 	DoRead       = define1[Message]("do_read", "Read {1}")
@@ -32,11 +34,18 @@ var (
 
 // Effects, and Always.
 var (
-	EffectsChanged = define("effects_changed", "what it would do has changed since the card was shown")
-	AllowedAlways  = define3[string, string, string]("allowed_always", "{1} allowed {2} always ({3})")
-	Shape          = define1[string]("shape", "`{1}`")
-	AlwaysReach    = define2[Message, Message]("always_reach", "{1}, always, {2}")
-	AlwaysReachIn  = define3[Message, Message, string]("always_reach_in", "{1}, always, {2} in {3}")
-	AlwaysFromCard = define3[string, Message, string]("always_from_card", "{1} allowed {2}. To end that: `/mcp revoke {3}`")
-	TooManyAlways  = define1[int]("too_many_always", "{1} shapes are allowed always here already, which is the limit. End some with /mcp revoke.")
+	EffectsChanged     = define("effects_changed", "what it would do has changed since the card was shown")
+	AllowedAlways      = define3[string, string, string]("allowed_always", "{1} allowed {2} always ({3})")
+	Shape              = define1[string]("shape", "`{1}`")
+	AlwaysReach        = define3[Message, Message, int]("always_reach", "{1} {2}, for {3} days")
+	AlwaysUntil        = define3[Message, Message, time.Time]("always_until", "{1} {2}, until {3}")
+	InProject          = define2[Message, string]("in_project", "{1} in {2}")
+	AlwaysRow          = define3[Message, string, string]("always_row", "{1} (`{2}`, by {3})")
+	AlwaysEnded        = define1[Message]("always_ended", "No longer allowed without a card: {1}.")
+	StatusAlways       = define("status_always", "Always allowed")
+	SuggestAlways      = define1[int]("suggest_always", "Approved {1} times, and never rejected")
+	SuggestAlwaysReach = define1[Message]("suggest_always_reach", "With **Always** you allow {1}.")
+	SuggestionGone     = define("suggestion_gone", "That suggestion is taken or out of date. For new ones: `/mcp suggest`")
+	AlwaysFromCard     = define3[string, Message, string]("always_from_card", "{1} allowed {2}. To end that: `/mcp revoke {3}`")
+	TooManyAlways      = define1[int]("too_many_always", "{1} shapes are allowed always here already, which is the limit. End some with /mcp revoke.")
 )

@@ -3,6 +3,7 @@ package permissions
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"nodbot/approvals/calls"
@@ -127,7 +128,7 @@ func (m *Manager) EndGrant(tx *store.Tx, by calls.Caller, id string) (news msg.M
 		return grant.ID == id && m.People.SeesIn(by, grant.Session.Chat, grant.Tool)
 	})
 	if len(found) == 0 {
-		return news, msg.GrantAlreadyEnded
+		return m.endAlways(tx, by, id)
 	}
 	if by.Session = found[0].Session; found[0].Where == policy.FromChat {
 		by.Session.Thread = ""
@@ -136,4 +137,26 @@ func (m *Manager) EndGrant(tx *store.Tx, by calls.Caller, id string) (news msg.M
 	news = msg.GrantEndedInConsole.With(by.String(), id, found[0].Tool)
 	m.Gate.Announce(tx, by.Session, news)
 	return news, nil
+}
+
+// AlwaysSeenBy returns what is allowed always in the caller's chats.
+func (m *Manager) AlwaysSeenBy(tx *store.Tx, by calls.Caller, chat string) (taps []Allowed) {
+	for _, id := range m.People.ChatsOf(by) {
+		if id != people.AllChats && (chat == people.AllChats || chat == id) {
+			taps = append(taps, m.AlwaysOf(tx, calls.Session{Chat: id})...)
+		}
+	}
+	return taps
+}
+
+func (m *Manager) endAlways(tx *store.Tx, by calls.Caller, id string) (msg.Message, error) {
+	for _, tap := range m.AlwaysSeenBy(tx, by, people.AllChats) {
+		if by.Session = tap.Session; tap.ID == id {
+			_, err := m.RevokeAlways(tx, by, id)
+			news := msg.GrantEndedInConsole.With(by.String(), id, strings.Join(tap.Shapes, ", "))
+			m.Gate.Announce(tx, by.Session, news)
+			return news, err
+		}
+	}
+	return msg.Message{}, msg.GrantAlreadyEnded
 }

@@ -20,7 +20,7 @@ type Status struct {
 	BoostUntil, LowRiskUntil time.Time
 	Incidents                map[string]time.Time
 	Grants                   []PlacedGrant
-	Always                   []policy.Always
+	Always                   []Allowed
 	Levels                   []PlacedSetting
 }
 
@@ -38,7 +38,7 @@ func (m *Manager) Status(tx *store.Tx, session calls.Session) Status {
 	if now.Before(scopes.Global.BoostUntil) {
 		status.BoostUntil = scopes.Global.BoostUntil
 	}
-	status.Always = slices.DeleteFunc(LoadAlways(tx, session), func(a policy.Always) bool { return !p.HasRank(a.By.Name, policy.Approver) })
+	status.Always = m.AlwaysOf(tx, session)
 	state := scopes.State("", now)
 	for _, grant := range p.LiveGrants(state, now) {
 		status.Grants = append(status.Grants, PlacedGrant{grant, state.ScopeOf(grant), session})

@@ -9,7 +9,10 @@ import (
 	"nodbot/approvals/msg"
 )
 
-// Always is a shape that someone has allowed for good.
+// AlwaysTime is how long an Always holds, so that what nobody remembers allowing ends by itself.
+const AlwaysTime = 30 * 24 * time.Hour
+
+// Always is a shape that someone has allowed.
 type Always struct {
 	ID    string `json:"id"`
 	Shape string `json:"shape"`
@@ -18,8 +21,13 @@ type Always struct {
 	Identity string `json:"identity,omitempty"`
 	Project  string `json:"project,omitempty"`
 
-	By      Actor     `json:"by"`
-	Created time.Time `json:"created"`
+	By    Actor     `json:"by"`
+	Until time.Time `json:"until"`
+}
+
+// Holds reports whether it is still in force: it ends in time, and with its giver's role.
+func (p *Policy) Holds(a Always, now time.Time) bool {
+	return now.Before(a.Until) && p.HasRank(a.By.Name, Approver)
 }
 
 // AlwaysFor is the entry that would allow a shape where the call runs.
@@ -44,7 +52,7 @@ func (f *facts) applyAlways() {
 	var missing []string
 	for _, part := range f.policy.NeedCard(f.call.Subject, f.now) {
 		wanted := AlwaysFor(f.call, part.Shape)
-		i := slices.IndexFunc(f.state.Always, func(a Always) bool { return a.Same(wanted) && f.policy.HasRank(a.By.Name, Approver) })
+		i := slices.IndexFunc(f.state.Always, func(a Always) bool { return a.Same(wanted) && f.policy.Holds(a, f.now) })
 		switch {
 		case part.Shape == "":
 			return
@@ -64,10 +72,15 @@ func (f *facts) applyAlways() {
 // maxShapes is the most that one tap allows, since the card has to name each.
 const maxShapes = 5
 
-// NeedCard returns the parts of a call that are no plain reads and that no rule would let run by themselves, the gravest first.
+// NeedCard returns the parts of a call that no rule would let run by themselves, the gravest first.
+// Plain reads count only where they are all that it does.
 func (p *Policy) NeedCard(s Subject, now time.Time) []effects.Part {
+	beside := effects.Read
+	if s.Effects.Effects == effects.Read {
+		beside = 0
+	}
 	free := map[string]bool{} // by effects and hosts, so that a long command asks the rules a few times only
-	return slices.DeleteFunc(s.Effects.Beyond(effects.Read), func(part effects.Part) bool {
+	return slices.DeleteFunc(s.Effects.Beyond(beside), func(part effects.Part) bool {
 		key := fmt.Sprint(part.Effects, part.Hosts)
 		if _, known := free[key]; !known {
 			s.Effects = effects.NewReport(part)

@@ -69,7 +69,7 @@ func (t *Trial) Try(r Recorded, now time.Time) Tried {
 	tried := Tried{Call: call, Decision: p.Decide(subject, policy.State{Always: t.always}, now), NeedCard: p.NeedCard(subject.Subject, now)}
 	for _, shape := range tried.Decision.Shapes {
 		if allowed := policy.AlwaysFor(subject, shape); t.Learn {
-			allowed.ID, allowed.By = "learned", anyone
+			allowed.ID, allowed.By, allowed.Until = "learned", anyone, now.Add(policy.AlwaysTime)
 			t.always = append(t.always, allowed)
 		}
 	}

@@ -19,6 +19,10 @@ func (in *incoming) routeButton(data, typed string, filled bool) {
 		in.reply(commands.Refusal(msg.InboxForeignButton))
 		return
 	}
+	if a == card.TakeSuggestion {
+		in.reply(in.takeSuggestion(id))
+		return
+	}
 	in.reply(in.act(a, id, typed, filled))
 	if in.event.Kind == chat.Tapped {
 		in.Cards.Tapped(in.tx, id, cards.Tap{Ref: in.event.Ref, By: in.from.Caller, Known: isCard, Refused: in.answer.Problem})

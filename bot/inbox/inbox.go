@@ -74,7 +74,7 @@ func (box *Inbox) Press(tx *store.Tx, by calls.Caller, data string, typed *strin
 	action, id, ok := card.ParseButton(data)
 	call, _ := calls.Get(tx, id)
 	readIn := by.Session.Chat
-	if !ok || action == card.ApproveAll || action == card.RejectAll || !box.Gate.People.Sees(by, call) {
+	if !ok || action == card.ApproveAll || action == card.RejectAll || action == card.TakeSuggestion || !box.Gate.People.Sees(by, call) {
 		return commands.Refusal(msg.InboxForeignButton).In(box.Gate.Printer(tx, readIn)), nil
 	}
 	// A refusal names the call, so it belongs in the log of the call's own chat.

@@ -43,6 +43,9 @@ func (box *Inbox) post(tx *store.Tx, to commands.Sender, r commands.Reply) {
 		place, like = chat.Place{Chat: r.To}, chat.Message{}
 	}
 	box.Outbox.Enqueue(tx, place, like, r.Text)
+	for _, offer := range r.Offers {
+		box.Outbox.EnqueueMessage(tx, place, chat.Message{Card: box.offerCard(box.Gate.Printer(tx, place.Chat), offer)})
+	}
 	if like.File = r.File; r.File != nil {
 		box.Outbox.EnqueueMessage(tx, place, like)
 	}

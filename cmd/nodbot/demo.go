@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
@@ -29,6 +30,7 @@ const demoChat = "web:demo"
 
 var demoPrompts = []web.Prompt{
 	{Label: "Write a file", Text: `Write "Checkout is back to normal." to notes.txt`, Hint: "Needs a card"},
+	{Label: "Fix an outage", Text: "Checkout is slow. Find out why, and fix it.", Hint: "Fifteen reads, one tap"},
 	{Label: "Change a setting", Text: "Replace \"replicas: 2\" with \"replicas: 4\" in service.yaml", Hint: "A card with a diff"},
 	{Label: "Read the runbook", Text: "Read docs/runbook.md", Hint: "Auto: no card"},
 	{Label: "Delete the logs", Text: "Delete the folder logs", Hint: "Two must approve: swap seats"},
@@ -56,8 +58,7 @@ func (c demoCommand) Run() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	seed, _ := fs.Sub(demoFiles, "demo") // a valid path
-	if err := os.CopyFS(dir, seed); err != nil {
+	if err := seedDemo(dir); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", c.Port))
@@ -96,6 +97,16 @@ func (c demoCommand) Run() error {
 	fmt.Printf("The demo is at http://%s\n", listener.Addr())
 	fmt.Printf("Its files and its nodbot.yaml are in %s, until you press Ctrl-C.\n", dir)
 	return a.run(ctx, listener, page.Handler())
+}
+
+// seedDemo puts the demo's own `service` first on the PATH, so that a restart reaches no real one.
+func seedDemo(dir string) error {
+	seed, _ := fs.Sub(demoFiles, "demo") // a valid path
+	if err := os.CopyFS(dir, seed); err != nil {
+		return err
+	}
+	bin := filepath.Join(dir, "bin")
+	return errors.Join(os.Chmod(filepath.Join(bin, "service"), 0o700), os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH")))
 }
 
 func loadDemoConfig(dir string, own *config.Config) (*config.Config, error) {

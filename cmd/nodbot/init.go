@@ -26,9 +26,11 @@ mcpServers:
 %s
 policy:
   # The first rule that matches wins; with none, a tool is off.
-  # manual posts a card and waits. auto runs without one, unless the tool is high-risk.
+  # manual posts a card and waits; auto runs without one. does and only go by what a call would do.
   tools:
-%s    - {match: "fs_*", level: manual}
+    - {match: "*", does: [secret], level: "off"}
+%s    - {match: "*", only: [read], level: auto}
+    - {match: "*", level: manual}
 
 # People and chats are added in the chat, from /mcp pair on. To keep them here instead,
 # paste the lines that /mcp whoami prints below.

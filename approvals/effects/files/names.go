@@ -1,5 +1,7 @@
 package files
 
+import "regexp"
+
 // The lists hold lower-case globs that are matched against the end of a path.
 // One that starts with / is matched from the root; one that ends with / covers all below it.
 
@@ -51,7 +53,12 @@ var runLater = parseNames(`
 var projectAutomation = parseNames(`skill.md .github/workflows/* .gitlab-ci.yml .circleci/config.yml jenkinsfile`)
 
 // agentNotes are plain text, though they lie among an agent's settings.
-var agentNotes = parseNames(`.claude/plans/*.md .claude/projects/*/memory/*.md`)
+var agentNotes = parseNames(`.claude/projects/*/memory/*.md`)
+
+var skillFolder = regexp.MustCompile(`^(.*/)?\.(claude|agents|codex)/skills/[^/]+(/|$)`)
+
+// agentPlan, in the home folder, is what Claude Code drafts before it may touch the project.
+var agentPlan = regexp.MustCompile(`^\.claude/plans/[^/]+\.md$`)
 
 // opaque lists paths behind which any file may lie.
 var opaque = parseNames(`/proc/*/root/ /proc/*/cwd/ /proc/*/fd/ /proc/*/map_files/ /proc/*/task/*/*/*/

@@ -26,11 +26,14 @@ func (p Place) Write(file string) effects.Part {
 			part.Cause = effects.Cause{Kind: effects.Protected, Subject: part.Targets[0]}
 			return part
 		}
+		if rest, ok := under(end, p.HomeDir()); ok && len(ends) == 1 && !isGlob(end) && agentPlan.MatchString(rest) {
+			return part
+		}
 		if p.runsLater(end, segments) {
 			part = p.part(effects.Change, effects.Write, end)
 			part.Cause = effects.Cause{Kind: effects.RunsLater, Subject: part.Targets[0]}
 			if len(ends) == 1 && !isGlob(end) && projectAutomation.match(segments) {
-				part.Shape, part.ProjectCode = "write "+part.Targets[0], true
+				part.Shape, part.ProjectCode = "write "+skillOr(part.Targets[0]), true
 			}
 			return part
 		}
@@ -43,6 +46,14 @@ func (p Place) Write(file string) effects.Part {
 		part.Shape = "write " + p.reach(part.Targets[0])
 	}
 	return part
+}
+
+// skillOr widens a file of an agent's skill to the whole skill, since its SKILL.md can call for any of them.
+func skillOr(file string) string {
+	if folder := skillFolder.FindString(file); folder != "" {
+		return strings.TrimSuffix(folder, "/") + "/**"
+	}
+	return file
 }
 
 // runsLater also holds for a name that starts with a dash, which a glob later turns into a flag.
@@ -74,6 +85,9 @@ func (p Place) ordinaryProject() bool {
 
 // reach is how far Always goes for a write: to the files beside it in a folder for work, else to it alone.
 func (p Place) reach(file string) string {
+	if skill := skillOr(file); skill != file {
+		return skill
+	}
 	dir := path.Dir(file)
 	rest, inHome := under(dir, p.HomeDir())
 	if _, inTemp := under(strings.TrimPrefix(dir, "/private"), "/tmp"); inTemp || inHome && rest != "." {

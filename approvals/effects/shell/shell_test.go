@@ -33,7 +33,7 @@ func TestGravestEffect(t *testing.T) {
 		effects.Fetch: {"curl localhost:8000/items?page=2 | jq .", "u=localhost; curl $u/health"},
 		effects.Edit: {
 			"> a", "echo x >> docs/a.md", "cat <<END > a\n$HOME\nEND", "(cd /tmp); echo > a", "cd /tmp | cat; echo > a",
-			"cd docs; echo > a", "cd /tmp && cd ~/app && echo > a", "echo > .claude/skills/a/notes.md",
+			"cd docs; echo > a", "cd /tmp && cd ~/app && echo > a", "echo > .claude/skills/a/notes.md", "echo > ~/.claude/plans/a.md",
 		},
 		effects.Change: {
 			"cd /etc; echo > hosts", "cd /tmp || exit; echo > a", "cd docs; echo > ../a", "cd /tmp; ! cd ~/app && echo > a",

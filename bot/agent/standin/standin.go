@@ -24,6 +24,7 @@ const (
 )
 
 const help = "I am a small rule-based stand-in, not a language model, and I know only requests like these:\n\n" +
+	"- `find out why checkout is slow, and fix it`\n" +
 	"- `write \"hello\" to notes.txt`\n" +
 	"- `read notes.txt`\n" +
 	"- `list the files`\n" +
@@ -34,7 +35,7 @@ const help = "I am a small rule-based stand-in, not a language model, and I know
 	"Join several with \"and\". For nodbot's own commands, type `/mcp help`."
 
 // New returns a model that uses the tools fs_list, fs_read, fs_search,
-// fs_write, fs_edit, fs_move and fs_delete. It expects user messages as "NAME: text".
+// fs_write, fs_edit, fs_move, fs_delete and sh_run. It expects user messages as "NAME: text".
 func New() agent.Model { return model{} }
 
 type model struct{}
@@ -60,7 +61,16 @@ func respond(r agent.Request) agent.Message {
 	if !named {
 		speaker, request = "Someone", speaker
 	}
+	results := map[string]agent.Message{}
+	for _, m := range r.Turn {
+		if m.Role == agent.Tool {
+			results[m.CallID] = m
+		}
+	}
 	steps := understand(request)
+	if len(steps) == 0 && outage().MatchString(request) {
+		return investigation{results, r.Tools}.next()
+	}
 	if len(steps) == 0 {
 		return agent.Message{Text: help}
 	}
@@ -68,12 +78,7 @@ func respond(r agent.Request) agent.Message {
 		return agent.Message{Text: fmt.Sprintf("That is %d things at once, and the stand-in takes %d at most.", len(steps), maxSteps)}
 	}
 
-	results, next, failed := map[string]agent.Message{}, 0, false
-	for _, m := range r.Turn {
-		if m.Role == agent.Tool {
-			results[m.CallID] = m
-		}
-	}
+	next, failed := 0, false
 	for i := range steps {
 		if result, ok := results[callID(i)]; ok {
 			steps[i].result, next, failed = &result, i+1, failed || result.IsError

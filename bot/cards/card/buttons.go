@@ -27,6 +27,8 @@ const (
 	More        Action = "open"
 	ApproveAll  Action = "approve-all"
 	RejectAll   Action = "reject-all"
+	// TakeSuggestion's id is a suggestion's, not a call's.
+	TakeSuggestion Action = "suggested"
 
 	Always         = Action(calls.Always)
 	MoreLikeThis   = Action(calls.MoreLikeThis)
@@ -36,7 +38,7 @@ const (
 
 var actions = []Action{
 	Approve, Reject, RejectNote, Edit, ShowAll, Withdraw, BreakGlass, LetAskAgain, AskAgain,
-	More, ApproveAll, RejectAll, Always, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
+	More, ApproveAll, RejectAll, TakeSuggestion, Always, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
 }
 
 // On is a button's data. It holds only an action and an id, so it can say nothing about what will run.

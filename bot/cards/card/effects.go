@@ -69,7 +69,7 @@ func (d *drawing) always() rich.Text {
 		shapes[i] = rich.Literal(shape)
 	}
 	said := msg.CardAlways.With(permissions.DescribeAlways(call.Session, d.inline(cmp.Or(call.Project, call.Folder), longestPlace), shapes))
-	if slices.ContainsFunc(call.Effects.Parts, func(p effects.Part) bool { return p.ProjectCode && slices.Contains(call.Terms.Shapes, p.Shape) }) {
+	if call.Effects.RunsProjectCode(call.Terms.Shapes) {
 		said = msg.Join(said, msg.CardAlwaysProjectCode)
 	}
 	return d.Printer.Text(said)

@@ -123,6 +123,11 @@ func (c *Console) state(r request) (any, error) {
 			}
 			s.Grants = append(s.Grants, grant{g.ID, c.clean(g.Tool), g.By.String(), c.clean(c.say(gate.Permissions.DescribeGrant(g.Grant, g.Where.Where()), tx.Now())), c.session(r.by, g.Session)})
 		}
+		always := gate.Permissions.AlwaysSeenBy(tx, r.by, id)
+		s.MoreGrants = s.MoreGrants || len(always) > mostGrants
+		for _, a := range always[:min(len(always), mostGrants)] {
+			s.Grants = append(s.Grants, grant{a.ID, c.say(msg.ButtonAlways, tx.Now()), a.By.String(), c.clean(c.say(a.Describe(), tx.Now())), c.session(r.by, a.Session)})
+		}
 		return nil
 	})
 	return s, err

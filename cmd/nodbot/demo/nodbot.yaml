@@ -7,10 +7,11 @@ people:
 
 mcpServers:
   fs: {builtin: files, root: ./workspace, enabled: true}
+  sh: {builtin: shell, root: ./workspace, enabled: true}
 
 policy:
   tools:
-    - {match: "fs_*", when: {path: {under: secrets}}, level: blocked}
-    - {match: "fs_{read,list}", level: auto, limit: 20/10m}
-    - {match: fs_delete, level: manual, approvals: 2, break_glass: true}
-    - {match: "fs_*", level: manual}
+    - {match: "*", does: [secret], level: blocked}
+    - {match: "*", only: [read], level: auto}
+    - {match: "*", does: [destroy], level: manual, approvals: 2, break_glass: true}
+    - {match: "*", level: manual}

@@ -85,6 +85,17 @@ func TestDemoTakesANewcomerThroughEveryPrompt(t *testing.T) {
 	page.See("#console", "")
 	page.Wait(inConsole(".legend", "3 approved"))
 
+	t.Log("an outage takes fifteen reads and one tap")
+	page.Click("#views label", "Chat")
+	try("Fix an outage")
+	page.See(".card", "Restart payments")
+	team.ExpectFile(workspace+"/services/payments/status.txt", "stuck\n")
+	approve()
+	page.See(".message", "Restarted payments.")
+	team.ExpectFile(workspace+"/services/payments/status.txt", "running\n")
+	try("See what happened")
+	page.See(".message", "22 calls decided: 4 approved, 16 auto")
+
 	page.Go("about:blank")
 	demo.Stop()
 	if _, err := os.Stat(dir); !os.IsNotExist(err) {

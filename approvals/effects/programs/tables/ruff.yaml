@@ -3,8 +3,7 @@ commands:
   check format:
     shape: command
     flags: -q --check --diff --ignore= --output-format= --quiet --select= --statistics
-    options:
-      --fix --unsafe-fixes: {}
+      --fix --unsafe-fixes
     operands: read...
 examples:
   read: ["ruff --version"]

@@ -1,0 +1,2 @@
+name: catalog
+connections: 20

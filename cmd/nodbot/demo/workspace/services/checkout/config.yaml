@@ -1,0 +1,2 @@
+name: checkout
+connections: 20

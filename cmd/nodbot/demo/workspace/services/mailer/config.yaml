@@ -1,0 +1,2 @@
+name: mailer
+connections: 20

@@ -1,0 +1,2 @@
+name: payments
+connections: 20
