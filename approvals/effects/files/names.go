@@ -13,6 +13,7 @@ var credentials = parseNames(`
 	credentials credentials.json credentials.y*ml credentials.toml credentials.xml credentials.csv credentials.txt
 	.credentials* *_credentials.json *-credentials.json client_secret*.json service*account*.json token.json .token
 	secrets.y*ml secret.y*ml secrets.json secrets.toml secrets.txt secret.txt .secrets/ .secret wp-config.php
+	secrets/*.txt secrets/*.json secrets/*.y*ml secrets/*.toml
 	.netrc _netrc .npmrc .pypirc .pgpass .pg_service.conf .my.cnf .mylogin.cnf .git-credentials .htpasswd .vault-token
 	.vault_pass* .s3cfg .boto .dockercfg .databrickscfg .authinfo .claude.json .*_history .histfile .*history
 	.ssh/ .gnupg/ .password-store/ .azure/ .oci/ .aws/sso/ .aws/cli/ .aws/credentials* .kube/config* .kube/*.y*ml
