@@ -69,7 +69,11 @@ func OrOf(parts ...Message) Message { return Message{Key: orKey, Args: parts} }
 
 // Join puts sentences one after another, and leaves out the empty ones.
 func Join(sentences ...Message) Message {
-	return Message{Key: joinKey, Args: slices.DeleteFunc(slices.Clone(sentences), Message.IsZero)}
+	said := slices.DeleteFunc(slices.Clone(sentences), Message.IsZero)
+	if len(said) == 0 {
+		return Message{}
+	}
+	return Message{Key: joinKey, Args: said}
 }
 
 func texts(names []string) []Message {

@@ -40,7 +40,7 @@ func (w *walker) judge(in *invocation, source string) {
 	}
 	if part.Effects.Only(effects.Fetch|effects.Read) && len(part.Hosts) == 1 && len(in.all(programs.URL)) == 1 {
 		part.Shape = "fetch " + part.Hosts[0]
-	} else if (part.Effects != effects.Read || w.wrappers > 0) && part.Cause.Kind != effects.RunsLater && !in.alone() {
+	} else if part.Cause.Kind != effects.RunsLater && !in.alone() {
 		part.Shape = w.placed(w.shapeOf(in))
 	}
 	w.add(part, source)
