@@ -59,9 +59,7 @@ func (w *walker) with(settings []effects.Part, source string, walk func()) {
 // wrap walks what another command runs, and joins what that one does to each part found.
 func (w *walker) wrap(outer effects.Part, transparent bool, source string, walk func()) {
 	start := len(w.parts)
-	w.wrappers++
 	walk()
-	w.wrappers--
 	if start == len(w.parts) {
 		if !transparent {
 			outer.Shape = ""

@@ -64,8 +64,6 @@ type findings struct {
 	parts []effects.Part
 	steps int
 	depth int
-	// wrappers counts the commands around this one, whose shapes need even a read's.
-	wrappers int
 	// arrivals lists the folders into which the command moves or copies others.
 	arrivals []string
 }
