@@ -46,7 +46,7 @@ var (
 
 // The chat's language.
 var (
-	LanguageIs      = define("team.language_is", "I speak English in this chat. `/mcp language zh` 切换到中文。")
+	LanguageIs      = define("team.language_is", "I speak English in this chat. `/mcp language` takes en or zh (中文).")
 	UnknownLanguage = define1[string]("team.unknown_language", "I do not speak “{1}”. Use en or zh.")
 )
 

@@ -49,8 +49,3 @@ var (
 	SourceRun       = defineWord("what the run in this thread has found so far")
 	SourceGuest     = defineWord("a guest's earlier request")
 )
-
-func defineWord(word string) string {
-	_ = define(Key("word."+word), word)
-	return word
-}
