@@ -124,7 +124,6 @@ func TestTheNightOfTheManual(t *testing.T) {
 		notify("202", "firing db1")
 		thread.Expect("try 2 of 3")
 		fix := thread.Card(append(named, "PRODUCTION", "db1")...)
-		t.Logf("the heading:\n%s\n\nthe card:\n%s", heading.Text, fix.Text)
 		expectAnswer(t, allTheModelGot(team), team.Chat.Group(0), `prod is "PRODUCTION"`)
 		if grafana {
 			expectAnswer(t, allTheModelGot(team), `"B":97.25`, "Grafana's own words")
@@ -138,7 +137,7 @@ func TestTheNightOfTheManual(t *testing.T) {
 		bot = team.Start()
 		notify("200", "firing db1", "firing db2")
 		fix.Tap("backup", "Approve")
-		second := thread.Card(append(named, "“db2”")...)
+		second := thread.Card(append(named, "host: db2")...)
 
 		notify("200", "resolved db1", "firing db2")
 		thread.Expect("Recovered", "db1")
@@ -184,10 +183,8 @@ func TestProductionStaysInItsChannel(t *testing.T) {
 	}
 
 	s := team.Session()
-	s.Say("dev", "/mcp schedules")
-	s.Told("dev", "disks", "Which disks are nearly full?", "next ")
-	s.Say("dev", "/mcp schedules run disks")
-	s.Told("dev", "Only an approver or an owner may run this schedule")
+	s.Ask("dev", "/mcp schedules", "disks", "Which disks are nearly full?", "next ")
+	s.Ask("dev", "/mcp schedules run disks", "Only an approver or an owner may run this schedule")
 	s.Ask("oncall", "/mcp Schedules run Disks.", "oncall started the schedule disks")
 	runThread(team, clientChat(team).Expect("Run for schedule:disks")).Expect("You said:", "nearly full")
 	if !slices.ContainsFunc(team.Audit(), func(e audit.Entry) bool { return e.Event == audit.ScheduleRun && e.By == "oncall" }) {
