@@ -107,6 +107,12 @@ func TestAnAlertIsOneThread(t *testing.T) {
 		r.expect(r.alert(waitsForAPerson, db2), "No longer reported, so recovered or silenced: DiskFull instance=db1")
 		r.expect(r.alert(waitsForAPerson, "firing db2 05:00"), "1 alert firing", "card:", "has a new thread", "I withdrew 1 call")
 	})
+	inAlertRoom(t, "the card for several calls names it too, and all go with it", func(r *room) {
+		const both = `call ops_write {"a":1} && call ops_write {"b":1}`
+		r.alert(both, db1)
+		r.expectTimes("for alert “DiskFull”", 3)
+		r.expect(r.alert(both, db1Over), "I withdrew 2 calls")
+	})
 	inAlertRoom(t, "a recovery with no thread", func(r *room) { r.expectNothing(r.alert("", db1Over)) })
 	inAlertRoom(t, "a recovery that overtakes the heading", func(r *room) {
 		r.update(func(tx *store.Tx) {

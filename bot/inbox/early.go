@@ -20,7 +20,7 @@ const (
 	recordProbe = 25 * time.Millisecond
 )
 
-// awaitAnswered holds back a reply that may answer a card or a prompt which is
+// awaitAnswered holds back a reply that may answer a card, a prompt or a run's message which is
 // in the chat, but not yet on record. It would otherwise go to the model as chat.
 func (s receiver) awaitAnswered(ctx context.Context, e chat.Event) {
 	if e.Kind != chat.Said || e.ReplyTo == "" {
@@ -51,12 +51,19 @@ func (in *incoming) mayBeEarly() bool {
 	if outbox.PromptUnsent(in.tx, outbox.PlaceOf(session), in.from.ID, loose) {
 		return true
 	}
-	if _, isYesNo := parseYesNo(in.event.Text); !isYesNo {
+	toBot := loose && in.event.Quote != nil && in.event.Quote.FromBot
+	if toBot && outbox.ChainUnsent(in.tx, session.Chat) {
+		return true
+	}
+	_, isYesNo := parseYesNo(in.event.Text)
+	if !isYesNo && !toBot {
 		return false
 	}
 	waiting := approvals.WaitingIn(in.tx, session)
 	if loose {
 		waiting = calls.Waiting(in.tx, in.from.Caller, approvals.MaxWaiting)
 	}
-	return slices.ContainsFunc(waiting, func(call calls.Call) bool { return cards.OnItsWay(in.tx, call.ID, session.Chat) })
+	return slices.ContainsFunc(waiting, func(call calls.Call) bool {
+		return (isYesNo || outbox.IsChain(call.Session.Thread)) && cards.OnItsWay(in.tx, call.ID, session.Chat)
+	})
 }

@@ -54,6 +54,13 @@ func AddToChain(tx *store.Tx, thread string, posted chat.Ref) {
 	}
 }
 
+// ChainUnsent reports whether a message for one of the chat's chains may be in the chat, and not yet on record.
+func ChainUnsent(tx *store.Tx, chatID string) bool {
+	r := store.Prefix(PlaceKey(chat.Place{Chat: chatID, Thread: chainPrefix}))
+	r.Limit = 1
+	return len(entries.Scan(tx, r)) > 0
+}
+
 // ThreadOf is the chain of the message that the event answers or taps, or else the platform's thread.
 func ThreadOf(tx *store.Tx, e chat.Event) string {
 	about := e.Ref

@@ -61,7 +61,7 @@ const (
 // Notify takes an alert's notification to its thread, which it opens if need be, and returns the
 // thread's latest run. That has no ID if nothing fires and there is no thread.
 func (rs *Runner) Notify(tx *store.Tx, r Request, n alert.Notification) (Run, error) {
-	r.Key, r.Input = runID(r.Requester, fmt.Sprintf("%q", []string{r.Key, r.Prompt, r.Chat, n.Group})), n.Data
+	r.Key, r.Input = runID(r.Requester, fmt.Sprintf("%q", []string{r.Key, r.Prompt, r.Chat, n.Group})), rs.Redactor.ForModel(n.Data, "")
 	r.Prompt = cmp.Or(r.Prompt, alertPrompt)
 	id, _ := threadOfGroup.Get(tx, r.Key)
 	t, found := threads.Get(tx, id)

@@ -100,6 +100,7 @@ func explainLine() *cobra.Command {
 	c := &explainCommand{}
 	cmd := command(c, "explain TOOL [JSON]", "Say what would happen to a call with these arguments, and which rule decides.", &c.Tool, &c.Arguments)
 	cmd.Flags().StringVar(&c.Role, "role", "", "The requester's `ROLE` (default: member, or a client's own).")
+	cmd.Flags().StringVar(&c.Chat, "chat", "", "The `ID` of the chat that asks (default: one that no rule names).")
 	return cmd
 }
 

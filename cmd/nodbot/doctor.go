@@ -17,7 +17,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
 	"nodbot/approvals/policy"
@@ -259,7 +258,7 @@ func (d doctor) listTools(ctx context.Context, in inspection) {
 	d.print(warningsOf("rules", d.cfg.Unmatched(catalog, clientTools(d.cfg.Policy)))...)
 	var statuses []permissions.ToolStatus
 	err := in.store.View(ctx, func(tx *store.Tx) error {
-		statuses = in.gate.Permissions.ToolStatuses(tx, calls.Caller{Actor: anyoneWith(policy.Member.String())})
+		statuses = in.statusesByChat(tx)
 		return nil
 	})
 	if err != nil {

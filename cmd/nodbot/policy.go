@@ -28,6 +28,7 @@ type explainCommand struct {
 	Tool      string
 	Arguments string
 	Role      string
+	Chat      string
 }
 
 func (c explainCommand) Run() error {
@@ -93,7 +94,14 @@ func (c explainCommand) caller(cfg *config.Config, tool string) (calls.Caller, e
 			return calls.Caller{Actor: actor, Session: calls.Session{Client: name, Chat: client.Chat}}, nil
 		}
 	}
-	return calls.Caller{Actor: anyoneWith(roles[i])}, nil
+	chat := slices.IndexFunc(cfg.Policy.Chats, func(id string) bool { return strings.EqualFold(id, strings.TrimSpace(c.Chat)) })
+	by := calls.Caller{Actor: anyoneWith(roles[i])}
+	if chat >= 0 {
+		by.Session.Chat = cfg.Policy.Chats[chat]
+	} else if c.Chat != "" {
+		return by, fmt.Errorf("--chat: the config has no chat %.60q; use one of: %s", c.Chat, strings.Join(cfg.Policy.Chats, ", "))
+	}
+	return by, nil
 }
 
 // serverOf is the server with the longest name that the tool's starts with, or the zero Server.

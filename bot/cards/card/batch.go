@@ -37,6 +37,10 @@ func (s Setting) DrawBatch(id string, members []calls.Call) chat.Card {
 			card.Buttons[0] = card.Buttons[0][1:]
 		}
 	}
+	if len(members) > 0 && members[0].Card != nil && members[0].Card.Alert.Name != "" {
+		d := drawing{Setting: s, call: members[0], squeeze: 1}
+		card.Title += " · " + d.alertInTitle()
+	}
 	return card
 }
 

@@ -164,6 +164,8 @@ func TestProductionStaysInItsChannel(t *testing.T) {
 	t.Parallel()
 	team := rig.New(t, rig.Setup{}, "")
 	prod := followRecipe(t, team)
+	expectAnswer(t, team.Run("", "doctor").Stdout, "0 warnings", "prod_get_disk_usage in "+team.Chat.Group(0))
+	expectAnswer(t, team.Run("", "policy", "explain", "prod_restart_shipper", "--chat", team.Chat.Group(0)).Stdout, "2 approvals")
 	team.Start()
 	for _, place := range []chat.Place{team.Chat.NewSession(team.Chat.Group(1)), team.Chat.DirectChat("lead")} {
 		s := team.At(place)
