@@ -183,6 +183,13 @@ func TestAnAlertIsTriedAgain(t *testing.T) {
 		r.locked(func() { r.postErr = nil })
 		r.expect(r.alert(waitsForAPerson, db1), "1 alert firing", "card:")
 	})
+	inAlertRoom(t, "after its card was refused", func(r *room) {
+		r.alert(findsAndFixes, db1)
+		r.locked(func() { r.postErr = &chat.RefusedError{Cause: msg.Text("not in the channel")} })
+		r.replyToLast("lead", "yes")
+		r.locked(func() { r.postErr = nil })
+		r.expect(r.alert(findsAndFixes, db1), "try 2 of 3", "card:")
+	})
 	for _, word := range []string{"yes", "no", "/mcp stop"} {
 		inAlertRoom(t, "but not after "+word, func(r *room) {
 			r.alert(waitsForAPerson, db1)

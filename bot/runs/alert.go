@@ -147,7 +147,7 @@ func (rs *Runner) runAgain(tx *store.Tx, t *thread, n alert.Notification) {
 	}
 }
 
-// unfinished reports whether a run failed, or the last word on a card since it began was that nobody decided.
+// unfinished reports whether a run failed, or the last word on a card since it began was that nobody decided or saw it.
 func unfinished(tx *store.Tx, run Run) bool {
 	if run.Stopped || run.State == Failed {
 		return !run.Stopped
@@ -157,7 +157,7 @@ func unfinished(tx *store.Tx, run Run) bool {
 		return false
 	}
 	last := slices.MaxFunc(decided, func(a, b calls.Call) int { return a.Decided.Compare(b.Decided) })
-	return last.State == calls.Expired && last.Requester.Name == run.Requester.Name
+	return (last.State == calls.Expired || last.Detail.Is(msg.CardUndelivered)) && last.Requester.Name == run.Requester.Name
 }
 
 // close ends the thread's run and withdraws what that asked for. What people asked for there stays theirs.
