@@ -33,7 +33,10 @@ const rememberedCards = 5
 // ask puts a call before people.
 func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *calls.Call, rule *policy.Rule, tool tools.Tool) {
 	card := *cmp.Or(call.Card, &calls.Card{})
-	card.Audience, card.Label = audience(p, *call, rule.Route), p.Servers[call.Server].Label
+	if card.Label = cmp.Or(card.Label, p.Servers[call.Server].Label); card.Audience == nil {
+		card.Audience = audience(p, *call, rule.Route)
+	}
+	card.Preparing = card.Preparing || len(groupsIn(card.Audience)) > 0
 	card.Notify, card.Escalate = rule.Notify, rule.Escalate
 	card.Alert, _ = calls.Alerts.Get(tx, call.Session.ID())
 	card.Trail = loadTurn(tx, call.Turn).Trail
@@ -45,7 +48,7 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *calls.Call, rule *polic
 		if g.hasChanged(tx, p, tool) {
 			card.Change = pins.Diff(tx, tool)
 		}
-		card.Preparing = len(groupsIn(card.Audience)) > 0 || (preview.Configured(preview.ServerOf(p, g.tools.Known(), *call), *call) && card.Preview.Hash == "")
+		card.Preparing = card.Preparing || (preview.Configured(g.serverOf(*call), *call) && card.Preview.Hash == "")
 	}
 	// These name arguments, and a secret may be a key.
 	call.Terms.Reason = g.brief(call.Terms.Reason)
@@ -123,7 +126,7 @@ func OpenIn(tx *store.Tx, s calls.Session) (open []calls.Call) {
 
 // WaitingIn returns those of them that wait for a decision.
 func WaitingIn(tx *store.Tx, s calls.Session) []calls.Call {
-	return slices.DeleteFunc(OpenIn(tx, s), func(c calls.Call) bool { return c.State != calls.Pending })
+	return slices.DeleteFunc(OpenIn(tx, s), func(c calls.Call) bool { return c.State != calls.Pending || c.Plan != "" })
 }
 
 // LatelyDecided returns those of the session's latest carded calls that stopped waiting after a time.

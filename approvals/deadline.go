@@ -22,8 +22,10 @@ func (g *Gate) startClock(tx *store.Tx, call *calls.Call) {
 		g.worker.Cancel(tx, remindTask, call.ID)
 		g.worker.Schedule(tx, remindTask, call.ID, call.Deadline.Add(-call.Card.RemindBefore))
 	}
-	server, session, deadline := call.Server, call.Session.ID(), call.Deadline
-	tx.AfterCommit(func() { g.tools.KeepAlive(server, session, deadline) })
+	for _, part := range append(call.Kept(), *call) {
+		server, session, deadline := part.Server, call.Session.ID(), call.Deadline
+		tx.AfterCommit(func() { g.tools.KeepAlive(server, session, deadline) })
+	}
 }
 
 // PostingCard starts the time of a card that nobody has seen yet, and returns the call to show on it.
@@ -45,6 +47,8 @@ func (g *Gate) restartIfUnposted(tx *store.Tx, call *calls.Call) bool {
 // expireIfDue ends a call that was not decided, or not started, in time.
 func (g *Gate) expireIfDue(tx *store.Tx, call *calls.Call) bool {
 	switch waits := call.State == calls.Pending; {
+	case waits && call.Plan != "": // its plan has the deadline
+		return false
 	case tx.Now().Before(call.Deadline) || g.restartIfUnposted(tx, call):
 		return false
 	case waits && g.observer.Unposted(tx, call.ID):

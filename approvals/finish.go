@@ -32,7 +32,7 @@ func (g *Gate) recordResult(job *work.Job, call *calls.Call, result tools.Result
 	}
 	finish := whileIn(call.ID, calls.Running, func(tx *store.Tx, stored *calls.Call) {
 		calls.Results.Put(tx, stored.ID, result)
-		stored.ResultSize = result.Size()
+		stored.ResultSize, stored.Undo = result.Size(), call.Undo
 		g.end(tx, stored, state, detail)
 		*call = *stored
 	})
@@ -111,16 +111,30 @@ func (g *Gate) end(tx *store.Tx, call *calls.Call, state calls.State, detail msg
 	g.save(tx, *call)
 
 	g.advance(tx, *call)
+	if call.IsUndo() {
+		g.undoEnded(tx, *call)
+	}
+	if call.Kind == calls.PlanCall {
+		g.planEnded(tx, *call)
+	}
+	if call.Plan != "" {
+		g.stepEnded(tx, *call)
+	} else {
+		g.leaveTurn(tx, *call)
+	}
+	id, tool := call.ID, call.Tool
+	tx.AfterCommit(func() { g.log.Debug("call ended", "call", id, "tool", tool, "state", state) })
+}
+
+func (g *Gate) leaveTurn(tx *store.Tx, ended calls.Call) {
 	settled := false
-	changeTurn(tx, call.Turn, func(turn *turnState) {
+	changeTurn(tx, ended.Turn, func(turn *turnState) {
 		turn.Open--
 		settled = turn.Open == 0
 	})
 	if settled {
-		g.observer.TurnSettled(tx, call.Session, call.Turn)
+		g.observer.TurnSettled(tx, ended.Session, ended.Turn)
 	}
-	id, tool := call.ID, call.Tool
-	tx.AfterCommit(func() { g.log.Debug("call ended", "call", id, "tool", tool, "state", state) })
 }
 
 func (g *Gate) endIf(id string, from, to calls.State, detail msg.Message) func(*store.Tx) error {
@@ -130,7 +144,7 @@ func (g *Gate) endIf(id string, from, to calls.State, detail msg.Message) func(*
 // decided records a call's one decision.
 func (g *Gate) decided(tx *store.Tx, call *calls.Call, decision audit.Result) {
 	call.Decision, call.Decided = decision, tx.Now()
-	if call.Card != nil {
+	if call.HasOwnCard() {
 		permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) { s.Waiting-- })
 		calls.Unlist(tx, *call)
 		g.worker.Cancel(tx, expireTask, call.ID)

@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -13,6 +14,7 @@ import (
 
 // The calls of one model reply keep its order. A change starts once the changes before it have
 // ended and no allowed read before it is open. A read waits only for changes that are allowed.
+// A plan has one place among them, and its steps have a queue of their own, in which all count as changes.
 
 // queued is an open call's place in its reply.
 type queued struct {
@@ -32,13 +34,16 @@ func blocker(queue []queued, i int) calls.Earlier {
 	return calls.Earlier{}
 }
 
+// queueOf is the id of the turn or plan that holds a call's queue.
+func queueOf(call calls.Call) string { return cmp.Or(call.Plan, call.Turn) }
+
 func indexOf(queue []queued, id string) int {
 	return slices.IndexFunc(queue, func(q queued) bool { return q.ID == id })
 }
 
 // enqueue puts a new call at the end of its reply, and a successor in the place of the call that it replaces.
 func (t *turnState) enqueue(call *calls.Call) {
-	place := queued{Earlier: calls.Earlier{ID: call.ID, Tool: call.Tool}, Changes: call.Changes()}
+	place := queued{Earlier: calls.Earlier{ID: call.ID, Tool: call.Tool}, Changes: call.Changes() || call.Plan != ""}
 	i := indexOf(t.Queue, call.Predecessor)
 	if i < 0 {
 		i, t.Queue = len(t.Queue), append(t.Queue, place)
@@ -50,7 +55,7 @@ func (t *turnState) enqueue(call *calls.Call) {
 // startInOrder has an allowed call run, now or when its turn comes.
 func (g *Gate) startInOrder(tx *store.Tx, call *calls.Call) {
 	call.Order.WaitsFor = calls.Earlier{}
-	changeTurn(tx, call.Turn, func(turn *turnState) {
+	changeTurn(tx, queueOf(*call), func(turn *turnState) {
 		if indexOf(turn.Queue, call.ID) < 0 {
 			// Format 1 kept neither order nor effects, so its calls go one by one as they are approved.
 			turn.Queue = append(turn.Queue, queued{Earlier: calls.Earlier{ID: call.ID, Tool: call.Tool}, Changes: true})
@@ -67,7 +72,7 @@ func (g *Gate) startInOrder(tx *store.Tx, call *calls.Call) {
 // advance takes an ended call out of its reply, and moves the later ones on. It ends none
 // itself, since its callers may hold copies of them: a call's own task does that.
 func (g *Gate) advance(tx *store.Tx, ended calls.Call) {
-	queue := loadTurn(tx, ended.Turn).Queue
+	queue := loadTurn(tx, queueOf(ended)).Queue
 	at, gone := indexOf(queue, ended.ID), queued{}
 	if at >= 0 {
 		gone = queue[at]
@@ -84,13 +89,13 @@ func (g *Gate) advance(tx *store.Tx, ended calls.Call) {
 		}
 		call, _ := calls.Get(tx, place.ID)
 		before := call.Order
-		if gone.Changes && ended.State == calls.Succeeded && shareTarget(ended, call) {
+		if gone.Changes && ended.State == calls.Succeeded && call.Plan == "" && shareTarget(ended, call) {
 			call.Order.TargetChanged = true
 			if call.State == calls.Pending && !call.Card.Preview.Problem.IsZero() {
 				g.worker.Enqueue(tx, previewTask, call.ID)
 			}
 		}
-		if broken && place.Allowed && place.Changes && call.Decision != audit.Auto {
+		if broken && place.Allowed && place.Changes && (call.Decision != audit.Auto || call.Plan != "") {
 			call.Order.Stopper = gone.Earlier
 		}
 		if broken && !place.Allowed && place.Changes && !call.Order.AfterFailure {
@@ -106,7 +111,7 @@ func (g *Gate) advance(tx *store.Tx, ended calls.Call) {
 			g.save(tx, call)
 		}
 	}
-	changeTurn(tx, ended.Turn, func(turn *turnState) { turn.Queue = queue })
+	changeTurn(tx, queueOf(ended), func(turn *turnState) { turn.Queue = queue })
 }
 
 // shareTarget reports whether two calls of one server name the same thing.

@@ -11,6 +11,7 @@ import (
 	"nodbot/approvals/policy"
 	"nodbot/approvals/preview"
 	"nodbot/approvals/tools"
+	"nodbot/approvals/undo"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -25,21 +26,29 @@ func (g *Gate) prepareCard(ctx context.Context, job *work.Job) error {
 		return err
 	}
 	onShift, shown := g.onShift(ctx, call), call.Card.Preview
+	keepSteps := func(*store.Tx) {}
 	// A preview that failed may work once an earlier call has made its target.
-	if (shown.Hash == "" || !shown.Problem.IsZero() && call.Order.TargetChanged) && preview.Configured(preview.ServerOf(g.Policy(), g.tools.Known(), call), call) {
+	if call.Kind == calls.PlanCall {
+		keepSteps, err = g.previewSteps(ctx, job, call)
+	} else if call.Kind == calls.ToolCall && (shown.Hash == "" || !shown.Problem.IsZero() && call.Order.TargetChanged) && preview.Configured(g.serverOf(call), call) {
 		shown, err = g.firstPreview(ctx, job, call)
 	}
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}
 	return job.Finish(whileIn(call.ID, calls.Pending, func(tx *store.Tx, call *calls.Call) {
+		keepSteps(tx)
 		expandGroups(tx, g.Policy(), call, onShift)
 		call.Card.Preparing, call.Card.Preview = false, shown
 		g.save(tx, *call)
 	}))
 }
 
-func (g *Gate) firstPreview(ctx context.Context, job *work.Job, call calls.Call) (calls.Preview, error) {
+func (g *Gate) serverOf(call calls.Call) policy.Server {
+	return preview.ServerOf(g.Policy(), g.tools.Known(), call)
+}
+
+func (g *Gate) firstPreview(ctx context.Context, job *work.Job, call calls.Call, earlier ...calls.Call) (calls.Preview, error) {
 	waiting, cancel := context.WithTimeout(ctx, previewWait)
 	defer cancel()
 	slot, err := g.tools.Reserve(waiting, call.Server, call.Session.ID(), true, func() {})
@@ -50,14 +59,14 @@ func (g *Gate) firstPreview(ctx context.Context, job *work.Job, call calls.Call)
 		return calls.NoPreview(g.brief(msg.Of(err))), nil
 	}
 	defer slot.Release()
-	return g.preview(ctx, job, slot, call)
+	return g.preview(ctx, job, slot, call, earlier...)
 }
 
-// preview makes the dry run or the reads that the config names.
-func (g *Gate) preview(ctx context.Context, job *work.Job, slot tools.Slot, call calls.Call) (calls.Preview, error) {
+// preview makes the dry run or the reads that the config names. earlier are the steps before the call in its plan.
+func (g *Gate) preview(ctx context.Context, job *work.Job, slot tools.Slot, call calls.Call, earlier ...calls.Call) (calls.Preview, error) {
 	p := g.Policy()
-	how := preview.ServerOf(p, g.tools.Known(), call).Previews[call.LocalName]
-	first, err := g.probe(ctx, job, slot, p, call, how)
+	how := g.serverOf(call).Previews[call.LocalName]
+	first, err := g.probe(ctx, job, slot, p, call, how, earlier...)
 	if err != nil || first.Problem.IsZero() || !first.SawTarget() || how.OrRead == "" {
 		return first, err
 	}
@@ -69,7 +78,7 @@ func (g *Gate) preview(ctx context.Context, job *work.Job, slot tools.Slot, call
 }
 
 // probe makes one harmless call, once that is on record.
-func (g *Gate) probe(ctx context.Context, job *work.Job, slot tools.Slot, p *policy.Policy, call calls.Call, how policy.Preview) (calls.Preview, error) {
+func (g *Gate) probe(ctx context.Context, job *work.Job, slot tools.Slot, p *policy.Policy, call calls.Call, how policy.Preview, earlier ...calls.Call) (calls.Preview, error) {
 	probe, tool, err := preview.Probe(p, slot, call, how)
 	if err != nil {
 		return calls.NoPreview(msg.Of(err)), nil
@@ -87,11 +96,24 @@ func (g *Gate) probe(ctx context.Context, job *work.Job, slot tools.Slot, p *pol
 	if err != nil || !problem.IsZero() {
 		return calls.NoPreview(problem), err
 	}
-	result, err := slot.Call(ctx, tool, []byte(probe.Args.JSON()), tools.CallOptions{Timeout: previewWait})
+	files := preview.FileOptions(call, earlier)
+	result, err := slot.Call(ctx, tool, []byte(probe.Args.JSON()), tools.CallOptions{Timeout: previewWait, Files: files})
 	if err != nil {
 		return calls.NoPreview(g.brief(msg.Of(err))), context.Cause(ctx)
 	}
+	if origin := files.Report.Origin; origin != "" {
+		// An earlier step moves the file here, so the rules for where it is now hold too.
+		there := preview.At(call, origin)
+		err = g.store.View(ctx, func(tx *store.Tx) error {
+			problem, readable = g.barsProbe(tx, p, there, there, tool), readable && g.mayReadTarget(tx, p, slot, there)
+			return nil
+		})
+		if err != nil || !problem.IsZero() {
+			return calls.NoPreview(problem), err
+		}
+	}
 	shown := preview.Describe(g.redactor, call, how, p.Servers[call.Server].Builtin, result)
+	shown.Irreversible = undo.Obstacle(files.Report.Irreversible)
 	if !readable {
 		shown = preview.Private(shown)
 	}
@@ -118,7 +140,7 @@ func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe calls.Call,
 
 // mayReadTarget reports whether the requester could ask to read what a call's preview shows.
 func (g *Gate) mayReadTarget(tx *store.Tx, p *policy.Policy, slot tools.Slot, call calls.Call) bool {
-	reader := preview.Reader(preview.ServerOf(p, g.tools.Known(), call), call)
+	reader := preview.Reader(g.serverOf(call), call)
 	if reader.Read == "" {
 		return true // a dry run tells no more than the call would
 	}

@@ -37,7 +37,9 @@ func recheck(tx *store.Tx, p *policy.Policy, call *calls.Call) policy.Decision {
 
 // stillWaits cancels a waiting call that may no longer run, and drops the votes that no longer count.
 func (g *Gate) stillWaits(tx *store.Tx, call *calls.Call) bool {
-	if call.Kind != calls.ToolCall {
+	if call.Kind == calls.PlanCall {
+		return g.planStillWaits(tx, call)
+	} else if call.Kind != calls.ToolCall {
 		return true
 	}
 	// The call keeps the effects that its card shows, for the claim to compare.

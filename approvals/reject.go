@@ -2,6 +2,7 @@ package approvals
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"nodbot/approvals/audit"
@@ -36,14 +37,18 @@ func (g *Gate) Reject(tx *store.Tx, by calls.Caller, id, note string) (calls.Cal
 	g.audit.Append(tx, entry)
 
 	permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) {
-		if like := call.LooseFingerprint(); call.Kind == calls.ToolCall {
+		for _, asked := range call.Asked() {
+			like := asked.LooseFingerprint()
 			s.RejectedLikes = remember(without(s.RejectedLikes, like), like, rememberedRejections)
-		} else if call.Kind == calls.AccessCall {
+		}
+		if call.Kind == calls.AccessCall {
 			s.Declined = append(without(s.Declined, call.Server), call.Server)
 		}
 	})
-	if call.Kind == calls.ToolCall && note == "" {
-		g.holdRejection(tx, by, &call)
+	for _, tool := range call.AskedTools() {
+		if note == "" {
+			g.holdRejection(tx, by, &call, tool)
+		}
 	}
 	call.DecidedBy = []string{by.Name}
 	g.end(tx, &call, calls.Rejected, msg.Text(note))
@@ -51,15 +56,15 @@ func (g *Gate) Reject(tx *store.Tx, by calls.Caller, id, note string) (calls.Cal
 }
 
 // holdRejection bars a client's very call. In a chat it turns the tool off, for the session or the turn.
-func (g *Gate) holdRejection(tx *store.Tx, by calls.Caller, call *calls.Call) {
+func (g *Gate) holdRejection(tx *store.Tx, by calls.Caller, call *calls.Call, tool string) {
 	forTurn := g.Policy().RejectForTurn && call.Session.Client == ""
 	changeTurn(tx, call.Turn, func(turn *turnState) {
-		if turn.Rejected = call.Tool; forTurn {
-			turn.Barred = append(turn.Barred, call.Tool)
+		if turn.Rejected = tool; forTurn {
+			turn.Barred = append(turn.Barred, tool)
 		}
 	})
 	if call.TurnedOff = !forTurn; call.Session.Client == "" {
-		permissions.HoldRejection(tx, call.Session, by.Name, call.Tool, call.TurnedOff)
+		permissions.HoldRejection(tx, call.Session, by.Name, tool, call.TurnedOff)
 		permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) { s.TurnedOff = remember(s.TurnedOff, call.ID, rememberedRejections) })
 		return
 	}
@@ -84,12 +89,13 @@ func (g *Gate) LetAskAgain(tx *store.Tx, by calls.Caller, id string) (calls.Call
 	g.save(tx, call)
 
 	by.Session, by.ChatWide = call.Session, false
+	off := stillRejected(permissions.LoadSession(tx, call.Session), call)
 	switch {
 	case call.Session.Client != "":
 		permissions.ChangeSession(tx, call.Session, func(s *permissions.Session) { s.Barred = without(s.Barred, call.Fingerprint()) })
 		g.People.Record(tx, by, audit.LevelSet, call.Tool, msg.MayAskForAgain.With(id))
-	case permissions.LoadSession(tx, call.Session).Levels[call.Tool].Rejected:
-		g.Permissions.PutLevels(tx, by, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name}, call.Tool)
+	case len(off) > 0:
+		g.Permissions.PutLevels(tx, by, policy.FromSession, policy.Setting{Level: policy.Manual, By: by.Name}, off...)
 		g.liftRejections(tx, call.Session)
 	default:
 		return call, msg.LevelChangedSince.With(call.Tool)
@@ -97,11 +103,16 @@ func (g *Gate) LetAskAgain(tx *store.Tx, by calls.Caller, id string) (calls.Call
 	return call, nil
 }
 
+// stillRejected names the tools that a call's rejection keeps off.
+func stillRejected(session permissions.Session, call calls.Call) []string {
+	return slices.DeleteFunc(call.AskedTools(), func(tool string) bool { return !session.Levels[tool].Rejected })
+}
+
 // liftRejections keeps the session's receipts from saying that a tool is off once it is not.
 func (g *Gate) liftRejections(tx *store.Tx, s calls.Session) {
 	session := permissions.LoadSession(tx, s)
 	for _, id := range session.TurnedOff {
-		if call, _ := calls.Get(tx, id); call.TurnedOff && s.Client == "" && !session.Levels[call.Tool].Rejected {
+		if call, _ := calls.Get(tx, id); call.TurnedOff && s.Client == "" && len(stillRejected(session, call)) == 0 {
 			call.TurnedOff = false
 			g.save(tx, call)
 		}

@@ -30,6 +30,8 @@ func (g *Gate) run(ctx context.Context, job *work.Job) error {
 		return nil
 	case stopper.ID != "":
 		return job.Finish(g.endIf(job.ID, calls.Approved, calls.Cancelled, msg.EarlierCallFailed.With(stopper.Tool, stopper.ID)))
+	case call.Kind == calls.PlanCall:
+		return g.startPlan(ctx, job, call)
 	case call.Runner == calls.ByWorker:
 		return g.start(ctx, job, call, nil)
 	case call.Card == nil:
@@ -64,11 +66,16 @@ func (g *Gate) start(ctx context.Context, job *work.Job, call calls.Call, progre
 		return job.Finish(g.endIf(call.ID, calls.Approved, calls.Failed, msg.NotSentToolGone))
 	}
 	var now calls.Preview
-	if call.Previewed() && calls.DefinitionOf(g.Policy(), tool) == call.Definition {
+	var obstacle msg.Message
+	if call.IsUndo() {
+		obstacle, err = g.checkUndo(ctx, job, slot, call, new([]tools.FileChange))
+	} else if call.Previewed() && calls.DefinitionOf(g.Policy(), tool) == call.Definition {
 		now, err = g.preview(ctx, job, slot, call)
 	}
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
+	} else if !obstacle.IsZero() {
+		return job.Finish(g.endIf(call.ID, calls.Approved, calls.Cancelled, obstacle))
 	}
 
 	claimed := false
@@ -139,7 +146,7 @@ func (g *Gate) abortClaim(job *work.Job) error {
 func (g *Gate) send(ctx context.Context, job *work.Job, slot tools.Slot, tool tools.Tool, call calls.Call, progress func(string)) (calls.Call, tools.Result, error) {
 	reports, stopReports := g.relayProgress(job, call, progress)
 	options := tools.CallOptions{Timeout: call.Terms.RequestTimeout, Effects: call.Effects.Effects, Progress: reports, Ask: g.relayQuestions(ctx, job)}
-	result, failure := slot.Call(job.Interrupted(), tool, []byte(call.Args.JSON()), options)
+	result, failure := g.callTool(job, slot, tool, &call, options)
 	stopReports()
 	if failure == nil {
 		err := g.recordResult(job, &call, result)

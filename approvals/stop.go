@@ -1,6 +1,7 @@
 package approvals
 
 import (
+	"cmp"
 	"slices"
 
 	"nodbot/approvals/calls"
@@ -36,8 +37,11 @@ func (g *Gate) Abandon(tx *store.Tx, id string, cause msg.Message) {
 }
 
 func (g *Gate) cancelAll(tx *store.Tx, by calls.Caller, why msg.Message, wanted func(calls.Call) bool) (cancelled int) {
-	for _, call := range OpenIn(tx, by.Session) {
-		if wanted(call) {
+	open := OpenIn(tx, by.Session)
+	// A plan goes before its steps, and may take them along.
+	slices.SortStableFunc(open, func(a, b calls.Call) int { return cmp.Compare(a.Plan, b.Plan) })
+	for _, listed := range open {
+		if call, _ := calls.Get(tx, listed.ID); call.State.Open() && wanted(call) {
 			g.cancel(tx, &call, by.Name, why)
 			cancelled++
 		}

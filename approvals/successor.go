@@ -43,6 +43,10 @@ func (g *Gate) replace(tx *store.Tx, p *policy.Policy, old, next *calls.Call, d 
 
 // reissue replaces a call whose approval no longer covers what would happen.
 func (g *Gate) reissue(tx *store.Tx, old *calls.Call, tool tools.Tool, preview calls.Preview, why msg.Message) {
+	if old.Plan != "" || old.IsUndo() {
+		g.end(tx, old, calls.Cancelled, why) // neither can be asked about by itself
+		return
+	}
 	p := g.Policy()
 	next := g.successorOf(tx, *old, msg.AsksAgain.With(old.ID, why))
 	next.Card.Preview = preview

@@ -10,6 +10,7 @@ import (
 	"nodbot/approvals/msg"
 	"nodbot/approvals/people"
 	"nodbot/approvals/permissions"
+	"nodbot/approvals/undo"
 	"nodbot/store"
 	"nodbot/store/work"
 )
@@ -29,10 +30,11 @@ func (g *Gate) Forget(ctx context.Context, callAge, sessionAge time.Duration, fo
 			calls.Records.Delete(tx, id)
 			calls.Results.Delete(tx, id)
 			lateResults.Delete(tx, id)
+			undo.Saved.Delete(tx, id)
 			forgetJoin(tx, call)
 			forgotten(tx, id)
 		}),
-		people.Forget(ctx, g.store), g.Permissions.Forget(ctx, g.store, sessionAge), g.Budget.Forget(ctx, g.store),
+		undo.Saved.Sweep(ctx, g.store), people.Forget(ctx, g.store), g.Permissions.Forget(ctx, g.store, sessionAge), g.Budget.Forget(ctx, g.store),
 	)
 }
 
@@ -66,6 +68,9 @@ func sanitize(r store.Record) ([]byte, error) {
 		return permissions.SanitizeBackup(r)
 	}
 	return calls.Records.Rewrite(r, func(call *calls.Call) {
+		if call.OffersUndo() {
+			call.Undo = calls.Undo{Obstacle: msg.UndoRestored}
+		}
 		if call.State == calls.Pending {
 			call.Restored, call.Votes = true, nil
 		} else if call.State.Open() {

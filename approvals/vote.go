@@ -73,6 +73,8 @@ func (g *Gate) carded(tx *store.Tx, by calls.Caller, id string) (calls.Call, err
 		return calls.Call{}, msg.NoSuchCall.With(rich.Cut(id, 20))
 	case !g.People.Sees(by, call) || !sentTo(call, by) && call.Session.Chat != by.Session.Chat:
 		return calls.Call{}, g.People.Refuse(tx, by, calls.Call{ID: id}, msg.CallOfAnotherChat.With(id))
+	case call.Plan != "":
+		return call, msg.StepOfPlan.With(id, call.Plan)
 	case call.Card == nil:
 		return call, call.Outcome()
 	}
@@ -81,7 +83,7 @@ func (g *Gate) carded(tx *store.Tx, by calls.Caller, id string) (calls.Call, err
 
 // sentTo reports whether the caller is somewhere that the card was sent to be decided.
 func sentTo(call calls.Call, by calls.Caller) bool {
-	return call.Card != nil && (by.Console || slices.ContainsFunc(call.Card.Audience, func(d calls.Destination) bool {
+	return call.HasOwnCard() && (by.Console || slices.ContainsFunc(call.Card.Audience, func(d calls.Destination) bool {
 		return (d.Chat != "" && d.Chat == by.Session.Chat) || (d.User != "" && by.Session.Direct && d.User == by.ID)
 	}))
 }

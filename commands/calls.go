@@ -27,13 +27,15 @@ func describeDecided(call calls.Call) msg.Message {
 	case call.State == calls.Rejected && !call.Detail.IsZero():
 		return msg.DecidedRejectedWithNote.With(call.ID)
 	case call.State == calls.Rejected && call.TurnedOff && call.Session.Client == "":
-		return msg.DecidedRejectedAndOff.With(call.ID, call.Tool)
+		return msg.DecidedRejectedAndOff.With(call.ID, strings.Join(call.AskedTools(), ", "))
 	case call.State == calls.Rejected:
 		return msg.DecidedRejected.With(call.ID)
 	case call.State == calls.Cancelled && call.Detail.Has(msg.Withdrawn):
 		return msg.DecidedWithdrawn.With(call.ID)
 	case call.State == calls.Cancelled, call.State == calls.Blocked, call.State == calls.Expired:
 		return msg.WillNotRun.With(call.ID, call.Detail)
+	case call.IsUndo():
+		return msg.UndoApproved.With(call.Undoes.ID, call.ID)
 	}
 	return msg.DecidedApproved.With(call.ID)
 }
@@ -50,6 +52,10 @@ func (in *invocation) reject() (Reply, error) {
 
 func (in *invocation) withdraw() (Reply, error) {
 	return decided(in.Gate.Withdraw(in.tx, in.by, in.callID()))
+}
+
+func (in *invocation) undo() (Reply, error) {
+	return decided(in.Gate.Undo(in.tx, in.by, in.callID()))
 }
 
 func (in *invocation) breakGlass() (Reply, error) {
@@ -121,23 +127,9 @@ func (r *Runner) Show(tx *store.Tx, by calls.Caller, id string) Reply {
 	}
 	p := r.Gate.Printer(tx, by.Session.Chat)
 	text := p.Text(msg.ShowHeading.With(call.ID, call.Tool, call.Requester.String(), msg.Word(call.State)))
-	text = append(text, rich.Title(p.String(msg.ShowArguments)), rich.Pre("json", call.Args.Indented()))
-	add := func(heading msg.Message, language, body string) {
-		if body != "" {
-			text = append(text, rich.Title(p.String(heading)), rich.Pre(language, r.Redactor.Text(body)))
-		}
-	}
-	if call.Card != nil {
-		add(msg.ShowPreview, "diff", p.String(call.Card.Preview.Text))
-		add(msg.ShowChange, "diff", call.Card.Change)
-	}
-	if q := call.Question; q != nil {
-		add(msg.QuestionLabel, "", q.Text+"\n"+string(q.Schema))
-	}
-	if result, ran := calls.Results.Get(tx, call.ID); ran {
-		add(msg.ShowResult, "", result.Text())
-	} else {
-		add(msg.ShowOutcome, "", p.String(call.Detail))
+	text = append(text, r.details(tx, p, call)...)
+	for i, step := range call.Steps {
+		text = slices.Concat(text, rich.Text{rich.Title(p.String(msg.PlanShownStep.With(i+1, step.Tool, step.ID)))}, r.details(tx, p, step))
 	}
 
 	if revealed := text.Map(rich.Reveal); revealed.Fits() {
@@ -149,6 +141,28 @@ func (r *Runner) Show(tx *store.Tx, by calls.Caller, id string) Reply {
 	}
 	file := rich.File{Name: "call-" + call.ID + ".txt", MIME: "text/plain", Data: []byte(data), Caption: p.String(msg.ShowCaption.With(call.ID))}
 	return Reply{File: &file, Secret: true}
+}
+
+func (r *Runner) details(tx *store.Tx, p msg.Printer, call calls.Call) rich.Text {
+	text := rich.Text{rich.Title(p.String(msg.ShowArguments)), rich.Pre("json", call.Args.Indented())}
+	add := func(heading msg.Message, language, body string) {
+		if body != "" {
+			text = append(text, rich.Title(p.String(heading)), rich.Pre(language, r.Redactor.Text(body)))
+		}
+	}
+	if call.Card != nil {
+		add(msg.ShowPreview, "diff", p.String(call.Card.Preview.Text.Or(call.Card.Preview.Problem)))
+		add(msg.ShowChange, "diff", call.Card.Change)
+	}
+	if q := call.Question; q != nil {
+		add(msg.QuestionLabel, "", q.Text+"\n"+string(q.Schema))
+	}
+	if result, ran := calls.Results.Get(tx, call.ID); ran {
+		add(msg.ShowResult, "", result.Text())
+	} else {
+		add(msg.ShowOutcome, "", p.String(call.Detail))
+	}
+	return text
 }
 
 const mostPending = 20

@@ -75,6 +75,7 @@ var clean = []struct{ words, want string }{
 	{"language|zh", "language zh"},
 	{"pair|abc123", "pair abc123"},
 	{"withdraw|abc123", "withdraw abc123"},
+	{"undo|abc123", "undo abc123"},
 	{"stop|--client|ci", "stop client:ci"},
 	{"new|--client|ci", "new client:ci"},
 	{"approve|abc123", "approve abc123"},

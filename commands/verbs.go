@@ -136,6 +136,11 @@ func verbs() []*verb {
 			ability: people.Talk, run: (*invocation).reject,
 		},
 		{
+			name: "undo", target: "ID",
+			about: msg.AboutUndo, example: "undo k7m2xq",
+			ability: people.Talk, permits: true, needsCatalog: true, run: (*invocation).undo,
+		},
+		{
 			name: "on", target: "TOOL", flags: []string{"once", "client"},
 			about: msg.AboutOn, example: "on fs_write",
 			ability: people.Grant, permits: true, needsCatalog: true, run: (*invocation).allow,

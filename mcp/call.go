@@ -14,6 +14,7 @@ import (
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"nodbot/approvals/tools"
+	"nodbot/mcp/files"
 	"nodbot/mcp/internal/wire"
 	"nodbot/mcp/shell"
 )
@@ -51,6 +52,9 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	if !json.Valid(arguments) {
 		return tools.Result{}, wire.NotSent(errors.New("the arguments are not valid JSON"))
 	}
+	if opts.Files != nil && opts.Files.Undo != nil && (c.transport != BuiltIn || c.member.server.Shell) {
+		return tools.Result{}, wire.NotSent(errors.New("only the built-in file server can reverse a call"))
+	}
 	running := &call{progress: opts.Progress, ask: opts.Ask}
 	ctx, abort := context.WithCancelCause(context.WithValue(ctx, callKey{}, running))
 	defer abort(nil)
@@ -64,6 +68,7 @@ func (c *connection) call(ctx context.Context, tool tools.Tool, arguments json.R
 	if c.member.server.Shell {
 		ctx = shell.WithCall(ctx, shell.Call{Effects: opts.Effects, Progress: func(lines string) { running.report(c.member.secrets.scrub(lines)) }})
 	}
+	ctx = files.WithOptions(ctx, opts.Files)
 
 	var request mcpgo.CallToolRequest
 	request.Params.Name, request.Params.RawArguments = tool.LocalName, arguments

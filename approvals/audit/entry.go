@@ -125,6 +125,9 @@ type Entry struct {
 	// Turn is the agent's turn that made the call, and Predecessor the call that it asks again for.
 	Turn        string `json:"turn,omitempty"`
 	Predecessor string `json:"predecessor,omitempty"`
+	// Plan is the call that this one is a step of, and Undoes the one that it reverses.
+	Plan   string `json:"plan,omitempty"`
+	Undoes string `json:"undoes,omitempty"`
 
 	RanMS  int64 `json:"ran_ms,omitempty"`
 	Tokens int64 `json:"tokens,omitempty"`

@@ -46,6 +46,8 @@ const (
 	ToolCall     Kind = ""
 	AccessCall   Kind = "access"   // turns a server's tools on in the session
 	AcceptCall   Kind = "accept"   // pins a server's changed definitions
+	PlanCall     Kind = "plan"     // allows its steps, in order
+	UndoCall     Kind = "undo"     // reverses another call
 	QuestionCall Kind = "question" // answers what a server asked during another call
 )
 
@@ -99,6 +101,14 @@ type Call struct {
 	// Question belongs to a QuestionCall. Questions counts those that this call's server has asked.
 	Question  *Question `json:"question,omitempty"`
 	Questions int       `json:"questions,omitempty"`
+
+	// StepIDs belong to a plan, and Get fills in its Steps. Plan is set on each of them.
+	StepIDs []string `json:"steps,omitempty"`
+	Steps   []Call   `json:"-"`
+	Plan    string   `json:"plan,omitempty"`
+
+	Undo   Undo     `json:"undo,omitzero"`
+	Undoes Original `json:"undoes,omitzero"`
 
 	Editors     []string `json:"editors,omitempty"`
 	Predecessor string   `json:"predecessor,omitempty"`

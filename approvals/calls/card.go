@@ -61,6 +61,8 @@ type Preview struct {
 	Hash string `json:"hash,omitempty"`
 	// Lines changes with the lines that a diff adds and removes, and not with where they stand.
 	Lines string `json:"lines,omitempty"`
+	// Irreversible says why the built-in server could not undo the call, if so.
+	Irreversible msg.Message `json:"irreversible,omitzero"`
 	// Private keeps Text for those who may decide, since the requester could not have read the target.
 	Private bool `json:"private,omitempty"`
 }

@@ -14,8 +14,11 @@ func (c Caller) Entry(event audit.Event) audit.Entry {
 
 // Entry starts a log entry about the call.
 func (c Call) Entry(event audit.Event) audit.Entry {
+	if c.IsUndo() {
+		c.Tool = "undo:" + c.Tool
+	}
 	return audit.Entry{
-		Event: event, Call: c.ID, Session: c.Session.ID(), Chat: c.Session.Chat,
+		Event: event, Call: c.ID, Plan: c.Plan, Undoes: c.Undoes.ID, Session: c.Session.ID(), Chat: c.Session.Chat,
 		Requester: c.Requester.Name, Role: c.Requester.Role, Tool: c.Tool, Server: c.Server,
 	}
 }
@@ -25,7 +28,9 @@ func (c Call) FullEntry(event audit.Event) audit.Entry {
 	entry := c.Entry(event)
 	entry.Args, entry.Rule, entry.Reason, entry.Turn, entry.Predecessor = &c.Args, c.Terms.Rule, c.Terms.Reason.Key, c.Turn, c.Predecessor
 	entry.Risk, entry.Level, entry.LevelFrom, entry.Fuse = c.Terms.Risk, c.Terms.Level, string(c.Terms.From), string(c.Terms.Fuse)
-	if c.Terms.Risk != "" {
+	if c.Kind != ToolCall {
+		entry.Risk, entry.Level = "", "" // no rule decides it, so a replay has nothing to say
+	} else if c.Terms.Risk != "" {
 		entry.Effects = &c.Effects.Effects
 	}
 	if shapes := c.Terms.Shapes; len(shapes) > 0 {

@@ -13,8 +13,16 @@ const Records store.Table[Call] = "call/*/record"
 // Open is by session and call id.
 const Open store.Table[string] = work.Keys + "open/"
 
-// Get returns a call.
-func Get(tx *store.Tx, id string) (Call, bool) { return Records.Get(tx, id) }
+// Get returns a call and, for a plan, its steps.
+func Get(tx *store.Tx, id string) (Call, bool) {
+	call, found := Records.Get(tx, id)
+	for _, id := range call.StepIDs {
+		if step, kept := Records.Get(tx, id); kept {
+			call.Steps = append(call.Steps, step)
+		}
+	}
+	return call, found
+}
 
 // Latest follows a call to the successor that took its place in its turn.
 func Latest(tx *store.Tx, id string) (Call, bool) {

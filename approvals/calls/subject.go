@@ -79,7 +79,8 @@ func (c Call) Basis(p *policy.Policy, now time.Time) policy.Basis {
 	terms := c.GrantTerms
 	return policy.Basis{
 		Created: c.Created, Auto: c.Decision == audit.Auto, Granted: c.Decision == audit.ByGrant && c.Card == nil,
-		GrantHolds: c.Grant != "" && (terms.Until.IsZero() || now.Before(terms.Until) && p.HasRank(terms.By.Name, policy.Approver)),
+		// An inverse need not be on: its tap stands for a grant.
+		GrantHolds: c.IsUndo() || c.Grant != "" && (terms.Until.IsZero() || now.Before(terms.Until) && p.HasRank(terms.By.Name, policy.Approver)),
 	}
 }
 
@@ -92,12 +93,14 @@ type Source struct {
 	Risk      policy.Risk   `json:"risk"`
 	// Personal means that the tool was the requester's alone: by their role, or by a grant to them.
 	Personal bool `json:"personal,omitempty"`
+	// Plan means that it holds the results of several tools.
+	Plan bool `json:"plan,omitempty"`
 }
 
 // Source is the call as the source of a result.
 func (c Call) Source() Source {
 	return Source{
 		Tool: c.Tool, Requester: c.Requester.Name, Role: c.Requester.Role, Quorum: c.Terms.Quorum, Risk: c.Terms.Risk,
-		Personal: c.Terms.From == policy.FromRole || c.GrantTerms.To == c.Requester.Name,
+		Plan: c.Kind == PlanCall, Personal: c.Terms.From == policy.FromRole || c.GrantTerms.To == c.Requester.Name,
 	}
 }

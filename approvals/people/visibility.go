@@ -82,8 +82,11 @@ func (r *Roster) Show(tx *store.Tx, by calls.Caller, id string) (calls.Call, err
 		return calls.Call{}, r.Refuse(tx, by, calls.Call{ID: id}, msg.CallOfAnotherChat.With(id))
 	case !decider && (call.Requester.Name != by.Name || !r.Has(by.Actor, UseCommands)):
 		return calls.Call{}, r.Refuse(tx, by, call, msg.MayNotSeeCall.With(by.Role))
-	case !decider && call.Card != nil && call.Card.Preview.Private:
-		call.Card.Preview = calls.Preview{}
+	}
+	for _, part := range append(slices.Clone(call.Steps), call) {
+		if !decider && part.Card != nil && part.Card.Preview.Private {
+			part.Card.Preview = calls.Preview{}
+		}
 	}
 	entry := call.Entry(audit.Shown)
 	entry.By = by.Name
@@ -96,5 +99,5 @@ func (r *Roster) MayRead(reader policy.Actor, s calls.Source) bool {
 	p := r.Policy()
 	listed, barred := p.RoleHas(reader, s.Tool, s.Risk)
 	own := reader.Name == s.Requester && reader.Role == s.Role
-	return p.MayDecide(s.Quorum, reader) || !barred && (own || listed || !s.Personal)
+	return p.MayDecide(s.Quorum, reader) || !barred && (own || !s.Plan && (listed || !s.Personal))
 }

@@ -149,6 +149,7 @@ type Server struct {
 	// Inspect and Previews are by the server's own tool names.
 	Inspect  map[string]judge.Tool
 	Previews map[string]Preview
+	Inverses map[string]Inverse
 }
 
 // Preview says how to learn what a call would do. Either DryRun or Read is set.

@@ -58,6 +58,8 @@ type CallOptions struct {
 	Timeout time.Duration // zero means the server's request_timeout
 	// Effects are the gate's judgement, to which a server may hold the call.
 	Effects effects.Set
+	// Files is for the built-in file server alone.
+	Files *FileOptions
 	// Progress, if set, gets the server's reports in words. It must not block.
 	Progress func(string)
 	// Ask, if set, puts the server's question to people, and waits until ctx ends at most. That time is not the call's.

@@ -22,6 +22,7 @@ type ActionKind string
 // The kinds of action. Reading is not named ReadResult, since that is the function that does it.
 const (
 	Run           ActionKind = "run"            // ask the gate: Tool, Args, Reason
+	Plan          ActionKind = "plan"           // ask the gate: Steps, Reason, and the title in Text
 	Answer        ActionKind = "answer"         // the result is ready: Text, IsError
 	Read          ActionKind = "read_result"    // give ReadResult a kept result: ResultID, Query, Offset
 	RequestServer ActionKind = "request_server" // ask people to turn tools on: Server, Reason
@@ -37,6 +38,7 @@ type Action struct {
 	// Reason is the model's word on why: _reason or need, or else the text sent with the call.
 	Reason string
 	Server string
+	Steps  []Action
 
 	ResultID string
 	Query    string
@@ -88,6 +90,8 @@ func (b Toolbox) interpret(call Call) Action {
 		return b.unwrap(arguments)
 	case readResult:
 		return reading(arguments)
+	case runPlan:
+		return b.plan(arguments)
 	case requestServer:
 		return b.request(arguments)
 	default:
@@ -109,16 +113,7 @@ func (b Toolbox) unwrap(outer args.Value) Action {
 	if stray := outer.Without("name").Without("arguments").Without(reasonArgument).Fields; len(stray) > 0 {
 		return refuse(`call_tool takes name, arguments and _reason; put %.60q inside "arguments"`, stray[0].Name)
 	}
-	name := textOf(outer, "name")
-	inner, _ := outer.Get("arguments")
-	var encoded string
-	switch inner.Kind {
-	case args.Null:
-	case args.String: // some models encode the object once more
-		encoded = inner.Text
-	default:
-		encoded = inner.JSON()
-	}
+	name, encoded := textOf(outer, "name"), innerArguments(outer)
 	if _, known := b.lookup(name); !known && name != callTool && slices.Contains(OwnTools, name) {
 		return b.interpret(Call{Name: name, Arguments: encoded})
 	}
@@ -129,6 +124,18 @@ func (b Toolbox) unwrap(outer args.Value) Action {
 	action := b.run(name, arguments)
 	action.Reason = cmp.Or(textOf(outer, reasonArgument), action.Reason)
 	return action
+}
+
+// innerArguments is the JSON of a wrapped call's arguments.
+func innerArguments(outer args.Value) string {
+	switch inner, _ := outer.Get("arguments"); inner.Kind {
+	case args.Null:
+		return ""
+	case args.String: // some models encode the object once more
+		return inner.Text
+	default:
+		return inner.JSON()
+	}
 }
 
 func reading(arguments args.Value) Action {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"nodbot/approvals/calls"
 	"nodbot/approvals/rich"
 	"nodbot/approvals/tools"
 )
@@ -17,6 +18,7 @@ const (
 	callTool      = "call_tool"
 	readResult    = "read_result"
 	requestServer = "request_server"
+	runPlan       = calls.PlanTool
 
 	providerMaxTools = 128  // OpenAI and Azure refuse more
 	maxIndexBytes    = 2200 // of tool names in the system prompt
@@ -24,7 +26,7 @@ const (
 )
 
 // OwnTools are the names of the tools that nodbot answers itself.
-var OwnTools = []string{findTools, callTool, readResult, requestServer}
+var OwnTools = []string{findTools, callTool, readResult, requestServer, runPlan}
 
 // Toolbox is what one requester's model may know about tools.
 type Toolbox struct {
@@ -53,6 +55,9 @@ func (b Toolbox) Offer() (definitions []Definition, note string) {
 	}
 	if indexed || len(b.Closed) > 0 {
 		definitions = append(definitions, callToolDefinition())
+	}
+	if len(b.Tools) > 0 {
+		definitions = append(definitions, runPlanDefinition())
 	}
 	definitions = append(definitions, readResultDefinition())
 	if len(b.Closed) > 0 {

@@ -32,12 +32,12 @@ func TestOffer(t *testing.T) {
 		names, note string
 	}{
 		{"few tools", agent.Toolbox{Tools: manyTools(2)}, "s0_tool0 s1_tool1 read_result", ""},
-		{"above the limit", agent.Toolbox{Tools: manyTools(21)}, "find_tools call_tool read_result", "s0: s0_tool0 s0_tool4"},
-		{"more than providers take", agent.Toolbox{Tools: manyTools(2000), Limits: agent.Limits{MaxTools: 5000}}, "find_tools call_tool read_result", "unlisted"},
+		{"above the limit", agent.Toolbox{Tools: manyTools(21)}, "find_tools call_tool run_plan read_result", "s0: s0_tool0 s0_tool4"},
+		{"more than providers take", agent.Toolbox{Tools: manyTools(2000), Limits: agent.Limits{MaxTools: 5000}}, "find_tools call_tool run_plan read_result", "unlisted"},
 		{"a closed server", agent.Toolbox{Closed: []string{"db"}}, "call_tool read_result request_server", "turned off: db."},
 		{"a server that is down", agent.Toolbox{Problems: map[string]string{"db": "it\nexited"}}, "read_result", `db is unavailable: "it exited"`},
-		{"a server with one bad tool", agent.Toolbox{Tools: manyTools(1), Problems: map[string]string{"s0": "x is left out"}}, "s0_tool0 read_result", "s0 works"},
-		{"a tool named like an own one", agent.Toolbox{Tools: []tools.Tool{tool("read", "result", "", "")}}, "find_tools call_tool read_result", "read: read_result"},
+		{"a server with one bad tool", agent.Toolbox{Tools: manyTools(1), Problems: map[string]string{"s0": "x is left out"}}, "s0_tool0 run_plan read_result", "s0 works"},
+		{"a tool named like an own one", agent.Toolbox{Tools: []tools.Tool{tool("read", "result", "", "")}}, "find_tools call_tool run_plan read_result", "read: read_result"},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

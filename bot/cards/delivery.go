@@ -21,7 +21,12 @@ import (
 
 // CallChanged follows every change to a call, from its first card to its receipt.
 func (cs *Cards) CallChanged(tx *store.Tx, call calls.Call) {
-	if call.Card != nil && (call.State != calls.Pending || !call.Card.Preparing) {
+	for _, other := range []string{call.Plan, call.Undoes.ID} {
+		if other != "" {
+			cs.refreshCard(tx, other)
+		}
+	}
+	if call.HasOwnCard() && (call.State != calls.Pending || !call.Card.Preparing) {
 		cs.refreshCard(tx, call.ID)
 		if call.State == calls.Cancelled {
 			cs.refreshBatch(tx, call.ID) // its own card may never be posted
@@ -81,7 +86,7 @@ func (cs *Cards) loadCard(tx *store.Tx, id string) (s cardState, ready bool) {
 		ready = cs.loadBatch(tx, id, &s)
 	} else if s.call, ready = calls.Get(tx, id); ready {
 		s.open = s.call.State == calls.Pending
-		ready = s.call.Card != nil && (!s.open || !s.call.Card.Preparing)
+		ready = s.call.HasOwnCard() && (!s.open || !s.call.Card.Preparing)
 		if s.open && s.record.Batch != "" && !s.record.posted() {
 			ready = ready && cs.nextToPost(tx, s.record.Batch) == id
 		}
@@ -210,7 +215,7 @@ func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c 
 			c.Shown = "" // an edit that fails may have been made all the same
 			return platform.Edit(ctx, c.Ref, chat.Message{Card: &card.Card})
 		})
-		if errors.Is(err, chat.ErrGone) && s.open {
+		if errors.Is(err, chat.ErrGone) && (s.open || s.call.Kind == calls.PlanCall) {
 			c.Ref, err = chat.Ref{}, nil
 		}
 	}

@@ -50,6 +50,11 @@ func (cs *Cards) view(tx *store.Tx, call calls.Call, chatID string, readers []po
 		result, _ := calls.Results.Get(tx, call.ID)
 		view.Answer, view.AnswerWithheld = result.Text(), !cs.Gate.People.AllMayRead(readers, chatID, call)
 	}
+	for _, step := range call.Steps {
+		if step.State == calls.Failed {
+			view.Answer, view.AnswerWithheld = step.Detail.String(), !cs.Gate.People.AllMayRead(readers, chatID, step)
+		}
+	}
 	return view
 }
 

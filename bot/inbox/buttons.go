@@ -1,7 +1,10 @@
 package inbox
 
 import (
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
@@ -38,6 +41,8 @@ func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.R
 		return decided(gate.Reject(tx, by, id, ""))
 	case a == card.Withdraw:
 		return decided(gate.Withdraw(tx, by, id))
+	case a == card.Undo:
+		return decided(gate.Undo(tx, by, id))
 	case a == card.AskAgain:
 		return decided(gate.AskAgain(tx, by, id))
 	case a == card.More:
@@ -54,7 +59,7 @@ func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.R
 		if err != nil {
 			return commands.Refusal(err)
 		}
-		in.Outbox.Announce(tx, call.Session, msg.InboxLetsAskAgain.With(by.String(), call.Tool))
+		in.Outbox.Announce(tx, call.Session, msg.InboxLetsAskAgain.With(by.String(), strings.Join(call.AskedTools(), ", ")))
 		return commands.Reply{}
 	case a == card.Always, a == card.MoreLikeThis, a == card.AWhileLikeThis, a == card.LowRiskAuto:
 		return decided(gate.ApproveWith(tx, by, id, calls.GrantOffer(a)))
@@ -69,6 +74,9 @@ func (in *incoming) act(a card.Action, id, typed string, filled bool) commands.R
 		return commands.Refusal(msg.InboxEmptyForm)
 	case a == card.RejectNote:
 		return decided(gate.Reject(tx, by, id, typed))
+	case a == card.DropStep:
+		number, _ := strconv.Atoi(strings.Trim(width.Narrow.String(typed), " \t\r\n.#")) // zero is no step
+		return decided(gate.DropStep(tx, by, id, number))
 	case a == card.BreakGlass:
 		return decided(gate.BreakGlass(tx, by, id, typed))
 	}

@@ -22,6 +22,9 @@ func (in *incoming) openForm(a card.Action, id string) (err error) {
 	case card.BreakGlass:
 		call, err = in.Gate.MayBreakGlass(in.tx, in.from.Caller, id)
 		title, submit, label = msg.FormGlassTitle, msg.FormGlassSubmit, msg.FormGlassLabel
+	case card.DropStep:
+		call, err = in.Gate.MayDropStep(in.tx, in.from.Caller, id)
+		title, submit, label = msg.PlanDropTitle, msg.PlanDropSubmit, msg.PlanDropLabel
 	default:
 		var masked args.Value
 		call, masked, err = in.Gate.Editable(in.tx, in.from.Caller, id)

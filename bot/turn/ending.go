@@ -77,7 +77,7 @@ func (r *Runner) transcriptSoFar(tx *store.Tx, t Turn) []agent.Message {
 		call, _ := calls.Latest(tx, a.Call)
 		result := tools.Result{Texts: []string{"Its result is long; read_result has it under the id " + call.ID + "."}}
 		if call.ResultSize <= briefResult {
-			result, _ = calls.Results.Get(tx, call.ID)
+			result = r.resultOf(tx, call)
 		}
 		transcript = append(transcript, r.resultMessage(a, call, result))
 	}

@@ -22,7 +22,7 @@ func (r *Runner) resultMessage(a awaited, call calls.Call, result tools.Result) 
 	if a.Call == "" {
 		return message
 	}
-	message.Text, message.IsError, message.Source = r.outcome(call, result), call.State != calls.Succeeded, call.Source()
+	message.Text, message.IsError, message.Source = r.outcome(call, result, r.Settings().Limits.MaxResultChars), call.State != calls.Succeeded, call.Source()
 	message.State = call.State
 	message.Images = resultImages(call.ID, result.Files)
 	if len(call.Editors) > 0 {
@@ -33,11 +33,14 @@ func (r *Runner) resultMessage(a awaited, call calls.Call, result tools.Result) 
 }
 
 // outcome states facts only, since a model may pass them on word for word. What to do about them is in the system prompt.
-func (r *Runner) outcome(call calls.Call, result tools.Result) string {
+func (r *Runner) outcome(call calls.Call, result tools.Result, room int) string {
+	if call.Kind == calls.PlanCall && len(result.Texts) > 0 {
+		return result.Text()
+	}
 	by, detail := strings.Join(call.DecidedBy, " and "), call.Detail.String()
 	switch call.State {
 	case calls.Succeeded, calls.Failed:
-		text := agent.Shorten(call.ID, cmp.Or(r.Redactor.ForModel(result.Text(), call.ID), detail), r.Settings().Limits.MaxResultChars)
+		text := agent.Shorten(call.ID, cmp.Or(r.Redactor.ForModel(result.Text(), call.ID), detail), room)
 		text += describeFiles(result.Files)
 		if len(result.Declined) > 0 {
 			text += "\n[The server asked for " + strings.Join(result.Declined, " and ") + ", which was declined.]"

@@ -172,14 +172,14 @@ func (s *step) addInput(ctx context.Context) error {
 		// One at a time, so that memory does not grow with their number.
 		call, result := s.calls[i], tools.Result{}
 		err := s.Store.View(ctx, func(tx *store.Tx) error {
-			result, _ = calls.Results.Get(tx, call.ID)
+			result = s.resultOf(tx, call)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 		limit := s.settings.Limits.MaxResultChars
-		if s.settings.Limits.Summarize && s.refusal == nil && call.State == calls.Succeeded && len([]rune(result.Text())) > limit {
+		if s.settings.Limits.Summarize && s.refusal == nil && call.Kind == calls.ToolCall && call.State == calls.Succeeded && len([]rune(result.Text())) > limit {
 			summary, used, err := agent.Summarize(ctx, s.settings.Model, call.ID, s.Redactor.ForModel(s.turn.Event.Text, ""), s.Redactor.ForModel(result.Text(), call.ID), limit)
 			if s.count(used); err == nil {
 				result.Texts = []string{summary}
@@ -282,6 +282,8 @@ func (s step) perform(tx *store.Tx, action agent.Action) (awaited, calls.Call) {
 	case agent.Run:
 		request.Borrowed = borrowed(action.Args, t.Event.Text, slices.Concat(s.history, s.transcript))
 		call = s.Gate.Submit(tx, request)
+	case agent.Plan:
+		call = s.submitPlan(tx, request, action)
 	case agent.RequestServer:
 		call = s.Gate.RequestAccess(tx, request, action.Server)
 	case agent.Read:

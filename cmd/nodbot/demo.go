@@ -32,6 +32,8 @@ var demoPrompts = []web.Prompt{
 	{Label: "Write a file", Text: `Write "Checkout is back to normal." to notes.txt`, Hint: "Needs a card"},
 	{Label: "Fix an outage", Text: "Checkout is slow. Find out why, and fix it.", Hint: "Fifteen reads, one tap"},
 	{Label: "Change a setting", Text: "Replace \"replicas: 2\" with \"replicas: 4\" in service.yaml", Hint: "A card with a diff"},
+	{Label: "Repair three files", Hint: "One card, then Undo", Text: `In one plan, replace "timeout: 30s" with "timeout: 60s" in service.yaml, ` +
+		`replace "the dashboard" with "the dashboard and the timeout" in docs/runbook.md and move logs/checkout.txt to archive/checkout.txt`},
 	{Label: "Read the runbook", Text: "Read docs/runbook.md", Hint: "Auto: no card"},
 	{Label: "Delete the logs", Text: "Delete the folder logs", Hint: "Two must approve: swap seats"},
 	{Label: "Read a secret", Text: "Read secrets/keys.txt", Hint: "Blocked by a rule"},
@@ -43,6 +45,7 @@ var demoPrompts = []web.Prompt{
 type demoCommand struct {
 	configFlag
 	Port uint16
+	Dir  string
 }
 
 // Run takes only the model from the user's config. All else lives in a scratch folder.
@@ -53,11 +56,16 @@ func (c demoCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "nodbot-demo-")
+	dir, err := filepath.Abs(c.Dir)
+	until := "where they stay"
+	if c.Dir == "" {
+		dir, err = os.MkdirTemp("", "nodbot-demo-")
+		until = "until you press Ctrl-C"
+		defer os.RemoveAll(dir)
+	}
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
 	if err := seedDemo(dir); err != nil {
 		return err
 	}
@@ -90,19 +98,34 @@ func (c demoCommand) Run() error {
 		options.Personas = append(options.Personas, web.Persona{ID: person.IDs[0], Name: person.Name, Role: person.Role})
 	}
 	page := web.NewDemo(options)
-	a.store, a.platforms = store.New(backend), []chat.Platform{page}
+	a.store, a.platforms = store.New(withFaults(backend)), []chat.Platform{page}
 	a.wire(cfg)
 	a.seatInConsole()
 
 	fmt.Printf("The demo is at http://%s\n", listener.Addr())
-	fmt.Printf("Its files and its nodbot.yaml are in %s, until you press Ctrl-C.\n", dir)
+	fmt.Printf("Its files and its nodbot.yaml are in %s, %s.\n", dir, until)
 	return a.run(ctx, listener, page.Handler())
+}
+
+// copyDemo fills a new or empty folder. Of any other it takes only a demo's, since the demo's page lets anyone approve.
+func copyDemo(dir string) error {
+	const mark = ".nodbot-demo"
+	if _, err := os.Stat(filepath.Join(dir, mark)); err == nil {
+		return nil
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return misuseError{fmt.Errorf("%s holds other files; give --dir a new or empty folder", dir)}
+	}
+	seed, _ := fs.Sub(demoFiles, "demo") // a valid path
+	if err := os.CopyFS(dir, seed); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, mark), nil, 0o600)
 }
 
 // seedDemo puts the demo's own `service` first on the PATH, so that a restart reaches no real one.
 func seedDemo(dir string) error {
-	seed, _ := fs.Sub(demoFiles, "demo") // a valid path
-	if err := os.CopyFS(dir, seed); err != nil {
+	if err := copyDemo(dir); err != nil {
 		return err
 	}
 	bin := filepath.Join(dir, "bin")

@@ -32,7 +32,7 @@ const help = "I am a small rule-based stand-in, not a language model, and I know
 	"- `replace hello with goodbye in notes.txt`\n" +
 	"- `rename notes.txt to old.txt`\n" +
 	"- `delete old.txt`, or `delete the folder logs`\n\n" +
-	"Join several with \"and\". For nodbot's own commands, type `/mcp help`."
+	"Join several with \"and\", and start with \"In one plan,\" to put them on one card. For nodbot's own commands, type `/mcp help`."
 
 // New returns a model that uses the tools fs_list, fs_read, fs_search,
 // fs_write, fs_edit, fs_move, fs_delete and sh_run. It expects user messages as "NAME: text".
@@ -67,7 +67,8 @@ func respond(r agent.Request) agent.Message {
 			results[m.CallID] = m
 		}
 	}
-	steps := understand(request)
+	opening := asPlan().FindString(request)
+	steps := understand(request[len(opening):])
 	if len(steps) == 0 && outage().MatchString(request) {
 		return investigation{results, r.Tools}.next()
 	}
@@ -76,6 +77,10 @@ func respond(r agent.Request) agent.Message {
 	}
 	if len(steps) > maxSteps {
 		return agent.Message{Text: fmt.Sprintf("That is %d things at once, and the stand-in takes %d at most.", len(steps), maxSteps)}
+	}
+
+	if opening != "" {
+		return respondWithPlan(r, steps)
 	}
 
 	next, failed := 0, false

@@ -32,7 +32,7 @@ type argument struct {
 
 // argumentsOf puts the deciding arguments first, then the switches, so that filler cannot push them off the card.
 func (s Setting) argumentsOf(call calls.Call) []argument {
-	if call.Kind != calls.ToolCall && call.Kind != calls.QuestionCall {
+	if (call.Kind != calls.ToolCall && call.Kind != calls.UndoCall || call.Undoes.Saved) && call.Kind != calls.QuestionCall {
 		return nil
 	}
 	masked, _ := s.Redactor.Args(call.Args)

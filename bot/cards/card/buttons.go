@@ -24,6 +24,8 @@ const (
 	BreakGlass  Action = "glass"
 	LetAskAgain Action = "unblock"
 	AskAgain    Action = "again"
+	Undo        Action = "undo"
+	DropStep    Action = "drop"
 	More        Action = "open"
 	ApproveAll  Action = "approve-all"
 	RejectAll   Action = "reject-all"
@@ -38,7 +40,7 @@ const (
 
 var actions = []Action{
 	Approve, Reject, RejectNote, Edit, ShowAll, Withdraw, BreakGlass, LetAskAgain, AskAgain,
-	More, ApproveAll, RejectAll, TakeSuggestion, Always, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
+	Undo, DropStep, More, ApproveAll, RejectAll, TakeSuggestion, Always, MoreLikeThis, AWhileLikeThis, LowRiskAuto,
 }
 
 // On is a button's data. It holds only an action and an id, so it can say nothing about what will run.
@@ -76,7 +78,8 @@ func (d *drawing) buttons() [][]chat.Button {
 	withdraw := offer(msg.ButtonWithdraw, Withdraw, d.waiting && can.Withdraw)
 	if !d.waiting || d.Onlooker {
 		again := offer(msg.ButtonAskAgain, AskAgain, call.MayAskAgain() && can.AskAgain)
-		return rows(3, offer(msg.ButtonLetAskAgain, LetAskAgain, call.TurnedOff && can.LetAskAgain), again, show, edit, withdraw)
+		undo := offer(msg.ButtonUndo, Undo, call.OffersUndo() && !d.Onlooker && can.Approve)
+		return rows(3, undo, offer(msg.ButtonLetAskAgain, LetAskAgain, call.TurnedOff && can.LetAskAgain), again, show, edit, withdraw)
 	}
 
 	face := d.verdicts(msg.ButtonApprove, msg.ButtonReject, Approve, Reject, call.ID)
@@ -91,7 +94,8 @@ func (d *drawing) buttons() [][]chat.Button {
 	for _, offered := range call.GrantOffers() {
 		grants = append(grants, offer(offerLabels[offered], Action(offered), can.Grant && offered != calls.Always)...)
 	}
-	note := offer(msg.ButtonRejectNote, RejectNote, call.Kind == calls.ToolCall)
+	note := offer(msg.ButtonRejectNote, RejectNote, len(call.Asked()) > 0)
+	note = append(note, offer(msg.ButtonDropStep, DropStep, call.MayDropStep())...)
 	glass := offer(msg.ButtonBreakGlass, BreakGlass, call.Terms.Quorum.BreakGlass && can.BreakGlass)
 	if !d.Opened {
 		return rows(maxFace, face, offer(msg.ButtonMore, More, len(slices.Concat(grants, note, glass, show, edit, withdraw)) > 0))

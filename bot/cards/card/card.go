@@ -104,8 +104,15 @@ func (d *drawing) sections() (sections []chat.Section) {
 	case calls.QuestionCall:
 		add(d.question())
 		return sections
+	case calls.PlanCall:
+		add(d.steps())
+	case calls.UndoCall:
+		if !call.Undoes.Saved {
+			add(d.listArguments(), d.notes())
+		}
 	case calls.AcceptCall:
 	}
+	add(d.undoNote())
 	if !d.waiting {
 		add(d.outcome(), d.answer(), d.order())
 		return sections

@@ -78,6 +78,7 @@ path: notes.txt
 content: new file, 2 lines
 +one
 +two
+Cannot be undone from here.
 The model's reason: It was asked for.
 Call abcd2345 · expires 12:10 UTC · Allow, under More, covers dev's calls here with the same path
 Approve|Reject|Edit

@@ -26,6 +26,10 @@ func (d *drawing) name() msg.Message {
 		return msg.CardAcceptingFrom.With(d.word(d.call.Server, 64))
 	case calls.QuestionCall:
 		return msg.QuestionName.With(d.word(d.call.Question.Tool, 200))
+	case calls.PlanCall:
+		return d.planName()
+	case calls.UndoCall:
+		return msg.UndoName.With(d.word(d.call.Undoes.Tool, 200))
 	default:
 		return msg.Text(d.word(d.call.Tool, 200))
 	}
@@ -33,10 +37,16 @@ func (d *drawing) name() msg.Message {
 
 // effect is what the call does, or nothing where no more is known than its tool.
 func (d *drawing) effect() string {
-	if d.call.Kind != calls.ToolCall || d.headline.Is(msg.DoCall) {
+	headline := d.headline.Map(func(s string) string { return d.word(s, 100) })
+	switch kind := d.call.Kind; {
+	case kind == calls.PlanCall:
+		return d.planEffect()
+	case d.call.Undoes.Saved:
+		return d.say(msg.UndoHeadline.With(headline))
+	case kind != calls.ToolCall && kind != calls.UndoCall || headline.Is(msg.DoCall):
 		return ""
 	}
-	return d.say(d.headline.Map(func(s string) string { return d.word(s, 100) }))
+	return d.say(headline)
 }
 
 // effectNamesTarget is false where the effect is only what the tool's name says, or is not known.
@@ -62,7 +72,7 @@ func (d *drawing) title() (string, chat.Tone) {
 		mark, parts = "", []string{d.say(msg.CardAccept.With(len(call.Args.Fields), d.word(call.Server, 64)))}
 	case d.Onlooker:
 		mark, parts = "⏳", []string{effect, d.say(msg.CardWaits.With(d.name())), risk}
-	case effect == "":
+	case effect == "" && call.Kind != calls.PlanCall:
 		parts = []string{d.say(msg.DoCall.With(d.name())), risk}
 	default:
 		parts = []string{effect, d.say(d.name()), risk}

@@ -16,14 +16,7 @@ func previewKeys(p *policy.Preview) table {
 		{"dry_run", asText(&p.DryRun, (*node).word), "The tool's own dry-run argument."},
 		{"read", asText(&p.Read, (*node).word), "A tool that reads what the call would change."},
 		{"or_read", asText(&p.OrRead, (*node).word), "A tool to try if that one fails."},
-		{"args", value{mapOf(textShape), func(n *node) {
-			for _, argument := range n.pairs() {
-				if p.Args == nil {
-					p.Args = map[string]string{}
-				}
-				p.Args[argument.key] = argument.value.word()
-			}
-		}}, "For each argument of the reading tool, the call's argument that fills it."},
+		{"args", asArgumentNames(&p.Args), "For each argument of the reading tool, the call's argument that fills it."},
 		{"content", asText(&p.Content, (*node).word), "The call's argument that holds the new text."},
 	}
 }

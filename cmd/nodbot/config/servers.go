@@ -53,6 +53,7 @@ func (s *server) keys() table {
 		{"label", asText(&g.Label, (*node).text), "Shown on cards, such as PROD."},
 		{"preview", asPreviews(&g.Previews), "How a card learns what a call would do."},
 		{"inspect", asInspect(&g.Inspect), "By tool: the argument that holds a shell command or SQL, to be judged by what it does."},
+		{"undo", asInverses(&g.Inverses), "Which call reverses a call of each tool."},
 		{"connect_timeout", asDuration(&s.ConnectTimeout, d.ConnectTimeout), "How long connecting may take."},
 		{"start_timeout", asDuration(&s.StartTimeout, d.StartTimeout), "How long a program may take to start."},
 		{"request_timeout", asDuration(&s.RequestTimeout, d.RequestTimeout), "How long a call may run."},
@@ -144,6 +145,9 @@ func (s *server) read(e entry) {
 		g.Base, g.Project, g.Previews = s.Root, s.Root, builtInPreviews()
 		if len(g.Roots) == 0 {
 			g.Roots = []string{s.Root}
+		}
+		if g.Inverses = nil; !f["undo"].absent() {
+			f["undo"].warn("the built-in server undoes its own changes; remove this key")
 		}
 		if !f["preview"].absent() {
 			f["preview"].warn("the built-in server has its own previews; remove this key")
