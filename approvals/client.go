@@ -75,6 +75,7 @@ func (g *Gate) CallAndWait(ctx context.Context, r ClientRequest) (calls.Call, to
 			return
 		}
 		call = g.submitOrJoin(tx, r.Request, tool)
+		g.expectCaller(tx, &call, r.MaxWait)
 		switch {
 		case call.Card != nil || call.State != calls.Approved:
 		case r.Runner == calls.ByCaller:
@@ -119,7 +120,11 @@ func (g *Gate) CallAndWait(ctx context.Context, r ClientRequest) (calls.Call, to
 			return call, tools.Result{}, err
 		}
 	}
-	return g.await(ctx, wait, r, call, tool)
+	call, result, err := g.await(ctx, wait, r, call, tool)
+	if ctx.Err() != nil && awaitsCaller(call) {
+		g.callerHungUp(ctx, call.ID)
+	}
+	return call, result, err
 }
 
 // updateFor commits only while the caller is there. Once begun, it outlasts
@@ -163,7 +168,13 @@ func (g *Gate) submitOrJoin(tx *store.Tx, r calls.Request, tool tools.Tool) call
 	if id, joinable := joins.Get(tx, joinKey(r)); joinable {
 		call, _ := calls.Latest(tx, id)
 		fresh := call.State != calls.Expired && tx.Now().Before(call.Ended.Add(call.Terms.Timeout))
-		if call.State.Open() || fresh || call.Run != "" {
+		stranger := call.AgentSession != r.AgentSession
+		if call.State == calls.Pending && stranger {
+			// An MCP client begins a new session whenever it reconnects. People have yet to answer, so it takes the card over.
+			call.AgentSession = r.AgentSession
+			calls.Records.Put(tx, call.ID, call)
+		}
+		if inherits := call.State == calls.Approved && stranger; !inherits && (call.State.Open() || fresh || call.Run != "") {
 			return call
 		}
 		joins.Delete(tx, joinKey(r))
@@ -205,10 +216,18 @@ func (g *Gate) release(tx *store.Tx, r ClientRequest, call *calls.Call, tool too
 }
 
 // joinKey is equal for requests that would do the same, with paths that lead to the same files.
+// A hook's requests, which have a place, must also come from the same session of its agent.
 func joinKey(r calls.Request) string {
 	place := ""
 	if r.Folder != "" || r.Project != "" || len(r.Links) > 0 {
-		digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", r.Folder, r.Project, r.Links))
+		facts := fmt.Appendf(nil, "%q %q %q", r.Folder, r.Project, r.Links)
+		if r.AgentSession != "" {
+			facts = fmt.Appendf(facts, " %q", r.AgentSession)
+		}
+		if disk := r.Disk; disk != nil && len(disk.Links)+len(disk.Matches)+len(disk.Failed) > 0 {
+			facts = fmt.Appendf(facts, " %q", *disk)
+		}
+		digest := sha256.Sum256(facts)
 		place = hex.EncodeToString(digest[:16])
 	}
 	return r.Session.Key() + string(r.Runner) + "|" + place + "|" + r.Fingerprint()

@@ -3,6 +3,7 @@ package approvals_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -97,6 +98,19 @@ func TestCallAndWait(t *testing.T) {
 		time.Sleep(11 * time.Minute)
 		r.want(next, calls.Expired, msg.NotStartedInTime)
 		r.wantSent("fs_write {}")
+	})
+	bubble(t, "a card says when its caller has not come back", team(), func(t *testing.T, r *rig) {
+		first, _ := r.attend(calls.ByGateway, "fs_write")
+		saysGone := func() bool {
+			return slices.ContainsFunc(r.want(first, calls.Pending).Card.Warnings, func(m msg.Message) bool { return m.Is(msg.CallerHasGone) })
+		}
+		time.Sleep(50 * time.Second)
+		soon := saysGone()
+		time.Sleep(20 * time.Second)
+		later := saysGone()
+		if r.attend(calls.ByGateway, "fs_write"); soon || !later || saysGone() {
+			t.Errorf("it said so soon: %t, later: %t, and once the caller was back: %t", soon, later, saysGone())
+		}
 	})
 	bubble(t, "a result that came too late is kept too", team(), func(t *testing.T, r *rig) {
 		r.server.answers(func(context.Context, string, string) (tools.Result, error) {

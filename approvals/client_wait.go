@@ -41,10 +41,11 @@ func (g *Gate) runFor(caller context.Context, job *work.Job, call calls.Call, pr
 
 // await follows a call until it ends or the wait does. With an error, it returns the call as last seen.
 func (g *Gate) await(ctx, wait context.Context, r ClientRequest, call calls.Call, tool tools.Tool) (calls.Call, tools.Result, error) {
+	leaveBy, _ := wait.Deadline()
 	for {
 		id := call.ID
 		changed, stopListening := g.worker.Listen(callTopic + id)
-		next, result, job, err := g.step(ctx, r, id, tool)
+		next, result, job, err := g.step(ctx, r, id, tool, time.Until(leaveBy))
 		if err != nil {
 			stopListening()
 			return call, tools.Result{}, err
@@ -82,7 +83,7 @@ func (r ClientRequest) pause(wait context.Context, call calls.Call, changed <-ch
 }
 
 // step moves a client's call on as far as one commit can, and delivers it if it has ended.
-func (g *Gate) step(ctx context.Context, r ClientRequest, id string, tool tools.Tool) (call calls.Call, result tools.Result, job *work.Job, err error) {
+func (g *Gate) step(ctx context.Context, r ClientRequest, id string, tool tools.Tool, left time.Duration) (call calls.Call, result tools.Result, job *work.Job, err error) {
 	err = g.updateFor(ctx, func(tx *store.Tx) {
 		result, job = tools.Result{}, nil
 		var found bool
@@ -103,6 +104,11 @@ func (g *Gate) step(ctx context.Context, r ClientRequest, id string, tool tools.
 			job = g.worker.Take(tx, runTask, call.ID)
 		}
 
+		if awaitsCaller(call) && (call.ID != id || callerHasGone(call)) {
+			g.expectCaller(tx, &call, left)
+		} else if call.Card != nil && !call.State.Open() {
+			g.worker.Cancel(tx, absenceTask, call.ID)
+		}
 		first, joinable := joins.Get(tx, joinKey(r.Request))
 		switch {
 		case call.State.Open() && call.Card != nil && !joinable:

@@ -103,6 +103,7 @@ func New(o Options) *Gate {
 	o.Worker.Handle(runTask, 1024, g.run)
 	o.Worker.Handle(previewTask, 256, g.prepareCard)
 	o.Worker.Handle(expireTask, 64, g.expire)
+	o.Worker.Handle(absenceTask, 16, g.noteAbsence)
 	o.Worker.Handle(remindTask, 16, g.remind)
 	o.Worker.Handle(recheckTask, 2, g.recheckOpenCalls)
 	o.Worker.Handle(endBoostTask, 1, g.endBoost)

@@ -82,6 +82,8 @@ type Request struct {
 	// Message is the id of the chat message that led to it.
 	Message string `json:"message,omitempty"`
 	Runner  Runner `json:"runner,omitempty"`
+	// AgentSession is the client's own session that waits for the call, if it has named one.
+	AgentSession string `json:"agent_session,omitempty"`
 	// Folder is where a caller that runs the tool itself takes relative paths from.
 	Folder string `json:"folder,omitempty"`
 	// Project, if set, is where the rules' relative paths start for that caller, wherever it has moved to.

@@ -75,10 +75,11 @@ func filesLine() *cobra.Command {
 
 func hookLine() *cobra.Command {
 	c := &hookCommand{}
-	cmd := command(c, "hook", "Ask the chat about a tool call, as a PreToolUse hook of Claude Code.")
-	cmd.Flags().BoolVar(&c.PrintSettings, "print-settings", false, "Print the lines for Claude Code's settings.json.")
+	cmd := command(c, "hook", "Ask the chat about a tool call, as a coding agent's hook.")
+	cmd.Flags().StringVar(&c.Agent, "agent", string(hook.Claude), "The `AGENT` that runs it: claude, codex, gemini, opencode or cursor.")
+	cmd.Flags().BoolVar(&c.PrintSettings, "print-settings", false, "Print that agent's settings for the hook.")
 	cmd.Flags().DurationVar(&c.Wait, "wait", hook.DefaultWait, "The `TIME` that people have to decide, such as 90s. Keep it under the hook's timeout.")
-	cmd.Flags().StringVar(&c.Gateway, "gateway", "", "The `NAME` in Claude Code of the MCP server that is nodbot itself, whose calls the gateway decides.")
+	cmd.Flags().StringVar(&c.Gateway, "gateway", "", "The `NAME` in the agent of the MCP server that is nodbot itself, whose calls the gateway decides.")
 	return cmd
 }
 

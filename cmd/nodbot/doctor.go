@@ -86,6 +86,7 @@ func (c doctorCommand) Run() error {
 	for _, findings := range slices.Concat([]func() []finding{chats, model}, servers) {
 		d.print(findings()...)
 	}
+	d.print(checkHooks()...)
 	d.listTools(ctx, in)
 
 	fmt.Printf("\n%s, %s.\n", msg.Failures.With(d.counts[failed]), msg.Warnings.With(d.counts[warned]))

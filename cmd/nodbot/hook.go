@@ -13,6 +13,7 @@ import (
 )
 
 type hookCommand struct {
+	Agent         string
 	PrintSettings bool
 	Wait          time.Duration
 	Gateway       string
@@ -32,12 +33,19 @@ func (c hookCommand) decide() error {
 	if c.Wait <= 0 {
 		return errors.New("--wait must be longer than nothing, such as 9m")
 	}
+	agent, err := hook.ParseAgent(c.Agent)
+	if err != nil {
+		return err
+	}
 	// Not from .env: the agent can write to the folder that its hook runs in.
 	options := hook.Options{
-		URL: os.Getenv("NODBOT_URL"), Token: os.Getenv("NODBOT_TOKEN"), Project: os.Getenv("CLAUDE_PROJECT_DIR"), Gateway: c.Gateway, Wait: c.Wait,
+		Agent: agent, URL: os.Getenv("NODBOT_URL"), Token: os.Getenv("NODBOT_TOKEN"), Home: os.Getenv("HOME"), Gateway: c.Gateway, Wait: c.Wait,
+	}
+	if agent == hook.Claude { // another agent that it starts inherits this
+		options.Project = os.Getenv("CLAUDE_PROJECT_DIR")
 	}
 	if !c.PrintSettings {
-		if err := hook.Run(ctx, options, os.Stdin, os.Stdout); err != nil {
+		if err := hook.Run(hook.WhileAgentLives(ctx), options, os.Stdin, os.Stdout); err != nil {
 			return fmt.Errorf("the call is blocked: %w", err)
 		}
 		return nil
@@ -46,11 +54,11 @@ func (c hookCommand) decide() error {
 	if err != nil {
 		return err
 	}
-	settings, err := hook.Settings(program, options)
+	settings, advice, err := hook.Settings(program, options)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "Merge this into ~/.claude/settings.json, and start Claude Code with NODBOT_URL and NODBOT_TOKEN set.")
+	fmt.Fprintln(os.Stderr, advice)
 	_, err = fmt.Print(settings)
 	return err
 }

@@ -32,13 +32,14 @@ func (g *Gateway) askAgent(ctx context.Context, r *request, asked approvals.Clie
 		})
 		return run.ID, err
 	}
+	leaveBy := time.Now().Add(asked.MaxWait)
 	for {
-		asked.MaxWait = time.Until(r.leaveBy)
+		asked.MaxWait = time.Until(leaveBy)
 		call, _, err := g.gate.CallAndWait(ctx, asked)
 		if err != nil || call.Run == "" {
 			return textResult(g.explain(r, call, err), true)
 		}
-		run, stale, err := g.awaitRun(ctx, r, call, asked.Progress)
+		run, stale, err := g.awaitRun(ctx, r, call, leaveBy, asked.Progress)
 		switch {
 		case err != nil:
 			return textResult(fmt.Sprintf("Run %s could not be followed: %s. %s", call.Run, g.storeFault(r, err), rejoinRun), true)
@@ -56,10 +57,10 @@ func (g *Gateway) askAgent(ctx context.Context, r *request, asked approvals.Clie
 const rejoinRun = "Make the very same call again to go on waiting: that joins this run, and starts no other."
 
 // awaitRun delivers a run once it has ended. One that ended long before this request is stale: the task is new.
-func (g *Gateway) awaitRun(ctx context.Context, r *request, call calls.Call, progress func(string)) (run Run, stale bool, err error) {
+func (g *Gateway) awaitRun(ctx context.Context, r *request, call calls.Call, leaveBy time.Time, progress func(string)) (run Run, stale bool, err error) {
 	ended, stop := g.runs.Listen(call.Run)
 	defer stop()
-	patience, cancel := context.WithDeadline(ctx, r.leaveBy)
+	patience, cancel := context.WithDeadline(ctx, leaveBy)
 	defer cancel()
 	for {
 		err = g.store.Update(ctx, func(tx *store.Tx) error {

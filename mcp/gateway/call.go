@@ -36,10 +36,14 @@ func (g *Gateway) callTool(r *request, out *reply, m *message) response {
 	defer news.stop()
 
 	tool, ownAgent := g.findTool(ctx, r.caller.Session, m.Params.Name)
+	if err := m.checkMirrored(r.Header, tool.InputSchema); err != nil {
+		return m.fail(err)
+	}
 	asked := g.asked(r, calls.ByGateway, tool.Name)
 	asked.Args, asked.Reason = takeReason(tool, arguments)
 	asked.Reason = cmp.Or(asked.Reason, m.Params.Meta.Reason)
 	asked.Progress = func(text string) { news.report(g.redactor.Text(text)) }
+	g.keepWaiting(r, out, m, &asked)
 	if ownAgent {
 		return m.answer(g.askAgent(ctx, r, asked))
 	}
@@ -50,7 +54,9 @@ func (g *Gateway) callTool(r *request, out *reply, m *message) response {
 	if unfinished || !bytes.HasPrefix(result.Raw, []byte("{")) {
 		return m.answer(textResult(strings.TrimSpace(g.explain(r, call, err)+" "+g.editNote(call)), true))
 	}
-	result.Raw = g.withoutOwnSecrets(result)
+	if result.Raw = g.withoutOwnSecrets(result); !m.modern() {
+		result.Raw = forOlderRevisions(result.Raw)
+	}
 	if note := g.editNote(call); note != "" {
 		return m.answer(withText(result.Raw, note))
 	}
@@ -69,7 +75,7 @@ func (g *Gateway) withoutOwnSecrets(result tools.Result) json.RawMessage {
 
 func (g *Gateway) asked(r *request, runner calls.Runner, tool string) approvals.ClientRequest {
 	return approvals.ClientRequest{
-		Request: calls.Request{Session: r.caller.Session, Requester: r.caller.Actor, Runner: runner, Tool: tool},
+		Request: calls.Request{Session: r.caller.Session, Requester: r.caller.Actor, Runner: runner, Tool: tool, AgentSession: r.session()},
 		MaxWait: time.Until(r.leaveBy), Draining: g.draining,
 	}
 }
@@ -102,7 +108,7 @@ func lookUp(catalog tools.Catalog, name string) (tools.Tool, bool) {
 // takeReason splits off the reason, unless the tool has a use for that name.
 func takeReason(tool tools.Tool, arguments args.Value) (args.Value, string) {
 	reason, given := arguments.Get(reasonArgument)
-	if !given || bytes.Contains(tool.InputSchema, []byte(`"`+reasonArgument+`"`)) {
+	if !given || hasOwnReason(tool) {
 		return arguments, ""
 	}
 	if reason.Kind != args.String {

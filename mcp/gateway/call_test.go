@@ -22,7 +22,7 @@ const (
 
 func TestDefinitionsAndResultsPassAsWritten(t *testing.T) {
 	t.Parallel()
-	const rest = `"inputSchema":{"properties":{"n":{"maximum":9007199254740993,"default":1.50}}},"x-new":"\u00e9\/","outputSchema":{"type":"object"}}`
+	const rest = `"inputSchema":{"type":"object","properties":{"_reason":{},"n":{"maximum":9007199254740993,"default":1.50}}},"x-new":"\u00e9\/","outputSchema":{"type":"object"}}`
 	const result = `{"structuredContent":{"z":9007199254740993,"a":1.50},"content":[{"type":"hologram","v":"\u00e9\/"}],"_meta":{"k":1}}`
 	r := newTeam(t, `[{match: "db_a*", level: auto}]`,
 		mcptest.Tool{Name: "a.b", Definition: `{"name":"a.b",` + rest, Handle: func(*mcptest.Call) mcptest.Reply { return mcptest.Raw(result) }},
@@ -200,7 +200,7 @@ func TestOnlyItsOwnClientCancelsACall(t *testing.T) {
 	there.approve(tm.card().ID)
 	holds(t, there.call(ciToken, "db_read", `{}`).answer(), "!"+isError)
 	tm.expect(0, 3)
-	holds(t, there.call(ciToken, "db_write", `{"n":3}`).answer(), `{\"n\":3}`)
+	holds(t, there.call(ciToken, "db_write", `{"n":3}`, "Mcp-Session-Id", session).answer(), `{\"n\":3}`)
 	tm.expect(0, 4)
 }
 

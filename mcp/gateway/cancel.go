@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"sync"
 
-	"github.com/mark3labs/mcp-go/mcp"
-
 	"nodbot/store"
 )
 
@@ -18,7 +16,7 @@ type cancellable struct{ byTopic sync.Map }
 // cancelTopic names a request among all clients'. With no session it has no name,
 // since two programs that share a token both count their requests from 1.
 func cancelTopic(r *request, id json.RawMessage) (string, bool) {
-	session := r.Header.Get(mcp.HeaderSessionID)
+	session := r.session()
 	if session == "" {
 		return "", false
 	}

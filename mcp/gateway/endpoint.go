@@ -2,11 +2,9 @@ package gateway
 
 import (
 	"bytes"
-	"crypto/rand"
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -76,7 +74,7 @@ func (g *Gateway) answer(r *request, out *reply, data []byte, alone bool) respon
 	case m.Method == mcp.MethodToolsList:
 		return g.listTools(r, m)
 	case m.Method == mcp.MethodInitialize && !modern:
-		out.w.Header().Set(mcp.HeaderSessionID, strconv.FormatInt(g.store.Now().UnixMilli(), 10)+"-"+rand.Text())
+		out.w.Header().Set(mcp.HeaderSessionID, g.newSession(m.Params.Client.Name))
 		return m.answer(object{
 			{"protocolVersion", encode(mcp.NegotiateLegacyVersion(m.Params.ProtocolVersion))},
 			{"capabilities", capabilities}, {"serverInfo", g.identity()}, {"instructions", encode(instructions)},

@@ -6,7 +6,7 @@
 //   - A request is a client's by its token alone, and touches only that client's calls and runs.
 //   - A request that is turned away for its origin, token or size reaches neither the store nor a chat.
 //   - Nothing that a later request needs is kept in the process, so any replica can answer it.
-//   - A server's definitions and results are passed on as it wrote them.
+//   - A server's definitions and results are passed on as it wrote them, as far as the client's revision can take that.
 package gateway
 
 import (
@@ -36,7 +36,7 @@ type Options struct {
 	Runs Runs
 	// Version is nodbot's, as clients are told it.
 	Version string
-	// Patience is how long one request waits for people. Zero means 45 seconds.
+	// Patience is how long one request waits for people, unless its client is known to wait longer. Zero means 45 seconds.
 	Patience time.Duration
 }
 

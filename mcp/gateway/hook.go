@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"nodbot/approvals/args"
@@ -13,8 +14,9 @@ import (
 )
 
 const (
-	maxPath  = 4096
-	maxLinks = 256
+	maxPath    = 4096
+	maxLinks   = 256
+	maxSession = 256
 )
 
 // plainToolName keeps a name that is no server's from spelling anything else on a card or in a key.
@@ -33,8 +35,10 @@ func (g *Gateway) serveHook(w http.ResponseWriter, r *request) {
 		refuse(w, http.StatusBadRequest, "tool must be a name of up to 200 letters, digits, _, . and -")
 	case err != nil:
 		refuse(w, http.StatusBadRequest, err.Error())
+	case len(q.Session) > maxSession:
+		refuse(w, http.StatusBadRequest, "session takes up to 256 bytes")
 	case !wellPlaced(q):
-		refuse(w, http.StatusBadRequest, "cwd, project and links take absolute paths of up to 4096 bytes, and there may be 256 links")
+		refuse(w, http.StatusBadRequest, "cwd, project, home and links take absolute paths of up to 4096 bytes, and there may be 256 links")
 	default:
 		g.decideHook(w, r, q, arguments)
 	}
@@ -49,7 +53,9 @@ func wellPlaced(q remote.Question) bool {
 			return false
 		}
 	}
-	return len(q.Links) <= maxLinks && (q.Cwd == "" || absolute(q.Cwd)) && (q.Project == "" || absolute(q.Project))
+	return len(q.Links) <= maxLinks && !slices.ContainsFunc([]string{q.Cwd, q.Project, q.Home}, func(folder string) bool {
+		return folder != "" && !absolute(folder)
+	})
 }
 
 func (g *Gateway) decideHook(w http.ResponseWriter, r *request, q remote.Question, arguments args.Value) {
@@ -62,6 +68,7 @@ func (g *Gateway) decideHook(w http.ResponseWriter, r *request, q remote.Questio
 	asked := g.asked(r, calls.ByCaller, r.from.client+"_"+q.Tool)
 	asked.Args, asked.Reason = arguments, q.Reason
 	asked.Folder, asked.Project, asked.Links = q.Cwd, q.Project, q.Links
+	asked.Home, asked.Disk, asked.AgentSession = q.Home, q.Disk, q.Session
 	if q.Brief {
 		asked.MaxWait = 0
 	}
@@ -74,7 +81,7 @@ func (g *Gateway) decideHook(w http.ResponseWriter, r *request, q remote.Questio
 		return
 	case err != nil:
 	case call.State == calls.Released:
-		answer.Decision = remote.Allow
+		answer.Decision, answer.KeepChecks = remote.Allow, !g.gate.Vouches(call)
 	case call.State.Open():
 		answer.Decision = remote.Wait
 	}

@@ -17,7 +17,7 @@ import (
 
 // runHook returns what the hook prints, or "exit 2" and why.
 func (r *replica) runHook(o hook.Options, cwd, tool, input string) <-chan string {
-	o.URL, o.Token, o.Wait = r.URL, ciToken, deadline
+	o.Agent, o.URL, o.Token, o.Wait = hook.Claude, r.URL, ciToken, deadline
 	printed := make(chan string, 1)
 	go func() {
 		var out bytes.Buffer
@@ -110,7 +110,7 @@ func TestHookOnFiles(t *testing.T) {
 }
 
 func (r *replica) question(cwd string) string {
-	return r.send(http.MethodPost, "/v1/hook", ciToken, `{"tool":"Bash","input":{"command":"make"},"brief":true,"cwd":"`+cwd+`"}`).next()
+	return r.send(http.MethodPost, "/v1/hook", ciToken, `{"tool":"Bash","input":{"command":"make"},"brief":true,"cwd":"`+cwd+`","project":"`+cwd+`"}`).next()
 }
 
 func TestAnApprovalLetsOneHookThrough(t *testing.T) {
@@ -168,4 +168,75 @@ func TestBadQuestions(t *testing.T) {
 		equal(t, r.send(http.MethodPost, "/v1/hook", ciToken, body).status(), http.StatusBadRequest)
 	}
 	equal(t, r.touches.Load(), 0)
+}
+
+const effectRules = `[{match: "*", does: [secret], level: "off"}, {match: ci_Read, when: {file_path: {under: /srv/docs}}, level: auto},
+	{match: "*", only: [read, edit, fetch], level: auto}, {match: "*", level: manual}]`
+
+func TestEachAgentGetsItsDialect(t *testing.T) {
+	t.Parallel()
+	r := newTeam(t, effectRules).start(0)
+	const plainYes, plainNo = `{"decision":"allow"}` + "\n", `{"decision":"deny","reason":"ci_`
+	for _, tt := range []struct {
+		agent          hook.Agent
+		input, yes, no string
+	}{
+		{hook.Claude, `"hook_event_name":"PreToolUse","tool_name":"Bash"`, allowed, denied},
+		{hook.Codex, `"hook_event_name":"PreToolUse","tool_name":"Bash"`, "!{", denied},
+		{hook.Gemini, `"hook_event_name":"BeforeTool","tool_name":"run_shell_command"`, plainYes, plainNo},
+		{hook.Opencode, `"hook_event_name":"tool.execute.before","tool_name":"bash"`, plainYes, plainNo},
+		{hook.Cursor, `"hook_event_name":"preToolUse","tool_name":"Shell","workspace_roots":["/srv/web","/srv/app"]`, `{"permission":"allow"}`, `"permission":"deny"`},
+	} {
+		run := func(agent hook.Agent, command string) string {
+			var out bytes.Buffer
+			in := fmt.Sprintf(`{%s,"cwd":"/srv/app","tool_input":{"command":%q}}`, tt.input, command)
+			if err := hook.Run(t.Context(), hook.Options{Agent: agent, URL: r.URL, Token: ciToken, Wait: deadline}, strings.NewReader(in), &out); err != nil {
+				return "exit 2: " + err.Error()
+			}
+			return out.String()
+		}
+		holds(t, run(tt.agent, "git log"), tt.yes, "!exit 2")
+		holds(t, run(tt.agent, "cat .env"), tt.no)
+		if tt.agent != hook.Claude && tt.agent != hook.Codex {
+			holds(t, run(hook.Claude, "git log"), "exit 2", "--agent "+string(tt.agent))
+		}
+	}
+}
+
+func TestClaudeCodeKeepsItsChecksOutsideTheProject(t *testing.T) {
+	t.Parallel()
+	r, project := newTeam(t, effectRules).start(0), t.TempDir()
+	must(t, os.Symlink("/srv/other", project+"/linked"))
+	for _, tt := range []struct{ tool, input, want string }{
+		{"Read", `{"file_path":"main.go"}`, "allow"},
+		{"Bash", `{"command":"git log 2>/dev/null | head -3 > log.txt; ls"}`, "allow"},
+		{"ToolSearch", `{"query":"select:WebFetch"}`, "allow"},
+		{"Read", `{"file_path":"/srv/docs/a.md"}`, "allow"},
+		{"Read", `{"file_path":"/srv/other/a.md"}`, ""},
+		{"Read", `{"file_path":"linked/a.md"}`, ""},
+		{"Glob", `{"pattern":"*","path":".."}`, ""},
+		{"Grep", `{"pattern":"name","path":"/srv/other"}`, ""},
+		{"Bash", `{"command":"git log; cd .. && cat a.md"}`, ""},
+		{"Bash", `{"command":"cp /srv/other/a.md ."}`, ""},
+		{"Bash", `{"command":"ls /srv"}`, ""},
+		{"read_file", `{"file_path":"%2eenv"}`, "deny"},
+	} {
+		t.Run(tt.input, func(t *testing.T) {
+			equal(t, r.outcome(r.runHook(hook.Options{}, project, tt.tool, tt.input)), tt.want)
+		})
+	}
+}
+
+func TestAHooksCardIsForOneSession(t *testing.T) {
+	t.Parallel()
+	r := newTeam(t, `[{match: "ci_*", level: manual}]`).start(0)
+	ask := func(session string) string {
+		return r.send(http.MethodPost, "/v1/hook", ciToken, `{"tool":"Bash","input":{"command":"make"},"brief":true,"cwd":"/","session":"`+session+`"}`).next()
+	}
+	ask("first")
+	card := r.card()
+	holds(t, ask("second"), `"decision":"wait"`, "!"+card.ID)
+	r.approve(card.ID)
+	holds(t, ask("second"), `"decision":"wait"`)
+	holds(t, ask("first"), `"decision":"allow"`)
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -48,12 +46,7 @@ func (g *Gateway) listTools(r *request, m *message) response {
 	}
 	definitions := make([]json.RawMessage, len(tools))
 	for i, tool := range tools {
-		definition := parseObject(tool.Definition).with("name", encode(tool.Alias))
-		// The gate holds a changed description back until someone accepts it.
-		if definition.text("description") != tool.Description {
-			definition = definition.with("description", encode(tool.Description))
-		}
-		definitions[i] = definition.json()
+		definitions[i] = served(tool, m.modern())
 	}
 	result := object{{"tools", array(definitions)}}
 	if m.modern() {
@@ -65,10 +58,8 @@ func (g *Gateway) listTools(r *request, m *message) response {
 // listenToSession serves the older revisions' stream. Nothing remembers what a
 // client that comes back has missed, so it is told to list its tools again.
 func (g *Gateway) listenToSession(r *request, out *reply) {
-	stamp, _, _ := strings.Cut(r.Header.Get(mcp.HeaderSessionID), "-")
-	millis, err := strconv.ParseInt(stamp, 10, 64)
 	var first json.RawMessage
-	if err == nil && (millis < g.started.UnixMilli() || g.store.Now().Sub(time.UnixMilli(millis)) > firstStreamWithin) {
+	if began, known := r.sessionBegan(); known && (began.UnixMilli() < g.started.UnixMilli() || g.store.Now().Sub(began) > firstStreamWithin) {
 		first = notification(listChanged, nil)
 	}
 	g.listen(r, out, first, notification(listChanged, nil))

@@ -41,6 +41,7 @@ var quiet = slog.New(slog.DiscardHandler)
 
 // team is what replicas share: a tool server, a store, and people who see cards.
 type team struct {
+	shown  sync.Map
 	t      testing.TB
 	server *mcptest.Server
 	open   func() store.Backend
@@ -118,7 +119,7 @@ func (tm *team) start(patience time.Duration) *replica {
 	r.audit = audit.NewLog(r.store, []byte("key"), redactor)
 	worker, pool := work.New(r.store, quiet), mcp.New(mcp.Options{Servers: c.Servers, Log: quiet})
 	r.gate = approvals.New(approvals.Options{Store: r.store, Worker: worker, Tools: pool, Policy: c.Policy, Audit: r.audit, Redactor: redactor, Log: quiet})
-	r.gate.Observe(onlooker{tm.cards})
+	r.gate.Observe(onlooker{tm.cards, &tm.shown})
 	r.gateway = gateway.New(gateway.Options{
 		Gate: r.gate, Store: r.store, Redactor: redactor, Log: quiet, Runs: runs{tm.runs, worker}, Patience: cmp.Or(patience, deadline),
 	})
@@ -147,11 +148,19 @@ func (tm *team) start(patience time.Duration) *replica {
 	return r
 }
 
-type onlooker struct{ cards chan calls.Call }
+type onlooker struct {
+	cards chan calls.Call
+	// shown holds the ids of the cards so far.
+	shown *sync.Map
+}
 
 func (o onlooker) CallChanged(tx *store.Tx, call calls.Call) {
 	if call.State == calls.Pending && len(call.Votes) == 0 {
-		tx.AfterCommit(func() { o.cards <- call })
+		tx.AfterCommit(func() {
+			if _, before := o.shown.LoadOrStore(call.ID, true); !before {
+				o.cards <- call
+			}
+		})
 	}
 }
 func (onlooker) TurnSettled(*store.Tx, calls.Session, string)   {}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -20,9 +21,11 @@ type message struct {
 			Version       string          `json:"io.modelcontextprotocol/protocolVersion"`
 			Capabilities  json.RawMessage `json:"io.modelcontextprotocol/clientCapabilities"`
 			ProgressToken json.RawMessage `json:"progressToken"`
+			Client        clientInfo      `json:"io.modelcontextprotocol/clientInfo"`
 			Reason        string          `json:"nodbot/reason"`
 		} `json:"_meta"`
 		ProtocolVersion string                 `json:"protocolVersion"`
+		Client          clientInfo             `json:"clientInfo"`
 		Name            string                 `json:"name"`
 		Arguments       json.RawMessage        `json:"arguments"`
 		RequestID       json.RawMessage        `json:"requestId"`
@@ -30,6 +33,10 @@ type message struct {
 	} `json:"params"`
 	Result json.RawMessage `json:"result"`
 	Error  json.RawMessage `json:"error"`
+}
+
+type clientInfo struct {
+	Name string `json:"name"`
 }
 
 // modern reports whether the message is of a revision with no handshake.
@@ -122,6 +129,24 @@ func (m *message) checkRevision(header http.Header) *rpcError {
 		return nil // it is named by a URI, and nodbot has no such method
 	}
 	if err := mcp.ValidateStandardHeadersFunc(header.Get, stated, m.Method, func() (string, bool) { return m.Params.Name, true }); err != nil {
+		return failure(mcp.HEADER_MISMATCH, "%v", err)
+	}
+	return nil
+}
+
+// checkMirrored holds the Mcp-Param headers against the arguments, since a proxy may have acted on them.
+func (m *message) checkMirrored(header http.Header, schema json.RawMessage) *rpcError {
+	if !m.modern() || !bytes.Contains(schema, []byte(`"x-mcp-header"`)) {
+		return nil
+	}
+	params := object{{"arguments", json.RawMessage("{}")}}
+	if m.Params.Arguments != nil {
+		params[0].value = m.Params.Arguments
+	}
+	err := mcp.ValidateParamHeadersLookup(func(name string) (string, bool) {
+		return strings.Join(header.Values(name), ", "), header.Values(name) != nil
+	}, &mcp.Tool{RawInputSchema: schema}, params.json())
+	if err != nil {
 		return failure(mcp.HEADER_MISMATCH, "%v", err)
 	}
 	return nil

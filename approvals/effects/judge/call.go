@@ -3,7 +3,9 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"nodbot/approvals/args"
@@ -159,9 +161,12 @@ func judgeSubject(tool Tool, subject string, input args.Value, place files.Place
 		return patch(subject, place)
 	}
 	part := judgeFile(tool, expandHome(subject, place), input, place)
-	// Some clients trim a path, or take off the @ with which people mention one.
-	if trimmed := strings.TrimPrefix(strings.TrimSpace(subject), "@"); trimmed != subject {
-		if other := judgeFile(tool, expandHome(trimmed, place), input, place); !other.Effects.Only(part.Effects) {
+	// Some clients trim a path, take off the @ with which people mention one, or decode it as an address.
+	trimmed := strings.TrimPrefix(strings.TrimSpace(subject), "@")
+	decoded, _ := url.PathUnescape(trimmed)
+	for _, spelling := range slices.Compact([]string{subject, trimmed, cmp.Or(decoded, trimmed)})[1:] {
+		if other := judgeFile(tool, expandHome(spelling, place), input, place); !other.Effects.Only(part.Effects) {
+			other.Effects |= part.Effects &^ (effects.Read | effects.Edit)
 			part = other
 		}
 	}

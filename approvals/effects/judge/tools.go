@@ -25,14 +25,15 @@ var agentTools = byName(map[string]Tool{
 	"read_many_files":   {Kind: Search, Subject: []string{"paths", "include"}, Hidden: true},
 	"WebFetch webfetch": {Kind: Fetch, Subject: []string{"url"}},
 	"web_fetch":         {Kind: FetchText, Subject: []string{"prompt", "url"}},
-	"WebSearch websearch web_search google_web_search": {Kind: WebSearch, Subject: []string{"query", "search_term"}},
-	"BashOutput TaskOutput LSP lsp ReadLints":          {Kind: Look},
+	"WebSearch websearch web_search google_web_search":                                                           {Kind: WebSearch, Subject: []string{"query", "search_term"}},
+	"BashOutput TaskOutput LSP lsp ReadLints list_background_processes read_background_output get_internal_docs": {Kind: Look},
 	// A subagent's calls, and those that a skill leads to, are judged in their turn.
 	// Stopping a task ends only what the agent itself started.
 	`TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList Task Agent ListAgents ToolSearch Skill AskUserQuestion
-	EnterPlanMode ExitPlanMode KillShell KillBash TaskStop CronList ReportFindings
-	update_plan request_user_input tool_search spawn_agent wait_agent close_agent
-	write_todos enter_plan_mode exit_plan_mode ask_user activate_skill
+	EnterPlanMode ExitPlanMode KillShell KillBash TaskStop CronList ScheduleWakeup ReportFindings
+	update_plan request_user_input tool_search spawn_agent wait_agent close_agent list_agent_models
+	write_todos enter_plan_mode exit_plan_mode ask_user activate_skill invoke_agent complete_task update_topic
+	tracker_create_task tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize
 	todowrite todoread task skill question`: {Kind: Bookkeeping},
 })
 

@@ -138,3 +138,24 @@ func TestHookSettingsRunTheHook(t *testing.T) {
 		t.Errorf("with the program gone it ended with %v, and its timeout is %d", err, entry.Timeout)
 	}
 }
+
+func TestHookEndsWithItsAgent(t *testing.T) {
+	team, _ := hookTeam(t)
+	s, program := clientChat(team), team.Command().Path
+	// The agent runs the hook itself, or through a shell that outlives it.
+	for name, agent := range map[string]string{"alone": `"$0" hook; sleep 1`, "shell": `exec 3<&0; sh -c '"$0" hook <&3 || exit 2' "$0" & wait`} {
+		cmd := exec.Command("sh", "-c", agent, program)
+		cmd.Env, cmd.Stdin = team.Env, strings.NewReader(bashInput("make "+name))
+		if name == "shell" {
+			_, _ = cmd.StdoutPipe() // Wait closes it, as the agent's end would
+		}
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		card := s.Card("make " + name)
+		_, _ = cmd.Process.Kill(), cmd.Wait()
+		card.Becomes("caller has gone").Tap("lead", "Approve")
+		card.Becomes("Approved by lead")
+		expectStory(t, team, card.ID, "requested voted:approved_by_user decided:approved_by_user")
+	}
+}

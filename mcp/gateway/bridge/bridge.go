@@ -41,6 +41,7 @@ type Bridge struct {
 	session  string
 	revision string
 	open     map[string]context.CancelFunc // by request id
+	schemas  map[string]json.RawMessage    // by tool, once a call has needed one
 }
 
 // New checks the bot's address and the client's token. It connects to nothing.
@@ -62,7 +63,14 @@ type envelope struct {
 	} `json:"params"`
 	Result struct {
 		ProtocolVersion string `json:"protocolVersion"`
+		Tools           []struct {
+			Name        string          `json:"name"`
+			InputSchema json.RawMessage `json:"inputSchema"`
+		} `json:"tools"`
 	} `json:"result"`
+	Error struct {
+		Code int `json:"code"`
+	} `json:"error"`
 
 	raw []byte
 }

@@ -20,7 +20,7 @@ import (
 
 const (
 	// restartTime is how long a request waits for a bot that is down. With the
-	// gateway's own patience it stays under the minute that most clients wait.
+	// gateway's usual patience it stays under the minute that most clients wait.
 	restartTime = 12 * time.Second
 	// silenceTime is four of the gateway's heartbeats.
 	silenceTime = time.Minute
@@ -42,7 +42,7 @@ func (b *Bridge) forward(ctx context.Context, e *envelope) {
 	mayRunTool := e.Method == mcp.MethodToolsCall || e.Method == "" // as a batch may
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		answered := e.ID == nil
-		err := b.exchange(ctx, e, func(reply *envelope) {
+		err := b.send(ctx, e, func(reply *envelope) {
 			answered = answered || reply.Method == ""
 			if e.Method == mcp.MethodInitialize {
 				b.mu.Lock()
@@ -174,6 +174,7 @@ func (b *Bridge) header(e *envelope) http.Header {
 		header.Set(mcp.HeaderMethod, string(e.Method))
 		if name, _ := mcp.EncodeHeaderValue(e.Params.Name); name != "" {
 			header.Set(mcp.HeaderName, name)
+			b.mirrorArguments(header, e)
 		}
 		return header
 	}

@@ -1,8 +1,8 @@
-// Package hook is the client's side of a Claude Code PreToolUse hook.
+// Package hook is a coding agent's hook: it asks the bot about each of the agent's own tool calls.
 //
-// Claude Code lets a call through when its hook fails, so Run either prints a
-// decision that the bot made or returns an error, on which its caller must exit
-// with 2. It returns by its deadline whatever its input or the network do.
+// Agents let a call through when its hook fails, so Run either prints a decision
+// that the bot made or returns an error, on which its caller must exit with 2.
+// It returns by its deadline whatever its input or the network do.
 package hook
 
 import (
@@ -19,9 +19,7 @@ import (
 )
 
 const (
-	event = "PreToolUse"
-
-	// DefaultWait is under the ten minutes after which Claude Code gives up on a hook.
+	// DefaultWait is under the ten minutes after which most agents give up on a hook.
 	DefaultWait = 9 * time.Minute
 
 	firstAnswerTime = 30 * time.Second
@@ -31,9 +29,12 @@ const (
 
 // Options say where the bot is, and how to ask it.
 type Options struct {
+	Agent      Agent
 	URL, Token string
-	// Project is the folder that the agent was started in, if that is known.
+	// Project is the folder that the agent was started in, if its input does not say.
 	Project string
+	// Home is the home folder of the agent's user.
+	Home string
 	// Gateway is the name under which the agent knows nodbot as an MCP server, if it does.
 	Gateway string
 	// Wait is how long people have to decide.
@@ -61,7 +62,7 @@ func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 		if result.err != nil {
 			return result.err
 		}
-		return printDecision(out, result.answer)
+		return printDecision(out, o.Agent, result.answer)
 	}
 }
 
@@ -95,13 +96,9 @@ func decide(ctx context.Context, o Options, in io.Reader) (remote.Answer, error)
 
 // ask also reports whether its error is of a kind that passes.
 func ask(ctx context.Context, bot *remote.Bot, question remote.Question, limit time.Duration) (answer remote.Answer, passing bool, err error) {
-	body, err := marshal(question)
-	if err != nil {
-		return answer, false, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	response, err := bot.Do(ctx, http.MethodPost, "/v1/hook", nil, body)
+	response, err := bot.Do(ctx, http.MethodPost, "/v1/hook", nil, []byte(compact(question)))
 	if err != nil {
 		return answer, true, err
 	}
@@ -117,20 +114,12 @@ func ask(ctx context.Context, bot *remote.Bot, question remote.Question, limit t
 
 var errNotNodbot = errors.New("the answer is not one of nodbot's; check NODBOT_URL")
 
-func printDecision(out io.Writer, answer remote.Answer) error {
-	switch answer.Decision {
-	case remote.Pass:
-		return nil
-	case remote.Allow, remote.Deny:
-	default:
+func printDecision(out io.Writer, agent Agent, answer remote.Answer) error {
+	if answer.Decision != remote.Allow && answer.Decision != remote.Deny && answer.Decision != remote.Pass {
 		return errNotNodbot
 	}
-	type decision struct {
-		Event    string          `json:"hookEventName"`
-		Decision remote.Decision `json:"permissionDecision"`
-		Reason   string          `json:"permissionDecisionReason"`
+	if words := dialects[agent].answer(answer); words != nil {
+		return json.NewEncoder(out).Encode(words)
 	}
-	return json.NewEncoder(out).Encode(struct {
-		Output decision `json:"hookSpecificOutput"`
-	}{decision{event, answer.Decision, answer.Reason}})
+	return nil
 }

@@ -1,17 +1,26 @@
 package remote
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"nodbot/approvals/effects/files"
+)
 
 // Question is the body of POST /v1/hook.
 type Question struct {
 	Tool   string          `json:"tool"`
 	Input  json.RawMessage `json:"input"`
 	Reason string          `json:"reason,omitempty"`
+	// Session is the agent's own. A card and its yes are for one session.
+	Session string `json:"session,omitempty"`
 	// Cwd is where the call's relative paths start, and Project where the rules' do.
 	Cwd     string `json:"cwd,omitempty"`
 	Project string `json:"project,omitempty"`
 	// Links gives the real path of each symlink on the way to those folders and to the call's files.
 	Links map[string]string `json:"links,omitempty"`
+	// Home and Disk tell what the call's effects depend on.
+	Home string          `json:"home,omitempty"`
+	Disk *files.Snapshot `json:"disk,omitempty"`
 	// Gateway is the name under which the client knows nodbot as an MCP server.
 	Gateway string `json:"gateway,omitempty"`
 	// Brief asks for an answer at once, even if it is Wait.
@@ -34,4 +43,6 @@ type Answer struct {
 	Decision Decision `json:"decision"`
 	Reason   string   `json:"reason"`
 	Call     string   `json:"call,omitempty"`
+	// KeepChecks goes with an Allow that must not take the place of the agent's own checks.
+	KeepChecks bool `json:"keep_checks,omitempty"`
 }
