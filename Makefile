@@ -1,7 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := .tools/golangci-lint-$(LINT_VERSION)
 
-.PHONY: build test soak setup check lint linter
+.PHONY: build test test-clients soak setup check lint linter
 
 VERSION ?= $(shell test -e .git && git describe --tags --always --dirty)
 
@@ -10,6 +10,11 @@ build:
 
 test: setup
 	go test -race -vet=off -parallel 8 -timeout 12m ./...
+
+# The makers' own coding agents, offline. make test takes only Claude Code, and no long wait.
+test-clients:
+	@.ci/setup codex gemini opencode
+	go test ./cmd/nodbot/clients -count 1 -parallel 8 -timeout 30m -all
 
 SEED ?= 1
 
