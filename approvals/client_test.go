@@ -100,7 +100,7 @@ func TestCallAndWait(t *testing.T) {
 		r.wantSent("fs_write {}")
 	})
 	bubble(t, "a card says when its caller has not come back", team(), func(t *testing.T, r *rig) {
-		first, _ := r.attend(calls.ByGateway, "fs_write")
+		first, _ := r.callAndWait(calls.ByGateway, "fs_write")
 		saysGone := func() bool {
 			return slices.ContainsFunc(r.want(first, calls.Pending).Card.Warnings, func(m msg.Message) bool { return m.Is(msg.CallerHasGone) })
 		}
@@ -108,7 +108,7 @@ func TestCallAndWait(t *testing.T) {
 		soon := saysGone()
 		time.Sleep(20 * time.Second)
 		later := saysGone()
-		if r.attend(calls.ByGateway, "fs_write"); soon || !later || saysGone() {
+		if r.callAndWait(calls.ByGateway, "fs_write"); soon || !later || saysGone() {
 			t.Errorf("it said so soon: %t, later: %t, and once the caller was back: %t", soon, later, saysGone())
 		}
 	})
