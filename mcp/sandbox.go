@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -49,7 +50,7 @@ func (s Server) rules() sandbox.Rules {
 		case err == nil && info.IsDir() && path != s.DataDir:
 			r.Fixed = append(r.Fixed, path) // Python's virtual environments are often called .env
 		default:
-			r.Hidden = append(r.Hidden, path)
+			r.Hidden = append(append(r.Hidden, path), copiesOf(path)...)
 		}
 	}
 	switch {
@@ -61,6 +62,18 @@ func (s Server) rules() sandbox.Rules {
 		r.Read, r.Write, r.Sockets = box.Read, box.Write, false
 	}
 	return r
+}
+
+// copiesOf finds what editors and people leave beside a file, such as .env~, .env.swp and nodbot.yaml.bak.
+func copiesOf(path string) (copies []string) {
+	entries, _ := os.ReadDir(filepath.Dir(path)) // what we cannot list, a server cannot either
+	copied := regexp.MustCompile(`(?i)^[.#]?` + regexp.QuoteMeta(filepath.Base(path)) + `(~|#|[ ._-](sw[a-p]|bak|backup|old|orig|save|copy|\d).*)$`)
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && copied.MatchString(entry.Name()) {
+			copies = append(copies, filepath.Join(filepath.Dir(path), entry.Name()))
+		}
+	}
+	return copies
 }
 
 // confine returns the rules to start a program under.

@@ -74,7 +74,11 @@ func Reader(server policy.Server, call calls.Call) policy.Preview {
 }
 
 // Private keeps a preview that tells of an existing target for those who may decide.
+// Even that a dry run fails tells whether the target holds a text.
 func Private(preview calls.Preview) calls.Preview {
+	if preview.Problem.Is(msg.DryRunFailed) {
+		preview.Text = preview.Problem
+	}
 	if !preview.Text.IsZero() && !preview.Text.Is(msg.CreatesFile) && !slices.Contains(strings.Split(preview.Text.Text, "\n"), calls.NewFileNote) {
 		preview.Private, preview.Covers = true, nil
 	}

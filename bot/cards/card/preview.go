@@ -24,18 +24,14 @@ func (d *drawing) preview() rich.Text {
 	preview := d.call.Card.Preview
 	text, previewLabel := strings.TrimRight(d.say(preview.Text), "\n"), d.say(msg.CardPreview)
 	switch {
-	case !preview.Problem.IsZero() && d.waiting:
+	case !preview.Problem.IsZero() && d.waiting && !preview.Private:
 		return rich.Text{d.quote(msg.CardNoPreview, d.say(preview.Problem), 250)}
 	case strings.TrimSpace(text) == "" || (!d.waiting && !preview.Diff):
 		return nil
 	}
 	if preview.Private {
 		d.incomplete = true
-		note := msg.CardPrivate.With(d.requester())
-		if preview.Diff {
-			note = msg.CardPrivateDiff.With(summarize(strings.Split(text, "\n")), note)
-		}
-		return rich.Text{rich.Line(rich.Bold(previewLabel+": "), rich.Plain(d.say(note)))}
+		return rich.Text{rich.Line(rich.Bold(previewLabel+": "), rich.Plain(d.say(msg.CardPrivate.With(d.requester()))))}
 	}
 	d.secrets += preview.Secrets
 	if !preview.Diff && !strings.Contains(text, "\n") && len(text) <= inlineLength {

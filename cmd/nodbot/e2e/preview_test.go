@@ -67,13 +67,21 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 			put("salaries.txt", "lead 100\n")
 			s.Ask("lead", "/mcp off "+tools.read, "off")
 			s.Say("dev", overwrite("salaries.txt", "dev 200\n"))
-			card := s.Card("dev 200", "1 line added, 1 removed", "only an approver")
+			card := s.Card("dev 200", "only an approver")
 			card.Tap("dev", "Show all")
 			expectAbsent(t, s.Told("dev", card.ID, "Exact arguments").Text, "lead 100")
 			card.Tap("oncall", "Show all")
 			s.Told("oncall", "-lead 100")
 			card.Tap("oncall", "Approve")
 			expectAbsent(t, card.Text+card.Becomes("succeeded").Text, "lead 100")
+
+			// A right guess at what it holds looks the same as a wrong one.
+			for _, guess := range []string{"dev 200", "dev 300"} {
+				s.Say("dev", tools.edit("salaries.txt", guess, "x"))
+				text := s.Card(guess, "only an approver").Text
+				expectAbsent(t, text, "removed")
+				expectAbsent(t, text, "dry run")
+			}
 		}},
 		{"a target that changed asks again with the new diff", func(_ *testing.T, s *rig.Session) {
 			put("moving.txt", "first\n")

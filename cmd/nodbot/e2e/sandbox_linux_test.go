@@ -27,6 +27,7 @@ func TestRealServersWorkAndCannotReachNodbotsSecrets(t *testing.T) {
 	t.Parallel()
 	team := rig.New(t, rig.Setup{}, "")
 	team.WriteFile(".env", "MOTTO=plain-words\n")
+	team.WriteFile(".env.bak", "MOTTO=plain-words\n")
 	team.WriteFile("docs/guide.md", "a guide")
 	team.WriteFile("private.txt", "plain-words")
 	_, script := mcptest.NPM(t, "memory")
@@ -47,7 +48,7 @@ policy:
 	rig.Eventually(t, "all tools", func() bool { return strings.Contains(s.Ask("dev", "/mcp", "manual").Text, "37 manual") })
 	path := func(name string) string { return fmt.Sprintf("path=%q", filepath.Join(team.Dir, name)) }
 
-	for _, own := range []string{".env", "nodbot.yaml", "audit.jsonl", "nodbot-data/nodbot.db"} {
+	for _, own := range []string{".env", ".env.bak", "nodbot.yaml", "audit.jsonl", "nodbot-data/nodbot.db"} {
 		runTool(team, "fs_read_text_file", path(own), "failed")
 	}
 	runTool(team, "fs_write_file", path(".env")+" content=x", "failed", "nodbot's sandbox")
