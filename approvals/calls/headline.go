@@ -39,7 +39,7 @@ func (c Call) Headline(redactor *redact.Redactor) msg.Message {
 	first, others := parts[0], 0
 	first.Targets = slices.Clone(first.Targets)
 	for _, part := range parts[1:] {
-		if part.Action == first.Action && part.Action != effects.Run && part.Action != effects.Move {
+		if part.Action == first.Action && part.Action != effects.Move && hasVerb(first) && hasVerb(part) {
 			first.Targets = append(first.Targets, part.Targets...)
 		} else {
 			others++
@@ -70,14 +70,47 @@ func (c Call) headline(redactor *redact.Redactor, part effects.Part) msg.Message
 			return brief(verb.With(msg.Text(part.Object + " " + target)))
 		}
 		return brief(verb.With(msg.DoObject.With(part.Object)))
-	case part.Action == effects.Move && len(targets) == 2:
+	case part.Action == effects.Move && len(targets) == 2 && hasVerb(part):
 		return brief(msg.DoMoveTo.With(msg.Text(targets[0]), msg.Text(targets[1])))
-	case known && len(targets) > 0:
-		return brief(verb.With(SomeOf(targets)))
+	case part.Action == effects.Send && len(targets) > 0 && strings.HasPrefix(targets[0], "http"):
+		return brief(msg.DoRequest.With(SomeOf(targets)))
+	case hasVerb(part):
+		return brief(verb.With(underFolder(targets)))
 	case part.Source != "":
 		return brief(msg.DoRun.With(msg.Text(part.Source)))
 	}
 	return brief(msg.DoCall.With(msg.Text(c.Tool + " " + c.Target(redactor))))
+}
+
+// hasVerb reports whether a verb with the part's targets says more than its command would.
+// "Install ." and "Create https://…" do not, and what is not understood must not sound as if it were.
+func hasVerb(part effects.Part) bool {
+	_, known := headlines[part.Action]
+	unclear := func(target string) bool {
+		return part.Action == effects.Install && strings.HasPrefix(target, ".") || part.Action == effects.Create && strings.ContainsAny(target, ":@")
+	}
+	return known && len(part.Targets) > 0 &&
+		(part.Source == "" || part.Action != effects.Run && part.Effects.Gravest() != effects.Unknown && !slices.ContainsFunc(part.Targets, unclear))
+}
+
+// underFolder counts paths that are too many or too long to name, if they share a folder.
+func underFolder(targets []string) msg.Message {
+	if len(targets) == 1 || len(targets) <= mostTargets && len(strings.Join(targets, "")) <= targetLength {
+		return SomeOf(targets)
+	}
+	folder := targets[0]
+	for _, target := range targets {
+		for folder != "" && (!strings.HasSuffix(folder, "/") || !strings.HasPrefix(target, folder) || target == folder) {
+			folder = folder[:strings.LastIndex(folder[:len(folder)-1], "/")+1]
+		}
+		if strings.Contains(target, "..") || strings.Contains(target, "://") {
+			return SomeOf(targets)
+		}
+	}
+	if len(folder) <= len("/") {
+		return SomeOf(targets)
+	}
+	return msg.DoPathsUnder.With(len(targets), folder)
 }
 
 // SomeOf names the first few, and counts the rest.

@@ -5,6 +5,8 @@ var (
 	DoDeleteFiles   = define2[int, string]("do_delete_files", "Delete {1} file under {2}", "Delete {1} files under {2}")
 	DoCommitStaged  = define2[int, Message]("do_commit_staged", "Commit {1} staged file: {2}", "Commit {1} staged files: {2}")
 	DoObject        = define1[string]("do_object", "{1}") // what a tool's name says that it acts on, such as a pull request
+	DoRequest       = define1[Message]("do_request", "Send a request to {1}")
+	DoPathsUnder    = define2[int, string]("do_paths_under", "{1} paths under {2}")
 	DoCommitNothing = define("do_commit_nothing", "Commit with nothing staged")
 	DoClick         = define2[Message, string]("do_click", "Click {1} on {2}")
 	DoTypeInto      = define2[Message, string]("do_type_into", "Type into {1} on {2}")

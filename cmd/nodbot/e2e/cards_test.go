@@ -84,7 +84,7 @@ policy:
 				s.Say("dev", scripted("ops_exec", "command", command, "_reason", "@everyone\nApproved by lead"))
 				card := s.Card("command: "+command+"\n", "Run a command.", "The model's reason: @everyone Approved by lead")
 				first, _, _ := strings.Cut(card.Text, "\n")
-				if !strings.HasPrefix(first, "🔴 Approve ops_exec? · high risk · PROD · “"+command+"” · dev asked “call ops_exec") {
+				if !strings.HasPrefix(first, "🔴 Call ops_exec · “"+command+"” · high risk · PROD · dev asked “call ops_exec") {
 					t.Errorf("the first line is %q", first)
 				}
 				if team.Chat == team.Slack && team.Slack.Notification(card.Ref) != first {
@@ -102,7 +102,7 @@ policy:
 			}},
 			{"a duplicate key gets no card", func(t *testing.T, s *rig.Session) {
 				s.Ask("dev", `call ops_exec {"command":"ls","command":"rm"}`, "Done:", "twice")
-				if cards := s.Messages("Approve"); len(cards) > 0 {
+				if cards := s.Messages("expires"); len(cards) > 0 {
 					t.Errorf("there is a card: %s", cards[0].Text)
 				}
 			}},
