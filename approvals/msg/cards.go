@@ -107,6 +107,7 @@ var (
 	BatchAsks          = define1[int]("batch.asks", "Decide the {1} call above together?", "Decide the {1} calls above together?")
 	BatchDone          = define1[int]("batch.done", "{1} calls, asked for together")
 	BatchCovers        = define("batch.covers", "These buttons cover exactly the calls listed here that still wait. Changes run in this order, and stop at the first that fails.")
+	BatchCall          = define1[string]("batch.call", "`{1}`")
 	BatchOwnTap        = define1[Message]("batch.own_tap", "⚠️ {1}: approve it on its own card")
 	BatchToolChanged   = define("batch.tool_changed", "its definition has changed")
 	BatchPreviewFailed = define("batch.preview_failed", "its preview failed")

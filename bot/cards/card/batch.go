@@ -1,8 +1,6 @@
 package card
 
 import (
-	"strings"
-
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
@@ -17,16 +15,17 @@ func (s Setting) DrawBatch(id string, members []calls.Call) chat.Card {
 	waiting, apart := 0, 0
 	var list rich.Text
 	for _, call := range members {
-		state := strings.TrimSpace(s.Printer.String(lookOf(call).words.With(msg.Message{})))
-		if call.State == calls.Pending {
-			waiting++
-			state = s.Printer.String(risks[call.Terms.Risk])
+		name := msg.BatchCall.With(s.Brief(call))
+		var line msg.Message
+		switch {
+		case call.NeedsOwnTap():
+			waiting, apart, line = waiting+1, apart+1, msg.Join(name, msg.BatchOwnTap.With(ownTapCause(call)))
+		case call.State == calls.Pending:
+			waiting, line = waiting+1, msg.Join(name, risks[call.Terms.Risk])
+		default:
+			line = lookOf(call).words.With(name)
 		}
-		if call.NeedsOwnTap() {
-			apart++
-			state = s.Printer.String(msg.BatchOwnTap.With(ownTapCause(call)))
-		}
-		list = append(list, rich.Bullet(rich.Code(s.Brief(call)), rich.Plainf(" %s (%s)", state, call.ID)))
+		list = append(list, rich.Bullet(append(s.Printer.Spans(line), rich.Plainf(" (%s)", call.ID))...))
 	}
 	card := chat.Card{ID: id, Tone: chat.Muted, Title: s.Printer.String(msg.BatchDone.With(len(members))), Sections: []chat.Section{{Body: list}}}
 	if waiting > 0 {

@@ -169,9 +169,9 @@ func TestAnswersToACard(t *testing.T) {
 				successor := s.Card("path: all-e")
 				batch.Becomes("Decide the 2 calls")
 				batch.Tap("lead", "Approve all 4") // as a phone that has not caught up shows it
-				batch.Becomes("all-c is approved", "all-d is approved", "all-a was rejected", "all-b was replaced")
+				batch.Becomes("all-c · fs_write is approved", "all-d · fs_write is approved", "all-a · fs_write was rejected", "all-b · fs_write was replaced")
 				successor.Tap("lead", "Reject")
-				batch.Becomes("all-c succeeded", "all-d succeeded")
+				batch.Becomes("all-c · fs_write succeeded", "all-d · fs_write succeeded")
 				s.Expect("Done:")
 				for name, want := range map[string]string{"a": rig.Missing, "b": rig.Missing, "c": "x", "d": "x", "e": rig.Missing} {
 					team.ExpectFile("workspace/all-"+name, want)
@@ -184,7 +184,7 @@ func TestAnswersToACard(t *testing.T) {
 				s.Told("dev", "may not decide")
 				answer(team, "lead", batch.Seen, "yes")
 				if team.Chat == team.Telegram {
-					batch.Becomes("both-a succeeded", "both-b succeeded")
+					batch.Becomes("both-a · fs_write succeeded", "both-b · fs_write succeeded")
 				} else {
 					s.Expect("nothing was decided")
 					team.ExpectFile("workspace/both-a", rig.Missing)
@@ -194,7 +194,7 @@ func TestAnswersToACard(t *testing.T) {
 				s.Say("dev", write("none-a", "x")+" && "+write("none-b", "x"))
 				batch := s.Card("Decide the 2 calls")
 				batch.Tap("lead", "Reject all")
-				batch.Becomes("none-a was rejected", "none-b was rejected")
+				batch.Becomes("none-a · fs_write was rejected", "none-b · fs_write was rejected")
 			}},
 		})
 	})
