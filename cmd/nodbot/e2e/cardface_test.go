@@ -50,7 +50,7 @@ func TestTheFaceOfACard(t *testing.T) {
 		team.Configure(`
 mcpServers:
   fs: {builtin: files, root: ./workspace, enabled: true}
-  ops: {url: "` + ops.URL + `", mode: trusted, enabled: true, inspect: {run: {shell: command}}}
+  ops: {url: "` + ops.URL + `", mode: trusted, enabled: true, roots: [/srv/app], inspect: {run: {shell: command}}}
   git: {url: "` + git.URL + `", mode: trusted, enabled: true}
 policy:
   rate: none
@@ -115,12 +115,12 @@ policy:
 				s.Card("+two", "its target changed")
 			}},
 			{"an old rejection stops saying that the tool is off", func(t *testing.T, s *rig.Session) {
-				s.Say("dev", "/mcp call ops_note")
+				s.Say("dev", "/mcp run ops_note")
 				card := s.Card("ops_note")
 				card.Tap("lead", "Reject")
 				card.Becomes("now off")
 				for n := range 5 {
-					s.Say("dev", fmt.Sprint("/mcp call ops_rows n=", n))
+					s.Say("dev", fmt.Sprint("/mcp run ops_rows n=", n))
 					s.Card(fmt.Sprint("n: ", n))
 				}
 				s.Say("lead", "/mcp manual ops_note")
