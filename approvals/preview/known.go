@@ -63,17 +63,24 @@ func Filesystem() map[string]policy.Preview {
 }
 
 // ServerOf is a call's server, with a known server's previews wherever the config gives none.
+// Nobody asked for those, so they read nothing that the config leaves off.
 func ServerOf(p *policy.Policy, catalog tools.Catalog, call calls.Call) policy.Server {
 	server := p.Servers[call.Server]
 	for _, known := range knownServers {
 		if _, has := known.previews[call.LocalName]; has && known.is(catalog, call.Server) {
 			previews := maps.Clone(known.previews)
 			maps.Copy(previews, server.Previews)
-			server.Previews = previews
+			with := server
+			with.Previews = previews
+			if slices.ContainsFunc(p.Rules.For(call.Server+"_"+Reader(with, call).Read), turnsOn) {
+				return with
+			}
 		}
 	}
 	return server
 }
+
+func turnsOn(rule *policy.Rule) bool { return rule.Level == policy.Manual || rule.Level == policy.Auto }
 
 func (k knownServer) is(catalog tools.Catalog, server string) bool {
 	for name, arguments := range k.signature {

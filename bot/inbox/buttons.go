@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 	"nodbot/commands"
 )
 
+var saidByCard = []error{msg.DecidedApproved, msg.DecidedRejected, msg.DecidedRejectedAndOff, msg.DecidedRejectedWithNote, msg.DecidedWithdrawn}
+
 // routeButton acts on a button or, once filled in, on the form that it opened.
 func (in *incoming) routeButton(data, typed string, filled bool) {
 	a, id, ok := card.ParseButton(data)
@@ -26,7 +29,10 @@ func (in *incoming) routeButton(data, typed string, filled bool) {
 		in.reply(in.takeSuggestion(id))
 		return
 	}
-	in.reply(in.act(a, id, typed, filled))
+	// The card itself says that it was decided, unless its edit has to wait for a busy chat.
+	if reply := in.act(a, id, typed, filled); !isCard || !slices.ContainsFunc(saidByCard, reply.Message.Is) || in.Outbox.Busy(in.event.Ref.Chat) {
+		in.reply(reply)
+	}
 	if in.event.Kind == chat.Tapped {
 		in.Cards.Tapped(in.tx, id, cards.Tap{Ref: in.event.Ref, By: in.from.Caller, Known: isCard, Refused: in.answer.Problem})
 	}

@@ -34,7 +34,7 @@ func TestTheFaceOfACard(t *testing.T) {
 		answers := func(text string) func(*mcptest.Call) mcptest.Reply {
 			return func(*mcptest.Call) mcptest.Reply { return mcptest.Text(text) }
 		}
-		ops := mcptest.New(t, mcptest.Tool{Name: "run"}, mcptest.Tool{Name: "note"},
+		ops := mcptest.New(t, mcptest.Tool{Name: "note"},
 			mcptest.Tool{Name: "query", Handle: answers("Database error: no such column: nmae")},
 			mcptest.Tool{Name: "rows", Handle: answers("key " + token + "\n" + strings.Repeat("row\n", 8) + "last")},
 			mcptest.Tool{Name: "payroll", Handle: answers("the salaries")})
@@ -50,7 +50,8 @@ func TestTheFaceOfACard(t *testing.T) {
 		team.Configure(`
 mcpServers:
   fs: {builtin: files, root: ./workspace, enabled: true}
-  ops: {url: "` + ops.URL + `", mode: trusted, enabled: true, roots: [/srv/app], inspect: {run: {shell: command}}}
+  ops: {url: "` + ops.URL + `", mode: trusted, enabled: true}
+  sh: {builtin: shell, root: ./workspace, enabled: true}
   git: {url: "` + git.URL + `", mode: trusted, enabled: true}
 policy:
   rate: none
@@ -77,12 +78,12 @@ policy:
 				s.Told("oncall", "will not run")
 			}},
 			{"a long command starts with what needs the decision, and Always says what it allows", func(t *testing.T, s *rig.Session) {
-				s.Say("dev", scripted("ops_run", "command", strings.Repeat("git status && ", 8)+"npm run build 2>&1 | tail -5"))
+				s.Say("dev", scripted("sh_run", "command", strings.Repeat("git status && ", 8)+"npm run build 2>&1 | tail -5"))
 				card := s.Card("What needs your decision:\n• npm run build", "allow npm run build", "in this chat", "which the agent can edit")
 				expectLead(t, card, "🔴 Run npm run build")
 				expectLabels(t, card, "Approve|Reject|Always|More")
 				card.Tap("lead", "Always")
-				card.Becomes("succeeded")
+				card.Becomes("Approved by lead")
 			}},
 			{"a receipt shows the start of the answer, masked", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", "call ops_rows {}")
@@ -143,7 +144,9 @@ mcpServers:
 policy: {tools: [{match: "*", level: manual}]}`)
 	team.Start()
 	s := team.Session()
-	rig.Eventually(t, "its tools", func() bool { return regexp.MustCompile(`[1-9]\d manual`).MatchString(s.Ask("dev", "/mcp", "manual").Text) })
+	rig.Eventually(t, "its tools", func() bool {
+		return regexp.MustCompile(`[1-9]\d manual`).MatchString(s.Ask("dev", "/mcp", "manual").Text)
+	})
 	approveThrough(s, "web_browser_navigate", fmt.Sprintf(`{"url":%q}`, site.URL), "Admin")
 	s.Say("dev", scripted("web_browser_click", "element", "the Cancel button", "target", "e3"))
 	card := s.Card("web_browser_click", `Click button "Delete account" on `+site.Listener.Addr().String(), "Page: Admin")

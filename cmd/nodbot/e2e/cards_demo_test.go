@@ -74,6 +74,7 @@ func (p cardPage) picture(name string) {
 		return
 	}
 	p.Miss(".toast", "")
+	p.Wait(`!document.querySelector(".settling") && !document.getAnimations().some((a) => a.effect.target.closest?.(".message:has(.card)"))`)
 	browsertest.Eval[bool](p.Page, `document.querySelector("#shot")?.removeAttribute("id"), `+latest+`.id = "shot", shot.scrollIntoView({block: "center"}), true`)
 	path := filepath.Join("..", "..", "..", "docs", "images", "card-"+name+".png")
 	p.ScreenshotOf("#shot", path)

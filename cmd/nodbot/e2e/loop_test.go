@@ -108,7 +108,7 @@ policy:
 			s.Say("dev", writeFile("next.txt"))
 			s.Card("next.txt")
 			team.ExpectFile("repo/next.txt", rig.Missing)
-			if cards := s.Messages("fs_write_file"); len(cards) != 1 {
+			if cards := s.Messages("fs_write_file", "expires"); len(cards) != 1 {
 				t.Errorf("%d cards were posted, want 1", len(cards))
 			}
 		})
@@ -188,7 +188,7 @@ func TestCallsStayApartAndExact(t *testing.T) {
 			for _, name := range []string{"a b", "a.b", "查询"} {
 				s := team.Session().In(t)
 				s.Say("dev", `call call_tool {"name":"ops_`+name+`","arguments":{"to":"`+name+`"}}`)
-				s.Card("ops_"+name+"?").Tap("lead", "Approve")
+				s.Card("Call ops_"+name+" ·").Tap("lead", "Approve")
 				s.Expect("Done:")
 				expectCalls(t, name, `{"to":"`+name+`"}`)
 			}
