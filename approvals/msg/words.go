@@ -16,3 +16,14 @@ var _ = []string{
 	defineWord("disabled"), defineWord("idle"), defineWord("starting"), defineWord("connected"),
 	defineWord("retrying"), defineWord("resting"), defineWord("unauthorized"),
 }
+
+// What the built-in file tools say of themselves, which cards quote.
+var _ = []string{
+	defineWord("Read a file."),
+	defineWord("List the files in a folder."),
+	defineWord("Find text in the names and contents of files."),
+	defineWord("Create a file, or replace all that it holds."),
+	defineWord("Replace one piece of text in a file."),
+	defineWord("Move or rename a file or folder, overwriting nothing."),
+	defineWord("Delete a file or folder for good."),
+}

@@ -65,7 +65,7 @@ func TestANewcomerGetsFromInitToAFirstCard(t *testing.T) {
 		}
 		expectExit(team, 1, words("doctor"), "FAIL  chat", "TELEGRAM_BOT_TOKEN")
 		fillIn(team, given)
-		expectExit(team, 0, words("doctor"), "0 failures", "/mcp whoami")
+		expectExit(team, 0, words("doctor"), "0 failures", "/mcp pair")
 
 		bot := team.Start()
 		s := team.Session()
