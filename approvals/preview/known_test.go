@@ -84,7 +84,7 @@ rename to new`)
 func TestReadsAsFailure(t *testing.T) {
 	for want, answers := range map[bool][]string{
 		true: {
-			"no such column: nmae", "Database error: no such table: t", "Error: boom", "ERROR:  relation \"t\" does not exist", `{"error": "bad"}`,
+			"no such column: owner", "Database error: no such table: t", "Error: boom", "ERROR:  relation \"t\" does not exist", `{"error": "bad"}`,
 			"sqlite3.OperationalError: locked", "fatal: not a git repository", "Failed to connect", "### Error\nTimeout", "ERROR 1054 (42S22): Unknown column",
 		},
 		false: {

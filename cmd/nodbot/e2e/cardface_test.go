@@ -35,7 +35,7 @@ func TestTheFaceOfACard(t *testing.T) {
 			return func(*mcptest.Call) mcptest.Reply { return mcptest.Text(text) }
 		}
 		ops := mcptest.New(t, mcptest.Tool{Name: "note"},
-			mcptest.Tool{Name: "query", Handle: answers("Database error: no such column: nmae")},
+			mcptest.Tool{Name: "query", Handle: answers("Database error: no such column: owner")},
 			mcptest.Tool{Name: "rows", Handle: answers("key " + token + "\n" + strings.Repeat("row\n", 8) + "last")},
 			mcptest.Tool{Name: "payroll", Handle: answers("the salaries")})
 		var staged atomic.Value
@@ -97,7 +97,7 @@ policy:
 				s.Say("dev", "call ops_query {}")
 				card := s.Card("ops_query")
 				card.Tap("lead", "Approve")
-				expectLead(t, card.Becomes("no such column: nmae"), "⚠️")
+				expectLead(t, card.Becomes("no such column: owner"), "⚠️")
 			}},
 			{"an answer that someone here may not read stays behind Show all", func(t *testing.T, s *rig.Session) {
 				s.Say("lead", "call ops_payroll {}")
