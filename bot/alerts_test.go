@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -18,7 +19,10 @@ import (
 	"nodbot/store"
 )
 
-const findsAndFixes = "call ops_write {\"look\":1}\ncall ops_write {\"fix\":1}"
+const (
+	findsAndFixes = "call ops_write {\"look\":1}\ncall ops_write {\"fix\":1}"
+	plansTwoSteps = `call run_plan {"title":"Restart","steps":[{"tool":"ops_write","arguments":{"stop":1}},{"tool":"ops_write","arguments":{"start":1}}]}`
+)
 
 // inAlertRoom has a client, pager, and no threads of the platform's.
 func inAlertRoom(t *testing.T, name string, test func(*room)) {
@@ -41,7 +45,9 @@ func (r *room) notification(tx *store.Tx, prompt string, instances ...string) ru
 			`"annotations":{"summary":"Nearly full","runbook_url":"https://wiki.example/disk"}}`, f[0], f[1], f[3], f[2]))
 	}
 	n, _ := alert.Parse([]byte(`{"groupKey":"g","alerts":[`+strings.Join(alerts, ",")+`]}`), r.bot.redactor)
-	run, err := r.bot.Runs.Notify(tx, runs.Request{Requester: policy.Actor{Name: "client:pager", Role: "member"}, Chat: "room:ops", Prompt: prompt}, n)
+	run, err := r.bot.Runs.Notify(tx, runs.Request{
+		Key: rand.Text(), Requester: policy.Actor{Name: "client:pager", Role: "member"}, Chat: "room:ops", Prompt: prompt,
+	}, n)
 	if err != nil {
 		r.t.Error(err)
 	}
@@ -112,6 +118,30 @@ func TestAnAlertIsOneThread(t *testing.T) {
 		r.alert(both, db1)
 		r.expectTimes("for alert “DiskFull”", 3)
 		r.expect(r.alert(both, db1Over), "I withdrew 2 calls")
+	})
+	inAlertRoom(t, "a plan that waits goes as one", func(r *room) {
+		r.alert(plansTwoSteps, db1)
+		id := r.lastCard()
+		r.expect(r.alert(plansTwoSteps, db1Over), "I withdrew 1 call")
+		r.expect(r.stored(id).Detail.String(), "the alert was resolved", "!step")
+	})
+	inAlertRoom(t, "a plan that has begun runs to its end", func(r *room) {
+		running := make(chan struct{})
+		r.locked(func() { r.running = running })
+		r.alert(plansTwoSteps, db1)
+		id := r.lastCard()
+		r.replyToLast("lead", "yes")
+		r.update(func(tx *store.Tx) { r.notification(tx, plansTwoSteps, db1Over) })
+		close(running)
+		r.expect(r.posted(), "Resolved: DiskFull", "!withdrew", "!Done:")
+		r.expect(string(r.stored(id).State), string(calls.Succeeded))
+	})
+	inAlertRoom(t, "a storm is counted whole", func(r *room) {
+		var storm []string
+		for i := range alert.MaxInstances + 105 {
+			storm = append(storm, fmt.Sprintf("firing db%d 03:00", i))
+		}
+		r.expect(r.alert("say Looked.", storm...), "605 alerts firing", "600 more")
 	})
 	inAlertRoom(t, "a recovery with no thread", func(r *room) { r.expectNothing(r.alert("", db1Over)) })
 	inAlertRoom(t, "a recovery that overtakes the heading", func(r *room) {

@@ -66,30 +66,56 @@ const MaxInstances = 500
 // Parse reports false for a body that is not such a notification.
 func Parse(body []byte, redactor *redact.Redactor) (n Notification, isAlert bool) {
 	var group args.Value
-	if json.Unmarshal(body, &group) != nil || text(group, "groupKey") == "" || field(group, "alerts").Kind != args.Array {
+	if json.Unmarshal(body, &group) != nil || field(group, "alerts").Kind != args.Array {
+		return n, false
+	}
+	key := cmp.Or(text(group, "groupKey"), impliedKey(group))
+	if key == "" {
 		return n, false
 	}
 	var firing, recovered []args.Value
 	for _, a := range field(group, "alerts").Items {
-		if strings.EqualFold(text(a, "status"), "resolved") {
+		switch {
+		case len(a.Fields) == 0:
+		case strings.EqualFold(cmp.Or(text(a, "status"), text(group, "status")), "resolved"):
 			recovered = append(recovered, a)
-		} else if len(a.Fields) > 0 {
+		default:
 			firing = append(firing, a)
 		}
 	}
 	r := reader{redactor}
 	n = Notification{
-		Group:  digest(text(group, "orgId"), text(group, "receiver"), text(group, "groupKey")),
+		Group:  digest(text(group, "orgId"), text(group, "receiver"), key),
 		Firing: r.instances(firing), Recovered: r.instances(recovered), Count: len(firing),
 		Partial: cmp.Or(text(group, "truncatedAlerts"), "0") != "0" || max(len(firing), len(recovered)) > MaxInstances,
 		Data:    r.data(group.Without("alerts"), slices.Concat(firing, recovered)),
 	}
 	if len(firing) > 0 {
 		n.Alert = r.describe(group, firing, n.Rules())
-	} else {
-		n.Resolved = !n.Partial || !strings.EqualFold(text(group, "status"), "firing")
+		return n, true
 	}
+	// A list that is empty or cut is no proof of a recovery.
+	n.Partial = n.Partial || len(recovered) == 0
+	n.Resolved = !n.Partial || strings.EqualFold(text(group, "status"), "resolved")
 	return n, true
+}
+
+// impliedKey stands in for the groupKey that a hand-written or relayed notification lacks.
+// It is "" for a body that names no alert, or that brings a prompt and so is a program's own request.
+func impliedKey(group args.Value) string {
+	var names []string
+	for _, a := range field(group, "alerts").Items {
+		if name := text(field(a, "labels"), "alertname"); name != "" {
+			names = append(names, name)
+		}
+	}
+	switch labels := field(group, "groupLabels"); {
+	case len(names) == 0 || text(group, "prompt") != "":
+		return ""
+	case len(labels.Fields) > 0:
+		return labels.Hash()
+	}
+	return slices.Min(names)
 }
 
 // Rules names the alerts that fire.

@@ -79,9 +79,39 @@ func TestOnlyAWebAddressIsALink(t *testing.T) {
 	}
 }
 
-func TestACutListResolvesNothingThatStillFires(t *testing.T) {
-	if parse(t, `"status":"firing","truncatedAlerts":2,`, `{"status":"resolved"}`).Resolved {
-		t.Error("it was taken for resolved")
+func TestResolvedTakesTheSendersWord(t *testing.T) {
+	for _, tt := range []struct {
+		group, alerts string
+		resolved      bool
+	}{
+		{`"status":"firing","truncatedAlerts":2,`, `{"status":"resolved"}`, false},
+		{`"status":"resolved","truncatedAlerts":2,`, `{"status":"resolved"}`, true},
+		{`"status":"firing",`, ``, false},
+		{``, `null`, false},
+		{`"status":"resolved",`, ``, true},
+		{`"status":"resolved",`, `{"labels":{"alertname":"Disk"}}`, true},
+		{`"status":"resolved",`, `{"status":"firing"}`, false},
+	} {
+		if got := parse(t, tt.group, tt.alerts).Resolved; got != tt.resolved {
+			t.Errorf("%s [%s]: resolved is %t", tt.group, tt.alerts, got)
+		}
+	}
+}
+
+func TestANotificationNeedsNoGroupKey(t *testing.T) {
+	groupOf := func(fields, name, host string) string {
+		body := fmt.Sprintf(`{%s"alerts":[{"labels":{"alertname":%q,"instance":%q}}]}`, fields, name, host)
+		n, _ := alert.Parse([]byte(body), redact.New())
+		return n.Group
+	}
+	if disk := groupOf("", "Disk", "a"); disk == "" || disk != groupOf("", "Disk", "b") || disk == groupOf("", "Load", "a") {
+		t.Error("they are not grouped by their name")
+	}
+	if groupOf(`"groupLabels":{"env":"prod"},`, "Disk", "a") == groupOf(`"groupLabels":{"env":"test"},`, "Disk", "a") {
+		t.Error("two groups were taken for one")
+	}
+	if groupOf(`"prompt":"Sum these up.",`, "Disk", "a") != "" {
+		t.Error("a program's request was taken for a notification")
 	}
 }
 

@@ -60,8 +60,9 @@ const (
 
 // Notify takes an alert's notification to its thread, which it opens if need be, and returns the
 // thread's latest run. That has no ID if nothing fires and there is no thread.
+// The request's own key is left aside, since a relay may give each delivery another.
 func (rs *Runner) Notify(tx *store.Tx, r Request, n alert.Notification) (Run, error) {
-	r.Key, r.Input = runID(r.Requester, fmt.Sprintf("%q", []string{r.Key, r.Prompt, r.Chat, n.Group})), rs.Redactor.ForModel(n.Data, "")
+	r.Key, r.Input = runID(r.Requester, fmt.Sprintf("%q", []string{r.Prompt, r.Chat, n.Group})), rs.Redactor.ForModel(n.Data, "")
 	r.Prompt = cmp.Or(r.Prompt, alertPrompt)
 	id, _ := threadOfGroup.Get(tx, r.Key)
 	t, found := threads.Get(tx, id)
@@ -112,7 +113,7 @@ func (rs *Runner) openThread(tx *store.Tx, r Request, n alert.Notification) (Run
 	}
 	t := thread{
 		ID: id, Request: r, Alert: n.Alert, Instances: instances{}, Heard: tx.Now(),
-		Opening: opening{n.Count, places(n.Firing)}, Run: id, Tries: 1, Rules: n.Rules(),
+		Opening: opening{n.Count, places(n)}, Run: id, Tries: 1, Rules: n.Rules(),
 	}
 	t.Instances.update(n, tx.Now())
 	threads.Put(tx, id, t)

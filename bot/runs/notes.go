@@ -44,9 +44,10 @@ func quoted(outside string) rich.Block {
 }
 
 // places lists instances of a heading, which names their alert already.
-func places(firing []alert.Instance) msg.Message {
+func places(n alert.Notification) msg.Message {
+	firing := n.Firing
 	oneRule := !slices.ContainsFunc(firing, func(i alert.Instance) bool { return i.Rule != firing[0].Rule })
-	return listOf(firing, func(i alert.Instance) string {
+	return listOf(firing, n.Count-len(firing), func(i alert.Instance) string {
 		if oneRule {
 			return i.Name
 		}
@@ -54,7 +55,8 @@ func places(firing []alert.Instance) msg.Message {
 	})
 }
 
-func listOf(instances []alert.Instance, name func(alert.Instance) string) (list msg.Message) {
+// listOf names the first few, and counts the rest with those that are not told apart.
+func listOf(instances []alert.Instance, untold int, name func(alert.Instance) string) (list msg.Message) {
 	var names []string
 	for _, i := range instances {
 		if name(i) != "" {
@@ -69,8 +71,8 @@ func listOf(instances []alert.Instance, name func(alert.Instance) string) (list 
 	for _, name := range names[:min(len(names), most)] {
 		parts = append(parts, msg.AlertInstance.With(name))
 	}
-	if len(names) > most {
-		parts = append(parts, msg.MoreInstances.With(len(names)-most))
+	if more := len(names) - len(parts) + untold; more > 0 {
+		parts = append(parts, msg.MoreInstances.With(more))
 	}
 	return msg.AndOf(parts...)
 }
@@ -80,7 +82,7 @@ func (c change) words(firing int) (news msg.Message) {
 	var sentences []msg.Message
 	add := func(entry msg.Entry2[msg.Message, int], instances []alert.Instance) {
 		if len(instances) > 0 {
-			sentences = append(sentences, entry.With(listOf(instances, alert.Instance.String), firing))
+			sentences = append(sentences, entry.With(listOf(instances, 0, alert.Instance.String), firing))
 		}
 	}
 	add(msg.AlertSpread, c.began)
