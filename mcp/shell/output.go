@@ -3,12 +3,14 @@ package shell
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 )
 
 const (
 	keptBytes  = 32 << 10 // of the start, and of the end
+	cutBytes   = 4 << 10  // of each, at most, go for a clean cut
 	maxOutput  = 64 << 20 // past it the command is stopped
 	shownLines = 3
 	shownBytes = 190
@@ -39,21 +41,27 @@ func (o *output) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// String cuts between words, since half of a secret would not be recognised and masked.
+// String cuts between lines or words, since half of a secret would not be recognised and masked.
 func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.total <= 2*keptBytes {
-		return strings.ToValidUTF8(string(o.end), "\uFFFD")
+		return readable(string(o.end))
 	}
 	start, end := o.start, o.end[len(o.end)-keptBytes:]
-	start, end = start[:bytes.LastIndexAny(start, gapIn(start))+1], end[bytes.IndexAny(end, gapIn(end))+1:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes are left out here. Narrow the command to see them.]\n%s",
-		start, o.total-len(start)-len(end), end), "\uFFFD")
+	last, first := start[keptBytes-cutBytes:], end[:cutBytes]
+	start = start[:keptBytes-cutBytes+bytes.LastIndexAny(last, gapIn(last))+1]
+	if gap := bytes.IndexAny(first, gapIn(first)); gap >= 0 {
+		end = end[gap+1:]
+	} else {
+		end = end[cutBytes:]
+	}
+	return readable(fmt.Sprintf("%s\n[%d bytes are left out here. Narrow the command to see them.]\n%s",
+		start, o.total-len(start)-len(end), end))
 }
 
 func gapIn(text []byte) string {
-	if bytes.Contains(bytes.TrimSpace(text), []byte("\n")) {
+	if bytes.Contains(text, []byte("\n")) {
 		return "\n"
 	}
 	return " \t,"
@@ -69,5 +77,15 @@ func (o *output) lastLines() string {
 	for len(lines) > 1 && len(strings.Join(lines, "\n")) > shownBytes {
 		lines = lines[1:]
 	}
-	return strings.ToValidUTF8(strings.Join(lines, "\n"), "\uFFFD")
+	return readable(strings.Join(lines, "\n"))
+}
+
+var (
+	terminalCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]`)
+	notText       = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x{FFFD}]+`) // the last also matches what is not UTF-8
+)
+
+// readable drops colours, which could split a secret past its mask, and has one mark for each run of other bytes.
+func readable(printed string) string {
+	return notText.ReplaceAllString(terminalCodes.ReplaceAllString(printed, ""), "\uFFFD")
 }

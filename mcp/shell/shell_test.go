@@ -2,6 +2,7 @@ package shell
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,6 +47,8 @@ func TestTheKernelHoldsACommandToItsEffects(t *testing.T) {
 		{effects.Secret, "wc -c <~/.ssh/id_work", "4", true},
 		{effects.Read, "echo out; echo err >&2; exit 3", "out\nerr\n[It ended with exit status 3.]", false},
 		{effects.Read, "seq 100000", "bytes are left out here", true},
+		{effects.Read, `printf 'a\e[01;31m\e[Kb\e[m\0\0\xff\1c'`, "ab\uFFFDc", true},
+		{effects.Read, "diff <(echo a) <(echo a) && echo same | tee /dev/stderr >/dev/stdout", "same\nsame", true},
 		{effects.Read, "yes", "stopped after 64 MiB", false},
 	} {
 		text, ok := s.run(WithCall(t.Context(), Call{Effects: tt.does}), tt.command)
@@ -67,5 +70,15 @@ func TestALongCommandShowsItsLastLinesAndEndsWhole(t *testing.T) {
 	}
 	if text, ok := s.run(t.Context(), "! test -e /proc/$(cat pid)"); !ok {
 		t.Errorf("a process that left its group lives on: %s", text)
+	}
+}
+
+func TestALongLineKeepsItsStartAndItsEnd(t *testing.T) {
+	for _, word := range []string{`"key":"value",`, "QUJD"} {
+		out := newOutput()
+		fmt.Fprint(out, "HTTP/1.1 200\n\nfirst", strings.Repeat(word, 50_000), "last\ndone\n")
+		if text := out.String(); !strings.Contains(text, "first"+word) || !strings.Contains(text, word+"last") || len(text) < keptBytes {
+			t.Errorf("of a line of %s, %d bytes are kept: %.200q", word, len(text), text)
+		}
 	}
 }
