@@ -99,11 +99,20 @@ func (r Rules) writesAnywhere() bool { return slices.Contains(r.Write, Everythin
 // Narrow reports whether the rules ask for more than hiding.
 func (r Rules) Narrow() bool { return !r.writesAnywhere() || !r.Network }
 
-var refusal = regexp.MustCompile(`(?i)EACCES|EPERM|EROFS|EBUSY|EAI_AGAIN|permission denied|not permitted|read-only file system|resource busy|no new privileges|could not resolve|name resolution`)
+var (
+	refusal = regexp.MustCompile(`(?i)\b(EACCES|EPERM|EROFS|EBUSY)\b|permission denied|not permitted|read-only file system|resource busy|no new privileges`)
+	// othersRefusal is a database's or a remote host's. Blaming the sandbox would only get it turned off.
+	othersRefusal = regexp.MustCompile(`(?i)permission denied (for |to |\((publickey|password))`)
+	noNetwork     = regexp.MustCompile(`(?i)EAI_AGAIN|ENOTFOUND|could not resolve|name resolution|fetch failed`)
+	// wrongOwner is how ssh and sudo take root's files in a user namespace.
+	wrongOwner = regexp.MustCompile(`(?i)bad owner|owned by uid`)
+)
 
 // Explain returns the limits that may lie behind a program's complaint, or "" if it tells of no refusal.
 func (r Rules) Explain(complaint string) string {
-	if !r.Kernel.Hides() || !refusal.MatchString(complaint) {
+	ownersDiffer := r.Mounts() && r.Kernel.Namespace == UserNamespace && wrongOwner.MatchString(complaint)
+	refused := refusal.MatchString(othersRefusal.ReplaceAllString(complaint, "")) || !r.Network && noNetwork.MatchString(complaint)
+	if !r.Kernel.Hides() || !refused && !ownersDiffer {
 		return ""
 	}
 	limits := []string{"nodbot's config, .env and data, other processes and sudo are out of reach"}
@@ -118,6 +127,9 @@ func (r Rules) Explain(complaint string) string {
 	}
 	if !r.Network {
 		limits = append(limits, "it has no network")
+	}
+	if ownersDiffer {
+		limits = append(limits, "other users' files, root's too, show as nobody's")
 	}
 	if !r.Mounts() && !r.ReadOnly && !r.Kernel.Seatbelt {
 		limits = append(limits, besideHidden)
