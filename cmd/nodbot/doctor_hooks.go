@@ -18,7 +18,7 @@ func checkHooks() (findings []finding) {
 			findings = append(findings, finding{warned, part, f.File + ": " + gap})
 		}
 		if len(f.Faults)+len(f.Gaps) == 0 {
-			findings = append(findings, finding{passed, part, f.File + " has every call ask nodbot"})
+			findings = append(findings, finding{passed, part, f.File + " is set up to ask nodbot"})
 		}
 	}
 	return findings

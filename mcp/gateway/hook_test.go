@@ -240,3 +240,15 @@ func TestAHooksCardIsForOneSession(t *testing.T) {
 	holds(t, ask("second"), `"decision":"wait"`)
 	holds(t, ask("first"), `"decision":"allow"`)
 }
+
+func TestGeminiMustNameTheFileThatItEdits(t *testing.T) {
+	t.Parallel()
+	r, project := newTeam(t, effectRules).start(0), t.TempDir()
+	must(t, os.WriteFile(project+"/notes.md", nil, 0o600))
+	for file, want := range map[string]string{"notes.md": `"allow"`, "ci.yml": "give its whole path"} {
+		var out bytes.Buffer
+		in := fmt.Sprintf(`{"cwd":%q,"tool_name":"replace","tool_input":{"file_path":%q,"old_string":"a","new_string":"b"}}`, project, file)
+		err := hook.Run(t.Context(), hook.Options{Agent: hook.Gemini, URL: r.URL, Token: ciToken, Wait: deadline}, strings.NewReader(in), &out)
+		holds(t, fmt.Sprint(&out, err), want)
+	}
+}
