@@ -34,7 +34,7 @@ var agentTools = byName(map[string]Tool{
 	update_plan request_user_input tool_search spawn_agent wait_agent close_agent list_agent_models
 	write_todos enter_plan_mode exit_plan_mode ask_user activate_skill invoke_agent complete_task update_topic
 	tracker_create_task tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency tracker_visualize
-	todowrite todoread task skill question`: {Kind: Bookkeeping},
+	todowrite todoread task skill question invalid`: {Kind: Bookkeeping},
 })
 
 var fileServerTools = map[string]Tool{

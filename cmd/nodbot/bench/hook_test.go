@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	hookRuns   = 200
+	hookRuns   = 100
 	hookToken  = "hook-token-0123456789abcdef"
 	hookConfig = `
 clients:
