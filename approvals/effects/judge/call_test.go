@@ -146,7 +146,7 @@ func viaJSON[T any](t *testing.T, value T) (back T) {
 }
 
 func TestTheManualsTableWorks(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/effects.md")
+	page, err := os.ReadFile("../../../docs/programs.md")
 	if err != nil {
 		t.Fatal(err)
 	}

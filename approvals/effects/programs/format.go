@@ -1,4 +1,4 @@
-// Package programs holds the tables that say what programs do. docs/effects.md gives their format.
+// Package programs holds the tables that say what programs do. docs/programs.md gives their format.
 package programs
 
 import (

@@ -279,7 +279,7 @@ func (d desk) recipe(heading string) string {
 		name, _, _ := strings.Cut(strings.TrimSpace(line), ":")
 		return line[:strings.Index(line, "[")+1] + d.team.Chat.User(name) + "]"
 	})
-	config = regexp.MustCompile(`(?m)^chats: .*`).ReplaceAllLiteralString(config, `chats: ["$GROUP"]`)
+	config = regexp.MustCompile(`chats: \[.*?\]`).ReplaceAllLiteralString(config, `chats: ["$GROUP"]`)
 	return strings.Replace(config, "https://ops.example.com/mcp", d.ops.URL, 1)
 }
 
@@ -304,6 +304,7 @@ func TestThePolicyPagesRecipes(t *testing.T) {
 			if found := d.runs("lead", `fs_search {"query":"needle"}`); !strings.Contains(found, "faq.txt") || strings.Contains(found, "diary") {
 				d.t.Errorf("the search found %q", found)
 			}
+			d.Ask("lead", "/mcp why fs_read path=.env", "would be refused")
 			d.decide(d.asks("lead", `fs_write {"path":"a","content":"first"}`), "Reject")
 			d.decide(d.asks("lead", `fs_write {"path":"a","content":"second"}`, "second"), "Approve")
 			team.ExpectFile("workspace/a", "second")
