@@ -304,7 +304,7 @@ func TestThePolicyPagesRecipes(t *testing.T) {
 			if found := d.runs("lead", `fs_search {"query":"needle"}`); !strings.Contains(found, "faq.txt") || strings.Contains(found, "diary") {
 				d.t.Errorf("the search found %q", found)
 			}
-			d.Ask("lead", "/mcp why fs_read path=.env", "would be refused")
+			d.refuses("lead", `fs_read {"path":".env"}`, "blocked")
 			d.decide(d.asks("lead", `fs_write {"path":"a","content":"first"}`), "Reject")
 			d.decide(d.asks("lead", `fs_write {"path":"a","content":"second"}`, "second"), "Approve")
 			team.ExpectFile("workspace/a", "second")
