@@ -105,7 +105,7 @@ func describeAlwaysEnded(taps []permissions.Allowed) msg.Message {
 	var shapes []msg.Message
 	for _, tap := range taps {
 		for _, shape := range tap.Shapes {
-			shapes = append(shapes, msg.Shape.With(shape))
+			shapes = append(shapes, msg.ShapeOf(shape))
 		}
 	}
 	if more := len(shapes) - mostLines; more > 0 {

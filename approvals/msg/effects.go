@@ -36,7 +36,7 @@ var (
 var (
 	EffectsChanged     = define("effects_changed", "what it would do has changed since the card was shown")
 	AllowedAlways      = define3[string, string, string]("allowed_always", "{1} allowed {2} always ({3})")
-	Shape              = define1[string]("shape", "`{1}`")
+	shapeOther         = define1[string]("shape", "`{1}`")
 	AlwaysReach        = define3[Message, Message, int]("always_reach", "{1} {2}, for {3} days")
 	AlwaysUntil        = define3[Message, Message, time.Time]("always_until", "{1} {2}, until {3}")
 	InProject          = define2[Message, string]("in_project", "{1} in {2}")

@@ -1,5 +1,7 @@
 package msg
 
+import "strings"
+
 // defineWord lets Word translate a text that is stored in English.
 func defineWord(word string) string {
 	define(Key("word."+word), word)
@@ -26,4 +28,24 @@ var _ = []string{
 	defineWord("Replace one piece of text in a file."),
 	defineWord("Move or rename a file or folder, overwriting nothing."),
 	defineWord("Delete a file or folder for good."),
+}
+
+// The shapes that are nodbot's own words, and no command.
+var (
+	shapeWrite  = define1[string]("shape.write", "`write {1}`")
+	shapeFetch  = define1[string]("shape.fetch", "`fetch {1}`")
+	shapeSearch = define("shape.search", "`search the web`")
+)
+
+// ShapeOf words what Always allows. Shapes are stored as text.
+func ShapeOf(shape string) Message {
+	switch verb, target, _ := strings.Cut(shape, " "); {
+	case shape == "search the web":
+		return shapeSearch
+	case verb == "write" && target != "":
+		return shapeWrite.With(target)
+	case verb == "fetch" && target != "":
+		return shapeFetch.With(target)
+	}
+	return shapeOther.With(shape)
 }

@@ -102,7 +102,7 @@ func DescribeAlways(s calls.Session, project string, shapes []string) msg.Messag
 func quoteShapes(shapes []string) msg.Message {
 	quoted := make([]msg.Message, len(shapes))
 	for i, shape := range shapes {
-		quoted[i] = msg.Shape.With(shape)
+		quoted[i] = msg.ShapeOf(shape)
 	}
 	return msg.AndOf(quoted...)
 }
