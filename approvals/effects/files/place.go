@@ -53,6 +53,9 @@ func (p Place) Abs(file string) string {
 	return p.Cwd + "/" + file
 }
 
+// Somewhere stands for the unknown folder in which a command starts on another machine.
+const Somewhere = "/…"
+
 // Show is a path as a card names it: relative to the project, if it is in it.
 func (p Place) Show(file string) string {
 	abs := p.Abs(file)
@@ -62,6 +65,12 @@ func (p Place) Show(file string) string {
 	abs = path.Clean(abs)
 	if rest, ok := under(abs, p.Project); ok {
 		return rest
+	}
+	if rest, ok := under(abs, Somewhere); ok {
+		return rest
+	}
+	if strings.HasPrefix(p.Cwd, Somewhere) && !path.IsAbs(file) {
+		return file // it has climbed out of a folder whose depth is not known
 	}
 	return abs
 }

@@ -46,6 +46,7 @@ func (w *walker) placed(shape string) string {
 		case shape == "" || cwd == "" || strings.ContainsAny(cwd, "*?[") && cwd != w.place.Cwd:
 			return ""
 		case cwd == w.place.Cwd && (w.remote || w.place.Project == "") || w.place.Inside(cwd):
+		case !w.remote && strings.HasPrefix(cwd+"/", files.Somewhere+"/"):
 		default:
 			shape += " (in " + quote(cwd) + ")"
 		}

@@ -35,7 +35,9 @@ const (
 
 // Judge returns what a command does. Tables may be nil.
 func Judge(command string, place files.Place, tables *programs.Tables) effects.Report {
-	place.Home = place.HomeDir()
+	if place.Home = place.HomeDir(); place.Cwd == "" && place.Disk == nil {
+		place.Cwd = files.Somewhere
+	}
 	w := &walker{
 		findings: &findings{steps: baseSteps + len(command)},
 		tables:   tables, place: place, cwds: []string{place.Cwd},
@@ -112,14 +114,11 @@ func (w *walker) script(text string) {
 	w.statements(file.Stmts)
 }
 
-// remoteFolder stands for the unknown folder in which a command starts on another machine.
-const remoteFolder = "/…"
-
 // child is a walker for a program that this shell starts, here or on another machine.
 func (w *walker) child(remote bool) *walker {
 	c := &walker{findings: w.findings, tables: w.tables, place: w.place, text: w.text, remote: w.remote, cwds: w.cwds, stdin: w.stdin}
 	if remote {
-		c.remote, c.place = true, files.Place{Cwd: remoteFolder, Home: "/root"}
+		c.remote, c.place = true, files.Place{Cwd: files.Somewhere, Home: "/root"}
 		c.cwds = []string{c.place.Cwd}
 	}
 	return c
@@ -167,7 +166,7 @@ func (w *walker) add(part effects.Part, source string) {
 		part.Hosts = []string{effects.AnyHost} // another machine's localhost is not ours
 	}
 	for i, target := range part.Targets {
-		part.Targets[i] = strings.TrimPrefix(target, remoteFolder+"/")
+		part.Targets[i] = strings.TrimPrefix(target, files.Somewhere+"/")
 	}
 	w.parts = append(w.parts, part)
 }

@@ -217,3 +217,14 @@ func FuzzJudge(f *testing.F) {
 		}
 	})
 }
+
+func TestAServerWhoseFolderIsUnknown(t *testing.T) {
+	for command, want := range map[string]string{
+		"npm run build": "npm run build", "cd web && npm run build": "npm run build", "cd $X && npm run build": "",
+		"cd /opt && npm run build": "npm run build (in /opt)", "echo > a.txt": "write a.txt",
+	} {
+		if got := Judge(command, files.Place{}, nil).Beyond(effects.Read); len(got) == 0 || got[len(got)-1].Shape != want {
+			t.Errorf("%q gave %+v, want the shape %q", command, got, want)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
 )
 
 // variables is what is known of those that the command itself has set.
@@ -218,7 +219,7 @@ func (w *walker) variable(p *syntax.ParamExp) word {
 }
 
 func (w *walker) cwd() word {
-	if len(w.cwds) > 1 || w.cwds[0] == "" || w.remote || strings.ContainsAny(w.cwds[0], "*?[") {
+	if len(w.cwds) > 1 || w.cwds[0] == "" || w.remote || strings.HasPrefix(w.cwds[0], files.Somewhere) || strings.ContainsAny(w.cwds[0], "*?[") {
 		return word{kind: dynamic}
 	}
 	return word{text: w.cwds[0]}

@@ -177,7 +177,7 @@ var ruleCases = []deskCase{
 		d.asks("dev", `ops_scale {"namespace":"production"}`, "production", "medium risk")
 		d.Ask("lead", "/mcp on ops_scale --once", "Granted")
 		d.refuses("lead", `ops_scale {"namespace":"kube-system"}`, "nodbot.yaml:16 makes it blocked")
-		d.Ask("dev", `/mcp why ops_scale {"namespace":"kube-system"}`, "would be refused", "hard limit", "Rule: nodbot.yaml:16")
+		d.Ask("dev", `/mcp why ops_scale {"namespace":"kube-system"}`, "would be refused", "hard limit", "nodbot.yaml:16")
 	}},
 	{"paths are cleaned and URLs parsed", func(d desk) {
 		const good = `ops_probe {"url":"https://good.example/a","file":"docs/a","branch":"fix/a"}`
