@@ -22,9 +22,14 @@ func (g *Gate) startClock(tx *store.Tx, call *calls.Call) {
 		g.worker.Cancel(tx, remindTask, call.ID)
 		g.worker.Schedule(tx, remindTask, call.ID, call.Deadline.Add(-call.Card.RemindBefore))
 	}
-	for _, part := range append(call.Kept(), *call) {
-		server, session, deadline := part.Server, call.Session.ID(), call.Deadline
-		tx.AfterCommit(func() { g.tools.KeepAlive(server, session, deadline) })
+	g.keepServers(tx, *call, call.Deadline)
+}
+
+// keepServers keeps the state that a card was made for, such as a browser's page. The zero time lets it go.
+func (g *Gate) keepServers(tx *store.Tx, call calls.Call, until time.Time) {
+	for _, part := range append([]calls.Call{call}, call.Steps...) {
+		server, session, id := part.Server, call.Session.ID(), call.ID
+		tx.AfterCommit(func() { g.tools.KeepAlive(server, session, id, until) })
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
@@ -110,6 +111,9 @@ func (g *Gate) end(tx *store.Tx, call *calls.Call, state calls.State, detail msg
 	callExpiry.Put(tx, call.ID, tx.Now())
 	g.save(tx, *call)
 
+	if call.HasOwnCard() {
+		g.keepServers(tx, *call, time.Time{})
+	}
 	g.advance(tx, *call)
 	if call.IsUndo() {
 		g.undoEnded(tx, *call)

@@ -191,12 +191,12 @@ func (s *server) Call(ctx context.Context, tool tools.Tool, arguments json.RawMe
 	return answer(ctx, tool.Name, string(arguments))
 }
 
-func (s *server) Tool(name string) (tools.Tool, bool)   { return s.Known().Find(name) }
-func (s *server) Catalog(context.Context) tools.Catalog { return s.Known() }
-func (*server) KeepAlive(string, string, time.Time)     {}
-func (*server) Reconnect(context.Context, string) error { return nil }
-func (*server) Status() []tools.ServerStatus            { return nil }
-func (s *server) Release()                              { s.change(func() { s.held-- }) }
+func (s *server) Tool(name string) (tools.Tool, bool)       { return s.Known().Find(name) }
+func (s *server) Catalog(context.Context) tools.Catalog     { return s.Known() }
+func (*server) KeepAlive(string, string, string, time.Time) {}
+func (*server) Reconnect(context.Context, string) error     { return nil }
+func (*server) Status() []tools.ServerStatus                { return nil }
+func (s *server) Release()                                  { s.change(func() { s.held-- }) }
 
 func text(s string) tools.Result { return tools.Result{Texts: []string{s}} }
 

@@ -262,8 +262,8 @@ func (r *room) Call(context.Context, tools.Tool, json.RawMessage, tools.CallOpti
 func (r *room) Reserve(context.Context, string, string, bool, func()) (tools.Slot, error) {
 	return r, nil
 }
-func (r *room) Catalog(context.Context) tools.Catalog { return r.Known() }
-func (r *room) Tool(name string) (tools.Tool, bool)   { return r.Known().Find(name) }
-func (*room) KeepAlive(string, string, time.Time)     {}
-func (*room) Status() []tools.ServerStatus            { return nil }
-func (*room) Release()                                {}
+func (r *room) Catalog(context.Context) tools.Catalog     { return r.Known() }
+func (r *room) Tool(name string) (tools.Tool, bool)       { return r.Known().Find(name) }
+func (*room) KeepAlive(string, string, string, time.Time) {}
+func (*room) Status() []tools.ServerStatus                { return nil }
+func (*room) Release()                                    {}

@@ -85,10 +85,11 @@ func (m *member) serve(epoch context.Context, c *connection, grace time.Duration
 func (m *member) stopIfIdle(c *connection) time.Duration {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	held := min(m.heldFor(), m.server.IdleTimeout) // a card may end before its time
 	if m.slots.taken > 0 {
 		return m.server.IdleTimeout
 	}
-	left := time.Until(m.idleAfter)
+	left := max(time.Until(m.idleAfter), held)
 	if left <= 0 && m.conn == c {
 		m.conn, m.active, m.state = nil, false, tools.ServerIdle
 		m.announce()

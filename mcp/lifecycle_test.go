@@ -76,7 +76,7 @@ func TestIdleAndKeepAlive(t *testing.T) {
 			synctest.Wait()
 			equal(t, "state", p.status("fs").State, want)
 		}
-		p.KeepAlive("fs", "", time.Now().Add(time.Minute))
+		p.KeepAlive("fs", "", "a", time.Now().Add(time.Minute))
 		after(0, tools.ServerIdle)
 		slot, _ := p.reserve("fs_list")
 		after(time.Hour+time.Minute, tools.ServerConnected)
@@ -85,9 +85,17 @@ func TestIdleAndKeepAlive(t *testing.T) {
 		after(time.Minute, tools.ServerIdle)
 
 		p.call("fs_list", `{}`)
-		p.KeepAlive("fs", "", time.Now().Add(time.Hour))
+		p.KeepAlive("fs", "", "a", time.Now().Add(time.Hour))
 		after(59*time.Minute, tools.ServerConnected)
 		after(time.Minute, tools.ServerIdle)
+
+		p.call("fs_list", `{}`)
+		p.KeepAlive("fs", "", "a", time.Now().Add(time.Hour))
+		p.KeepAlive("fs", "", "b", time.Now().Add(time.Hour))
+		p.KeepAlive("fs", "", "a", time.Time{})
+		after(20*time.Minute, tools.ServerConnected)
+		p.KeepAlive("fs", "", "b", time.Time{})
+		after(10*time.Minute, tools.ServerIdle)
 
 		slot, _ = p.reserve("fs_list")
 		slot.Release()

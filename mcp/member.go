@@ -45,6 +45,7 @@ type member struct {
 
 	slots     slots
 	idleAfter time.Time
+	held      map[string]time.Time // by the calls whose cards wait, until then
 	sessions  map[string]*session
 }
 
@@ -57,7 +58,7 @@ func newMember(p *Pool, server Server) *member {
 		pool: p, server: server, identity: server.Identity(), log: p.options.Log.With("server", server.Name),
 		secrets: newSecrets(server, p.options), changed: make(chan struct{}), stopped: never,
 		state: tools.ServerIdle, transport: server.Transport, slots: slots{limit: server.ConcurrentCalls},
-		sessions: map[string]*session{},
+		held: map[string]time.Time{}, sessions: map[string]*session{},
 	}
 	m.credentials = newCredentials(m)
 	m.epoch, m.endEpoch = context.WithCancelCause(p.life)
@@ -143,10 +144,28 @@ func (m *member) postponeIdle(until time.Time) {
 	}
 }
 
-func (m *member) keepAlive(until time.Time) {
+func (m *member) keepAlive(call string, until time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.postponeIdle(until)
+	if delete(m.held, call); m.active && !until.IsZero() {
+		m.held[call] = until
+	}
+}
+
+// heldFor is how long the cards that wait may still need it. It needs mu.
+func (m *member) heldFor() (longest time.Duration) {
+	for call, until := range m.held {
+		if longest = max(longest, time.Until(until)); time.Until(until) <= 0 {
+			delete(m.held, call) // it ended on another replica
+		}
+	}
+	return longest
+}
+
+func (m *member) isHeld() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.heldFor() > 0
 }
 
 // reset drops the connection, and starts again from the first delay.

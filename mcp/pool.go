@@ -207,9 +207,9 @@ func (p *Pool) Reserve(ctx context.Context, server, session string, urgent bool,
 }
 
 // KeepAlive implements tools.Servers.
-func (p *Pool) KeepAlive(server, session string, until time.Time) {
+func (p *Pool) KeepAlive(server, session, call string, until time.Time) {
 	if m, err := p.enabledMember(server); err == nil {
-		m.keepAliveFor(session, until)
+		m.keepAliveFor(session, call, until)
 	}
 }
 

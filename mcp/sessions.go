@@ -18,9 +18,8 @@ const (
 // session is one conversation's own member of a per_session server. Its parent's mu guards it.
 type session struct {
 	*member
-	users     int
-	lastUsed  time.Time
-	keptUntil time.Time // a card waits, whose call will need the state
+	users    int
+	lastUsed time.Time
 }
 
 // reserveFor is reserve, on the conversation's own connection if it has one.
@@ -73,7 +72,7 @@ func (m *member) enterSession(id string) (*session, error) {
 // leastUsedSession finds the one to end when room is needed. It needs mu.
 func (m *member) leastUsedSession() (id string, found bool) {
 	for other, s := range m.sessions {
-		if s.users == 0 && time.Now().After(s.keptUntil) && (!found || s.lastUsed.Before(m.sessions[id].lastUsed)) {
+		if s.users == 0 && !s.isHeld() && (!found || s.lastUsed.Before(m.sessions[id].lastUsed)) {
 			id, found = other, true
 		}
 	}
@@ -81,16 +80,15 @@ func (m *member) leastUsedSession() (id string, found bool) {
 }
 
 // keepAliveFor needs no session to exist: one that has not begun has no state to keep.
-func (m *member) keepAliveFor(id string, until time.Time) {
+func (m *member) keepAliveFor(id, call string, until time.Time) {
 	if !m.server.PerSession {
-		m.keepAlive(until)
+		m.keepAlive(call, until)
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if s := m.sessions[id]; s != nil {
-		s.keptUntil = until
-		s.keepAlive(until)
+		s.keepAlive(call, until)
 	}
 }
 

@@ -45,11 +45,11 @@ func TestEachConversationHasItsOwnProcess(t *testing.T) {
 	contains(t, names(p.Known()), "s_pid")
 
 	slots[0].Release()
-	p.KeepAlive("s", "1", time.Now().Add(time.Hour))
+	p.KeepAlive("s", "1", "a", time.Now().Add(time.Hour))
 	_, err := p.Reserve(p.context(), "s", "one more", true, nil)
 	contains(t, message(t, err), "8 conversations are using it")
 
-	slots[1].Release()
+	p.KeepAlive("s", "1", "a", time.Time{})
 	p.pidIn("one more")
 	for pid := range pids {
 		if !alive(pid) {
