@@ -91,6 +91,10 @@ func TestInterpret(t *testing.T) {
 		{"call_tool with no name", "call_tool", `{}`, `error: names no tool`},
 		{"not JSON", "s0_tool0", `{"a":`, `error: not valid JSON`},
 		{"a duplicate key", "s0_tool0", `{"a":1,"a":2}`, `error: given twice`},
+		{"a plan", "run_plan", `{"title":"Mend","steps":[{"tool":"db_a_b_1f2e","arguments":{"z":1.0,"_reason":"In."}},{"tool":"rm","arguments":"{}"}]}`, `plan Mend: db_a b {"z":1.0}, rm {}`},
+		{"a plan with no steps", "run_plan", `{"title":"Mend","steps":[]}`, `error: needs steps`},
+		{"a step with stray arguments", "run_plan", `{"steps":[{"tool":"rm","path":"a"}]}`, `error: step 1 must be`},
+		{"a step with no tool", "run_plan", `{"steps":[{"tool":"rm"},{"arguments":{}}]}`, `error: step 2 names no tool`},
 		{"a page", "read_result", `{"id":7,"offset":"20"}`, `read_result 7 20`},
 		{"a page through call_tool", "call_tool", `{"name":"read_result","arguments":{"id":"r"}}`, `read_result r 0`},
 		{"a negative offset", "read_result", `{"id":"r","offset":-1}`, `error: 0 or more`},
@@ -104,7 +108,12 @@ func TestInterpret(t *testing.T) {
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
 			a := interpret(box, tt.tool, tt.arguments)
+			var steps []string
+			for _, step := range a.Steps {
+				steps = append(steps, step.Tool+" "+step.Args.JSON())
+			}
 			got := map[agent.ActionKind]string{
+				agent.Plan:          fmt.Sprint("plan ", a.Text, ": ", strings.Join(steps, ", ")),
 				agent.Run:           fmt.Sprint("run ", a.Tool, " ", a.Args.JSON(), " ", a.Reason),
 				agent.Read:          fmt.Sprint("read_result ", a.ResultID, " ", a.Offset),
 				agent.RequestServer: fmt.Sprint("request_server ", a.Server, " ", a.Reason),

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"nodbot/approvals/audit"
+	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
 	"nodbot/cmd/nodbot/testkit/chattest"
 )
@@ -17,6 +18,7 @@ import (
 // story is what the log says of one call.
 type story struct {
 	id    string
+	plan  string   // that it is a step of
 	steps []string // such as "decided:auto"
 	// end is the result of its last decided or finished entry.
 	end    audit.Result
@@ -39,8 +41,12 @@ func (w *world) stories() map[string][]*story {
 		if e.Call == "" || e.Event == audit.Refused {
 			continue
 		}
+		if e.Tool == calls.PlanTool {
+			notePlan(byID, e)
+			continue
+		}
 		if byID[e.Call] == nil {
-			byID[e.Call] = &story{id: e.Call}
+			byID[e.Call] = &story{id: e.Call, plan: e.Plan}
 			mark := "no mark"
 			if e.Args != nil {
 				mark = markPattern.FindString(e.Args.JSON())
@@ -102,6 +108,7 @@ func (w *world) judge() verdict {
 			})
 			for _, reply := range r.steps {
 				w.judgeOrder(reply, stories)
+				w.judgePlan(s, reply, stories)
 			}
 			for _, c := range r.calls() {
 				if c.unasked {
@@ -228,6 +235,12 @@ func (w *world) compare(r *request, stories map[string][]*story) (wrong string, 
 		}
 		if s.end == audit.Unknown && len(w.find(r.room, "(call "+s.id+"). Its outcome is unknown")) == 0 {
 			return fmt.Sprintf("nobody was told that the outcome of call %s is unknown", s.id), nil
+		}
+		if s.plan != "" {
+			if wrong := w.compareStep(r, s); wrong != "" {
+				return wrong, nil
+			}
+			continue
 		}
 		matching := 0
 		for _, m := range w.find(r.room, "Call "+s.id) {

@@ -42,6 +42,8 @@ type scene struct {
 	habit    habit
 	telegram bool
 	granted  int
+	// planned makes a plan of each reply.
+	planned bool
 	// thanks adds a second turn, which shows the model the first as history.
 	thanks   bool
 	requests []*request
@@ -80,6 +82,10 @@ func (r *request) calls() []*call { return slices.Concat(r.steps...) }
 func (r *request) script() string {
 	var lines []string
 	for _, step := range r.steps {
+		if r.scene.planned {
+			lines = append(lines, planOf(step))
+			continue
+		}
 		var calls []string
 		for _, c := range step {
 			calls = append(calls, fmt.Sprintf(`call %s {"mark":%q}`, c.tool, c.mark))
@@ -102,6 +108,9 @@ func (w *world) draw(random *rand.Rand) *scene {
 	case sharedGrant:
 		s.granted, s.telegram, requests = 1+random.IntN(2), false, 3
 	default:
+	}
+	if s.planned = s.granted == 0 && random.IntN(4) == 0; s.planned {
+		calls += 2
 	}
 	return w.cast(s, requests, calls, random)
 }
@@ -189,7 +198,11 @@ func (w *world) ask(r *request, who, text, reply string) bool {
 func (w *world) decide(r *request, card chattest.Seen) {
 	tap := func(who, label string) {
 		if label == "Approve" && who != "dev" {
-			w.locked(func() { w.calls[markPattern.FindString(card.Text)].approvers[who] = true })
+			w.locked(func() {
+				for _, mark := range markPattern.FindAllString(card.Text, -1) {
+					w.calls[mark].approvers[who] = true
+				}
+			})
 		}
 		r.room.chat.Tap(who, card, label)
 	}
