@@ -31,7 +31,7 @@ func TestOffer(t *testing.T) {
 		box         agent.Toolbox
 		names, note string
 	}{
-		{"few tools", agent.Toolbox{Tools: manyTools(2)}, "s0_tool0 s1_tool1 read_result", ""},
+		{"few tools", agent.Toolbox{Tools: manyTools(2)}, "s0_tool0 s1_tool1 run_plan read_result", ""},
 		{"above the limit", agent.Toolbox{Tools: manyTools(21)}, "find_tools call_tool run_plan read_result", "s0: s0_tool0 s0_tool4"},
 		{"more than providers take", agent.Toolbox{Tools: manyTools(2000), Limits: agent.Limits{MaxTools: 5000}}, "find_tools call_tool run_plan read_result", "unlisted"},
 		{"a closed server", agent.Toolbox{Closed: []string{"db"}}, "call_tool read_result request_server", "turned off: db."},

@@ -34,6 +34,7 @@ func commandLine() *cobra.Command {
 func demoLine() *cobra.Command {
 	c := &demoCommand{}
 	cmd := command(c, "demo", "Try the whole product in the browser, with no account or key.")
+	cmd.Flags().StringVar(&c.Dir, "dir", "", "Keep the demo's files and state in this `FOLDER`, to go on after a restart.")
 	cmd.Flags().Uint16Var(&c.Port, "port", 0, "The `PORT` on 127.0.0.1, up to 65535 (default: any free one).")
 	return cmd
 }
