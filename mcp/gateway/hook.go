@@ -14,13 +14,14 @@ import (
 )
 
 const (
-	maxPath    = 4096
-	maxLinks   = 256
-	maxSession = 256
+	maxPath     = 4096
+	maxLinks    = 256
+	maxSession  = 256
+	maxToolName = 200
 )
 
 // plainToolName keeps a name that is no server's from spelling anything else on a card or in a key.
-var plainToolName = regexp.MustCompile(`^[\w.-]{1,200}$`)
+var plainToolName = regexp.MustCompile(`^[\w.-]+$`)
 
 // serveHook decides a call that the client will run itself.
 func (g *Gateway) serveHook(w http.ResponseWriter, r *request) {
@@ -31,7 +32,7 @@ func (g *Gateway) serveHook(w http.ResponseWriter, r *request) {
 	}
 	arguments, err := args.Parse(q.Input)
 	switch {
-	case !plainToolName.MatchString(q.Tool):
+	case len(q.Tool) > maxToolName || !plainToolName.MatchString(q.Tool):
 		refuse(w, http.StatusBadRequest, "tool must be a name of up to 200 letters, digits, _, . and -")
 	case err != nil:
 		refuse(w, http.StatusBadRequest, err.Error())

@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/robfig/cron/v3"
 
 	"nodbot/commands"
 )
 
-var scheduleName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,39}$`)
+// scheduleName has no count in it, since compiling one would add a millisecond to every start of the hook.
+var scheduleName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
 func (l *loader) scheduleKeys(s *Schedule) table {
 	return table{
@@ -53,7 +55,7 @@ func (l *loader) readSchedules(n *node) {
 
 func parseScheduleName(text string) (string, error) {
 	name := dashes.Replace(strings.TrimSpace(text))
-	if !scheduleName.MatchString(name) {
+	if !scheduleName.MatchString(name) || utf8.RuneCountInString(name) > 40 {
 		return "", fmt.Errorf("%.60q cannot be typed as one word; use up to 40 letters, digits, dots, dashes and underscores, such as weekly-audit", text)
 	}
 	return name, nil
