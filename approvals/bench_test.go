@@ -1,7 +1,9 @@
 package approvals_test
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"runtime"
 	"slices"
 	"testing"
@@ -21,7 +23,9 @@ func (t *timings) add(fn func()) {
 	*t = append(*t, time.Since(start))
 }
 
-func (t timings) median() float64 { return float64(slices.Sorted(slices.Values(t))[len(t)/2]) }
+func (t timings) median() float64 { return float64(median(t)) }
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // crowd raises the number of waiting calls, in as many sessions as it takes.
 func crowd(r *rig, from, made int) {
@@ -44,13 +48,24 @@ func liveHeap() float64 {
 	return float64(stats.HeapAlloc)
 }
 
+// written is how many bytes this process has written, where Linux tells.
+func written() (bytes float64) {
+	counts, _ := os.ReadFile("/proc/self/io")
+	_, _ = fmt.Sscanf(string(counts), "rchar: %f\nwchar: %f", new(float64), &bytes)
+	return bytes
+}
+
 func BenchmarkTapInACrowd(b *testing.B) {
 	p := team()
 	p.Timeout = time.Hour
 	few, many := newRig(b, storetest.Bolt(b), p, newServer()), newRig(b, storetest.Bolt(b), p, newServer())
+	pages := map[*rig][]float64{}
 	tap := func(r *rig, times *timings) {
-		call := r.ask(dev, "fs_write", `{}`)
+		call, free := r.ask(dev, "fs_write", `{}`), r.server.occupy() // the run's own commits are not the tap's
+		before := written()
 		times.add(func() { r.ok(r.approve(lead, call)) })
+		pages[r] = append(pages[r], (written()-before)/float64(os.Getpagesize()))
+		free()
 		r.rested(call.ID)
 	}
 	crowd(few, 0, 10)
@@ -69,6 +84,8 @@ func BenchmarkTapInACrowd(b *testing.B) {
 	}
 	b.ReportMetric(amongFew.median(), "ns/tap-among-10")
 	b.ReportMetric(amongMany.median()/amongFew.median(), "100000/10")
+	b.ReportMetric(median(pages[few]), "pages-among-10")
+	b.ReportMetric(median(pages[many]), "pages-among-100000")
 	b.ReportMetric(heap/1000, "heap-kB")
 	b.ReportMetric(float64(goroutines), "more-goroutines")
 }

@@ -8,9 +8,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -64,10 +66,22 @@ type load struct {
 	mu        sync.Mutex
 	latencies []time.Duration
 	spent     time.Duration
+	cpu       time.Duration
+	written   float64
+}
+
+// usage is the CPU time of this process, and the bytes that it has written where Linux tells.
+func usage() (cpu time.Duration, written float64) {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used) // fails only for a wrong argument
+	counts, _ := os.ReadFile("/proc/self/io")
+	_, _ = fmt.Sscanf(string(counts), "rchar: %f\nwchar: %f", new(float64), &written)
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano()), written
 }
 
 func (l *load) round(b *testing.B, callers int) {
 	const callsEach = 20
+	cpuBefore, writtenBefore := usage()
 	began := time.Now()
 	var all sync.WaitGroup
 	for range callers {
@@ -82,6 +96,8 @@ func (l *load) round(b *testing.B, callers int) {
 	}
 	all.Wait()
 	l.spent += time.Since(began)
+	cpu, written := usage()
+	l.cpu, l.written = l.cpu+cpu-cpuBefore, l.written+written-writtenBefore
 }
 
 func (l *load) call() error {
@@ -127,6 +143,10 @@ func BenchmarkAutoCall(b *testing.B) {
 			b.ReportMetric(ours.median()/bare.median(), "latency-ratio")
 			b.ReportMetric(ours.rate(), "calls/s")
 			b.ReportMetric(ours.rate()/bare.rate(), "throughput-ratio")
+			for prefix, l := range map[string]*load{"": ours, "floor-": bare} {
+				b.ReportMetric(float64(l.cpu.Microseconds())/float64(len(l.latencies)), prefix+"cpu-µs")
+				b.ReportMetric(l.written/1000/float64(len(l.latencies)), prefix+"written-kB")
+			}
 		})
 	}
 }

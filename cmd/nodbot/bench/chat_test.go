@@ -17,7 +17,7 @@ import (
 	"nodbot/store/storetest"
 )
 
-// office is a started bot with one manual tool that has no preview.
+// office is a started bot with one tool server.
 type office struct {
 	*rig.Team
 	b     *testing.B
@@ -32,16 +32,21 @@ const (
 	askForTool = "call desk_stamp {\"n\":%d}\nsay " + answerText
 )
 
+// newOffice has one manual tool, with no preview.
 func newOffice(b *testing.B, store string, handle func(*mcptest.Call) mcptest.Reply) *office {
-	o := &office{b: b, tools: mcptest.New(b, mcptest.Tool{Name: "stamp", Handle: handle}, mcptest.Tool{Name: "echo"})}
-	o.Team = newTeam(b, store, fmt.Sprintf(`
+	tools := mcptest.New(b, mcptest.Tool{Name: "stamp", Handle: handle}, mcptest.Tool{Name: "echo"})
+	return openOffice(b, store, tools, fmt.Sprintf(`
 mcpServers:
   desk: {url: %q, mode: trusted, enabled: true, concurrent_calls: 16}
 policy:
   rate: none
   timeout: 1h
   tools: [{match: desk_stamp, level: manual}]
-`, o.tools.URL))
+`, tools.URL))
+}
+
+func openOffice(b *testing.B, store string, tools *mcptest.Server, config string) *office {
+	o := &office{Team: newTeam(b, store, config), b: b, tools: tools}
 	o.bot = o.Start()
 	ctx, giveUp := context.WithCancel(b.Context())
 	next, stop := iter.Pull(o.Chat.Board().Feed(ctx))

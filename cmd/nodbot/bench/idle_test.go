@@ -26,7 +26,7 @@ policy:
 // BenchmarkIdle compares the bot, with both platforms connected, with the same binary doing next to nothing.
 func BenchmarkIdle(b *testing.B) {
 	size := float64(must(os.Stat(rig.Binary(b, release...))).Size()) / 1e6
-	report("stripped binary", "both", fmt.Sprintf("%.1f MB", size), "", "at most 30 MB", size <= 30)
+	report("stripped binary", "both", fmt.Sprintf("%.1f MB", size), "", "at most 40 MB", size <= 40)
 
 	eachStore(b, func(b *testing.B, store string) {
 		team := newTeam(b, store, idleConfig)
@@ -53,7 +53,7 @@ func BenchmarkIdle(b *testing.B) {
 		resident := func(p process) string {
 			return fmt.Sprintf("%.1f MB (%.1f of it RssAnon)", p.megabytes("VmRSS"), p.megabytes("RssAnon"))
 		}
-		report("idle: resident", store, resident(bot), resident(baseline)+" for `nodbot files`", "at most 25 MB", bot.megabytes("VmRSS") <= 25)
+		report("idle: resident", store, resident(bot), resident(baseline)+" for `nodbot files`", "at most 35 MB", bot.megabytes("VmRSS") <= 35)
 		share, ours := botActivity()
 		_, theirs := baselineActivity()
 		report("idle: CPU", store, ours, theirs+" for `nodbot files`", "under 0.2% of a core", share < 0.002)

@@ -54,6 +54,8 @@ type client struct {
 	url, tool, session string
 	http               *http.Client
 	ids                atomic.Int64
+	// more is JSON members, each with a comma after it, that every call's arguments start with.
+	more string
 }
 
 func connect(b *testing.B, url, tool string) *client {
@@ -92,7 +94,7 @@ func (c *client) post(members string) (http.Header, []byte, error) {
 func (c *client) call() error {
 	id := c.ids.Add(1)
 	text := fmt.Sprintf("number-%d.", id)
-	_, body, err := c.post(fmt.Sprintf(`"id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"text":%q}}`, id, c.tool, text))
+	_, body, err := c.post(fmt.Sprintf(`"id":%d,"method":"tools/call","params":{"name":%q,"arguments":{%s"text":%q}}`, id, c.tool, c.more, text))
 	if err == nil && !bytes.Contains(body, []byte(text)) {
 		return fmt.Errorf("the call of %s was answered with %s", c.tool, body)
 	}
