@@ -4,7 +4,7 @@ import "strings"
 
 // defineWord lets Word translate a text that is stored in English.
 func defineWord(word string) string {
-	define(Key("word."+word), word)
+	_ = define(Key("word."+word), word)
 	return word
 }
 
