@@ -16,6 +16,12 @@ var credentials = parseNames(`
 	secrets/*.txt secrets/*.json secrets/*.y*ml secrets/*.toml
 	.netrc _netrc .npmrc .pypirc .pgpass .pg_service.conf .my.cnf .mylogin.cnf .git-credentials .htpasswd .vault-token
 	.vault_pass* .s3cfg .boto .dockercfg .databrickscfg .authinfo .claude.json .*_history .histfile .*history
+	*token.txt *password.txt passwords.txt *_key.txt apikey.txt .*_token .*-token node-token deploy_key private_key private.asc
+	*-secret.y*ml *-secrets.y*ml *.secrets.y*ml *.secrets *-key.json *_key.json *firebase-adminsdk*.json *.tfvars.json auth.json local.settings.json
+	secrets/*.y*ml secrets/*.json secrets/*.txt secrets/*password secrets/*token secrets/*key wallet.dat .erlang.cookie .sentryclirc
+	.kaggle/ .snowsql/ .dbt/profiles.yml .mc/config.json .netlify/config.json .wrangler/config/ .config/stripe/ .config/age/
+	/home/*/.yarnrc* /users/*/.yarnrc* /root/.yarnrc* .pip/pip.conf .config/pip/pip.conf .bundle/config
+	/etc/pgbouncer/userlist.txt /var/lib/jenkins/secrets/
 	.ssh/ .gnupg/ .password-store/ .azure/ .oci/ .aws/sso/ .aws/cli/ .aws/credentials* .kube/config* .kube/*.y*ml
 	.docker/config.json .m2/settings.xml .gradle/gradle.properties .composer/auth.json .gem/credentials .terraform.d/
 	.codex/auth.json .gemini/oauth_creds.json .cache/huggingface/token .huggingface/token .fly/config.yml
@@ -38,6 +44,8 @@ var notCredentials = parseNames(`
 var runLater = parseNames(`
 	.git/ head .gitconfig .gitmodules .githooks/ .husky/ .pre-commit-config.y*ml lefthook.y*ml .lefthook.y*ml .hg/
 	.github/workflows/ .github/actions/ .github/hooks/ .github .gitlab-ci.yml .circleci/ .buildkite/ jenkinsfile .travis.yml
+	.gitea/workflows/ .forgejo/workflows/ azure-pipelines.y*ml bitbucket-pipelines.yml .drone.yml .woodpecker/ .woodpecker.y*ml
+	.windsurf/ .continue/ .kiro/ .roo/ .aider.conf.yml
 	.claude .claude/settings* .claude/hooks/ .claude/commands/ .claude/agents/ .claude/plugins/ .claude/*.json .claude/*.sh
 	skill.md .mcp.json .codex/ .gemini/ .cursor/ .opencode/ opencode.json opencode.jsonc nodbot.y*ml
 	.vscode/ .idea/ .zed/ .devcontainer/ .devcontainer.json *.code-workspace .nvim.lua .exrc .vimrc .dir-locals.el

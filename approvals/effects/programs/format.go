@@ -112,6 +112,7 @@ type Role string
 const (
 	Text    Role = "text"
 	Name    Role = "name"   // what is acted on, for the card
+	Noun    Role = "noun"   // the kind of the names after it, as in "pod web"
 	Host    Role = "host"   // a name that leaves the machine, so it must be spelled out
 	Server  Role = "server" // a database's host, name or URL
 	URL     Role = "url"
@@ -130,7 +131,8 @@ const (
 	Move    Role = "move"
 	Into    Role = "into" // where a copy or a move goes
 	Delete  Role = "delete"
-	Script  Role = "script" // a file of code; the words after it are its own
+	Discard Role = "discard" // a path whose changes are lost
+	Script  Role = "script"  // a file of code; the words after it are its own
 	Code    Role = "code"
 	SQL     Role = "sql"
 	Sed     Role = "sed"
@@ -144,8 +146,8 @@ const (
 )
 
 var roles = []Role{
-	Text, Name, Host, Server, URL, Dir, List, Read, Search, Visible, Filter, Pattern, Object, Data, Write, Update,
-	Copy, Move, Into, Delete, Script, Code, SQL, Sed, Awk, JQ, Run, RemoteRun, Shell, RemoteShell,
+	Text, Name, Noun, Host, Server, URL, Dir, List, Read, Search, Visible, Filter, Pattern, Object, Data, Write, Update,
+	Copy, Move, Into, Delete, Discard, Script, Code, SQL, Sed, Awk, JQ, Run, RemoteRun, Shell, RemoteShell,
 }
 
 // TakesRest reports whether the words that follow belong to this one.

@@ -15,7 +15,9 @@ type invocation struct {
 	// scopes holds the commands whose flags apply, the innermost last.
 	scopes []*programs.Command
 	// name is the program with its subcommands.
-	name     string
+	name string
+	// path is the subcommands and groups.
+	path     []string
 	flags    []string
 	values   []argument
 	operands []argument
@@ -36,6 +38,10 @@ type invocation struct {
 	// exact says that some word was not understood, so that none may be left out of the shape.
 	exact bool
 	help  bool
+	// lost says that a subcommand is not listed.
+	lost bool
+	// unlisted is the length that the shape had after the last unlisted flag.
+	unlisted int
 	// inline says that it is given code which cannot be judged.
 	inline bool
 	// fromStdin says that it takes its code from standard input.
@@ -65,7 +71,7 @@ func (in *invocation) doubt(kind effects.CauseKind, subject string) {
 func (w *walker) read(program *programs.Program, words []word) *invocation {
 	in := &invocation{program: program, name: program.Name, shape: make([]shapeWord, 1, len(words)+1)}
 	in.descend(&program.Command)
-	flagsEnded, listed := false, true
+	flagsEnded, listed, afterUnlisted := false, true, false
 	for len(words) > 0 {
 		x := words[0]
 		words = words[1:]
@@ -84,15 +90,22 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 				break
 			}
 			words = w.flag(in, x, words)
+			afterUnlisted = in.unlisted == len(in.shape) && !strings.Contains(x.text, "=")
 			continue
 		}
+		// In "kubectl --as admin delete", what is no subcommand is taken for the value of the unlisted flag.
+		if _, sub := in.command.Commands.Find(x.text); afterUnlisted && !sub && !in.command.Commands.Empty() && len(in.operands) == 0 && len(in.roles.Roles) == 0 {
+			afterUnlisted, in.shape = false, append(in.shape, shapeWord{word: x})
+			continue
+		}
+		afterUnlisted = false
 		if len(in.operands) == 0 && x.kind == literal && !flagsEnded {
 			if program.AnyCase && in.command.Commands.Exact(strings.ToLower(x.text)) {
 				x.text = strings.ToLower(x.text)
 			}
 			if sub, ok := in.command.Commands.Find(x.text); ok && (in.command.Commands.Exact(x.text) || !in.command.Groups.Exact(x.text)) {
 				listed = listed && in.command.Commands.Exact(x.text)
-				in.name += " " + x.text
+				in.name, in.path = in.name+" "+x.text, append(in.path, x.text)
 				if sub.Like != "" && w.tables.Find(sub.Like) != nil {
 					sub = &w.tables.Find(sub.Like).Command
 				}
@@ -101,6 +114,7 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 				continue
 			}
 			if _, ok := in.command.Groups.Find(x.text); ok {
+				in.path = append(in.path, x.text)
 				in.shape = append(in.shape, shapeWord{word: x})
 				continue
 			}
@@ -127,6 +141,7 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 		in.readAsBSD()
 	}
 	in.castOperands()
+	in.readAsQuery()
 	return in
 }
 
@@ -161,7 +176,7 @@ func (w *walker) mayBeFlag(x word) bool {
 	case glob:
 		return x.split || slices.ContainsFunc(w.cwds, func(cwd string) bool { return w.in(cwd).MayBeFlag(x.text) })
 	}
-	return x.split || x.text == "" || x.text[0] == '-'
+	return !x.plain && (x.split || x.text == "" || x.text[0] == '-')
 }
 
 func (in *invocation) nextRole() programs.Role {
@@ -197,13 +212,14 @@ func (in *invocation) castOperands() {
 				in.doubt(effects.BadArgument, operand.text)
 			} else {
 				in.doubt(effects.UnlistedCommand, operand.text)
+				in.lost = true
 			}
 			continue
 		}
 		operand.role = in.cast(in.roles.Roles[index])
 		// A word that becomes several, or none, moves the others to other roles.
 		if (operand.many || operand.split) && index != in.roles.Repeats {
-			if in.roles.Repeats < 0 && index == len(in.roles.Roles)-1 {
+			if in.roles.Repeats < 0 && index == len(in.roles.Roles)-1 && !operand.plain {
 				in.doubt(effects.Dynamic, operand.text)
 			}
 			for _, later := range in.roles.Roles[index+1:] {

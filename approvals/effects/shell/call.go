@@ -141,6 +141,8 @@ func (w *walker) unlisted(words []word, own bool) effects.Part {
 	part := effects.Doubt(effects.UnlistedProgram, words[0].text)
 	if own {
 		part.Cause.Kind, part.ProjectCode = effects.RunsCode, true
+	}
+	if w.guess(words[1:], &part); own {
 		words = w.scriptShape(words)
 	}
 	if !w.stdin.fed && words[0].text != "" {

@@ -50,9 +50,7 @@ func (w *walker) find(words []word, source string) {
 			}
 			words = words[1:]
 		case x.text == "-delete":
-			for _, file := range found {
-				part.Add(w.file(programs.Delete, file))
-			}
+			part.Add(effects.Part{Effects: effects.Destroy, Action: effects.Run}) // its tests decide which files go
 		case slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, x.text):
 			words = w.findExec(words, found, strings.HasSuffix(x.text, "dir"), &part)
 		default:

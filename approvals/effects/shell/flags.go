@@ -44,6 +44,7 @@ func (w *walker) flag(in *invocation, x word, words []word) []word {
 	switch {
 	case !ok || hasValue && flag.Values == 0 && !flag.Optional:
 		in.doubt(effects.UnlistedFlag, name)
+		in.unlisted = len(in.shape)
 		return words
 	case x.kind != literal && !hasValue && (x.kind != dynamic || flag.Values == 0):
 		in.unsure(x)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -9,6 +10,7 @@ import (
 )
 
 func (w *walker) statements(list []*syntax.Stmt) {
+	w.stdin.text = nil // one command may take a part of it, and leave the next a different text
 	for _, stmt := range list {
 		w.statement(stmt)
 	}
@@ -140,12 +142,28 @@ func (w *walker) pipeline(last *syntax.BinaryCmd) {
 		if w.stdin = (input{fed: true}); link.Op == syntax.Pipe {
 			w.stdin.lines = w.printed
 		}
+		if link == list[0] {
+			w.stdin.text = w.echoed(link.X)
+		}
 		if link == last {
 			w.perhaps(func() { w.statement(link.Y) }) // zsh runs it in the shell itself
 		} else {
 			w.subshell(func() { w.statement(link.Y) })
 		}
 	}
+}
+
+// echoed returns the text of a plain "echo WORD". Some shells' echo reads backslashes and flags.
+func (w *walker) echoed(stmt *syntax.Stmt) *word {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(stmt.Redirs) > 0 || len(call.Args) != 2 || call.Args[0].Lit() != "echo" || len(call.Args[1].Parts) != 1 {
+		return nil
+	}
+	source := w.source(call.Args[1])
+	if len(source) < 3 || source[0] != '\'' && source[0] != '"' || source[1] == '-' || strings.ContainsAny(source, "\\$`") {
+		return nil
+	}
+	return &word{text: source[1 : len(source)-1]}
 }
 
 // perhaps walks code that may not run, or not to its end.

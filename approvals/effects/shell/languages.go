@@ -10,7 +10,11 @@ import (
 // language judges text that a program takes as code.
 func language(role programs.Role, text word, program string) effects.Part {
 	if text.kind != literal && role != programs.Code {
-		return effects.Doubt(effects.Dynamic, program)
+		part := effects.Doubt(effects.Dynamic, program)
+		if role == programs.SQL && text.text != "" {
+			part.Effects |= language(role, word{text: text.text}, program).Effects & (effects.Destroy | effects.Secret)
+		}
+		return part
 	}
 	harmless := false
 	switch role {
@@ -20,6 +24,10 @@ func language(role programs.Role, text word, program string) effects.Part {
 			part.Add(statement)
 		}
 		return part
+	case programs.Code:
+		if printsEnvironment.MatchString(text.text) {
+			return effects.Part{Effects: effects.Secret | effects.Unknown, Action: effects.Reveal, Targets: []string{"env"}}
+		}
 	case programs.Sed:
 		harmless = sedOnlyPrints(text.text)
 	case programs.Awk:
@@ -38,6 +46,8 @@ func language(role programs.Role, text word, program string) effects.Part {
 	}
 	return effects.Part{}
 }
+
+var printsEnvironment = regexp.MustCompile(`(^|(print|log|dumps|stringify|dict)\()(os\.environ|process\.env)\s*($|[),])`)
 
 // These cover yq too. A word after a dot or a quote, or before a colon, is a key.
 var (

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"path"
+	"regexp"
 	"slices"
 
 	"nodbot/approvals/effects/programs"
@@ -27,6 +28,16 @@ func (w *walker) output(in *invocation) []word {
 		if filters && in.onlyFlags("-n", "-r", "-u", "-V") {
 			return w.fewer(in)
 		}
+	case "git merge-base", "git rev-list", "git rev-parse", "docker ps", "docker images", "kubectl get", "pgrep", "pidof":
+		if printsIDs(in) {
+			return []word{{kind: dynamic, many: true, plain: true}}
+		}
+	case "git diff":
+		if in.has("--name-only") && in.onlyFlags("--name-only", "--cached", "--staged", "--diff-filter") {
+			return []word{anyTracked}
+		}
+	case "rg":
+		return ripgrepped(in)
 	case "ls":
 		return listed(in)
 	case "git ls-files":
@@ -41,6 +52,24 @@ func (w *walker) output(in *invocation) []word {
 	}
 	return nil
 }
+
+// printsIDs reports whether a command prints only hashes, process numbers or a cluster's names.
+// A branch or a tag is not among them, since its name may start with a dash.
+func printsIDs(in *invocation) bool {
+	switch in.name {
+	case "git rev-parse": // it repeats any operand that is no revision
+		return in.onlyFlags("--short") && len(in.operands) == 1 && in.operands[0].word == word{text: "HEAD"}
+	case "docker ps", "docker images":
+		return in.has("-q", "--quiet") && in.onlyFlags("-q", "--quiet", "-a", "--all", "-l", "-f", "--filter")
+	case "kubectl get":
+		outputs := in.all(programs.Text)
+		return len(outputs) == 1 && in.onlyFlags("-o", "--output", "-n", "--namespace", "--context", "-l", "--selector", "--field-selector", "--sort-by") &&
+			(outputs[0].text == "name" || len(in.operands) == 1 && podNames.MatchString(in.operands[0].text+" "+outputs[0].text))
+	}
+	return in.onlyFlags("-f", "-x", "-n", "-o", "--max-count", "--reverse", "--no-merges")
+}
+
+var podNames = regexp.MustCompile(`^(po|pods?) jsonpath=\{\.items\[(\*|0)\]\.metadata\.name\}$`)
 
 // fewer is some of the lines that came in.
 func (w *walker) fewer(in *invocation) []word {
@@ -64,9 +93,29 @@ func listed(in *invocation) (lines []word) {
 	return lines
 }
 
+var anyTracked = word{text: "./**/*", kind: glob, many: true, split: true}
+
+// ripgrepped is what rg -l and rg --files print.
+func ripgrepped(in *invocation) (lines []word) {
+	if !in.has("-l", "--files") || !in.onlyFlags("-l", "--files", "-i", "-F", "-w", "-t", "--type") {
+		return nil
+	}
+	starts := in.all(programs.Visible, programs.List)
+	if starts == nil {
+		return []word{anyTracked}
+	}
+	for _, a := range starts {
+		if a.kind != literal {
+			return nil
+		}
+		lines = append(lines, paths(a.text), paths(a.text+"/**/*"))
+	}
+	return lines
+}
+
 func tracked(in *invocation) (lines []word) {
 	if len(in.operands) == 0 {
-		return []word{{text: "./**/*", kind: glob, many: true, split: true}}
+		return []word{anyTracked}
 	}
 	for _, a := range in.operands {
 		if a.kind != literal || path.Dir(a.text) != "." || path.Ext(a.text) == "" || a.text[0] != '*' {

@@ -8,6 +8,7 @@ import (
 	"nodbot/approvals/effects"
 	"nodbot/approvals/effects/files"
 	"nodbot/approvals/effects/programs"
+	"nodbot/approvals/rich"
 )
 
 // judge records what an invocation does.
@@ -31,12 +32,21 @@ func (w *walker) judge(in *invocation, source string) {
 			part.Shape = w.placed(part.Shape)
 		}
 		transparent := in.command.Shape == programs.ShapeInner && part.Effects.Only(effects.Read)
+		start := len(w.parts)
 		w.wrap(part, transparent, source, func() { inner(w.child(remote)) })
+		// "Delete /srv" would not say on which machine.
+		for i := start; remote && i < len(w.parts); i++ {
+			w.parts[i].Action, w.parts[i].Targets = effects.Run, []string{rich.Cut(source, maxSource)}
+		}
 		return
 	}
 	part.Add(in.found)
 	if part.Effects == 0 {
 		part.Effects = in.ownEffects()
+	}
+	// A test runner's operands name tests, such as "delete".
+	if (in.ownEffects().Has(effects.Unknown) || in.lost) && in.command.Shape != programs.ShapeCommand {
+		w.guess(in.ownWords(), &part)
 	}
 	if part.Effects.Only(effects.Fetch|effects.Read) && len(part.Hosts) == 1 && len(in.all(programs.URL)) == 1 {
 		part.Shape = "fetch " + part.Hosts[0]
@@ -63,9 +73,7 @@ func (in *invocation) own() effects.Part {
 	if part.Effects.Has(effects.Unknown) && !in.exact {
 		part.Cause = effects.Cause{Kind: effects.RunsCode, Subject: in.name}
 	}
-	if part.Effects.Has(effects.Edit) && len(in.all(programs.Write, programs.Update, programs.Into)) > 0 {
-		part.Effects &^= effects.Edit
-	}
+	part.Effects &^= effects.Edit
 	if part.Effects.Has(effects.Fetch) && len(in.all(programs.URL)) > 0 {
 		part.Effects &^= effects.Fetch
 	}
@@ -81,13 +89,34 @@ func (in *invocation) own() effects.Part {
 	case effects.Secret:
 		part.Action = effects.Reveal
 	}
-	for _, name := range in.all(programs.Name) {
-		part.Targets = append(part.Targets, name.shown())
-	}
+	part.Targets = in.names(part.Action)
 	if part.Action == effects.Reveal && part.Targets == nil {
 		part.Targets = []string{in.name}
 	}
+	// The verb would hide a flag that is not understood, or one that destroys, as --force does.
+	if part.Effects.Has(effects.Change|effects.Destroy) && (in.exact || in.does.Has(effects.Destroy) && in.action == "") {
+		part.Action = effects.Run
+	}
 	return part
+}
+
+// names lists what the command acts on.
+func (in *invocation) names(action effects.Action) (names []string) {
+	noun := ""
+	// What "docker volume rm" and "git branch -D" delete is named by a subcommand.
+	for _, step := range in.path {
+		if action == effects.Delete && !deletingWord.MatchString(step) && step != "compose" && step != "s3" {
+			noun = step + " "
+		}
+	}
+	for _, a := range in.all(programs.Name, programs.Noun) {
+		if a.role == programs.Noun && !strings.Contains(a.text, "/") {
+			noun = a.shown() + " "
+		} else {
+			names = append(names, noun+a.shown())
+		}
+	}
+	return names
 }
 
 func (x word) shown() string {
@@ -141,11 +170,23 @@ func (w *walker) inner(in *invocation, part *effects.Part) (walk func(*walker), 
 		for _, text := range texts {
 			if text.kind != literal {
 				c.add(effects.Doubt(effects.RunsCode, in.name), in.name)
+				c.scriptStart(text.text)
 			} else if c.spend(len(text.text) / 16) {
 				c.script(text.text)
 			}
 		}
 	}, texts[0].role == programs.RemoteShell
+}
+
+// scriptStart looks for what destroys or reveals in the known start of a text, as in "rm -r $dir".
+func (w *walker) scriptStart(text string) {
+	if text == "" || !w.spend(len(text)/16) {
+		return
+	}
+	start := len(w.parts)
+	w.script(text + `"$rest"`)
+	grave := slices.DeleteFunc(w.parts[start:], func(p effects.Part) bool { return !p.Effects.Has(effects.Destroy | effects.Secret) })
+	w.parts = w.parts[:start+len(grave)]
 }
 
 func (w *walker) runsScript(in *invocation, part *effects.Part) {
@@ -206,7 +247,7 @@ func (w *walker) xargs(in *invocation) []word {
 		return replace(in.rest, marker.text, items)
 	}
 	for i := range items {
-		items[i].many, items[i].split = true, items[i].split || !in.has("-0", "--null") || items[i].kind == dynamic
+		items[i].many, items[i].split = true, !items[i].plain && (items[i].split || !in.has("-0", "--null") || items[i].kind == dynamic)
 	}
 	return slices.Concat(in.rest, items)
 }

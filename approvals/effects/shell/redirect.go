@@ -17,7 +17,7 @@ func (w *walker) redirects(stmt *syntax.Stmt) (diverted bool) {
 			w.doubt(effects.Syntax, r)
 		}
 		source := w.source(r)
-		diverted = diverted || source != "2>/dev/null"
+		diverted = diverted || source != "2>/dev/null" && r.Op != syntax.RdrIn
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			w.feed(r, new(w.hereDocument(r)))

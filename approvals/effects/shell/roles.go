@@ -24,7 +24,7 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 			return
 		}
 		switch a.role {
-		case "", programs.Text, programs.Name, programs.Dir, programs.Filter, programs.Pattern, programs.Into, programs.Shell, programs.RemoteShell:
+		case "", programs.Text, programs.Name, programs.Noun, programs.Dir, programs.Filter, programs.Pattern, programs.Into, programs.Shell, programs.RemoteShell:
 		case programs.Host, programs.URL, programs.Data:
 			part.Add(w.sent(a, sends, part.Action))
 		case programs.Server:
@@ -46,6 +46,10 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 			found := language(a.role, a.word, in.name)
 			in.inline = in.inline || found.Effects.Has(effects.Unknown) && a.role != programs.Script
 			part.Add(found)
+		case programs.Discard:
+			lost := w.file(programs.Delete, a.word)
+			lost.Action = effects.Discard
+			part.Add(lost)
 		case programs.Write:
 			// To a downloader, - is standard output. To tee and sort, it is a file.
 			if a.word != (word{text: "-"}) || !slices.Contains(in.roles.Roles, programs.URL) {
@@ -71,6 +75,9 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 	}
 	if len(into) > 0 && len(in.all(programs.Copy, programs.Move)) == 0 {
 		part.Add(w.file(programs.Write, into[0].word))
+	}
+	if in.ownEffects().Has(effects.Edit) && len(in.all(programs.Write, programs.Update, programs.Into)) == 0 {
+		part.Add(w.file(programs.Write, word{text: "."}))
 	}
 	// With no path, a search starts in the current folder.
 	if !searched && in.roles.Repeats >= 0 {
@@ -131,8 +138,10 @@ func (w *walker) file(role programs.Role, x word) effects.Part {
 		return effects.Part{}
 	case x.kind == dynamic && role == programs.List:
 		return effects.Part{Effects: effects.Read}
+	case x.plain && role == programs.Object:
+		return effects.Part{}
 	case x.kind == dynamic && role == programs.Delete:
-		return effects.Part{Effects: effects.Destroy, Action: effects.Delete, Targets: []string{x.shown()}}
+		return effects.Part{Effects: effects.Destroy, Action: effects.Run}
 	case x.kind == dynamic:
 		return effects.Doubt(effects.Dynamic, x.shown())
 	}

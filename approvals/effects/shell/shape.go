@@ -103,7 +103,7 @@ func (w *walker) shapeOf(in *invocation) string {
 		return ""
 	}
 	for _, operand := range in.operands {
-		if operand.role != programs.Text && operand.role != programs.Name && kind == programs.ShapeCommand {
+		if operand.role != programs.Text && operand.role != programs.Name && operand.role != programs.Noun && kind == programs.ShapeCommand {
 			in.shape[operand.at].operand = operand.kind != dynamic && w.inside(operand.text)
 		}
 	}

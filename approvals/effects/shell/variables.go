@@ -45,14 +45,14 @@ func (w *walker) forget(mark int) {
 func (x word) isNumber() bool { return x.kind == number || x.kind == literal && isDigits(x.text) }
 
 var (
-	secretName = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|private|(^|_)(pass|pwd|pat|auth|dsn|cookie)(_|$)|(api|_)keys?(_|$)|^key$|(database|db|redis|mongo|mongodb|amqp|postgres|webhook)_ur[il]`)
+	secretName = regexp.MustCompile(`(?i)secret|token|passw|passphrase|credential|private|(^|_)(pass|pwd|pat|auth|dsn|cookie|jwt|sk)(_|$)|connection_string|(api|_)keys?(_|$)|^key$|(database|db|redis|mongo|mongodb|amqp|postgres|webhook)_ur[il]`)
 	// steering names change how the shell or the programs that it starts behave, even with no export.
 	steering = regexp.MustCompile(`^(IFS|ENV|PWD|OLDPWD|SHELL|PS[0-4]|POSIXLY_CORRECT|EDITOR|VISUAL|BROWSER|TMPDIR|RANDOM|SRANDOM|SECONDS|HISTCMD|OPTIND|NULLCMD|READNULLCMD|ZDOTDIR|KUBECONFIG|TAPE|GZIP|CC|CXX|_)$` +
 		`|^(LD_|DYLD_|BASH|ZSH|GIT_|GH_|SSH_|SSL_|LESS|GO|PYTHON|NODE_|NPM_|npm_|PIP_|UV_|CARGO_|RUST|PERL|RUBY|JAVA|DOCKER_|AWS_|AZURE_|CLOUDSDK_|HELM_|TF_|PG|MYSQL_|XDG_|SYSTEMD_|PROMPT)` +
 		`|(^|[^_]|LIBRARY_|CONFIG_)PATH$|(HOME|PAGER|OPTS|OPTIONS|FLAGS|IGNORE|_PROXY|_proxy)$|^(path|cdpath|fpath|module_path)$`)
-	publicName = regexp.MustCompile(`^(PATH|USER|LOGNAME|USERNAME|SHELL|TERM|LANG|LC_[A-Z]+|TZ|TMPDIR|HOSTNAME|OSTYPE|EDITOR|PAGER|DISPLAY|CI|OLDPWD|VIRTUAL_ENV|CONDA_PREFIX|CONDA_DEFAULT_ENV|NODE_ENV|GOROOT|GOPATH|PYTHONPATH|JAVA_HOME|KUBECONFIG|AWS_PROFILE|AWS_REGION|BASH_VERSION|ZSH_VERSION|BASH_REMATCH|PIPESTATUS|REPLY|XDG_[A-Z_]+)$`)
+	publicName = regexp.MustCompile(`^(PATH|USER|LOGNAME|USERNAME|SHELL|TERM|LANG|LC_[A-Z]+|TZ|TMPDIR|HOSTNAME|OSTYPE|EDITOR|PAGER|DISPLAY|CI|OLDPWD|VIRTUAL_ENV|CONDA_PREFIX|CONDA_DEFAULT_ENV|NODE_ENV|GO(ROOT|PATH|FLAGS|OS|ARCH|BIN|MODCACHE)|CARGO_HOME|NAMESPACE|PORT|PYTHONPATH|JAVA_HOME|KUBECONFIG|AWS_PROFILE|AWS_REGION|BASH_VERSION|ZSH_VERSION|BASH_REMATCH|PIPESTATUS|REPLY|XDG_[A-Z_]+)$`)
 	// harmlessSetting is what may be put in a program's environment.
-	harmlessSetting = regexp.MustCompile(`^((LANG|LANGUAGE|LC_[A-Z]+|TERM|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|CLICOLOR|CI|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|RUST_BACKTRACE|GIT_TERMINAL_PROMPT|GIT_OPTIONAL_LOCKS|AWS_PROFILE|AWS_(DEFAULT_)?REGION|PGUSER|PGPASSWORD|PGDATABASE|PGPORT|MYSQL_PWD)=[\w.@-]*|TZ=[\w+/-]*|(GIT_|GH_|AWS_|SYSTEMD_)?PAGER=(cat)?)$`)
+	harmlessSetting = regexp.MustCompile(`^((LANG|LANGUAGE|LC_[A-Z]+|TERM|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|CLICOLOR|CI|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|RUST_BACKTRACE|GIT_TERMINAL_PROMPT|GIT_OPTIONAL_LOCKS|AWS_PROFILE|AWS_(DEFAULT_)?REGION|PGUSER|PGPASSWORD|PGDATABASE|PGPORT|MYSQL_PWD|GOOS|GOARCH|CGO_ENABLED)=[\w.@-]*|PGHOST=(localhost|127\.0\.0\.1)|TZ=[\w+/-]*|(GIT_|GH_|AWS_|SYSTEMD_)?PAGER=(cat)?)$`)
 )
 
 func (w *walker) assign(name string, value word, node syntax.Node) {

@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -18,6 +20,8 @@ type word struct {
 	many bool
 	// split says that those words may be pieces of a value, and so begin with anything.
 	split bool
+	// plain says that a dynamic word is made of ids, such as a commit's or a pod's: it is no flag, glob or path.
+	plain bool
 }
 
 type kind uint8
@@ -38,6 +42,8 @@ type builder struct {
 	kind        kind
 	many, split bool
 	pieces      int
+	// ids says that a piece is plain; other, that one is neither plain nor what joins git revisions.
+	ids, other bool
 }
 
 func (b *builder) literal(text string) { b.add(word{text: text}) }
@@ -48,13 +54,17 @@ func (b *builder) add(piece word) {
 	}
 	b.kind, b.many, b.split = max(b.kind, piece.kind), b.many || piece.many, b.split || piece.split
 	b.pieces++
+	b.ids = b.ids || piece.plain
+	b.other = b.other || !piece.plain && (piece.kind != literal || !slices.Contains(revisionJoints, piece.text))
 }
+
+var revisionJoints = []string{"", "..", "...", "..HEAD", "...HEAD", "^", "~1"}
 
 func (b *builder) word() word {
 	if b.kind == number && b.pieces > 1 {
 		b.kind = glob
 	}
-	return word{b.text.String(), b.kind, b.many, b.split}
+	return word{b.text.String(), b.kind, b.many, b.split, b.ids && !b.other}
 }
 
 var someNumber = word{text: "*", kind: number}
@@ -182,6 +192,9 @@ func (w *walker) tilde(b *builder, text string, continues bool) (rest string) {
 	return text[1+len(user):]
 }
 
+// namesNoFile is for addresses and kubectl's templates, whose ? and [*] match nothing and so stay as they are.
+var namesNoFile = regexp.MustCompile(`^(https?://|(-o=?)?(jsonpath|custom-columns)=|/?(repos|orgs|users|search)/[\w/{}.-]+\?\w+=)`)
+
 // unescape reads text outside quotes.
 func unescape(text string) word {
 	if !strings.ContainsAny(text, `\*?[`) {
@@ -197,8 +210,7 @@ func unescape(text string) word {
 		}
 		out.WriteByte(text[i])
 	}
-	// No folder is named "http:", so the ? of an address stays as it is.
-	if wild && !strings.HasPrefix(text, "http://") && !strings.HasPrefix(text, "https://") {
+	if wild && !namesNoFile.MatchString(text) {
 		return word{text: out.String(), kind: glob, many: true}
 	}
 	return word{text: out.String()}
@@ -235,6 +247,8 @@ func (w *walker) value(part syntax.WordPart) word {
 	case *syntax.CmdSubst:
 		if lines := w.substitute(p); len(lines) == 1 && !lines[0].many {
 			return lines[0]
+		} else if len(lines) == 1 && lines[0].plain {
+			return word{kind: dynamic, plain: true}
 		}
 	default:
 		w.doubt(effects.Syntax, part) // such as *(e:code:), which zsh runs
@@ -257,6 +271,8 @@ func (w *walker) substitute(c *syntax.CmdSubst) []word {
 func unquoted(value word) word {
 	switch {
 	case value.kind == number:
+	case value.plain:
+		value.many = true
 	case value.kind == dynamic || strings.ContainsAny(value.text, " \t\n\\"):
 		return word{kind: dynamic, many: true, split: true}
 	case value.kind == glob:

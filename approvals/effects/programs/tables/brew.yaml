@@ -11,8 +11,9 @@ commands:
     does: read
     commands:
       list: {does: read}
-      start stop restart: {does: change, action: restart, operands: name...}
-  install reinstall upgrade update tap link unlink: {does: change, action: install, flags: --cask --formula, operands: name...}
+      start stop restart: {does: change, operands: name...}
+  update tap link unlink: {does: change, operands: name...}
+  install reinstall upgrade: {does: change, action: install, flags: --cask --formula, operands: name...}
   uninstall remove rm cleanup autoremove: {does: destroy, action: uninstall, flags: --cask --force, operands: name...}
 examples:
   read: [brew list --versions, brew services list]

@@ -1,6 +1,7 @@
 flags: -q -v --color= --frozen --locked --offline --quiet --verbose
 commands:
   version locate-project: {does: read}
+  search: {does: read, flags: --limit=, operands: host...}
   tree metadata:
     does: change
     flags: -d -e= -i= -p= --depth= --duplicates --format-version= --no-deps

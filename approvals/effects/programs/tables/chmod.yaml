@@ -1,6 +1,5 @@
 also: chown chgrp
 does: change
-action: update
 flags: -R -f -h -v --recursive
 operands: text name...
 examples:

@@ -8,21 +8,26 @@ commands:
   logs: {does: read, flags: -f --follow --since= --until= -n= --tail= -t --timestamps --no-color --no-log-prefix, operands: name...}
   stats: {does: read, flags: -a --all --no-stream --format=, operands: name...}
   # It fills in the environment and .env.
-  config:
+  config convert:
     does: secret
     action: reveal
     options:
       -q --quiet --services --volumes --profiles --images: {instead: read, action: read}
   exec: {does: read, flags: -T --no-TTY -i --interactive -t --tty -u= --user= --index=, operands: name remote-command}
+  run:
+    does: change unknown
+    flags: -T --rm
+    options: {-d -e= --env= -u= --user= -v= --volume= -w= --no-deps: {}}
+    operands: name remote-command
   up build:
     does: change unknown
-    action: start
     project: true
     flags: -d --detach --build --no-build --no-deps --no-cache --force-recreate --wait
     options: {--remove-orphans -V --renew-anon-volumes: {does: destroy}}
     operands: name...
-  start unpause pull: {does: change, action: start, operands: name...}
-  stop pause kill: {does: change, action: stop, flags: -t= --timeout=, operands: name...}
+  pull pause unpause: {does: change, operands: name...}
+  start: {does: change, action: start, operands: name...}
+  stop kill: {does: change, action: stop, flags: -t= --timeout=, operands: name...}
   restart: {does: change, action: restart, flags: -t= --timeout= --no-deps, operands: name..., shape: operands}
   down rm: {does: destroy, action: delete, flags: -v --volumes --remove-orphans --rmi= -f --force -s --stop -t= --timeout=, operands: name...}
 examples:

@@ -7,7 +7,7 @@ commands:
     does: read
     flags: -a --all -f= --filter= --format= -n= --last= -l --latest --no-trunc -q --quiet -s --size --digests
     operands: name...
-  logs: &logs {does: read, flags: -f --follow --since= --until= -n= --tail= -t --timestamps, operands: name}
+  logs: &logs {does: read, flags: -f --follow --since= --until= -n= --tail= -t --timestamps --details, operands: name}
   stats: &stats {does: read, flags: -a --all --no-stream --no-trunc --format=, operands: name...}
   top diff: &one {does: read, operands: name}
   port: {does: read, operands: name text}
@@ -30,31 +30,45 @@ commands:
   exec: &exec
     does: read
     flags: -i --interactive -t --tty -u= --user=
+    options:
+      -w= --workdir= -e= --env= -d --detach --privileged: {does: unknown}
     operands: name remote-command
-  start unpause: &start {does: change, action: start, operands: name...}
-  stop pause kill: &stop {does: change, action: stop, flags: -t= --time= --timeout= -s= --signal=, operands: name...}
+  run: &run
+    does: change unknown
+    flags: -i --interactive -t --tty --rm
+    options:
+      -d --detach -v= --volume= -w= --workdir= -e= --env= --env-file= -p= --publish= -u= --user= --name= --network= --platform=: {}
+    operands: name remote-command
+  start: &start {does: change, action: start, operands: name...}
+  pause unpause: {does: change, operands: name...}
+  stop kill: &stop {does: change, action: stop, flags: -t= --time= --timeout= -s= --signal=, operands: name...}
   restart: &restart {does: change, action: restart, flags: -t= --time= --timeout=, operands: name..., shape: operands}
-  pull tag: &pull {does: change, action: install, flags: -q --quiet --platform=, operands: name...}
+  pull tag: &pull {does: change, flags: -q --quiet --platform=, operands: name...}
   push: &push {does: change, action: push, operands: name}
   rm rmi: &remove {does: destroy, action: delete, flags: -f --force -v --volumes -a --all --filter=, operands: name...}
   build: {does: unknown, action: run, project: true, flags: -t= --tag= -f= --file= --no-cache --pull -q --target= --platform=, operands: name}
   container:
-    commands: {ls list ps: *list, logs: *logs, stats: *stats, top diff: *one, inspect: *inspect, exec: *exec, start: *start, stop kill: *stop, restart: *restart, rm prune: *remove}
+    commands: {ls list ps: *list, logs: *logs, stats: *stats, top diff port: *one, run: *run, inspect: *inspect, exec: *exec, start: *start, stop kill: *stop, restart: *restart, rm remove prune: *remove}
   image:
-    commands: {ls list: *list, history: *history, inspect: *inspect, pull tag: *pull, push: *push, rm prune: *remove}
+    commands: {ls list: *list, history: *history, inspect: *inspect, pull tag: *pull, push: *push, rm remove prune: *remove}
   network volume context node:
     commands:
       ls list ps show: *list
       inspect: {does: read, flags: -f= --format=, operands: name...}
-      create connect disconnect use: {does: change, action: update, operands: name...}
+      create connect disconnect use: {does: change, operands: name...}
       rm remove prune: *remove
   service stack:
     commands: {ls ps services: *list, logs: *logs, inspect: *inspect, rm: *remove}
   system builder buildx:
-    commands: {ls: *list, df: {does: read, flags: -v --verbose --format=}, info: *info, events: *events, prune: *remove}
+    commands: {ls: *list, version: *info, df: {does: read, flags: -v --verbose --format=}, info: *info, events: *events, prune: *remove}
+  secret config:
+    commands: {ls: *list, inspect: {does: secret, operands: name...}, rm: *remove}
+  swarm:
+    commands: {join-token unlock-key: {does: secret, operands: name}, leave: {does: destroy, flags: -f --force}}
   compose: {like: docker-compose}
 examples:
   read:
+    - "docker logs $(docker ps -q | head -1)"
     - docker ps -a --format '{{.Names}}'
     - docker logs --tail 50 -f web
     - docker inspect -f '{{.State.Status}} {{json .Mounts}}' web
@@ -69,5 +83,5 @@ examples:
   read secret: [docker exec web printenv]
   change: [docker restart web]
   destroy: [docker system prune -af, docker volume rm data]
-  unknown: ["docker -H tcp://example.com ps", docker run alpine ls]
-  read unknown: [docker top web e]
+  read unknown: ["docker -H tcp://example.com ps", docker top web e]
+  read change unknown: ["docker run --rm alpine ls"]

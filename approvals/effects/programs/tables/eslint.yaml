@@ -1,8 +1,10 @@
-also: prettier tsc jest vitest mypy pyright ty flake8 pylint black isort rspec
+also: prettier tsc jest vitest mypy pyright ty flake8 pylint black isort rspec biome oxlint stylelint mocha phpunit phpstan rubocop staticcheck bandit
 # Each loads plugins or settings that are code.
 project: true
 shape: command
-flags: -q -v --check --color --coverage --diff --no-color --noEmit --pretty --quiet --run --silent --strict --verbose
+flags: >
+  -q -v --check --color --coverage --diff --no-color --noEmit --pretty --quiet --run --silent --strict --verbose
+  --ext= --max-warnings= --runInBand --passWithNoTests --ignore-missing-imports -t= --testNamePattern=
 options:
   --fix --write: {}
 operands: list...

@@ -1,25 +1,30 @@
 # A group is a noun. A word that is a verb anywhere, as in "scheduler jobs run", must not be one.
 flags: >
   --project= --region= --zone= --zones= --location= --filter= --format= --limit= --sort-by= --page-size= -q --quiet
-  --cluster= --instance= --service= --platform= --secret= --freshness= --order=
+  --cluster= --instance= --service= --platform= --secret= --iam-account= --freshness= --order=
+groups: alpha beta
 commands:
-  compute container sql iam projects organizations services dns pubsub artifacts secrets storage logging monitoring:
+  redis spanner compute container sql iam projects organizations services dns pubsub artifacts secrets storage logging monitoring:
     groups: >
       instances instance-groups managed disks snapshots images networks subnets firewall-rules addresses routes routers zones
       regions machine-types backend-services forwarding-rules health-checks url-maps ssl-certificates operations clusters
       node-pools databases backups users service-accounts roles managed-zones record-sets topics subscriptions repositories
-      docker versions buckets objects logs sinks metrics dashboards policies
+      docker versions buckets objects logs sinks metrics dashboards policies api-keys
     commands:
-      list ls describe read get-iam-policy get-health list-instances: {does: read, flags: --enabled --available -l -r, operands: name...}
-      access: {does: secret, action: reveal, operands: name...}
+      list ls describe read get-iam-policy get-health list-instances get-serial-port-output: {does: read, flags: --enabled --available -l -r, operands: name...}
+      keys:
+        commands:
+          list: {does: read}
+          create: {does: change secret, operands: name}
+      access get-key-string generate-login-token: {does: secret, action: reveal, operands: name...}
       delete destroy rm: &delete {does: destroy, action: delete, operands: name...}
       start: {does: change, action: start, operands: name...}
       stop: {does: change, action: stop, operands: name...}
       restart reset: {does: change, action: restart, operands: name...}
-      create update resize enable disable get-credentials: {does: change, action: update, flags: --size= --num-nodes=, operands: name...}
+      create update resize enable disable get-credentials: {does: change, flags: --size= --num-nodes=, operands: name...}
   # A description of these holds their environment.
-  run functions builds:
-    groups: services revisions jobs executions logs
+  run functions builds app:
+    groups: versions services revisions jobs executions logs
     commands:
       list read: {does: read, options: {--format=: {does: secret}}, operands: name...}
       describe: {does: secret, action: reveal, operands: name...}
@@ -28,7 +33,7 @@ commands:
     groups: configurations
     commands:
       list get get-value: {does: read, operands: name..., words: {"*password* *token*": {does: secret}}}
-      set unset activate: {does: change, action: update, operands: name...}
+      set unset activate: {does: change, operands: name...}
       config-helper: {does: secret, action: reveal}
   auth:
     groups: application-default

@@ -1,15 +1,16 @@
-# -c, --git-dir and --exec-path are left out: each can make any subcommand run a program.
+# Most settings of -c, --git-dir and --exec-path are left out: each can make any subcommand run a program.
 local_flags: true
 flags: -P --no-pager --no-optional-locks --literal-pathspecs
 options:
   -C=: {value: dir}
+  -c=: {when: {color.*=* core.pager=cat core.quotepath=* user.name=* user.email=*: {}}}
 commands:
   status:
     does: read
     inert: true
     flags: -b -s -u=? -v -z --branch --ignored=? --long --no-renames --porcelain=? --short --show-stash --untracked-files=? --ignore-submodules=?
     operands: list...
-  log show diff whatchanged shortlog rev-list diff-tree diff-index diff-files range-diff cherry:
+  log show diff whatchanged shortlog rev-list diff-tree diff-index diff-files range-diff:
     does: read
     flags: >
       -NUM -a -b -c -e -E -F -g -i -m -p -P -r -R -s -u -w -W -z -B=? -C=? -M=? -U=? -G= -S= -n=?
@@ -24,12 +25,20 @@ commands:
       --no-renames --no-textconv --no-walk=? --not --numbered --numstat --objects --oneline --parents --patch --patience
       --perl-regexp --pickaxe-regex --pretty=? --quiet --raw --regexp-ignore-case --relative=? --relative-date --remotes=?
       --reverse --right-only --root --shortstat --simplify-by-decoration --since= --skip= --source --staged --stat=? --submodule=?
-      --summary --tags=? --text --topo-order --unified=? --until= --walk-reflogs --word-diff=?
+      --stat-width= --stat-count= --summary --tags=? --text --topo-order --unified=? --until= --walk-reflogs --word-diff=?
     options:
       -L=: {value: object}
       --output=: {value: write}
       --no-index: {operands: search search}
     operands: object...
+  cherry show-branch: {does: read, flags: -a -r -v --all, operands: text...}
+  fsck: {does: read, flags: --full --no-dangling --unreachable}
+  hash-object: {does: read, operands: read...}
+  # Any operand but a remote's name is an address.
+  ls-remote: {does: read, flags: -h -t --heads --refs --symref --tags, operands: host..., words: &remote {"refs/*": {}, "*[:/.]*": {does: unknown}}}
+  notes bisect sparse-checkout:
+    commands:
+      list log show: {does: read, operands: text...}
   blame annotate:
     does: read
     flags: -c -e -f -l -n -p -s -t -w -C=? -M=? -L= --date= --line-porcelain --porcelain --show-email --since=
@@ -61,32 +70,31 @@ commands:
   branch:
     does: change
     bare: read
-    action: create
     flags: -a -r -v -q -t --all --color=? --format= --no-color --no-track --remotes --show-current --sort= --track --verbose
     options:
       -l --list --contains --no-contains --merged --no-merged --points-at: {instead: read}
       -d -D --delete: {instead: destroy, action: delete}
-      -f -M --force: {does: destroy, action: update}
-      -m -c -u= --move --set-upstream-to= --unset-upstream: {instead: change, action: update}
+      -f -M --force: {does: destroy}
+      -m -c -u= --move --set-upstream-to= --unset-upstream: {instead: change}
     operands: name...
   tag:
     does: change
     bare: read
-    action: create
     flags: --format= --sort=
     options:
       -l -n=? --list --contains --merged --no-merged --points-at: {instead: read}
       -a -s -m= --annotate --message=: {instead: change}
       -d --delete: {instead: destroy, action: delete}
-      -f --force: {does: destroy, action: update}
+      -f --force: {does: destroy}
     operands: name...
   remote:
     does: read
     flags: -v --verbose
     commands:
       get-url: {does: read, flags: --all --push, operands: name}
-      add set-url rename set-head: {does: change, action: update, operands: name...}
-      remove rm prune: {does: destroy, action: delete, operands: name...}
+      show: {does: read, flags: -n, operands: host, words: *remote}
+      add set-url rename set-head update: {does: change, operands: name...}
+      remove rm prune: {does: destroy, operands: name...}
   config:
     # With one operand it prints a setting, which may be a token unless its key is listed.
     shape: never
@@ -95,7 +103,8 @@ commands:
       -l --list: {instead: read unknown}
       --add --unset --unset-all --replace-all: {does: change}
     commands:
-      user.name user.email remote.*.url branch.* core.* init.* pull.* push.* commit.*:
+      get: {does: unknown, operands: text, words: {user.name user.email remote.*.url branch.* core.*: {instead: read}}}
+      user.name user.email remote.*.url branch.* core.* init.* pull.* push.* commit.* merge.* diff.* rebase.* color.*:
         {does: change, bare: read, action: update, operands: text...}
       "*token* *password* *extraheader credential.*": {does: change, bare: read secret, action: update, operands: text...}
       "*.*": {does: change, bare: unknown, action: update, operands: text...}
@@ -111,7 +120,7 @@ commands:
     options:
       -u -k -m= --include-untracked --keep-index --message=: {does: change}
     commands:
-      list show: {does: read, flags: -p --date= --name-only --oneline --patch --stat, operands: text...}
+      list show: {does: read, flags: -p --date= --name-only --name-status --oneline --patch --stat, operands: text...}
       push save pop apply: {does: change, flags: -q --index, operands: text...}
       drop clear: {does: destroy, action: discard, operands: name...}
   worktree:
@@ -123,6 +132,8 @@ commands:
     does: read
     commands:
       status: {does: read, flags: --recursive, operands: list...}
+      deinit: {does: destroy, flags: -f --all --force, operands: name...}
+      foreach: {does: unknown, flags: -q --quiet --recursive, operands: shell}
       add init sync update: {does: change, flags: --init --recursive --remote, operands: name...}
   add:
     does: change
@@ -147,42 +158,48 @@ commands:
     action: push
     flags: -q -u -v --quiet --set-upstream
     options:
-      --all --tags --follow-tags --no-verify -n --dry-run: {}
+      --all --tags --follow-tags --no-verify -n --dry-run: {action: run}
       -d -f --delete --force --force-with-lease=? --mirror --prune: {does: destroy}
     words:
       "+* :*": {does: destroy}
     shape: operands
-    operands: name...
+    operands: noun name...
   fetch pull:
     does: change
     shape: operands
     flags: -p -q -t -v --all --autostash --depth= --ff-only --no-edit --no-rebase --prune --quiet --rebase --tags --unshallow
     operands: name...
-  clone init: {does: change, action: create, flags: -q -b= --bare --branch= --depth= --filter= --quiet --single-branch, operands: name...}
-  merge rebase cherry-pick revert am apply mv:
+  clone init: {does: change, flags: -q -b= --bare --branch= --depth= --filter= --quiet --single-branch, operands: name...}
+  apply:
     does: change
-    flags: -m= -q --check --continue --ff-only --no-commit --no-edit --no-ff --onto= --squash --stat
+    flags: -3 -R -v --cached --index
     options:
-      --abort --skip: {does: destroy, action: discard}
+      --check: {instead: read}
+    operands: read...
+  merge rebase cherry-pick revert am mv:
+    does: change
+    flags: -m= -q --continue --ff-only --no-commit --no-edit --no-ff --onto= --squash --stat
+    options:
+      --abort --skip: {does: destroy}
     operands: name...
   switch:
     does: change
     shape: command
     flags: -c= -d -q -t --create= --detach --track
     options:
-      -f -C= --discard-changes --force: {does: destroy, action: discard}
+      -f -C= --discard-changes --force: {does: destroy}
     operands: name...
   checkout:
     # Its operand may be a branch or a file whose changes are lost; one with a dot is taken for a file.
     does: change
     flags: -q -t --detach --track
     options:
-      -b: {}
-      -B -f -p --force --ours --theirs: {does: destroy, action: discard}
+      -b: {operands: name name}
+      -B -f -p --force --ours --theirs: {does: destroy}
     words:
       "*[0-9].[0-9] *[0-9].[0-9][0-9] *[0-9].x": {}
-      "*.* */ :* --": {does: destroy, action: discard}
-    operands: name name
+      "*.* */ :* --": {does: destroy}
+    operands: name discard...
   restore:
     does: destroy
     action: discard
@@ -195,11 +212,10 @@ commands:
     does: change
     flags: -q --mixed --soft
     options:
-      --hard --merge --keep: {does: destroy, action: discard}
+      --hard --merge --keep: {does: destroy}
     operands: name...
   clean:
     does: destroy
-    action: delete
     flags: -d -f -q -x -X -e= --force
     options:
       -n --dry-run: {instead: read}
@@ -211,10 +227,13 @@ commands:
     options:
       --cached: {instead: change, action: update}
     operands: name...
-  gc prune filter-branch filter-repo update-ref: {does: destroy, operands: text...}
+  gc prune filter-branch filter-repo update-ref checkout-index read-tree: {does: destroy, operands: text...}
   credential credential-*: {does: read secret, operands: text...}
 examples:
   read:
+    - "git -c color.ui=false diff $(git merge-base HEAD main)..HEAD"
+    - "git ls-remote --heads origin"
+    - "git apply --check fix.patch"
     - git status -sb
     - git -C ../lib --no-pager log --oneline -n 5 main..HEAD -- src
     - git diff --stat HEAD~1
@@ -229,7 +248,8 @@ examples:
   read secret: ["git show HEAD:.env", "git log -p -- .env", "git diff --no-index /dev/null ~/.netrc", "git credential fill"]
   read edit: ["git diff --output=changes.patch"]
   change: ["git commit -am fix", "git branch topic", "git tag v1", "git push origin main", "git stash", "git config core.pager cat", "git checkout -b topic", "git checkout v1.2.0"]
-  change destroy: ["git push --force", "git push origin :topic", "git reset --hard", "git checkout .", "git checkout -- Makefile"]
+  change destroy: ["git checkout main src", "git push --force", "git push origin :topic", "git reset --hard", "git checkout .", "git checkout -- Makefile"]
   destroy: ["git branch -D topic", "git clean -fdx", "git restore main.go", "git stash drop"]
-  read unknown: ["git config --list", "git diff --ext-diff", "git grep -O x", "git symbolic-ref HEAD refs/heads/x", "git log --out=x"]
-  unknown: ["git -c core.pager=id log", "git lg"]
+  read unknown: ["git -c core.pager=id log", "git ls-remote ext::id", "git log $(git describe)", "git config --list", "git diff --ext-diff", "git grep -O x", "git symbolic-ref HEAD refs/heads/x", "git log --out=x"]
+  unknown: ["git lg"]
+  destroy unknown: ["git --git-dir .git clean -fd", "git lfs prune"]

@@ -17,7 +17,14 @@ commands:
   repo:
     commands:
       list ls: {does: read, flags: -o= --output=}
-      add update remove: {does: change, action: update, operands: name...}
+      add update: {does: change, operands: name...}
+      remove rm: {does: destroy, operands: name...}
+  dependency dep plugin:
+    commands:
+      list ls: {does: read, operands: list}
+  show inspect:
+    commands:
+      all chart crds readme values: {does: read, flags: --version=, operands: host, words: {"*:*": {does: unknown}}}
   get:
     flags: --revision= -o= --output=
     commands:
@@ -26,7 +33,6 @@ commands:
   env: {does: secret, action: reveal}
   install upgrade rollback:
     does: change
-    action: apply
     flags: -i --install --version= --set= --set-string= --wait --atomic --timeout= --create-namespace --reuse-values
     options: {-f= --values=: {value: read}}
     operands: name...

@@ -6,8 +6,8 @@ commands:
     does: read
     commands:
       s sh show l ls list: &show {does: read, operands: text...}
-      add change replace set: &change {does: change, action: update, operands: name...}
-      del delete flush: &delete {does: destroy, action: delete, operands: name...}
+      add change replace set: &change {does: change, operands: name...}
+      d del delete flush: &delete {does: destroy, operands: name...}
   l link r ro route n neigh neighbor neighbour rule maddr netns:
     does: read
     commands: {sh show ls list get: *show, add change replace set: *change, del delete flush: *delete}

@@ -1,5 +1,6 @@
 also: gojq
 does: read
+inert: globs
 flags: >
   -a -c -C -e -j -M -n -r -R -s -S --arg== --argjson== --color-output --compact-output --exit-status --indent= --join-output
   --monochrome-output --null-input --raw-input --raw-output --slurp --sort-keys --stream --tab --unbuffered

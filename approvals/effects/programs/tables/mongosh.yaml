@@ -9,9 +9,11 @@ options:
         db.stats() db.version() db.serverstatus() db.serverstatus().connections db.currentop() db.getcollectionnames()
         rs.status() sh.status() show?dbs show?databases show?collections
       : {instead: read}
+      "*.drop*(* *.delete*(* *.remove(*": {does: destroy}
 operands: server
 words:
   "*.js *.mongodb": {does: unknown}
 examples:
   read: ["mongosh shop --quiet --eval 'db.stats()'", "mongosh --eval 'show dbs'"]
-  unknown: ["mongosh --eval 'db.orders.drop()'", mongosh]
+  unknown: [mongosh]
+  destroy unknown: ["mongosh --eval 'db.users.drop()'"]

@@ -11,16 +11,23 @@ commands:
   audit: {does: read, flags: --audit-level= --omit= --production}
   install i ci add update up rebuild dedupe link:
     {does: change unknown, action: install, project: true, shape: operands, flags: -D -E --no-audit --no-fund --save --save-dev --save-exact, operands: name...}
-  uninstall remove rm prune: {does: change unknown, action: uninstall, operands: name...}
-  run run-script test t start: {project: true, shape: operands, flags: --if-present, operands: text...}
+  uninstall remove rm prune: {does: destroy unknown, action: uninstall, operands: name...}
+  run run-script: {bare: read, project: true, shape: operands, flags: --if-present, operands: text...}
+  test t start: {project: true, shape: operands, flags: --if-present, operands: text...}
   exec x: {project: true, flags: -y --yes, operands: command}
   publish version deprecate: {does: change unknown, project: true, operands: name...}
   unpublish: {does: destroy, action: delete, flags: -f --force, operands: name...}
   token: {does: secret, operands: text...}
-  config c: {shape: never, operands: text..., words: {"*auth* *token* *password*": {does: secret}}}
+  whoami: {does: read}
+  pkg: {commands: {get: {does: read, operands: text...}}}
+  config c:
+    shape: never
+    commands:
+      get: {operands: text, words: {registry prefix cache: {instead: read}, "*auth* *token* *password*": {does: secret}}}
 version: -v
 examples:
-  read: ["npm ls --depth=0", "npm view @types/node version", "npm -v", "npm outdated"]
+  read: ["npm run", "npm config get registry", "npm ls --depth=0", "npm view @types/node version", "npm -v", "npm outdated"]
   unknown: ["npm run build", "npm test -- --watch=false"]
   read unknown: ["npm audit fix", "npm view git+ssh://example.com/a"]
   change unknown: ["npm install -D typescript"]
+  destroy unknown: ["npm run db:drop", "npm cache clean"]

@@ -1,4 +1,4 @@
-also: ruby php lua luajit Rscript osascript pwsh powershell fish csh tcsh tclsh julia expect irb ipython
+also: lua luajit Rscript osascript pwsh powershell fish csh tcsh tclsh julia expect irb ipython
 project: true
 options:
   -c= -e= -E= -r=: {value: code}

@@ -1,6 +1,6 @@
 also: ping6
 does: read
-flags: -4 -6 -n -q -D -c= -w= -W= -t=
+flags: -4 -6 -n -q -D -c= -i= -w= -W= -t=
 operands: host
 examples:
   read: [ping -c 3 db]

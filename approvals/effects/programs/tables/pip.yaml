@@ -12,7 +12,9 @@ commands:
     options:
       -e -U -r= --editable --requirement= --upgrade --user: {}
     operands: name...
-  uninstall: {does: change, action: uninstall, flags: -y --yes, operands: name...}
+  uninstall: {does: destroy, action: uninstall, flags: -y --yes, operands: name...}
+  cache: {commands: {dir info list: {does: read}}}
+  index: {commands: {versions: {does: read, operands: host}}}
   config: {does: secret unknown, operands: text...}
 version: -V
 examples:

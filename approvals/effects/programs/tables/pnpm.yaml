@@ -7,7 +7,7 @@ options:
   -e= -p= --eval= --print=: {value: code}
 commands:
   install i add update up upgrade: {does: change unknown, action: install, project: true, shape: operands, flags: -D --dev --frozen-lockfile --immutable --save-dev, operands: name...}
-  remove rm uninstall: {does: change unknown, action: uninstall, project: true, operands: name...}
+  remove rm uninstall: {does: destroy unknown, action: uninstall, project: true, operands: name...}
   exec dlx x node: {project: true, operands: command}
   "*": {project: true, shape: operands, operands: text...}
 version: -v

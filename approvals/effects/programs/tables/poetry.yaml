@@ -1,4 +1,4 @@
-also: pipenv pdm hatch bundle pipx conda pixi
+also: pipenv pdm hatch bundle pixi
 project: true
 help: false
 commands:

@@ -3,9 +3,10 @@
 whole_flags: true
 does: read
 flags: >
-  -e -A -a -f -F -l -H -L -w -ww -ef -eF -Af -efH -eH -efl -elf -eLf -efww -C= -fC= -p= -fp= --pid= --ppid= -u= -fu= -U= --user=
+  -ax -axww -e -A -a -f -F -l -H -L -w -ww -ef -eF -Af -efH -eH -efl -elf -eLf -efww -C= -fC= -p= -fp= --pid= --ppid= -u= -fu= -U= --user=
   --sort= --forest --no-headers --no-header --cols= --width=
 options:
+  -E: {does: secret}
   -o= -eo= -Ao= --format=: {when: {"*env*": {does: secret}, "*": {}}}
 operands: text...
 words:
@@ -14,5 +15,5 @@ words:
   "*e*": {does: secret, action: reveal}
 examples:
   read: [ps aux --sort=-%mem, ps -ef, "ps -eo pid,user,etime,cmd", ps -u deploy, "ps axo pid,etime"]
-  read secret: [ps auxe, ps eww 1, ps -o environ]
-  read unknown: [ps -auxe, ps -E, ps -ex, ps -e -T --forest]
+  read secret: ["ps -E", ps auxe, ps eww 1, ps -o environ]
+  read unknown: [ps -auxe, ps -ex, ps -e -T --forest]

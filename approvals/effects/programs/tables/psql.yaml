@@ -13,9 +13,11 @@ operands: server text
 stdin: sql
 examples:
   read:
+    - "echo 'select 1' | psql"
     - psql -h localhost -U app shop -Atc 'SELECT count(*) FROM orders'
     - PGPASSWORD=dev psql shop -c 'SELECT 1'
     - psql postgres://app@db:5432/shop -c '\dt'
-  read destroy: ["psql -c 'SELECT 1' -c 'DROP TABLE orders'"]
+  read destroy: ["echo 'drop table a' | psql", "psql -c 'SELECT 1' -c 'DROP TABLE orders'"]
   read secret: ["psql -c 'TABLE pg_shadow'"]
   read unknown: ["psql -h example.com -c 'SELECT 1'", "psql -d 'host=example.com' -c 'SELECT 1'"]
+  read destroy unknown: ["psql -c \"delete from a where id = $id\""]

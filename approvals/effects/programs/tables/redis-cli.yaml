@@ -27,10 +27,11 @@ commands:
         words:
           maxmemory* append*: {}
           '*pass* *auth* *[*?[]* *\\*': {does: secret}
-      set rewrite resetstat: {does: change, action: update, operands: name...}
+      set rewrite resetstat: {does: change, operands: name...}
   acl monitor: {does: secret unknown, operands: name...}
-  set setex mset incr incrby decr expire persist hset lpush rpush sadd zadd xadd publish save bgsave: {does: change, action: update, flags: -NUM, operands: name...}
-  del unlink getdel hdel lpop rpop lrem ltrim spop srem zrem xdel xtrim flushdb flushall: {does: destroy, action: delete, flags: -NUM, operands: name...}
+  set setex mset incr incrby decr expire persist hset lpush rpush sadd zadd xadd publish save bgsave: {does: change, flags: -NUM, operands: name...}
+  del unlink: {does: destroy, action: delete, operands: name...}
+  getdel hdel lpop rpop lrem ltrim spop srem zrem xdel xtrim flushdb flushall: {does: destroy, flags: -NUM, operands: name...}
 examples:
   read:
     - redis-cli -h cache INFO memory

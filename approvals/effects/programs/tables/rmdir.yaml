@@ -1,4 +1,4 @@
-also: unlink shred
+also: unlink shred srm rimraf trash trash-put
 does: destroy
 inert: true
 flags: -f -p -u -v -z -n= --parents

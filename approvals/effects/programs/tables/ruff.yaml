@@ -1,5 +1,6 @@
 # Its config file can turn a check into a fix, and it writes a cache.
 commands:
+  rule linter version: {does: read, operands: text}
   check format:
     shape: command
     flags: -q --check --diff --ignore= --output-format= --quiet --select= --statistics

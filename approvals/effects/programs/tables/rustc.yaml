@@ -1,4 +1,4 @@
-also: rustup gcc g++ cc clang cmake javac deno dotnet swift zig
+also: gcc g++ cc clang cmake javac deno dotnet swift zig protoc ninja ffmpeg gem
 # Known only so that asking for its version does not need a card.
 operands: text...
 examples:

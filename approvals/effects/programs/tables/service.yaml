@@ -7,7 +7,8 @@ words:
   status: {instead: read}
   start: {instead: change, does: change, action: start}
   stop: {instead: change, does: change, action: stop}
-  restart reload: {instead: change, does: change, action: restart}
+  reload: {instead: change, does: change}
+  restart: {instead: change, does: change, action: restart}
   "*/*": {does: unknown} # a path to any script
 examples:
   read: [service nginx status, service --status-all]

@@ -4,10 +4,12 @@ shape: inner
 flags: -e -u -x -l --login --norc --noprofile
 options:
   -c=: {value: shell}
+  -i: {does: unknown}
   -o=: {when: {pipefail errexit nounset: {}}}
 operands: script
 stdin: shell
 examples:
   read: ["bash -lc 'git status'", "sh <<'END'\nls\nEND"]
   read destroy: ["sh -c 'ls; rm x'"]
-  read unknown: ["bash build.sh", "echo ls | sh", "bash -cls 'rm x'", "bash -c \"$command\"", "bash -i -c ls"]
+  read unknown: ["{ head -c 5; sh; } <<< 'echo rm a'", "bash build.sh", "echo ls | sh", "bash -cls 'rm x'", "bash -c \"$command\"", "bash -i -c ls"]
+  read destroy unknown: ["sh -c \"rm -r $dir\""]

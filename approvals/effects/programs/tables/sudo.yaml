@@ -2,6 +2,8 @@
 also: doas
 does: unknown
 flags: -n --non-interactive -H -u= --user=
+options:
+  -E -i -s -g= --preserve-env=?: {}
 operands: command
 examples:
   read unknown: [sudo journalctl -u nginx]

@@ -10,8 +10,9 @@ commands:
   show-environment: {does: secret, action: reveal}
   start: {does: change, action: start, operands: name..., shape: operands}
   stop kill: {does: change, action: stop, flags: -s= --signal=, operands: name...}
-  restart try-restart reload reload-or-restart: {does: change, action: restart, operands: name..., shape: operands}
-  enable disable mask unmask daemon-reload reset-failed set-property: {does: change, action: update, operands: name...}
+  reload: {does: change, operands: name..., shape: operands}
+  restart try-restart reload-or-restart: {does: change, action: restart, operands: name..., shape: operands}
+  enable disable mask unmask daemon-reload reset-failed set-property: {does: change, operands: name...}
   reboot poweroff halt suspend: {does: change, action: stop, shape: never}
   clean revert: {does: destroy, action: discard, operands: name...}
 examples:

@@ -1,4 +1,5 @@
 also: tofu
+version: -version
 whole_flags: true
 flags: -no-color
 options:
@@ -13,14 +14,14 @@ commands:
   workspace:
     commands:
       list show: {does: read}
-      select new: {does: change, action: update, operands: name}
+      select new: {does: change, operands: name}
       delete: {does: destroy, action: delete, operands: name}
   state:
     commands:
       list: {does: read, operands: name...}
       show pull: {does: secret, action: reveal, operands: name...}
-      mv: {does: change, action: move, operands: name...}
-      rm push: {does: destroy, action: discard, operands: name...}
+      mv: {does: change, operands: name...}
+      rm push: {does: destroy, operands: name...}
   output show: {does: secret, action: reveal, flags: -json -raw, operands: name...}
   # These start the providers and programs that the project names.
   init validate plan providers graph:
@@ -29,11 +30,12 @@ commands:
     project: true
     flags: -upgrade -input= -lock= -refresh= -target= -var= -var-file= -detailed-exitcode -compact-warnings
   # A plan may replace or delete anything.
-  apply: {does: change destroy, action: apply, flags: -auto-approve -input= -target= -var= -var-file= -destroy -replace=, operands: name...}
+  apply: {does: change destroy, flags: -auto-approve -input= -target= -var= -var-file= -destroy -replace=, operands: name...}
   destroy: {does: destroy, action: delete, flags: -auto-approve -input= -target= -var= -var-file=}
-  import taint untaint force-unlock: {does: change, action: update, flags: -force, operands: name...}
+  import taint untaint force-unlock: {does: change, flags: -force, operands: name...}
 examples:
   read: [terraform state list, tofu workspace show, terraform fmt -check -recursive]
   secret: [terraform output -json, terraform state pull]
   destroy: [terraform destroy -auto-approve]
   unknown: [terraform plan, terraform console]
+  change: ["terraform -chdir=/etc fmt"]

@@ -3,7 +3,7 @@ does: read
 flags: --no-pager
 commands:
   status show timesync-status list-*: {does: read}
-  set-*: {does: change, action: update, operands: name...}
+  set-*: {does: change, operands: name...}
 examples:
   read: [timedatectl, hostnamectl status]
   change: [timedatectl set-timezone UTC]

@@ -1,5 +1,5 @@
 does: read
-flags: -a -C -d -D -f -F -h -i -J -l -n -p -r -s -t -u -x -L= -I= -P= --charset= --dirsfirst --du --filelimit= --gitignore --noreport --prune
+flags: -a -C -d -D -f -F -h -i -J -l -n -p -r -s -t -u -x -L= -L1 -L2 -L3 -L4 -aL= -dL= -I= -P= --charset= --dirsfirst --du --filelimit= --gitignore --noreport --prune
 options:
   -o=: {value: write}
 operands: list...

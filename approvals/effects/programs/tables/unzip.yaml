@@ -2,7 +2,7 @@
 does: change
 flags: -o -q -n -j -d=
 options:
-  -l: {instead: read}
+  -l -t: {instead: read}
 # After the archive, -l is the name of a member.
 flags_first: true
 operands: read text...

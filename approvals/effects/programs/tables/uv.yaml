@@ -17,9 +17,9 @@ commands:
         options:
           -e -U -p= -r= --editable --python= --requirement= --system --upgrade: {}
         operands: name...
-      uninstall: {does: change, action: uninstall, operands: name...}
+      uninstall: {does: destroy, action: uninstall, operands: name...}
   sync add lock: {does: change unknown, action: install, project: true, flags: --all-extras --all-groups --dev --extra= --frozen --group= --locked, operands: name...}
-  remove: {does: change unknown, action: uninstall, operands: name...}
+  remove: {does: destroy unknown, action: uninstall, operands: name...}
   venv init: {does: change, action: create, flags: -p= --python= --seed, options: {-c --clear: {does: destroy}}, operands: name}
   python tool:
     commands:

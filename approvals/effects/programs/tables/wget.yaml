@@ -3,6 +3,7 @@ does: change
 flags: -4 -6 -q -S -v -nv -T= -t= --no-check-certificate --no-verbose --quiet --server-response --timeout= --tries=
 options:
   -O= --output-document=: {instead: fetch, value: write}
+  --method=: {when: {delete: {does: destroy}, "*": {does: change}}}
   --spider: {instead: fetch}
   --post-data=: {does: change, action: send}
   --post-file=: {does: change, action: send, value: read}

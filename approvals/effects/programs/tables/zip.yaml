@@ -1,6 +1,7 @@
 does: change
-action: create
 flags: -NUM -j -q -r
+options:
+  -d -m --delete --move: {does: destroy}
 operands: write search...
 examples:
   read edit change: ["zip -r out.zip src"]

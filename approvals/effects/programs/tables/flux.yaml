@@ -1,0 +1,5 @@
+flags: -A -n= --all-namespaces --namespace= --context=
+commands:
+  get logs events tree: {does: read, operands: name...}
+examples:
+  read: [flux get kustomizations -A]

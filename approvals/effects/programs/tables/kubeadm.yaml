@@ -1,0 +1,5 @@
+commands:
+  version: {does: read}
+  token: {does: secret unknown, operands: text...}
+examples:
+  secret unknown: [kubeadm token create]

@@ -1,0 +1,6 @@
+also: rbenv nodenv
+commands:
+  version versions root: {does: read}
+  exec: {project: true, operands: command}
+examples:
+  read: [pyenv versions]

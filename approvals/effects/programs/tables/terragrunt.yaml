@@ -1,0 +1,6 @@
+project: true
+commands:
+  output show: {does: secret unknown, operands: name...}
+examples:
+  secret unknown: [terragrunt output]
+  destroy unknown: [terragrunt run-all destroy]

@@ -1,0 +1,5 @@
+also: scc
+does: read
+operands: list...
+examples:
+  read: [tokei src]

@@ -1,0 +1,4 @@
+does: read
+operands: host
+examples:
+  read: [whois example.com]
