@@ -39,7 +39,7 @@ func (w *walker) call(c *syntax.CallExpr) (succeeded []string) {
 
 // with walks a command under some environment settings.
 func (w *walker) with(settings []effects.Part, source string, walk func()) {
-	settings = slices.DeleteFunc(settings, func(p effects.Part) bool { return p.Effects == 0 })
+	settings = slices.DeleteFunc(settings, func(p effects.Part) bool { return p.Effects == 0 && p.Shape == "" })
 	if len(settings) == 0 {
 		walk()
 		return

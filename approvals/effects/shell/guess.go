@@ -2,6 +2,7 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"nodbot/approvals/effects"
@@ -44,6 +45,9 @@ func (w *walker) guess(words []word, part *effects.Part) {
 			verbs = append(verbs, x.text)
 		}
 		previous = x.text
+	}
+	if slices.Equal(verbs, []string{"clean"}) || slices.Equal(verbs, []string{"run", "clean"}) {
+		found |= effects.Destroy
 	}
 	if tellingWords.MatchString(strings.Join(verbs, " ")) {
 		found |= effects.Secret

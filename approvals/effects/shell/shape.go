@@ -39,11 +39,15 @@ func shape(words []word) string {
 
 var someFile = word{text: anyFile, kind: number}
 
-// placed adds the folder to the shape of a command that runs outside the project.
+// placed adds to a shape what was exported, and the folder of a command that runs outside the project.
 func (w *walker) placed(shape string) string {
+	if shape == "" || len(w.exported) > maxShape {
+		return ""
+	}
+	shape = w.exported + shape
 	for _, cwd := range w.cwds {
 		switch {
-		case shape == "" || cwd == "" || strings.ContainsAny(cwd, "*?[") && cwd != w.place.Cwd:
+		case cwd == "" || strings.ContainsAny(cwd, "*?[") && cwd != w.place.Cwd:
 			return ""
 		case cwd == w.place.Cwd && (w.remote || w.place.Project == "") || w.place.Inside(cwd):
 		case !w.remote && strings.HasPrefix(cwd+"/", files.Somewhere+"/"):
@@ -104,7 +108,8 @@ func (w *walker) shapeOf(in *invocation) string {
 	}
 	for _, operand := range in.operands {
 		if operand.role != programs.Text && operand.role != programs.Name && operand.role != programs.Noun && kind == programs.ShapeCommand {
-			in.shape[operand.at].operand = operand.kind != dynamic && w.inside(operand.text)
+			in.shape[operand.at].operand = operand.kind != dynamic && w.inside(operand.text) &&
+				!strings.Contains(operand.text, "@") // a file of flags, or a module to download
 		}
 	}
 	words := make([]word, 0, len(in.shape))

@@ -68,6 +68,8 @@ type findings struct {
 	depth int
 	// arrivals lists the folders into which the command moves or copies others.
 	arrivals []string
+	// exported starts each later shape with the settings that aim a command.
+	exported string
 }
 
 // walker follows one shell through its text.

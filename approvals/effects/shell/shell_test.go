@@ -117,12 +117,18 @@ func TestShape(t *testing.T) {
 		"git commit":                          {"git commit -am fix", "git commit -m \"$(cat <<'END'\nFix\nEND\n)\""},
 		"git commit --no-verify":              {"git commit --no-verify -m fix"},
 		"git push origin main":                {"git push -u origin main"},
+		"kubectl -n dev rollout restart a":    {"kubectl -n dev rollout restart a"},
+		"systemctl --user restart a":          {"systemctl --user restart a"},
+		"AWS_PROFILE=dev ./deploy.sh":         {"AWS_PROFILE=dev ./deploy.sh", "export AWS_PROFILE=dev; ./deploy.sh"},
+		"cargo fmt --check":                   {"cargo fmt --all --check"},
+		"pytest @flags":                       {"pytest @flags"},
 		"write /tmp/*":                        {"ls > /tmp/list"},
 		"write /etc/hosts":                    {"ls > /etc/hosts"},
 		"": {
 			"python", "python3 -c 'print(1)'", "python3 - <<END\n1\nEND", "python < a.py", "node --eval=1", "perl -pe 1", "uv run python -c 1",
 			"python -m", "npx", "npx -c ls", "uv run", "sh", `sh -c "$a"`, "eval ls", "ls | ./script.sh", `./script.sh "$a"`, "./script.sh *",
 			"npm run $a", "rm a", "git push -f", "cat .env", "frobnicate .env", "echo > .git/config", "echo > ~/.bashrc", "export PATH=.",
+			"deno", "java", "make clean", "npm run db:drop", "frobnicate delete a", "frobnicate get-token",
 			`cd "$a" && npm test`, "awk 'BEGIN {system(\"id\")}'",
 		},
 	}
@@ -154,6 +160,27 @@ func TestPartsSayWhatACardNeeds(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestActionAndTargetsAreTrue(t *testing.T) {
+	for command, want := range map[string]string{
+		"kubectl delete pod a b":                    "delete [pod a pod b]",
+		"kubectl delete pod/a svc/b":                "delete [pod/a svc/b]",
+		"docker volume rm data":                     "delete [volume data]",
+		"git branch -D topic":                       "delete [branch topic]",
+		"git push origin main":                      "push [origin main]",
+		"git push -f origin main":                   "run [git push -f origin main]",
+		"kubectl drain node1":                       "run [kubectl drain node1]",
+		"kill -HUP 1":                               "run [kill -HUP 1]",
+		"ssh prod rm -r /srv":                       "run [ssh prod rm -r /srv]",
+		"find . -mtime +7 -delete":                  "run [find . -mtime +7 -delete]",
+		"aws ec2 stop-instances --instance-ids a b": "run [aws ec2 stop-instances --instance-ids a b]",
+	} {
+		part := Judge(command, app, nil).Beyond(unasked)[0]
+		if got := fmt.Sprint(part.Action, " ", part.Targets); got != want {
+			t.Errorf("%q: got %s, want %s", command, got, want)
+		}
 	}
 }
 

@@ -51,6 +51,8 @@ var (
 		`|^(LD_|DYLD_|BASH|ZSH|GIT_|GH_|SSH_|SSL_|LESS|GO|PYTHON|NODE_|NPM_|npm_|PIP_|UV_|CARGO_|RUST|PERL|RUBY|JAVA|DOCKER_|AWS_|AZURE_|CLOUDSDK_|HELM_|TF_|PG|MYSQL_|XDG_|SYSTEMD_|PROMPT)` +
 		`|(^|[^_]|LIBRARY_|CONFIG_)PATH$|(HOME|PAGER|OPTS|OPTIONS|FLAGS|IGNORE|_PROXY|_proxy)$|^(path|cdpath|fpath|module_path)$`)
 	publicName = regexp.MustCompile(`^(PATH|USER|LOGNAME|USERNAME|SHELL|TERM|LANG|LC_[A-Z]+|TZ|TMPDIR|HOSTNAME|OSTYPE|EDITOR|PAGER|DISPLAY|CI|OLDPWD|VIRTUAL_ENV|CONDA_PREFIX|CONDA_DEFAULT_ENV|NODE_ENV|GO(ROOT|PATH|FLAGS|OS|ARCH|BIN|MODCACHE)|CARGO_HOME|NAMESPACE|PORT|PYTHONPATH|JAVA_HOME|KUBECONFIG|AWS_PROFILE|AWS_REGION|BASH_VERSION|ZSH_VERSION|BASH_REMATCH|PIPESTATUS|REPLY|XDG_[A-Z_]+)$`)
+	// aiming names pick the account or the database, so Always for one must not cover another.
+	aiming = regexp.MustCompile(`^(AWS_(PROFILE|REGION|DEFAULT_REGION)|PG(HOST|PORT|USER|DATABASE))$`)
 	// harmlessSetting is what may be put in a program's environment.
 	harmlessSetting = regexp.MustCompile(`^((LANG|LANGUAGE|LC_[A-Z]+|TERM|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|CLICOLOR|CI|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|RUST_BACKTRACE|GIT_TERMINAL_PROMPT|GIT_OPTIONAL_LOCKS|AWS_PROFILE|AWS_(DEFAULT_)?REGION|PGUSER|PGPASSWORD|PGDATABASE|PGPORT|MYSQL_PWD|GOOS|GOARCH|CGO_ENABLED)=[\w.@-]*|PGHOST=(localhost|127\.0\.0\.1)|TZ=[\w+/-]*|(GIT_|GH_|AWS_|SYSTEMD_)?PAGER=(cat)?)$`)
 )
@@ -101,6 +103,9 @@ func isExpansion(part syntax.WordPart) bool {
 // setting judges NAME=value in a program's environment. Its shape is itself, where that is safe to offer.
 func setting(name string, value word) effects.Part {
 	if value.kind == literal && harmlessSetting.MatchString(name+"="+value.text) {
+		if aiming.MatchString(name) {
+			return effects.Part{Shape: name + "=" + value.text}
+		}
 		return effects.Part{}
 	}
 	part := effects.Doubt(effects.Environment, name)
@@ -126,6 +131,9 @@ func (w *walker) declare(c *syntax.DeclClause) {
 		case c.Variant.Value == "export":
 			value := w.assignedValue(a)
 			part := setting(a.Name.Value, value)
+			if part.Effects == 0 && part.Shape != "" && len(w.exported) <= maxShape {
+				w.exported += part.Shape + " "
+			}
 			// It would hold for any command after it, so none that steers one has a shape.
 			if part.Shape != "" && !steering.MatchString(a.Name.Value) {
 				part.Shape = "export " + part.Shape

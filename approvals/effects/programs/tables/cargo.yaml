@@ -11,7 +11,8 @@ commands:
   build b check c test t clippy bench doc fmt:
     project: true
     shape: command
-    flags: -p= -F= --all --all-features --all-targets --bin= --check --features= --lib --no-default-features --no-run --package= --release --test= --tests --workspace
+    flags: -p= -F= --all --all-features --all-targets --bin= --features= --lib --no-default-features --no-run --package= --release --test= --tests --workspace
+    options: {--check: {}}
     operands: text
   run r: {project: true, flags: --bin= --release, operands: text...}
   add update install: {does: change unknown, action: install, operands: name...}

@@ -28,7 +28,7 @@ commands:
   pull pause unpause: {does: change, operands: name...}
   start: {does: change, action: start, operands: name...}
   stop kill: {does: change, action: stop, flags: -t= --timeout=, operands: name...}
-  restart: {does: change, action: restart, flags: -t= --timeout= --no-deps, operands: name..., shape: operands}
+  restart: {does: change, action: restart, flags: -t= --timeout= --no-deps, operands: name...}
   down rm: {does: destroy, action: delete, flags: -v --volumes --remove-orphans --rmi= -f --force -s --stop -t= --timeout=, operands: name...}
 examples:
   read: [docker-compose ps, docker-compose config --services, docker-compose exec -T db ls]

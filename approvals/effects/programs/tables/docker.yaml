@@ -42,7 +42,7 @@ commands:
   start: &start {does: change, action: start, operands: name...}
   pause unpause: {does: change, operands: name...}
   stop kill: &stop {does: change, action: stop, flags: -t= --time= --timeout= -s= --signal=, operands: name...}
-  restart: &restart {does: change, action: restart, flags: -t= --time= --timeout=, operands: name..., shape: operands}
+  restart: &restart {does: change, action: restart, flags: -t= --time= --timeout=, operands: name...}
   pull tag: &pull {does: change, flags: -q --quiet --platform=, operands: name...}
   push: &push {does: change, action: push, operands: name}
   rm rmi: &remove {does: destroy, action: delete, flags: -f --force -v --volumes -a --all --filter=, operands: name...}

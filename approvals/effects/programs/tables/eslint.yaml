@@ -3,10 +3,10 @@ also: prettier tsc jest vitest mypy pyright ty flake8 pylint black isort rspec b
 project: true
 shape: command
 flags: >
-  -q -v --check --color --coverage --diff --no-color --noEmit --pretty --quiet --run --silent --strict --verbose
+  -q -v --color --coverage --no-color --noEmit --pretty --quiet --run --silent --strict --verbose
   --ext= --max-warnings= --runInBand --passWithNoTests --ignore-missing-imports -t= --testNamePattern=
 options:
-  --fix --write: {}
+  --check --diff --fix --write: {}
 operands: list...
 examples:
   read unknown: ["eslint --fix src"]

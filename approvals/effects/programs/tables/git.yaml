@@ -198,7 +198,7 @@ commands:
       -B -f -p --force --ours --theirs: {does: destroy}
     words:
       "*[0-9].[0-9] *[0-9].[0-9][0-9] *[0-9].x": {}
-      "*.* */ :* --": {does: destroy}
+      "*.* */ :* -- src src/* lib makefile dockerfile gemfile": {does: destroy}
     operands: name discard...
   restore:
     does: destroy

@@ -50,7 +50,7 @@ commands:
     flags: -l= --selector=
     commands:
       status history: {does: read, flags: --revision= --timeout= -w --watch=?, operands: name...}
-      restart: {does: change, action: restart, operands: noun name..., shape: operands}
+      restart: {does: change, action: restart, operands: noun name...}
       undo pause resume: {does: change, flags: --to-revision=, operands: name...}
   exec:
     does: read

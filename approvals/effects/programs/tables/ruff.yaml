@@ -3,8 +3,8 @@ commands:
   rule linter version: {does: read, operands: text}
   check format:
     shape: command
-    flags: -q --check --diff --ignore= --output-format= --quiet --select= --statistics
-      --fix --unsafe-fixes
+    flags: -q --ignore= --output-format= --quiet --select= --statistics
+      --check --diff --fix --unsafe-fixes
     operands: read...
 examples:
   read: ["ruff --version"]

@@ -1,4 +1,4 @@
-also: gcc g++ cc clang cmake javac deno dotnet swift zig protoc ninja ffmpeg gem
+also: gcc g++ cc clang cmake javac dotnet swift zig protoc ninja ffmpeg gem
 # Known only so that asking for its version does not need a card.
 operands: text...
 examples:

@@ -8,10 +8,10 @@ options:
 commands:
   status show cat is-active is-enabled is-failed is-system-running get-default list-*: {does: read, operands: name...}
   show-environment: {does: secret, action: reveal}
-  start: {does: change, action: start, operands: name..., shape: operands}
+  start: {does: change, action: start, operands: name...}
   stop kill: {does: change, action: stop, flags: -s= --signal=, operands: name...}
-  reload: {does: change, operands: name..., shape: operands}
-  restart try-restart reload-or-restart: {does: change, action: restart, operands: name..., shape: operands}
+  reload: {does: change, operands: name...}
+  restart try-restart reload-or-restart: {does: change, action: restart, operands: name...}
   enable disable mask unmask daemon-reload reset-failed set-property: {does: change, operands: name...}
   reboot poweroff halt suspend: {does: change, action: stop, shape: never}
   clean revert: {does: destroy, action: discard, operands: name...}
