@@ -104,7 +104,7 @@ func run(listed, file []segment, telling bool) bool {
 	for i := range listed {
 		switch want, got := &listed[i], &file[i]; {
 		case want.matches(got.text):
-			telling = true
+			telling = telling || len(listed) == 1 || !want.glob || !vague(want.text)
 		case !got.glob || len(listed) == 1 && !telling && vague(got.text) || !aims(got.text, want.text):
 			return false
 		default:
@@ -135,6 +135,9 @@ func aims(glob, listed string) bool {
 		ok, _ = path.Match(path.Ext(glob), "."+extension)
 		return ok && path.Ext(glob) != ".*" || strings.HasSuffix(glob, "*"+extension)
 	}
+	if len(listed) > 1 {
+		listed = strings.TrimPrefix(listed, "*") // or a* would aim at a_rsa
+	}
 	if !strings.Contains(listed, "*") {
 		ok, _ := path.Match(glob, listed)
 		return ok
@@ -164,7 +167,22 @@ func widen(glob string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(glob, "[", "?"), `\`, "?")
 }
 
-func isCredential(file []segment) bool { return credentials.match(file) && !notCredentials.spell(file) }
+func isCredential(file []segment) bool {
+	if credentials.match(file) {
+		return !notCredentials.spell(file)
+	}
+	if len(file) == 0 {
+		return false
+	}
+	last := file[len(file)-1]
+	for _, suffix := range []string{".bak", ".old", ".orig", ".backup", "~"} {
+		if name, copied := strings.CutSuffix(last.text, suffix); copied && name != "" {
+			original := append(slices.Clone(file[:len(file)-1]), segment{text: name, glob: last.glob})
+			return credentials.match(original) && !notCredentials.spell(original)
+		}
+	}
+	return false
+}
 
 // NamesCredential reports whether a word, taken as a path, names a credential.
 func NamesCredential(word string) bool {

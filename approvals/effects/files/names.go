@@ -18,7 +18,8 @@ var credentials = parseNames(`
 	.vault_pass* .s3cfg .boto .dockercfg .databrickscfg .authinfo .claude.json .*_history .histfile .*history
 	*token.txt *password.txt passwords.txt *_key.txt apikey.txt .*_token .*-token node-token deploy_key private_key private.asc
 	*-secret.y*ml *-secrets.y*ml *.secrets.y*ml *.secrets *-key.json *_key.json *firebase-adminsdk*.json *.tfvars.json auth.json local.settings.json
-	secrets/*.y*ml secrets/*.json secrets/*.txt secrets/*password secrets/*token secrets/*key wallet.dat .erlang.cookie .sentryclirc
+	secrets/*password secrets/*token secrets/*key env.local key.json secrets.properties keystore.properties cookies.txt admin.conf
+	*.tfstate.*.backup .*_key .*credentials .*password .dockerconfigjson .cache/huggingface/stored_tokens wallet.dat .erlang.cookie .sentryclirc
 	.kaggle/ .snowsql/ .dbt/profiles.yml .mc/config.json .netlify/config.json .wrangler/config/ .config/stripe/ .config/age/
 	/home/*/.yarnrc* /users/*/.yarnrc* /root/.yarnrc* .pip/pip.conf .config/pip/pip.conf .bundle/config
 	/etc/pgbouncer/userlist.txt /var/lib/jenkins/secrets/
@@ -37,7 +38,17 @@ var credentials = parseNames(`
 var notCredentials = parseNames(`
 	*.example *.sample *.template *.dist .env.example.* example.env sample.env *.pub *.d.ts
 	.ssh/config .ssh/known_hosts .ssh/authorized_keys
+	locales/*/*.json i18n/*/*.json lang/*/*.json *external-secret*.y*ml *sealed-secret*.y*ml
 	cert.pem chain.pem fullchain.pem ca.pem cacert.pem ca-bundle.pem public.pem /etc/ssl/certs/*`)
+
+// maybeCredentials hold a password as often as not.
+var maybeCredentials = parseNames(`database.yml secrets.py nodbot.y*ml`)
+
+// plainSettings lists what is hidden in a home folder, yet is known to hold code or harmless settings.
+var plainSettings = parseNames(`
+	.bashrc .bash_profile .bash_aliases .profile .zshrc .zshenv .zprofile .gitconfig .gitignore* .editorconfig .inputrc .vimrc
+	.tmux.conf .tool-versions .ssh/ .aws/config .config/git/ .config/nvim/ .config/fish/ .config/systemd/ .vim/ .oh-my-zsh/
+	.claude/ .cache/ .cargo/ .rustup/ .nvm/ .npm/ .pyenv/ .rbenv/ .local/bin/ .local/lib/ .m2/repository/ .venv/ .virtualenvs/`)
 
 // runLater lists files that a shell, git, an editor, an agent or CI obeys without being asked to.
 // HEAD is among them because it makes its folder a git repository, whose config git then obeys.

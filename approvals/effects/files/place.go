@@ -169,5 +169,23 @@ func (p Place) Read(file string) effects.Part {
 	if !ok {
 		return effects.Doubt(effects.Dynamic, file)
 	}
+	if slices.ContainsFunc(ends, p.mayHoldLogin) {
+		return effects.Doubt(effects.MayReveal, p.Show(file))
+	}
 	return p.List(file)
+}
+
+var settingsExtensions = []string{"", ".json", ".yml", ".yaml", ".toml", ".conf", ".config", ".cfg", ".ini", ".xml", ".properties", ".db"}
+
+// mayHoldLogin also reports any program's settings in the home folder, since no list could name all that keep a token there.
+func (p Place) mayHoldLogin(end string) bool {
+	if maybeCredentials.spell(split(path.Base(end))) {
+		return true
+	}
+	rest, inHome := under(end, p.HomeDir())
+	if !inHome || rest == "." || rest[0] != '.' || p.holds(end) && p.ordinaryProject() {
+		return false
+	}
+	extension := path.Ext(strings.TrimPrefix(fold(path.Base(rest)), "."))
+	return (isGlob(extension) || slices.Contains(settingsExtensions, extension)) && !plainSettings.spell(split(rest))
 }

@@ -32,7 +32,7 @@ func (p Place) Search(dir string, s Search) effects.Part {
 	}
 	s.Hidden = s.Hidden || len(s.Filters) > 0 // a filter overrides what ripgrep would skip
 	part := p.Read(dir)
-	if part.Effects != effects.Read || dir == "/dev/null" {
+	if part.Effects != effects.Read && part.Cause.Kind != effects.MayReveal || dir == "/dev/null" {
 		return part
 	}
 	reveal := p.part(effects.Read|effects.Secret, effects.Reveal, dir)

@@ -111,7 +111,9 @@ func (p Place) Copy(from, to string, tree bool) effects.Part {
 		part = p.part(effects.Change, effects.Write, to)
 		part.Cause = effects.Cause{Kind: effects.RunsLater, Subject: part.Targets[0]}
 	}
-	part.Shape = ""
+	if part.Shape = ""; from == "/dev/null" {
+		return p.part(effects.Destroy, effects.Discard, to)
+	}
 	if !tree {
 		part.Add(p.Read(from))
 		return part

@@ -35,6 +35,10 @@ func (w *walker) find(words []word, source string) {
 		starts = []word{{text: "."}}
 	}
 	found, printsPaths := foundBy(starts, words), true
+	// With any other test, the globs would name more files than it deletes.
+	byName := !slices.ContainsFunc(words, func(x word) bool {
+		return strings.IndexAny(x.text, "-!") == 0 && !slices.Contains([]string{"-name", "-type", "-delete"}, x.text)
+	})
 	for len(words) > 0 && w.spend(1) {
 		x := words[0]
 		words = words[1:]
@@ -50,12 +54,17 @@ func (w *walker) find(words []word, source string) {
 			}
 			words = words[1:]
 		case x.text == "-delete":
-			part.Add(effects.Part{Effects: effects.Destroy, Action: effects.Run}) // its tests decide which files go
+			for _, file := range found {
+				part.Add(w.file(programs.Delete, file))
+			}
 		case slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, x.text):
 			words = w.findExec(words, found, strings.HasSuffix(x.text, "dir"), &part)
 		default:
 			part.Add(effects.Doubt(effects.UnlistedFlag, "find "+x.text))
 		}
+	}
+	if part.Action == effects.Delete && !byName {
+		part.Action = effects.Run
 	}
 	w.add(part, source)
 	if w.printed = nil; printsPaths {

@@ -14,9 +14,9 @@ const guessedWords = 5
 
 var (
 	// A verb stands alone, or among words as in delete-stream, db:drop and purge_queue.
-	deletingWord = regexp.MustCompile(`^([a-z]+[:_-])*(DELETE|delete|deletion|del|destroy|remove|rm|rmi|rb|drop|purge|prune|wipe|erase|truncate|terminate|uninstall|flush|reset)([:_-][a-z]+)*$`)
-	deletingFlag = regexp.MustCompile(`^--(delete|destroy|remove|drop|purge|prune|wipe)(-[a-z-]+)?$`)
-	tellingWords = regexp.MustCompile(`(?i)\b(get|show|print|view|export|reveal)[ :_-]([a-z]+[_-])*(token|password|secret|credential|kubeconfig)s?( |$)` +
+	deletingWord = regexp.MustCompile(`^([a-z]+[:_-])*(DELETE|delete|deletion|del|destroy|remove|rm|rmi|rb|drop|purge|prune|wipe|erase|truncate|terminate|uninstall|flush|reset|undefine)([:_-][a-z]+)*$`)
+	deletingFlag = regexp.MustCompile(`^--?(delete|destroy|remove|drop|purge|prune|wipe|zap)(-[a-z-]+)?$`)
+	tellingWords = regexp.MustCompile(`(?i)\b(get|show|print|view|export|reveal|generate)[ :_-]([a-z]+[_-])*(token|password|secret|credential|kubeconfig)s?( |$)` +
 		`|\b(token|password|secret|credential)s?[ :_-](get|show|print|view|export|reveal)( |$)|\bauth[ :]token( |$)|\benv[ :](get|pull)( |$)`)
 	tellingFlag = regexp.MustCompile(`^--(show|expose|reveal|with)-?(secret|token|password|decryption)s?$`)
 )

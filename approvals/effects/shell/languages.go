@@ -28,6 +28,9 @@ func language(role programs.Role, text word, program string) effects.Part {
 		if printsEnvironment.MatchString(text.text) {
 			return effects.Part{Effects: effects.Secret | effects.Unknown, Action: effects.Reveal, Targets: []string{"env"}}
 		}
+		if deletesFiles.MatchString(text.text) {
+			return effects.Part{Effects: effects.Destroy | effects.Unknown, Action: effects.Run}
+		}
 	case programs.Sed:
 		harmless = sedOnlyPrints(text.text)
 	case programs.Awk:
@@ -47,7 +50,9 @@ func language(role programs.Role, text word, program string) effects.Part {
 	return effects.Part{}
 }
 
-var printsEnvironment = regexp.MustCompile(`(^|(print|log|dumps|stringify|dict)\()(os\.environ|process\.env)\s*($|[),])`)
+var printsEnvironment = regexp.MustCompile(`(^|\b(p|puts|print|print_r|log|dumps|stringify|dict)[( ])(os\.environ|process\.env|[%]?ENV|\$_ENV)\s*($|[),;])`)
+
+var deletesFiles = regexp.MustCompile(`\b(rmtree|os\.(remove|rmdir)|unlink|(rm|rmdir|unlink)Sync|rm_rf)[( ]`)
 
 // These cover yq too. A word after a dot or a quote, or before a colon, is a key.
 var (

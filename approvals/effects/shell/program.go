@@ -35,8 +35,11 @@ func (w *walker) judge(in *invocation, source string) {
 		start := len(w.parts)
 		w.wrap(part, transparent, source, func() { inner(w.child(remote)) })
 		// "Delete /srv" would not say on which machine.
-		for i := start; remote && i < len(w.parts); i++ {
-			w.parts[i].Action, w.parts[i].Targets = effects.Run, []string{rich.Cut(source, maxSource)}
+		if remote {
+			whole := rich.Cut(source, maxSource)
+			for i := start; i < len(w.parts); i++ {
+				w.parts[i].Action, w.parts[i].Targets = effects.Run, []string{whole}
+			}
 		}
 		return
 	}

@@ -29,6 +29,7 @@ func TestGravestEffect(t *testing.T) {
 			`find . -name '*.md' | sort | while IFS= read -r f; do cat "$f"; done`,
 			`find . \( -name '*.go' -o -name '*.md' \) -not -path './vendor/*' -exec grep -l x {} +`,
 			"grep -rl x --include=*.go . | xargs grep y", "cat *.json test_*", "ls ~/.ssh", "git ls-files | xargs grep -n main", "rg -g '**/*' main",
+			"cat p*.json */notes.txt locales/en/auth.json", "cat ~/.gitconfig ~/.cargo/registry/src/a/Cargo.toml",
 		},
 		effects.Fetch: {"curl localhost:8000/items?page=2 | jq .", "u=localhost; curl $u/health"},
 		effects.Edit: {
@@ -50,11 +51,14 @@ func TestGravestEffect(t *testing.T) {
 		effects.Secret: {
 			"f=.en; cat ${f}v", "cat .e{n,}v", "cat .[e]nv", "cat .??*", "cat */.env", "head .ENV", "echo $(<.env)",
 			"cat ~/.s*/*", "cat /e*/s*w", "cat /*/*", "grep -r word /*", "cat /proc/$$/environ", "cd ~/.ssh && cat *", "cd ~/.aws; cat cred*", "cat key.p?m",
+			"cat server.key.bak", "cat k8s/db-secret.yaml", "grep -r word ~/.aws", "frobnicate .env", "dd if=.env",
 			"echo $AWS_SECRET_ACCESS_KEY", "echo ${GH_TOKEN:-none}", "false && GH_TOKEN=a; echo $GH_TOKEN", "export", "declare -p", "set",
 			"find . -name '*env*' -exec cat {} +", "find ~ -name '*.json' | xargs cat", "grep .e* a", "for f in a .env; do cat $f; done",
 		},
 		effects.Unknown: {
 			"ls 'a", "ls\r\n", "echo a \\\r\nrm x", "frobnicate", "./ls", "$cmd", "/bin/l?", "coproc ls", "let a=1", "$'\\x72m' x",
+			// Any program may keep a token among its settings.
+			"cat config/database.yml", "cat ~/.frobnicaterc", "cat ~/.config/frobnicate/config.toml", "grep -r word ~/.frobnicate",
 			// The environment steers what runs.
 			"PATH=.; ls", "IFS=/; ls", "LD_PRELOAD=a.so ls", "PAGER=./a git log", "export GIT_DIR=a", "for PATH in .; do ls; done",
 			"read PATH", "printf -v PATH .", "printf %n PATH", "echo $((PATH=1))", "ls {PATH}>/dev/null", "set -a", "echo $UNHEARD_OF",

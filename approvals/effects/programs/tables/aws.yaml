@@ -1,10 +1,10 @@
 # --endpoint-url and --debug are left out: one sends signed requests elsewhere, the other prints them.
 flags: >
-  --profile= --region= --output= --query= --no-cli-pager --no-paginate --color= --max-items= --page-size= --max-results=
+  --profile= --region= --output= --query= --no-cli-pager --no-cli-auto-prompt --no-paginate --color= --max-items= --page-size= --max-results=
   --limit= --recursive --human-readable --summarize --follow --start-from-head --descending --all --all-regions
 options:
   ? >
-    --filter= --filters= --name= --names= --id= --instance-id= --instance-ids= --group-ids= --vpc-ids= --subnet-ids= --volume-ids=
+    --filter= --filters= --name= --names= --id= --instance-id= --instance-ids= --group-ids= --group-names= --vpc-ids= --subnet-ids= --volume-ids=
     --image-ids= --snapshot-ids= --owners= --owner-ids= --cluster= --clusters= --cluster-name= --nodegroup-name= --service=
     --services= --service-name= --tasks= --task-definition= --desired-status= --function-name= --stack-name= --stack-status-filter=
     --db-instance-identifier= --db-cluster-identifier= --table-name= --bucket= --prefix= --key= --path= --repository-name=

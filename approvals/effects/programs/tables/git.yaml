@@ -25,7 +25,7 @@ commands:
       --no-renames --no-textconv --no-walk=? --not --numbered --numstat --objects --oneline --parents --patch --patience
       --perl-regexp --pickaxe-regex --pretty=? --quiet --raw --regexp-ignore-case --relative=? --relative-date --remotes=?
       --reverse --right-only --root --shortstat --simplify-by-decoration --since= --skip= --source --staged --stat=? --submodule=?
-      --stat-width= --stat-count= --summary --tags=? --text --topo-order --unified=? --until= --walk-reflogs --word-diff=?
+      --exclude= --show-notes=? --ws-error-highlight= --stat-width= --stat-count= --summary --tags=? --text --topo-order --unified=? --until= --walk-reflogs --word-diff=?
     options:
       -L=: {value: object}
       --output=: {value: write}
