@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
+	"nodbot/approvals/effects/judge"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/policy/match"
 	"nodbot/cmd/nodbot/config"
@@ -41,7 +42,7 @@ func must[T any](v T, err error) T {
 }
 
 var byName = cmp.Options{
-	cmpopts.IgnoreUnexported(config.Config{}, policy.Rule{}),
+	cmpopts.IgnoreUnexported(config.Config{}, policy.Rule{}, judge.Judge{}),
 	cmp.Transformer("zone", (*time.Location).String), cmp.Transformer("pattern", match.Pattern.String),
 	cmp.Transformer("matcher", match.Matcher.String), cmp.Transformer("hours", match.Hours.String),
 	cmp.Transformer("rules", (*policy.Rules).All),
