@@ -60,9 +60,13 @@ func New(root string, rules sandbox.Rules) (*server.MCPServer, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("there is no folder %s; create it or correct root", root)
 	}
+	writes := ""
+	if !slices.Contains(rules.Write, sandbox.Everything) { // or a person would approve what can only fail
+		writes = "Even when approved, it has no sudo and can change files only in " + strings.Join(rules.Write, ", ") + " and its own $TMPDIR. "
+	}
 	s := server.NewMCPServer("nodbot-shell", "1", server.WithToolCapabilities(false), server.WithRecovery())
 	s.AddTool(mcp.NewTool(Tool,
-		mcp.WithDescription("Run a bash command on this machine, starting in "+root+". It gets no input, and nothing that it starts outlives it. "+
+		mcp.WithDescription("Run a bash command on this machine, starting in "+root+". It gets no input, and nothing that it starts outlives it. "+writes+
 			"A plain command that only looks may need no approval, so keep looking and changing in separate calls."),
 		mcp.WithString(Argument, mcp.Required(), mcp.Description("The command line.")),
 		mcp.WithSchemaAdditionalProperties(false), mcp.WithOpenWorldHintAnnotation(false),

@@ -106,10 +106,15 @@ var (
 	noNetwork     = regexp.MustCompile(`(?i)EAI_AGAIN|ENOTFOUND|could not resolve|name resolution|fetch failed`)
 	// wrongOwner is how ssh and sudo take root's files in a user namespace.
 	wrongOwner = regexp.MustCompile(`(?i)bad owner|owned by uid`)
+	// gitMeetsCover is how git takes the device that stands in a hidden file's place.
+	gitMeetsCover = regexp.MustCompile(`unsupported file type|can only add regular files`)
 )
 
 // Explain returns the limits that may lie behind a program's complaint, or "" if it tells of no refusal.
 func (r Rules) Explain(complaint string) string {
+	if r.Mounts() && gitMeetsCover.MatchString(complaint) {
+		return "nodbot's sandbox may be the cause: git cannot read nodbot's config and .env. Name the other files, or keep these two out of the repository or in .gitignore."
+	}
 	ownersDiffer := r.Mounts() && r.Kernel.Namespace == UserNamespace && wrongOwner.MatchString(complaint)
 	refused := refusal.MatchString(othersRefusal.ReplaceAllString(complaint, "")) || !r.Network && noNetwork.MatchString(complaint)
 	if !r.Kernel.Hides() || !refused && !ownersDiffer {

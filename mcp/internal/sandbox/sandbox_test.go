@@ -17,6 +17,7 @@ func TestOnlyItsOwnRefusalsAreBlamedOnTheSandbox(t *testing.T) {
 		{"TypeError: filePermissions is not a function", true, ""},
 		{"Could not resolve host: typo.example", true, ""},
 		{"TypeError: fetch failed", false, "it has no network"},
+		{"error: nodbot.yaml: unsupported file type", true, "git cannot read nodbot's config"},
 		{"Bad owner or permissions on /etc/ssh/ssh_config.d/proxy.conf", true, "show as nobody's"},
 	} {
 		r := Rules{Kernel: Kernel{Landlock: 6, Namespace: UserNamespace}, Write: []string{Everything}, Network: tt.network}
