@@ -38,7 +38,7 @@ func (w *walker) judge(in *invocation, source string) {
 		if remote {
 			whole := rich.Cut(source, maxSource)
 			for i := start; i < len(w.parts); i++ {
-				w.parts[i].Action, w.parts[i].Targets = effects.Run, []string{whole}
+				w.parts[i].Action, w.parts[i].Source, w.parts[i].Targets = effects.Run, whole, []string{whole}
 			}
 		}
 		return

@@ -179,6 +179,7 @@ func TestActionAndTargetsAreTrue(t *testing.T) {
 		"kill -HUP 1":                               "run [kill -HUP 1]",
 		"ssh prod rm -r /srv":                       "run [ssh prod rm -r /srv]",
 		"find . -mtime +7 -delete":                  "run [find . -mtime +7 -delete]",
+		"ssh prod 'rm a; rm b'":                     "run [ssh prod 'rm a; rm b']",
 		"aws ec2 stop-instances --instance-ids a b": "run [aws ec2 stop-instances --instance-ids a b]",
 	} {
 		part := Judge(command, app, nil).Beyond(unasked)[0]
