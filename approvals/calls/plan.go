@@ -2,6 +2,7 @@ package calls
 
 import (
 	"slices"
+	"strings"
 
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
@@ -21,11 +22,11 @@ func (c Call) Fingerprint() string {
 	if c.Kind != PlanCall {
 		return c.Request.Fingerprint()
 	}
-	all := PlanTool
+	all := []string{PlanTool}
 	for _, step := range c.Kept() {
-		all += " " + step.Fingerprint()
+		all = append(all, step.Fingerprint())
 	}
-	return all
+	return strings.Join(all, " ")
 }
 
 // Title is the model's name for a plan.
