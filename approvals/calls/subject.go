@@ -80,7 +80,7 @@ func (c Call) Basis(p *policy.Policy, now time.Time) policy.Basis {
 	return policy.Basis{
 		Created: c.Created, Auto: c.Decision == audit.Auto, Granted: c.Decision == audit.ByGrant && c.Card == nil,
 		// An inverse need not be on: its tap stands for a grant.
-		GrantHolds: c.IsUndo() || c.Grant != "" && (terms.Until.IsZero() || now.Before(terms.Until) && p.HasRank(terms.By.Name, policy.Approver)),
+		GrantHolds: c.IsUndo() || c.Grant != "" && (terms.Until.IsZero() || now.Before(terms.Until) && p.KeptRank(terms.By.Name, policy.Approver, c.Created)),
 	}
 }
 

@@ -117,6 +117,7 @@ func (r *Roster) Remove(tx *store.Tx, by calls.Caller, who Account) (msg.Message
 // setRole removes someone if the role is empty.
 func (r *Roster) setRole(tx *store.Tx, by calls.Caller, team Team, who Account, role string) (msg.Message, error) {
 	p, hadRole := r.Policy(), team.find(who).Role != ""
+	team.noteLosses(p, who.ID, role, tx.Now())
 	member := team.enrol(p, who, role)
 	if !slices.ContainsFunc(team.Members, func(m Member) bool { return p.Rank(policy.Actor{Role: m.Role}) == policy.Owner }) {
 		return msg.Message{}, msg.LastOwner.With(member.Name)
@@ -186,6 +187,20 @@ func (t *Team) dropInvite(handle string) (had bool) {
 	before := len(t.Invites)
 	t.Invites = slices.DeleteFunc(t.Invites, func(i Invite) bool { return i.Handle == handle })
 	return len(t.Invites) < before
+}
+
+// noteLosses records the ranks that a member is about to lose.
+func (t *Team) noteLosses(p *policy.Policy, id, role string, now time.Time) {
+	i := slices.IndexFunc(t.Members, func(m Member) bool { return m.ID == id })
+	if i < 0 {
+		return
+	}
+	m, lost := &t.Members[i], map[string]time.Time{}
+	maps.Copy(lost, m.Lost)
+	for rank := p.Rank(policy.Actor{Role: m.Role}); rank > p.Rank(policy.Actor{Role: role}); rank-- {
+		lost[rank.String()] = now
+	}
+	m.Lost = lost
 }
 
 // enrol sets an account's role, and names it if it is new.

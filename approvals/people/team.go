@@ -27,6 +27,8 @@ type Member struct {
 	Role   string `json:"role,omitempty"`
 	// Restored is the role that a backup had for them. It gives nothing until an owner adds them again.
 	Restored string `json:"restored,omitempty"`
+	// Lost is that of a policy.Person.
+	Lost map[string]time.Time `json:"lost,omitempty"`
 }
 
 // Invite is a role for a Telegram username. A bot cannot look one up, so it waits for its holder to show up.
@@ -63,7 +65,7 @@ func (t Team) Into(config *policy.Policy) *policy.Policy {
 			m.Name += "_" // a role that came later must not make them one of its holders
 		}
 		if m.Role != "" && len(config.People) == 0 {
-			p.People = append(slices.Clip(p.People), policy.Person{Name: m.Name, Role: m.Role, IDs: []string{m.ID}})
+			p.People = append(slices.Clip(p.People), policy.Person{Name: m.Name, Role: m.Role, IDs: []string{m.ID}, Lost: m.Lost})
 		}
 	}
 	return &p

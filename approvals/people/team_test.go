@@ -152,3 +152,32 @@ func TestAnInvitationEndsInTimeAndWithItsOwner(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatEndedWithARoleDoesNotComeBackWithIt(t *testing.T) {
+	for _, meanwhile := range []string{"", "member", "owner"} {
+		synctest.Test(t, func(t *testing.T) {
+			r, oncall := newReplica(t, storetest.Bolt(t)), Account{ID: second, Label: "oncall"}
+			r.expect(r.pair(first, r.code()), nil)
+			r.expect(r.add(first, oncall, "approver"), nil)
+			holds := func(given time.Time) [4]bool {
+				p, by, until := r.Policy(), r.caller(second).Actor, given.Add(policy.AlwaysTime)
+				scope := policy.Scope{Grants: []policy.Grant{{By: by, Created: given, Until: until}}, LowRiskBy: by.Name, LowRiskSince: given, LowRiskUntil: until}
+				return [4]bool{
+					len(p.LiveGrants(policy.State{Chat: scope}, time.Now())) > 0, p.Holds(policy.Always{By: by, Until: until}, time.Now()),
+					!p.Orphaned(policy.Setting{Level: policy.Auto, By: by.Name, At: given}, policy.FromChat, policy.Manual), !p.LowRiskUntil(scope).IsZero(),
+				}
+			}
+			before := time.Now()
+			time.Sleep(time.Minute)
+			if meanwhile == "" {
+				r.expect(r.remove(first, second), nil)
+			} else {
+				r.expect(r.add(first, oncall, meanwhile), nil)
+			}
+			r.expect(r.add(first, oncall, "approver"), nil)
+			if kept := meanwhile == "owner"; holds(before) != [4]bool{kept, kept, kept, kept} || holds(time.Now()) != [4]bool{true, true, true, true} {
+				t.Errorf("after the role %q, what they gave before holds: %v, and since: %v", meanwhile, holds(before), holds(time.Now()))
+			}
+		})
+	}
+}

@@ -183,6 +183,9 @@ func (m *Manager) endGrants(tx *store.Tx, by calls.Caller, where policy.Origin, 
 			if idOrTool != "" && grant.ID != idOrTool && grant.Tool != idOrTool {
 				return false
 			}
+			if !m.People.Policy().KeptRank(grant.By.Name, policy.Approver, grant.Created) {
+				return true // it ended with its giver's role
+			}
 			entry := by.Entry(audit.Revoked)
 			entry.Tool, entry.Grant, ended = grant.Tool, grant.ID, append(ended, grant)
 			m.People.Audit.Append(tx, entry)

@@ -27,7 +27,7 @@ type Always struct {
 
 // Holds reports whether it is still in force: it ends in time, and with its giver's role.
 func (p *Policy) Holds(a Always, now time.Time) bool {
-	return now.Before(a.Until) && p.HasRank(a.By.Name, Approver)
+	return now.Before(a.Until) && p.KeptRank(a.By.Name, Approver, a.Until.Add(-AlwaysTime))
 }
 
 // AlwaysFor is the entry that would allow a shape where the call runs.

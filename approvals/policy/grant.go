@@ -10,7 +10,7 @@ import (
 // LiveGrants returns the grants that hold in the state's session, its own first.
 func (p *Policy) LiveGrants(s State, now time.Time) []Grant {
 	return slices.DeleteFunc(slices.Concat(s.Session.Grants, s.Chat.Grants), func(g Grant) bool {
-		return !now.Before(g.Until) || !g.Created.After(s.stop(g.Tool).Grants) || !p.HasRank(g.By.Name, Approver)
+		return !now.Before(g.Until) || !g.Created.After(s.stop(g.Tool).Grants) || !p.KeptRank(g.By.Name, Approver, g.Created)
 	})
 }
 

@@ -104,7 +104,7 @@ func (p *Policy) Orphaned(s Setting, where Origin, beneath Level) bool {
 	if where == FromGlobal {
 		rank = Owner
 	}
-	return (s.Level == Auto || stricter(beneath, s.Level)) && s.By != Forgotten && !p.HasRank(s.By, rank)
+	return (s.Level == Auto || stricter(beneath, s.Level)) && s.By != Forgotten && !p.KeptRank(s.By, rank, s.At)
 }
 
 // Forgotten stands in a replay for an author whom the log no longer names. No person's name has brackets.
@@ -112,7 +112,7 @@ const Forgotten = "someone (no longer in the log)"
 
 // LowRiskUntil is when low-risk tools stop running freely in a scope. That also ends with its author's role.
 func (p *Policy) LowRiskUntil(s Scope) time.Time {
-	if s.LowRiskBy != "" && !p.HasRank(s.LowRiskBy, Approver) {
+	if s.LowRiskBy != "" && !p.KeptRank(s.LowRiskBy, Approver, s.LowRiskSince) {
 		return time.Time{}
 	}
 	return s.LowRiskUntil

@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"nodbot/approvals/platform"
 )
@@ -100,6 +101,12 @@ func (p *Policy) RoleHas(a Actor, tool string, risk Risk) (listed, barred bool) 
 // HasRank reports whether whoever acted under that name still has the rank. A schedule's role is checked each time that it acts.
 func (p *Policy) HasRank(name string, rank Rank) bool {
 	return strings.HasPrefix(name, SchedulePrefix) || p.Rank(p.Current(Actor{Name: name})) >= rank
+}
+
+// KeptRank is HasRank without a break since that time, so that what ended with a role does not come back with it.
+func (p *Policy) KeptRank(name string, rank Rank, since time.Time) bool {
+	person, _ := p.Person(name)
+	return p.HasRank(name, rank) && (since.IsZero() || !since.Before(person.Lost[rank.String()]))
 }
 
 // AtLeast names the people of that rank or above.

@@ -91,6 +91,8 @@ type Person struct {
 	Name string
 	Role string
 	IDs  []string
+	// Lost is when they were last deprived of each rank in the chat, by its name.
+	Lost map[string]time.Time
 }
 
 // Client is another agent that is let in through the gateway and the hook.
