@@ -45,12 +45,7 @@ func Ask(ctx context.Context, m Model, r Request, maxChars int) (reply Reply, ne
 // askShorter reports the first refusal if nothing mends it, since that one is about the real request.
 func askShorter(ctx context.Context, m Model, whole Request, maxChars int) (Reply, int, error) {
 	sent := Fit(whole, cmp.Or(maxChars, math.MaxInt))
-	reply, err := m.Complete(ctx, sent)
-	if sent.hasImages() && mayBeImages(err) {
-		whole = whole.withoutImages()
-		sent = Fit(whole, cmp.Or(maxChars, math.MaxInt))
-		reply, err = m.Complete(ctx, sent)
-	}
+	reply, err := askWithFewerImages(ctx, m, sent)
 	first, limit := err, maxChars
 	for halvings := 1; mayBeTooLong(err, sent); halvings++ {
 		if limit = max(sent.Size()/2, 1); halvings == maxHalvings {
@@ -61,9 +56,18 @@ func askShorter(ctx context.Context, m Model, whole Request, maxChars int) (Repl
 			return Reply{}, maxChars, first
 		}
 		sent = shorter
-		reply, err = m.Complete(ctx, sent)
+		reply, err = askWithFewerImages(ctx, m, sent)
 	}
 	return reply, limit, err
+}
+
+// askWithFewerImages starts with all of them, so that a request which was only too long keeps its images.
+func askWithFewerImages(ctx context.Context, m Model, r Request) (Reply, error) {
+	for ; ; r = r.fewerImages() {
+		if reply, err := m.Complete(ctx, r); !mayBeImages(err) || !hasImages(r.History) && !hasImages(r.Turn) {
+			return reply, err
+		}
+	}
 }
 
 func statusOf(err error) Status {

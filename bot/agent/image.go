@@ -56,12 +56,17 @@ func (r Request) limitImages() Request {
 	})
 }
 
-func (r Request) withoutImages() Request {
-	return r.eachImage(func(*Image) string { return "your provider refused it" })
+// fewerImages gives up the history's images before the turn's, so that one broken image does not cost all later ones.
+func (r Request) fewerImages() Request {
+	without := r.eachImage(func(*Image) string { return "your provider refused it" })
+	if hasImages(r.History) {
+		without.Turn = r.Turn
+	}
+	return without
 }
 
-func (r Request) hasImages() bool {
-	return slices.ContainsFunc(slices.Concat(r.History, r.Turn), func(m Message) bool { return len(m.Images) > 0 })
+func hasImages(messages []Message) bool {
+	return slices.ContainsFunc(messages, func(m Message) bool { return len(m.Images) > 0 })
 }
 
 // eachImage visits copies of the images, the newest first. One for which visit gives a reason becomes a note.

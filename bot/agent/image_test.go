@@ -70,3 +70,24 @@ func TestImageLimits(t *testing.T) {
 		}
 	}
 }
+
+func TestANewImageOutlivesTheFaultsOfTheHistory(t *testing.T) {
+	broken, fresh := png(1), png(2)
+	for name, old := range map[string]agent.Message{
+		"a broken image": {Role: agent.User, Text: "Look.", Images: []agent.Image{{Data: broken}}},
+		"too long":       {Role: agent.User, Text: strings.Repeat("word ", 10_000)},
+	} {
+		server := modeltest.New(t, agent.ChatCompletions)
+		server.Script(func(r modeltest.Request) modeltest.Response {
+			if first := r.Messages[0].Images; len(r.Body) > 40_000 || len(first) > 0 && bytes.Equal(first[0].Data, broken) {
+				return modeltest.Response{Status: 400, Error: "No."}
+			}
+			return modeltest.Response{Text: strings.Repeat("Seen.", len(r.Messages[len(r.Messages)-1].Images))}
+		})
+		r := ask("And this one?")
+		r.History, r.Turn[0].Images = []agent.Message{old, {Role: agent.Assistant, Text: "Noted."}}, []agent.Image{{Data: fresh}}
+		if reply, _, err := agent.Ask(t.Context(), connect(server.Settings()), r, 0); err != nil || reply.Message.Text != "Seen." {
+			t.Errorf("%s: got %q, %v", name, reply.Message.Text, err)
+		}
+	}
+}

@@ -171,6 +171,8 @@ func (r *Runner) readFile(ctx context.Context, chatID string, a chat.Attachment)
 		return "", nil, errors.New(r.Redactor.Text(err.Error()))
 	case isImage(data):
 		return "", data, nil
+	case len(data) == 0 && !tooLarge:
+		return "", nil, errors.New("it is empty")
 	case tooLarge || len(data) > maxDownload:
 		return "", nil, fmt.Errorf("it is over 1 MiB, the limit for text, or over %.2f MB, the limit for an image", agent.MaxImageBytes/1e6)
 	}
