@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,6 +19,9 @@ var ErrNotCommand = errors.New("not a command")
 
 // mostWords keeps the work on a pasted wall of text small.
 const mostWords = 200
+
+// gluedCode is a pairing code with no space before it. It is refused in front of everyone otherwise, and stays live.
+var gluedCode = regexp.MustCompile(`^pair([:=].+|[a-z0-9]{12})$`)
 
 // Parse reads a message. Any error but ErrNotCommand is a reply for its sender.
 func Parse(text string) (Command, error) {
@@ -42,6 +46,9 @@ func Parse(text string) (Command, error) {
 		name = "help"
 	} else if isFlag {
 		*s, name = afterName, "status"
+	}
+	if glued := gluedCode.FindStringSubmatch(name); glued != nil {
+		return Command{verb: findVerb("pair"), target: glued[1], note: s.rest}, nil
 	}
 	if c := (Command{verb: findVerb(name)}); c.verb != nil {
 		err := c.parseRest(s)

@@ -74,12 +74,13 @@ func (r *Roster) Pair(tx *store.Tx, by calls.Caller, sender Account, typed strin
 	if len(wrong) >= mostWrong {
 		return Member{}, msg.TooManyWrongCodes.With(max(wrong[0].Until.Sub(tx.Now()).Round(time.Minute), time.Minute))
 	}
-	hash := hashToken(strings.Map(func(r rune) rune {
+	code := strings.Map(func(r rune) rune {
 		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, width.Fold.String(typed)))
+	}, width.Fold.String(typed))
+	hash := hashToken(code[:min(len(code), codeLength)]) // more may follow, such as a mention or the rest of the log's line
 	if !slices.ContainsFunc(p.Codes, func(l lapsing) bool { return l.Key == hash }) {
 		p.Wrong = append(p.Wrong, lapsing{sender.ID, tx.Now().Add(CodeTime)})
 		pairings.Put(tx, "", p)

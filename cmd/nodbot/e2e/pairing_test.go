@@ -47,7 +47,7 @@ func TestFromATokenToAnApprovedCall(t *testing.T) {
 		s.Say("stranger", "/mcp pair "+code)
 		answered(t, team, 1, "too many wrong codes")
 
-		s.Ask("lead", "/mcp pair  "+strings.ToLower(code)+".", "you are my owner, as lead")
+		s.Ask("lead", "/mcp Pair："+strings.ToLower(code[:6])+" - "+code[6:]+" to it.", "you are my owner, as lead")
 		s.Say("dev", "/mcp pair "+code)
 		answered(t, team, 1, "no code works")
 		s.Say("lead", writeHello)
