@@ -75,7 +75,7 @@ func (in input) toolName(o Options) string {
 	} else if rest, ours := strings.CutPrefix(name, o.Gateway+"_"); ours && o.Agent == Opencode && o.Gateway != "" {
 		name = "mcp__" + o.Gateway + "__" + rest
 	} else if in.MCP.Server != "" {
-		name = "mcp__" + in.MCP.Server + "__" + in.MCP.Tool
+		name = "mcp__" + in.MCP.Server + "__" + cmp.Or(in.MCP.Tool, name)
 	}
 	return notInName.ReplaceAllString(name, "_")
 }
