@@ -72,7 +72,7 @@ func (in *invocation) people() (Reply, error) {
 	roster, role := in.Gate.People, ""
 	if last := len(words) - 1; add && last >= 0 {
 		roles := roster.Roles()
-		if i := slices.IndexFunc(roles, func(role string) bool { return strings.EqualFold(role, words[last]) }); i >= 0 {
+		if i := slices.IndexFunc(roles, func(role string) bool { return msg.Spells(words[last], role) }); i >= 0 {
 			role, words = roles[i], words[:last]
 		} else if last > 0 && !strings.HasPrefix(words[last], "@") {
 			return Reply{}, msg.UnknownRole.With(echo(words[last]), msg.Or(roles))

@@ -17,7 +17,7 @@ func (in *invocation) whoami() (Reply, error) {
 	if !listed {
 		name = cmp.Or(by.Label, name)
 	}
-	text := in.printer.Text(msg.WhoYouAre.With(name, by.Role, by.ID), msg.WhereYouAre.With(by.Session.Chat))
+	text := in.printer.Text(msg.WhoYouAre.With(name, msg.Word(by.Role), by.ID), msg.WhereYouAre.With(by.Session.Chat))
 	// Lines for the config would replace the lists that were made in the chat.
 	roster := in.Gate.People
 	byCommand := !roster.PeopleInConfig() && !roster.Unpaired()

@@ -33,12 +33,12 @@ func (in *invocation) why() (Reply, error) {
 // Explain says what would happen to a requester's call of a tool, what decides that, and how to change it.
 func Explain(printer msg.Printer, p *policy.Policy, tool tools.Tool, requester policy.Actor, t policy.ToolPolicy) rich.Text {
 	outcome, reason := expected(t)
-	verdict := map[policy.Outcome]msg.Entry3[string, string, msg.Message]{
+	verdict := map[policy.Outcome]msg.Entry3[string, msg.Message, msg.Message]{
 		policy.Run:    msg.WouldRun,
 		policy.Ask:    msg.WouldAsk,
 		policy.Refuse: msg.WouldBeRefused,
 	}[outcome]
-	text := printer.Text(verdict.With(tool.Name, requester.Role, reason))
+	text := printer.Text(verdict.With(tool.Name, msg.Word(requester.Role), reason))
 
 	at, auto := t.RuleAt(), t.Level == policy.Auto
 	risk := msg.WhyRiskGuessed.With(msg.Word(t.Risk))

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"nodbot/approvals/msg"
 )
 
 // Limits on one call's arguments.
@@ -28,7 +30,7 @@ func Parse(data []byte) (Value, error) {
 	}
 	v, err := ParseValue(data)
 	if err == nil && v.Kind != Object {
-		return Value{}, errors.New(`the arguments must be one JSON object, such as {"path": "notes.txt"}`)
+		return Value{}, msg.ArgsNotAnObject
 	}
 	return v, err
 }
@@ -36,10 +38,10 @@ func Parse(data []byte) (Value, error) {
 // ParseValue reads any JSON value, as strictly as Parse.
 func ParseValue(data []byte) (Value, error) {
 	if len(data) > MaxSize {
-		return Value{}, fmt.Errorf("the arguments are %d bytes long and the limit is %d; send less at a time", len(data), MaxSize)
+		return Value{}, msg.ArgsTooLong.With(len(data), MaxSize)
 	}
 	if !utf8.Valid(data) || hasLoneSurrogate(data) {
-		return Value{}, errors.New("the arguments hold text that is not valid Unicode; send UTF-8")
+		return Value{}, msg.ArgsNotUnicode
 	}
 	return newParser(data, true).document()
 }
@@ -77,7 +79,7 @@ func (p parser) document() (Value, error) {
 		return Value{}, err
 	}
 	if _, err := p.Token(); !errors.Is(err, io.EOF) {
-		return Value{}, errors.New("the arguments are not valid JSON: more follows after the value")
+		return Value{}, msg.ArgsGoOn
 	}
 	return v, nil
 }
@@ -88,7 +90,7 @@ func (p parser) token() (json.Token, error) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the arguments are not valid JSON: %w", err)
+		return nil, msg.ArgsNotJSON.With(err.Error())
 	}
 	return token, nil
 }
@@ -107,7 +109,7 @@ func (p parser) value(depth int) (Value, error) {
 		return number(token.String())
 	case json.Delim:
 		if p.strict && depth > maxDepth {
-			return Value{}, fmt.Errorf("the arguments are nested more than %d levels deep; flatten them", maxDepth)
+			return Value{}, msg.ArgsTooDeep.With(maxDepth)
 		}
 		if token == '[' {
 			return p.array(depth)
@@ -123,7 +125,7 @@ func number(literal string) (Value, error) {
 	_, exponent, _ := strings.Cut(strings.ToLower(literal), "e")
 	power, _ := strconv.Atoi(exponent) // saturates when out of range
 	if len(literal) > maxNumberLength || power > maxExponent || power < -maxExponent {
-		return Value{}, fmt.Errorf("a number has more than %d digits or an exponent beyond ±%d; send it as a string", maxNumberLength, maxExponent)
+		return Value{}, msg.ArgsHugeNumber.With(maxNumberLength, maxExponent)
 	}
 	return Value{Kind: Number, Text: literal}, nil
 }
@@ -156,7 +158,7 @@ func (p parser) object(depth int) (Value, error) {
 			key = strings.ToLower(strings.ToUpper(name))
 		}
 		if p.strict && seen[key] {
-			return Value{}, fmt.Errorf("the key %.60q is given twice; give each key once", name)
+			return Value{}, msg.ArgsKeyTwice.With(fmt.Sprintf("%.60q", name))
 		}
 		seen[key] = true
 		value, err := p.value(depth + 1)

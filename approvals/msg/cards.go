@@ -45,6 +45,7 @@ var (
 	CardLinesAdded     = define1[int]("card.lines_added", "{1} line added", "{1} lines added")
 	CardLinesRemoved   = define1[int]("card.lines_removed", "{1} line removed", "{1} lines removed")
 	CardLinesChanged   = define2[int, int]("card.lines_changed", "{1} line added, {2} removed", "{1} lines added, {2} removed")
+	CardNoNewline      = define("card.no_newline", "No newline at end of file")
 	CardNoFinalNewline = define1[Message]("card.no_final_newline", "{1}, no final newline")
 	CardWithCRLF       = define1[Message]("card.with_crlf", "{1}, with CRLF")
 )

@@ -114,9 +114,9 @@ var (
 
 // What /mcp why says.
 var (
-	WouldRun            = define3[string, string, Message]("command.would_run", "`{1}` would run with no card for the role {2}: {3}.")
-	WouldAsk            = define3[string, string, Message]("command.would_ask", "`{1}` would need a card for the role {2}: {3}.")
-	WouldBeRefused      = define3[string, string, Message]("command.would_be_refused", "`{1}` would be refused for the role {2}: {3}.")
+	WouldRun            = define3[string, Message, Message]("command.would_run", "`{1}` would run with no card for the role {2}: {3}.")
+	WouldAsk            = define3[string, Message, Message]("command.would_ask", "`{1}` would need a card for the role {2}: {3}.")
+	WouldBeRefused      = define3[string, Message, Message]("command.would_be_refused", "`{1}` would be refused for the role {2}: {3}.")
 	WhyRiskGuessed      = define1[Message]("command.why_risk_guessed", "Risk: {1}, by its name, annotations and effects.")
 	WhyEffects          = define1[string]("command.why_effects", "Effects: {1}.")
 	WhyRiskStated       = define2[Message, string]("command.why_risk_stated", "Risk: {1}, as stated by risk: at {2}.")

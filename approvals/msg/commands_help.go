@@ -73,7 +73,7 @@ var (
 
 // What /mcp whoami says.
 var (
-	WhoYouAre   = define3[string, string, string]("command.who_you_are", "You are {1}, with the role {2}. Your id is `{3}`.")
+	WhoYouAre   = define3[string, Message, string]("command.who_you_are", "You are {1}, with the role {2}. Your id is `{3}`.")
 	WhereYouAre = define1[string]("command.where_you_are", "This chat's id is `{1}`.")
 	LinesToAdd  = define("command.lines_to_add", "Whoever runs me can add this to nodbot.yaml, and reload or restart me:")
 )

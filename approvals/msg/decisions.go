@@ -11,7 +11,7 @@ var (
 	NobodyMayDecide        = define("nobody_may_decide", "You may not decide this call, and nobody can yet: the config needs an approver or an owner under people.")
 	MayNotDecide           = define1[Message]("may_not_decide", "You may not decide this call. Ask {1}.")
 	MayNotApproveOwn       = define("may_not_approve_own", "You asked for this call or edited it, so someone else has to approve it.")
-	MayNotSeeCall          = define1[string]("may_not_see_call", "Only an approver of this call may see someone else's call, and your role is {1}.")
+	MayNotSeeCall          = define1[Message]("may_not_see_call", "Only an approver of this call may see someone else's call, and your role is {1}.")
 	OnlyRequesterWithdraws = define1[string]("only_requester_withdraws", "Only {1}, who asked for this call, can withdraw it.")
 	AlreadyCounted         = define2[string, int]("already_counted", "Your approval is already counted. Call {1} needs {2} different people.")
 	OnlyByItself           = define("only_by_itself", "This call can only be approved or rejected by itself.")

@@ -4,7 +4,7 @@ import "time"
 
 // Who may do what.
 var (
-	RankTooLow     = define4[Message, Message, string, Message]("rank_too_low", "Only {1} may {2}, and your role is {3}. {4}")
+	RankTooLow     = define4[Message, Message, Message, Message]("rank_too_low", "Only {1} may {2}, and your role is {3}. {4}")
 	AskOneOf       = define1[Message]("ask_one_of", "Ask {1}.")
 	NobodyHasRole  = define("nobody_has_role", "Nobody has that role yet: pair me with `/mcp pair CODE`, or add someone under people in the config.")
 	AListedPerson  = define("alisted_person", "a listed person")

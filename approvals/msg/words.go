@@ -8,6 +8,11 @@ func defineWord(word string) string {
 	return word
 }
 
+// Spells reports whether what someone typed is that Word, in any language.
+func Spells(typed, word string) bool {
+	return strings.EqualFold(typed, word) || typed == Printer{Language: Chinese}.String(Word(word))
+}
+
 // Levels, risks, roles, and the states of calls and of servers.
 var _ = []string{
 	defineWord("auto"), defineWord("manual"), defineWord("off"), defineWord("blocked"),
@@ -28,6 +33,16 @@ var _ = []string{
 	defineWord("Replace one piece of text in a file."),
 	defineWord("Move or rename a file or folder, overwriting nothing."),
 	defineWord("Delete a file or folder for good."),
+}
+
+var shellPurpose = define1[string]("purpose.shell", "Run a bash command on this machine, starting in {1}")
+
+// Purpose words the first sentence of a tool's description. Only the built-in tools' are translated.
+func Purpose(sentence string) Message {
+	if folder, isShell := strings.CutPrefix(sentence, shellPurpose.With("").String()); isShell {
+		return shellPurpose.With(folder)
+	}
+	return Word(sentence)
 }
 
 // The shapes that are nodbot's own words, and no command.

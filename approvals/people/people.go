@@ -78,7 +78,7 @@ func (r *Roster) May(tx *store.Tx, by calls.Caller, a Ability) error {
 		advice = msg.AskOneOf.With(msg.Or(names))
 	}
 	who := map[policy.Rank]msg.Message{policy.Member: msg.AListedPerson, policy.Approver: msg.AnApprover, policy.Owner: msg.AnOwner}
-	return r.Refuse(tx, by, calls.Call{}, msg.RankTooLow.With(who[a.Rank], a.action, by.Role, advice))
+	return r.Refuse(tx, by, calls.Call{}, msg.RankTooLow.With(who[a.Rank], a.action, msg.Word(by.Role), advice))
 }
 
 // MayStop reports whether the caller may end what the requester began.

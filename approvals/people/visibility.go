@@ -81,7 +81,7 @@ func (r *Roster) Show(tx *store.Tx, by calls.Caller, id string) (calls.Call, err
 	case !r.Sees(by, call):
 		return calls.Call{}, r.Refuse(tx, by, calls.Call{ID: id}, msg.CallOfAnotherChat.With(id))
 	case !decider && (call.Requester.Name != by.Name || !r.Has(by.Actor, UseCommands)):
-		return calls.Call{}, r.Refuse(tx, by, call, msg.MayNotSeeCall.With(by.Role))
+		return calls.Call{}, r.Refuse(tx, by, call, msg.MayNotSeeCall.With(msg.Word(by.Role)))
 	}
 	for _, part := range append(slices.Clone(call.Steps), call) {
 		if !decider && part.Card != nil && part.Card.Preview.Private {

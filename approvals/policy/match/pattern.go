@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"nodbot/approvals/msg"
 )
 
 const (
@@ -86,7 +88,7 @@ func checkGlob(pattern string) error {
 		return fmt.Errorf("the pattern is longer than %d bytes; shorten it", maxPatternLength)
 	}
 	if !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf(`%.80q is not a valid glob; close each [ and {, or put \ before one that is meant literally`, pattern)
+		return msg.InvalidGlob.With(fmt.Sprintf("%.80q", pattern))
 	}
 	alternatives := 1
 	for _, group := range strings.Split(pattern, "{")[1:] {

@@ -136,5 +136,5 @@ func (d *drawing) purpose() rich.Text {
 	if does == "" || !d.waiting {
 		return nil
 	}
-	return rich.Text{rich.Line(rich.Italic("“" + d.word(d.say(msg.Word(does)), 110) + "”"))}
+	return rich.Text{rich.Line(rich.Italic("“" + d.word(d.say(msg.Purpose(does)), 110) + "”"))}
 }

@@ -61,6 +61,11 @@ func (d *drawing) preview() rich.Text {
 	if crlf && !strings.Contains(text, "\r") {
 		summary = msg.CardWithCRLF.With(summary) // which the diff does not show
 	}
+	for i, line := range lines {
+		if line == noNewline {
+			lines[i] = `\ ` + d.say(msg.CardNoNewline)
+		}
+	}
 	name := previewLabel
 	if len(covered) == 1 {
 		name = covered[0]

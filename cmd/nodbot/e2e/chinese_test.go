@@ -62,5 +62,9 @@ func TestFromATokenToAnApprovedCallInChinese(t *testing.T) {
 			team.ExpectFile("workspace/"+typed.file, typed.content)
 		}
 		expectNoEnglish(t, card.Becomes("已拒绝"), names...)
+
+		s.Ask("lead", "/mcp people add @"+team.Chat.User("oncall")+" 审批人", "角色是审批人")
+		s.Ask("oncall", "/mcp reload", "只有所有者", "审批人")
+		s.Ask("oncall", "/mcp why fs_read {甲", "参数不是有效的 JSON")
 	})
 }
