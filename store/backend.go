@@ -137,6 +137,12 @@ type ConflictError struct{ Key string }
 
 func (e *ConflictError) Error() string { return fmt.Sprintf("key %q has changed", e.Key) }
 
+// OutageError means that the store could not be reached, which says nothing about the work that needed it.
+type OutageError struct{ error }
+
+// Outage marks err as one.
+func Outage(err error) error { return OutageError{err} }
+
 // LostError means that the store no longer holds what it once confirmed, and so refuses
 // all but an export or an import. Its reason names no server, so anyone may be shown it.
 type LostError struct{ Reason string }

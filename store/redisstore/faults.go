@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"nodbot/store"
 	"nodbot/store/waits"
 )
 
@@ -101,10 +102,14 @@ func (b *Backend) retry(ctx context.Context, timeLimit time.Duration, try func(c
 	if ctx.Err() != nil {
 		return b.explain(context.Cause(ctx))
 	}
-	_, advice := diagnose(fault)
+	passes, advice := diagnose(fault)
 	// Redis quotes the arguments of a command that it does not know, and those of AUTH are secret.
 	text, _, _ := strings.Cut(fault.Error(), ", with args")
-	return b.explain(fmt.Errorf("%s; %s", strings.TrimRight(text, ". "), advice))
+	err := b.explain(fmt.Errorf("%s; %s", strings.TrimRight(text, ". "), advice))
+	if passes {
+		return store.Outage(err)
+	}
+	return err
 }
 
 func (b *Backend) explain(err error) error { return fmt.Errorf("%s: %w", b.where, err) }

@@ -32,7 +32,7 @@ type Handler func(ctx context.Context, job *Job) error
 // Job is one holder's turn at a task.
 type Job struct {
 	ID string
-	// Failures counts the errors that the task has ended with so far.
+	// Failures counts the errors that the task has ended with so far, other than outages of the store.
 	Failures int
 	// TakenOver means that an earlier holder went silent. It may only be paused, and act again.
 	TakenOver bool
@@ -169,7 +169,11 @@ func (j *Job) conclude(outcome, ended error) {
 		counts.Crashes = j.crashes
 	}
 	if outcome != nil && !putOff && ended == nil {
-		counts.Failures = j.Failures + 1
+		// An unconfirmed write still counts: it may be too large ever to get through.
+		counts.Failures = j.Failures
+		if _, outage := errors.AsType[store.OutageError](outcome); !outage || errors.Is(outcome, store.ErrUnknown) {
+			counts.Failures++
+		}
 		wait = min(retryEvery<<min(j.Failures, 10), maxRetryWait)
 		j.worker.log.Warn("a task failed and will run again", "task", j.key.String(), "in", wait, "error", outcome)
 	}

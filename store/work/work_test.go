@@ -135,6 +135,12 @@ func TestWhenTasksRun(t *testing.T) {
 			}
 			return nil
 		}, once, []string{"a@0s", "a@250ms", "a@750ms", "a@1.75s"}},
+		{"again after an outage, which is not its failure", func(_ context.Context, job *work.Job) error {
+			if time.Now().Second() == 0 && job.Failures == 0 {
+				return store.Outage(errors.New("no answer"))
+			}
+			return nil
+		}, once, []string{"a@0s", "a@250ms", "a@500ms", "a@750ms", "a@1s"}},
 		{"again when it says so", func(context.Context, *work.Job) error {
 			if time.Now().Minute() == 0 {
 				return work.Later(time.Now().Add(5 * time.Minute))
