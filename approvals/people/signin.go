@@ -28,6 +28,7 @@ type pass struct {
 	Account string `json:"account"`
 	// Home is the chat where the link was asked for, and so one that the person is known to be in.
 	Home  calls.Session `json:"home"`
+	Since time.Time     `json:"since,omitzero"`
 	Until time.Time     `json:"until"`
 }
 
@@ -45,7 +46,7 @@ func hashToken(token string) string {
 }
 
 func issue(tx *store.Tx, table store.Table[pass], expiry work.ExpiryIndex, p pass, life time.Duration) (token string) {
-	token, p.Until = rand.Text(), tx.Now().Add(life)
+	token, p.Since, p.Until = rand.Text(), tx.Now(), tx.Now().Add(life)
 	table.Put(tx, hashToken(token), p)
 	expiry.Put(tx, hashToken(token), p.Until)
 	return token
@@ -55,7 +56,7 @@ func issue(tx *store.Tx, table store.Table[pass], expiry work.ExpiryIndex, p pas
 func (r *Roster) holder(tx *store.Tx, held pass) (calls.Caller, bool) {
 	p := r.Policy()
 	actor := p.Identify(held.Account, "")
-	if !tx.Now().Before(held.Until) || actor.Name != held.Name || !r.Has(actor, UseCommands) ||
+	if !tx.Now().Before(held.Until) || actor.Name != held.Name || !p.KeptRank(actor.Name, UseCommands.Rank, held.Since) ||
 		(!held.Home.Direct && !slices.Contains(p.Chats, held.Home.Chat)) {
 		return calls.Caller{}, false
 	}

@@ -167,7 +167,8 @@ func TestWhatEndedWithARoleDoesNotComeBackWithIt(t *testing.T) {
 					!p.Orphaned(policy.Setting{Level: policy.Auto, By: by.Name, At: given}, policy.FromChat, policy.Manual), !p.LowRiskUntil(scope).IsZero(),
 				}
 			}
-			before := time.Now()
+			before, link := time.Now(), ""
+			r.update(func(tx *store.Tx) { link, _ = r.IssueLink(tx, r.caller(second)) })
 			time.Sleep(time.Minute)
 			if meanwhile == "" {
 				r.expect(r.remove(first, second), nil)
@@ -178,6 +179,11 @@ func TestWhatEndedWithARoleDoesNotComeBackWithIt(t *testing.T) {
 			if kept := meanwhile == "owner"; holds(before) != [4]bool{kept, kept, kept, kept} || holds(time.Now()) != [4]bool{true, true, true, true} {
 				t.Errorf("after the role %q, what they gave before holds: %v, and since: %v", meanwhile, holds(before), holds(time.Now()))
 			}
+			r.update(func(tx *store.Tx) {
+				if _, err := r.LinkFor(tx, link); (err == nil) != (meanwhile != "") {
+					t.Errorf("after the role %q, their link to the console gives: %v", meanwhile, err)
+				}
+			})
 		})
 	}
 }
