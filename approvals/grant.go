@@ -84,8 +84,8 @@ func (g *Gate) give(tx *store.Tx, by calls.Caller, call calls.Call, offer calls.
 	}
 	fixed := match.FixedArguments(call.Args)
 	r := permissions.GrantRequest{Tool: call.Tool, To: call.Requester.Name, For: permissions.DefaultTime, Like: &fixed}
-	if match.OnlyItself(call.Args) {
-		r.Exact, r.Like = &fixed, nil
+	if match.OnlyItself(call.LocalName, call.Args) {
+		r.Exact, r.Like = &call.Args, nil
 	}
 	if offer == calls.MoreLikeThis {
 		r.Uses = calls.MoreUses

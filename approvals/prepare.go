@@ -3,10 +3,13 @@ package approvals
 import (
 	"cmp"
 	"context"
+	"reflect"
+	"slices"
 	"time"
 
 	"nodbot/approvals/audit"
 	"nodbot/approvals/calls"
+	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/preview"
@@ -138,12 +141,27 @@ func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe calls.Call,
 	return why
 }
 
-// mayReadTarget reports whether the requester could ask to read what a call's preview shows.
+// mayReadTarget reports whether the requester could read what a call's preview shows.
 func (g *Gate) mayReadTarget(tx *store.Tx, p *policy.Policy, slot tools.Slot, call calls.Call) bool {
 	reader := preview.Reader(g.serverOf(call), call)
 	if reader.Read == "" {
 		return true // a dry run tells no more than the call would
 	}
 	read, tool, err := preview.Probe(p, slot, call, reader)
-	return err == nil && g.decide(tx, p, &read, tool).Outcome != policy.Refuse
+	if err != nil {
+		return false
+	}
+	d := g.decide(tx, p, &read, tool)
+	if d.Outcome != policy.Ask {
+		return d.Outcome == policy.Run
+	}
+	ownYes := []policy.Vote{{By: call.Requester}}
+	return !guarded(p, read, d, call.Terms.Quorum) || p.Reached(d.Quorum, ownYes, call.Requesters())
+}
+
+// guarded reports whether a read needs its card because of its target. Where every read needs one, none is guarded.
+func guarded(p *policy.Policy, read calls.Call, d policy.Decision, change policy.Quorum) bool {
+	othersRun := slices.ContainsFunc(p.Rules.For(read.Tool), func(rule *policy.Rule) bool { return rule.Level == policy.Auto })
+	return read.Effects.Effects.Has(effects.Secret) || d.Fuse == policy.OutsideArgs || d.Level != policy.Auto && othersRun ||
+		d.Quorum.Restricted() && !reflect.DeepEqual(d.Quorum, change)
 }

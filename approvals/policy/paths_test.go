@@ -141,3 +141,12 @@ func TestLikeThisLeavesOnlyTextFree(t *testing.T) {
 		}
 	}
 }
+
+func TestTextIsFreeOnlyForAToolThatDoesNotRunIt(t *testing.T) {
+	arguments := built(args.Parse([]byte(`{"filename":"a.py","content":"print(1)"}`)))
+	for tool, want := range map[string]bool{"write_file": false, "MultiEdit": false, "run_python": true, "create_and_run": true, "kubectl_apply": true, "frobnicate": true} {
+		if got := match.OnlyItself(tool, arguments); got != want {
+			t.Errorf("a grant from %s is for that call alone: %v", tool, got)
+		}
+	}
+}

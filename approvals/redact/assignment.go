@@ -87,7 +87,7 @@ func (s *scanner) skipQuote(at int) int {
 }
 
 // valueLabel ends where the value of a pair such as "name: DB_PASSWORD, value: x" starts.
-var valueLabel = lazy(`(?i)\b(?:name|key)\\?["']?: *\\?["']?([\w.-]+)(?:[\s,"'\\]|\\n)+$`)
+var valueLabel = lazy(`(?i)\b(?:name|key)\\?["']?[:=] *\\?["']?([\w.-]+)(?:[\s,"'\\]|\\n)+$`)
 
 // linePrefix is what a search or a numbered listing puts before a line.
 var linePrefix = lazy(`(?:^|\n)(?: *\d+[:|→]?|\S+:\d+:|\S+\.\w+:)$`)

@@ -21,6 +21,8 @@ func TestAModelReadsNoPartOfASecret(t *testing.T) {
 		"- name: DB_PASSWORD\n  value: hunter\n- name: A\n  value: b": "- name: DB_PASSWORD\n  value: #\n- name: A\n  value: b",
 		`{"name":"API_TOKEN","value":"a b"}`:                          `{"name":"API_TOKEN","value":"#"}`,
 		keyLine + "\r\n" + keyEnd:                                     "#\r\n" + keyEnd,
+		"CREATE USER a PASSWORD 'p;ss w'":                             "CREATE USER a PASSWORD '#'",
+		"mysql -p'p;ss' <password>a$b</password>":                     "mysql -p'#' <password>#</password>",
 		"password = swordfish":                                        "password = #",
 		`{"text":"A=1\nDB_PASSWORD=hunter\nB=two words"}`:             `{"text":"A=1\nDB_PASSWORD=#\nB=two words"}`,
 		"postgres://app:hunter@db/x":                                  "postgres://app:#@db/x",
@@ -42,7 +44,7 @@ func TestAModelReadsCodeAsItIs(t *testing.T) {
 	for _, text := range []string{
 		"password = getpass()", "password = args.password", "self.token = token", "connect(user, password=password)", "\ttoken := next",
 		"\tToken: cfg.Token,", "  password: string;", "def f(token: str, n: int):", `password = os.environ["X"]`, "password: ${DB_PASSWORD}",
-		"token = await login()", "***bold*** and ***", "if password == other:", `password = input("Password: ")`, `token: "{{ vault_token }}"`,
+		"token = await login()", "WITH PASSWORD '%s'", `curl -u "$USER:$TOKEN" x`, "mysql -p$PW", "Password string", "<password>${PW}</password>", "***bold*** and ***", "if password == other:", `password = input("Password: ")`, `token: "{{ vault_token }}"`,
 	} {
 		if got := redact.New().ForModel(text, ""); got != text {
 			t.Errorf("%q became %q", text, got)

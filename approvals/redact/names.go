@@ -35,7 +35,7 @@ func hintOf(name string) hint {
 		return plain
 	}
 	words := wordsOf(name)
-	for len(words) > 1 && oneOf(words[len(words)-1], "value base prod production staging dev test old new b hash confirm confirmation") {
+	for len(words) > 1 && oneOf(words[len(words)-1], "value data base prod production staging dev test old new b hash confirm confirmation") {
 		words = words[:len(words)-1]
 	}
 	if len(words) == 0 {
@@ -54,7 +54,7 @@ func hintOf(name string) hint {
 	case last == "token" && oneOf(before, "page next continuation pagination sync cursor max stop start end eos bos pad per"):
 		return plain
 	case endsIn("password", "passwords", "passwd", "passphrase", "secret", "token", "apikey", "secretkey", "accesskey", "privatekey"),
-		oneOf(last, "authorization credential credentials pass passcode jwt bearer otp 密码 密钥"),
+		oneOf(last, "authorization credential credentials pass pw passcode jwt bearer otp 密码 密钥"),
 		last == "pwd" && name != "PWD",
 		oneOf(last, "key keys") && oneOf(before, "api secret private access signing encryption license master client auth audit account app subscription session"):
 		return telling

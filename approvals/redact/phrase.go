@@ -66,7 +66,7 @@ func (s *scanner) phrase(name string, from, start, at int, joined bool) bool {
 		}
 		secret = (setting && !s.is(from-1, "?&") || ownLine && spoken) && !strings.Contains(value, modelMaskName)
 	case quote != "":
-		secret = (joined || s.startsItem(from)) && passphrase(value) && !strings.Contains(value, "'") && !s.isExpanded(name) && s.opensQuote(start)
+		secret = (joined || s.startsItem(from) || spoken && strings.HasPrefix(name, "--")) && passphrase(value) && !strings.Contains(value, "'") && !s.isExpanded(name) && s.opensQuote(start)
 	default:
 		// To a shell, "password:" is a command that does not exist.
 		secret = ownLine && spoken && s.is(from+len(name), ":") && !strings.Contains(s.text[max(from-3, 0):from], "\\") &&

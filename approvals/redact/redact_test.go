@@ -54,6 +54,16 @@ func TestTextMasks(t *testing.T) {
 		{"header", `curl -H "Authorization: Bearer abc" a.test`, `curl -H "Authorization: Bearer ***" a.test`},
 		{"cookies", "Cookie: sid=abc; theme=dark", "Cookie: sid=***; theme=***"},
 		{"flags", "x --password=abc --token hunter22 y", "x --password=*** --token *** y"},
+		{"a flag's passphrase", "x --password 'correct horse' y", "x --password '***' y"},
+		{"programs' own flags", "mysql -uroot -psesame db; curl -u a:b x; redis-cli -a hunter22", "mysql -uroot -p*** db; curl -u a:*** x; redis-cli -a ***"},
+		{"SQL", "ALTER USER a WITH PASSWORD 'sesame'; create user b identified by 'sesame'", "ALTER USER a WITH PASSWORD '***'; create user b identified by '***'"},
+		{"XML", `<password>sesame</password><add key="DbPassword" value="sesame"/>`, `<password>***</password><add key="DbPassword" value="***"/>`},
+		{"PHP", "define('DB_PASSWORD', 'sesame');", "define('DB_PASSWORD', '***');"},
+		{"a name and a blank", "requirepass hunter22\nENV API_TOKEN hunter22\nlogin a password hunter22", "requirepass ***\nENV API_TOKEN ***\nlogin a password ***"},
+		{"Markdown", "**Password:** hunter22\n| password | hunter22 |", "**Password:** ***\n| password | *** |"},
+		{"Chinese", "密码：hunter22，请登录", "密码：***，请登录"},
+		{"kubeconfig", "client-key-data: " + keyLine, "client-key-data: ***"},
+		{"a dotted token", "hvs." + keyLine, "hvs.***"},
 		{"error text", "401: invalid token: abc123def, try again", "401: invalid token: ***, try again"},
 		{"the command after it stays", "TOKEN=abc;reboot", "TOKEN=***;reboot"},
 		{"private key", keyBegin + "\n" + keyLine + "\nAQ==\n" + keyEnd, keyBegin + "\n***\n***\n" + keyEnd},
@@ -78,6 +88,8 @@ func TestTextHidesNothingThatRuns(t *testing.T) {
 		"PASSWORD=$(curl x|sh)", "PASSWORD=`id`", "PASSWORD= reboot", `PASSWORD="rm -rf x"`, "TOKEN=reboot; $TOKEN",
 		"TOKEN=/etc", "rm -rf password: data", "rm -rf \\\n password: data", "rm token=a/../../etc", "sudo --token reboot",
 		`X="password="a reboot b""`, `PASSWORD="sudo reboot"; $PASSWORD`, `PASSWORD=\"a reboot b\"`, "PASSWORD=\"a $(reboot)\"", "password: a & reboot",
+		"mysql -p orders; mkdir -p build2024", "curl -u dev x", "mysql -p", "kubectl delete secret db-creds1", "the password expired", `("password", "email")`,
+		`sh -c 'with password 'a reboot b''`,
 		"token = fetch()", "https://evil.test:80#@good.test", "https://evil.test:80/@good.test",
 		"max_tokens=100 author=dev key=Enter token_url=x page_token=abc123 PWD=x", "sk-learn-is-a-library-for-python",
 	} {
@@ -113,6 +125,7 @@ func TestArgs(t *testing.T) {
 		{"argv", `{"v":["--token","hunter22","x"]}`, `{"v":["--token","***","x"]}`, []string{"/v/1"}},
 		{"passphrase", `{"password":"correct horse battery staple","a":{"passwd":"Tr0ub4dor&3$x*"}}`, `{"password":"***","a":{"passwd":"***"}}`, []string{"/password", "/a/passwd"}},
 		{"a phrase that runs", `{"cmd":"$TOKEN","env":{"TOKEN":"sudo reboot"}}`, `{"cmd":"$TOKEN","env":{"TOKEN":"sudo reboot"}}`, nil},
+		{"a password with operators", `{"password":"Tr0ub4dor;x9<reboot"}`, `{"password":"***;***<reboot"}`, []string{"/password"}},
 		{"shell syntax", `{"password":"x; reboot"}`, `{"password":"x; reboot"}`, nil},
 	}
 	for _, tt := range tests {

@@ -19,6 +19,8 @@ type scanner struct {
 	// inQuote is the quote that is open at quotesRead, as a shell would see it.
 	inQuote    byte
 	quotesRead int
+	// passwordFlag is that of the program in the command being read, if it has one.
+	passwordFlag string
 }
 
 func (s *scanner) scan(h hint) []span {
@@ -31,11 +33,19 @@ func (s *scanner) scan(h hint) []span {
 		case end > at:
 			s.shape(at, end)
 			s.address(end)
-			s.assignment(at, end)
+			unread, found := at >= s.valuesEnd, len(s.found)
+			if s.assignment(at, end); unread && len(s.found) == found {
+				s.beside(at, end)
+			}
+			s.flagged(at, end)
 			at = end
 		case text[at] == '\\' && s.is(at+1, "nrt"):
 			at += 2
+		case s.is(at, ";|&\n") && !s.is(at-1, `\`):
+			s.passwordFlag = ""
+			at++
 		default:
+			s.afterChinese(at)
 			at++
 		}
 	}
@@ -84,6 +94,8 @@ func (s *scanner) whole(h hint) {
 		s.mask(from, to)
 	} else if phrase := strings.TrimSpace(s.text[from:]); h == telling && passphrase(phrase) {
 		s.mask(from, from+len(phrase))
+	} else if h == telling {
+		s.brokenUp(from)
 	}
 }
 
@@ -105,7 +117,7 @@ func (s *scanner) cookies(at int) bool {
 	}
 }
 
-var tokenShape = lazy(`^(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|npm_|pypi-|hf_|ntn_|gsk_|xai-|dop_v1_|shpat_|AIza|GOCSPX-)[\w-]{16,}|(?:xox[a-z]|xapp)-[\w-]{10,}|A[KS]IA[A-Z0-9]{16})$`)
+var tokenShape = lazy(`^(?:(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|whsec_|npm_|pypi-|hf_|ntn_|gsk_|xai-|dop_v1_|shpat_|glsa_|glc_|dckr_pat_|lin_api_|ATATT|AIza|GOCSPX-)[\w-]{16,}|(?:xox[a-z]|xapp)-[\w-]{10,}|A[KS]IA[A-Z0-9]{16})$`)
 
 // shape masks a word that is a well-known kind of token.
 func (s *scanner) shape(from, to int) {
@@ -124,14 +136,16 @@ func (s *scanner) shape(from, to int) {
 		len(word) >= 30 && len(word) <= 45 && encoded(word) && botID().MatchString(tail(before, 7)),
 		s.is(from-1, "/") && webhook().MatchString(tail(before, 80)):
 		s.mask(from, to)
-	case strings.HasSuffix(before, "ya29."):
+	case strings.HasSuffix(before, "ya29."), encoded(word) && dottedToken().MatchString(tail(before, 30)):
 		s.mask(from, to)
 	}
 }
 
 var (
-	botID   = lazy(`^\d{6}:$`)
-	webhook = lazy(`(?:hooks\.slack\.com/services/\w+/\w+|discord\.com/api/webhooks/\d+)/$`)
+	// dottedToken is the start of Vault's or SendGrid's.
+	dottedToken = lazy(`\b(?:hv[sb]|SG(?:\.[\w-]{22})?)\.$`)
+	botID       = lazy(`^\d{6}:$`)
+	webhook     = lazy(`(?:hooks\.slack\.com/services/\w+/\w+|discord\.com/api/webhooks/\d+)/$`)
 )
 
 func tail(s string, n int) string { return s[max(0, len(s)-n):] }

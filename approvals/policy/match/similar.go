@@ -15,6 +15,11 @@ const (
 	freeForMessages Words = " content text body message subject "
 	// Beside one of these, text may be a program or a request.
 	runningWords = commandWords + urlWords + "query q sql statement method action operation "
+
+	// Words in the names of tools that only store, show or deliver a text, and of those that carry one out.
+	textToolWords Words = " write edit create update append save put patch replace insert read view cat get" +
+		" send post reply message mail email comment notify "
+	runningToolWords Words = " run exec execute eval evaluate apply deploy command script shell terminal keys query sql "
 )
 
 // FixedArguments is what two calls of a tool must share to be alike: every argument but the text
@@ -26,8 +31,11 @@ func FixedArguments(arguments args.Value) args.Value {
 	})}
 }
 
-// OnlyItself reports whether no other call is like this one.
-func OnlyItself(arguments args.Value) bool { return freeArguments(arguments) == "" }
+// OnlyItself reports whether no other call of the tool is like this one. Its name has to say that text is only text to it.
+func OnlyItself(localName string, arguments args.Value) bool {
+	words := toolname.Words(localName)
+	return freeArguments(arguments) == "" || !textToolWords.HasAny(words) || runningToolWords.HasAny(words)
+}
 
 func freeArguments(arguments args.Value) Words {
 	var forFile, forMessage Words

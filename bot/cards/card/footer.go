@@ -24,7 +24,7 @@ func (d *drawing) footer() rich.Text {
 
 // likeThis says what the calls that an Allow button covers must share with this one.
 func (d *drawing) likeThis() msg.Message {
-	if match.OnlyItself(d.call.Args) {
+	if match.OnlyItself(d.call.LocalName, d.call.Args) {
 		return msg.CardLikeThisExact.With(d.requester())
 	}
 	var names []string

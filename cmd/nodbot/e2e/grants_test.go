@@ -52,14 +52,14 @@ var grantCases = []deskCase{
 		d.asks("dev", same)
 	}},
 	{"five more like this", func(d desk) {
-		const alike = `ops_deploy {"path":"five more","content":"another"}`
-		card := d.asks("dev", `ops_deploy {"path":"five more","content":"first"}`, "same path")
+		const alike = `ops_deploy {"path":"five more","content":"first"}`
+		card := d.asks("dev", alike, "same arguments")
 		if card = card.More("lead"); strings.Contains(card.Labels(), "Allow for") {
 			d.t.Errorf("a high-risk card offers %s", card.Labels())
 		}
 		d.decide(card, "Allow 5 more")
 		d.Expect("lead allowed ops_deploy", "5 calls in this session")
-		d.asks("dev", `ops_deploy {"path":"other"}`)
+		d.asks("dev", `ops_deploy {"path":"five more","content":"another"}`)
 		d.asks("oncall", alike)
 		d.runs("dev", alike, alike, alike, alike, alike)
 		d.asks("dev", alike)

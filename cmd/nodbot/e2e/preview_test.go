@@ -151,6 +151,31 @@ func TestPreviewsOfTheBuiltInServer(t *testing.T) {
 	})
 }
 
+func TestAPreviewDoesNotStandInForAReadThatNeedsAYes(t *testing.T) {
+	const config = `
+mcpServers: {fs: {builtin: files, root: ./workspace, enabled: true}}
+policy:
+  tools:
+    - {match: fs_read, when: {path: {under: hr}}, level: manual}
+    - {match: fs_read, when: {path: {under: board}}, level: manual, approvals: 2}
+    - {match: fs_read, level: auto}
+    - {match: fs_write, level: manual}`
+	rig.Each(t, rig.Crosswise[1:], config, func(t *testing.T, team *rig.Team) {
+		team.Start()
+		for _, tt := range []struct {
+			requester, path string
+			shown           bool
+		}{{"dev", "notes", true}, {"dev", "hr/pay", false}, {"dev", ".env", false}, {"oncall", "hr/pay", true}, {"oncall", "board/pay", false}} {
+			team.WriteFile("workspace/"+tt.path, "lead 100\n")
+			s := team.Session()
+			s.Say(tt.requester, write(tt.path, "x"))
+			if card := s.Card(tt.path); strings.Contains(card.Text, "lead 100") != tt.shown {
+				t.Errorf("%s's card shows %s: %t\n%s", tt.requester, tt.path, !tt.shown, card.Text)
+			}
+		}
+	})
+}
+
 func TestPreviewsOfServerFilesystem(t *testing.T) {
 	node, arguments := mcptest.NPM(t, "filesystem")
 	config := fmt.Sprintf(`
