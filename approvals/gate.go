@@ -84,6 +84,7 @@ const (
 	remindTask   work.Kind = "remind"
 	previewTask  work.Kind = "preview"
 	recheckTask  work.Kind = "recheck"
+	orphansTask  work.Kind = "orphans"
 	endBoostTask work.Kind = "end-boost"
 )
 
@@ -94,7 +95,7 @@ func New(o Options) *Gate {
 	o.Store.OnBegin(g.policy.Follow)
 	g.People = &people.Roster{
 		Policy: g.Policy, InForce: &g.policy, Audit: o.Audit, Redactor: o.Redactor,
-		RolesChanged: func(tx *store.Tx) { g.worker.Enqueue(tx, recheckTask, everywhere) },
+		RolesChanged: g.policyChanged,
 	}
 	g.Permissions = &permissions.Manager{People: g.People, Tools: o.Tools, Gate: openCalls{g}}
 	g.Budget = &budget.Meter{People: g.People, Announce: openCalls{g}.Announce}
@@ -106,6 +107,7 @@ func New(o Options) *Gate {
 	o.Worker.Handle(absenceTask, 16, g.noteAbsence)
 	o.Worker.Handle(remindTask, 16, g.remind)
 	o.Worker.Handle(recheckTask, 2, g.recheckOpenCalls)
+	o.Worker.Handle(orphansTask, 1, func(ctx context.Context, _ *work.Job) error { return g.Permissions.EndOrphans(ctx, g.store) })
 	o.Worker.Handle(endBoostTask, 1, g.endBoost)
 	o.Worker.OnGiveUp(runTask, g.giveUp)
 	o.Worker.OnGiveUp(previewTask, g.giveUp)

@@ -94,8 +94,15 @@ func (g *Gate) RecheckWaiting(ctx context.Context) error {
 		if len(calls.WaitingAnywhere(tx, 1)) > 0 && !g.People.Unpaired() {
 			g.worker.Enqueue(tx, recheckTask, everywhere)
 		}
+		g.worker.Enqueue(tx, orphansTask, everywhere)
 		return nil
 	})
+}
+
+// policyChanged has what waits, and what was given, held against the rules and roles of now.
+func (g *Gate) policyChanged(tx *store.Tx) {
+	g.worker.Enqueue(tx, recheckTask, everywhere)
+	g.worker.Enqueue(tx, orphansTask, everywhere)
 }
 
 // SetPolicy puts a new policy in force on this replica, logs its changes, and has waiting calls checked against it.
@@ -103,7 +110,7 @@ func (g *Gate) SetPolicy(ctx context.Context, p *policy.Policy, by string, chang
 	g.policy.Store(p)
 	return g.store.Update(ctx, func(tx *store.Tx) error {
 		g.audit.Append(tx, audit.Entry{Event: audit.Reloaded, By: by, Detail: strings.Join(changes, "; ")})
-		g.worker.Enqueue(tx, recheckTask, everywhere)
+		g.policyChanged(tx)
 		return nil
 	})
 }

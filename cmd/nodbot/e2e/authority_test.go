@@ -43,6 +43,12 @@ people:`
 		s.Ask("dev", "/mcp why ops_mark {}", "would be refused")
 		s.Ask("lead", "/mcp approve "+ship.ID, "1 of the 2")
 
+		// Nor does it come back with them.
+		configure("lead:owner", "oncall:approver", "backup:approver", "dev:member")
+		s.Ask("lead", "/mcp reload", "Reloaded")
+		s.Ask("dev", "/mcp why ops_note {}", "would need a card")
+		s.Ask("dev", "/mcp why ops_tag {}", "would need a card")
+
 		s = team.At(team.Chat.DirectChat("lead"))
 		s.Ask("lead", "/mcp off ops_tag --global", "off")
 		s.Ask("lead", "/mcp auto ops_tag --global --for 5s", "auto")
