@@ -43,8 +43,8 @@ func waiting(t testing.TB, arguments string) calls.Call {
 	}
 	return calls.Call{
 		ID: "abcd2345", State: calls.Pending, Card: &calls.Card{}, Created: noon, Deadline: noon.Add(10 * time.Minute),
-		Terms:   calls.Terms{Risk: policy.High, Quorum: policy.Quorum{Need: 1}},
-		Request: calls.Request{Tool: "fs_write", Args: parsed, Requester: policy.Actor{Name: "dev", Role: "member", ID: "slack:U0DEV"}},
+		Terms:     calls.Terms{Risk: policy.High, Quorum: policy.Quorum{Need: 1}},
+		LocalName: "write", Request: calls.Request{Tool: "fs_write", Args: parsed, Requester: policy.Actor{Name: "dev", Role: "member", ID: "slack:U0DEV"}},
 	}
 }
 

@@ -34,16 +34,19 @@ func TestAnswersToACard(t *testing.T) {
 		}
 
 		playCards(t, team, []cardCase{
-			{"a note reaches the model, which may ask again", func(_ *testing.T, s *rig.Session) {
+			{"a note reaches the model, which may ask again", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", write("note-a", "x")+"\n"+write("note-b", "x"))
 				card := s.Card("note-a")
 				card.Tap("dev", "Reject with note")
 				s.Told("dev", "may not decide")
 				card.Tap("lead", "Reject with note")
+				if team.Chat == team.Telegram {
+					s.Expect("Reject with a note", "Write note-a", card.ID)
+				}
 				team.Chat.Fill("lead", "Use note-b.")
 				card.Becomes("Rejected by lead", "Note: Use note-b.")
 				s.Card("path: note-b").Tap("lead", "Approve")
-				s.Expect("Done:", "with this note", "Use note-b.")
+				expectAbsent(t, s.Expect("Done:", "with this note", "Use note-b.").Text, "Do not") // a model may pass it on
 				team.ExpectFile("workspace/note-a", rig.Missing)
 				team.ExpectFile("workspace/note-b", "x")
 			}},

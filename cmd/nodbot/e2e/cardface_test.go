@@ -92,6 +92,7 @@ policy:
 				receipt := card.Becomes("succeeded", "10 lines", "key ***\nrow\n")
 				expectAbsent(t, receipt.Text, token[:10], "last")
 				expectLabels(t, receipt, "Show all")
+				expectAbsent(t, card.Text+team.Chat.Board().String(), "never run", "Approved call "+card.ID)
 			}},
 			{"an error that was not flagged gets no tick", func(t *testing.T, s *rig.Session) {
 				s.Say("dev", "call ops_query {}")

@@ -29,10 +29,11 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 			card.Becomes("succeeded")
 			team.ExpectFile(root+"/new.txt", "one\ntwo")
 		}},
-		{"an edit is a diff, and its dry run writes nothing", func(_ *testing.T, s *rig.Session) {
+		{"an edit is a diff, and its dry run writes nothing", func(t *testing.T, s *rig.Session) {
 			put("edit.txt", "a\nb\nc\n")
 			s.Say("dev", tools.edit("edit.txt", "b", "B"))
 			card := s.Card("1 line added, 1 removed", " a\n-b\n+B\n c")
+			expectAbsent(t, card.Text, "edits: [", "edits:\n", "old_text:")
 			team.ExpectFile(root+"/edit.txt", "a\nb\nc\n")
 			card.Tap("lead", "Approve")
 			card.Becomes("succeeded", "-b\n+B")
