@@ -84,7 +84,7 @@ type Subject struct {
 func (s Subject) call() match.Call {
 	server := match.Server{
 		Builtin: s.Server.Builtin, Remote: s.Server.Remote, Base: s.Server.Base, Cwd: s.Server.Cwd, Home: s.Server.Home,
-		Roots: s.Server.Roots, Exclude: s.Server.Exclude, PathArgs: s.Server.PathArgs,
+		Served: s.Server.Served, Roots: s.Server.Roots, Exclude: s.Server.Exclude, PathArgs: s.Server.PathArgs,
 	}
 	return match.Call{LocalName: s.LocalName, Server: server, Args: s.Args, Resolve: s.Resolve, List: s.List}
 }

@@ -25,9 +25,9 @@ const (
 
 // Server says how a tool server reads paths, and which it may touch. The fields are those of policy.Server.
 type Server struct {
-	Builtin, Remote          bool
-	Base, Cwd, Home          string
-	Roots, Exclude, PathArgs []string
+	Builtin, Remote                  bool
+	Base, Cwd, Home                  string
+	Served, Roots, Exclude, PathArgs []string
 }
 
 // Call is what is tested. It remembers how it read its values, so use one for one decision.

@@ -84,6 +84,7 @@ func (s *Call) WalkInside(paths []string, protected, found func(file string) boo
 	var folders []string
 	for _, text := range paths {
 		folders = append(folders, s.readPath(text).files...)
+		folders = append(folders, slices.DeleteFunc(s.servedFiles(text), func(file string) bool { return slices.Contains(s.readPath(text).files, file) })...)
 	}
 	for ; len(folders) > 0; folders = folders[1:] {
 		entries, _ := s.List(folders[0]) // what nodbot cannot list, a server that it started cannot either

@@ -164,11 +164,29 @@ func (s *Call) followPath(text string) (files, spelled []string, ok bool) {
 			return nil, nil, false
 		}
 		files, spelled = append(files, reached...), append(spelled, path.Clean(absolute))
+		for _, file := range s.servedFiles(text) {
+			spelled = append(spelled, file)
+			for _, folder := range s.Server.Served {
+				for _, name := range relativeTo(s.pathForms(folder, s.pathBase()), file) {
+					spelled = append(spelled, path.Join(s.pathBase(), name)) // a rule may be meant from that folder too
+				}
+			}
+		}
 	}
 	if s.Server.Remote && path.IsAbs(text) {
 		spelled = append(spelled, path.Join(s.pathBase(), text)) // "/" may be the top of a repository or a drive
 	}
 	return files, spelled, true
+}
+
+// servedFiles lists where a path leads from each of the Served folders.
+func (s *Call) servedFiles(text string) (files []string) {
+	for _, folder := range s.Server.Served {
+		for _, start := range s.pathForms(folder, s.pathBase()) {
+			files = append(files, s.pathForms(text, start)...)
+		}
+	}
+	return slices.Compact(files)
 }
 
 // testPath goes by the files that text leads to. How it is spelled can only raise a doubt.

@@ -148,19 +148,27 @@ func beneath(dir, path string) string {
 
 var filesystemServer = regexp.MustCompile(`(^@modelcontextprotocol/server-filesystem(@[^/]*)?|/@modelcontextprotocol/server-filesystem/dist/index\.js|(^|/)mcp-server-filesystem|^mcp/filesystem(:.*)?)$`)
 
-// guardFilesystem gives the reference file server its previews, and the folders that follow its name as roots.
-func (t *translation) guardFilesystem(words []string, dir string) {
+// servedFolders are those that follow the reference file server's name in a command, if it starts that one.
+func servedFolders(words []string, dir string) (folders []string, starts bool) {
 	i := slices.IndexFunc(words, filesystemServer.MatchString)
 	if i < 0 {
+		return nil, false
+	}
+	for _, folder := range words[i+1:] {
+		if folder != "" && !strings.HasPrefix(folder, "-") && !filesystemServer.MatchString(folder) {
+			folders = append(folders, beneath(dir, folder))
+		}
+	}
+	return folders, true
+}
+
+// guardFilesystem gives the reference file server its previews, and its folders as roots.
+func (t *translation) guardFilesystem(words []string, dir string) {
+	roots, starts := servedFolders(words, dir)
+	if !starts {
 		return
 	}
 	t.line("preview: server-filesystem")
-	var roots []string
-	for _, folder := range words[i+1:] {
-		if folder != "" && !strings.HasPrefix(folder, "-") && !filesystemServer.MatchString(folder) {
-			roots = append(roots, beneath(dir, folder))
-		}
-	}
 	if len(roots) > 0 {
 		t.line("roots: %s", yamlList(roots))
 	}

@@ -134,6 +134,8 @@ func (s *server) read(e entry) {
 		g.Base, g.Project = g.Roots[0], g.Roots[0]
 	} else if f["roots"] != nil {
 		f["roots"].fail("with none, every path would be allowed; list a folder, or remove the key")
+	} else {
+		g.Served, _ = servedFolders(append([]string{s.Command}, s.Args...), s.Dir)
 	}
 	if s.Shell {
 		g.Base, g.Project, g.Inspect = s.Root, s.Root, map[string]judge.Tool{"run": judge.ShellTool("command")}
