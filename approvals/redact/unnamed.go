@@ -13,10 +13,12 @@ var passwordFlags = map[string]string{
 	"redis-cli": "-a", "curl": "-u",
 }
 
+const shortestFlagged = 4
+
 // flagged masks the password after the flag of the program that the current command has named.
 func (s *scanner) flagged(from, to int) {
 	word := s.text[from:to]
-	if flag, known := passwordFlags[word]; known {
+	if flag, known := passwordFlags[word]; known && (!s.is(from-1, "/") || strings.HasSuffix(s.text[:from], "bin/")) {
 		s.passwordFlag = flag
 	}
 	if s.passwordFlag == "-u" && word == "--user" {
@@ -26,7 +28,11 @@ func (s *scanner) flagged(from, to int) {
 	}
 	flagEnd := from + len(s.passwordFlag)
 	at, end, _ := s.valueAt(s.skip(flagEnd, blank))
-	certain := !blank(rune(s.text[min(flagEnd, len(s.text)-1)])) // after "mysql -p", a word is the database
+	// After "mysql -p", a word is the database. And where mysql is only a name, -pv or -print is another program's flag.
+	certain := !s.is(flagEnd, " \t") && end-at >= shortestFlagged
+	if oneOf(word, "-print -print0 -printf -prune -profile -project") {
+		return
+	}
 	if s.passwordFlag == "-u" {
 		user, _, found := strings.Cut(s.text[at:end], ":")
 		if at, certain = at+len(user)+1, true; !found {
