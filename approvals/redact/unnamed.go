@@ -66,7 +66,7 @@ func (s *scanner) beside(from, to int) {
 	endsIn := func(suffix string) bool { return strings.EqualFold(tail(name, len(suffix)), suffix) }
 	spoken := endsIn("password") || endsIn("passphrase") || name == "requirepass" || name == "masterauth"
 	constant := strings.Contains(name, "_") && !strings.ContainsFunc(name, unicode.IsLower)
-	if !identified && !spoken && !(constant && hintOf(name) == telling) {
+	if !identified && !spoken && (!constant || hintOf(name) != telling) {
 		return
 	}
 	between := beforeValue().FindString(s.text[to:min(len(s.text), to+maxName)])
