@@ -44,7 +44,7 @@ func (g *Gate) ask(tx *store.Tx, p *policy.Policy, call *calls.Call, rule *polic
 		card.RemindBefore = rule.RemindBefore
 	}
 	if call.Kind == calls.ToolCall {
-		card.Warnings = append(card.Warnings, warnings(tx, *call)...)
+		card.Warnings, card.NoUndo = append(card.Warnings, warnings(tx, *call)...), g.barsInverse(tx, p, *call)
 		if g.hasChanged(tx, p, tool) {
 			card.Change = pins.Diff(tx, tool)
 		}

@@ -19,6 +19,7 @@ import (
 // askPlan puts a plan before people, in its place among the calls of its reply.
 func (g *Gate) askPlan(tx *store.Tx, p *policy.Policy, whole *calls.Call, rule *policy.Rule) {
 	changeTurn(tx, whole.Turn, func(turn *turnState) { turn.enqueue(whole) })
+	whole.Card.Label = plan.Label(*whole)
 	g.ask(tx, p, whole, rule, tools.Tool{})
 }
 
@@ -119,7 +120,7 @@ func (g *Gate) DropStep(tx *store.Tx, by calls.Caller, id string, number int) (c
 		calls.Records.Put(tx, next.Steps[i].ID, next.Steps[i])
 	}
 	plan.Sum(&next)
-	next.Card.Audience, next.Card.Label, next.Card.Preparing = old.Card.Audience, old.Card.Label, true
+	next.Card.Audience, next.Card.Preparing = old.Card.Audience, true
 	g.askPlan(tx, g.Policy(), &next, &policy.Rule{Notify: old.Card.Notify, Escalate: old.Card.Escalate, RemindBefore: old.Card.RemindBefore})
 
 	old.Steps, old.StepIDs, old.Successor, old.DecidedBy = nil, nil, next.ID, []string{by.Name}

@@ -1,11 +1,11 @@
 package approvals
 
 import (
-	"cmp"
 	"slices"
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/audit"
+	"nodbot/approvals/budget"
 	"nodbot/approvals/calls"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/permissions"
@@ -27,7 +27,7 @@ func (g *Gate) SubmitPlan(tx *store.Tx, r calls.Request, title string, steps []c
 
 	decisions, refusal := g.addSteps(tx, p, &whole, steps)
 	asks := slices.ContainsFunc(decisions, func(d policy.Decision) bool { return d.Outcome == policy.Ask })
-	if refusal.IsZero() {
+	if refusal = refusal.Or(overBudget(tx, p, whole, decisions)); refusal.IsZero() {
 		asks, refusal = g.spendOnSteps(tx, p, &whole, asks)
 	}
 	var rule policy.Rule
@@ -81,6 +81,18 @@ func (g *Gate) addSteps(tx *store.Tx, p *policy.Policy, whole *calls.Call, reque
 	return decisions, refusal
 }
 
+// overBudget keeps a plan from starting that its budget would stop halfway.
+func overBudget(tx *store.Tx, p *policy.Policy, whole calls.Call, steps []policy.Decision) (why msg.Message) {
+	var cost policy.Cost
+	for _, d := range steps {
+		cost += d.Cost
+	}
+	if cost == 0 {
+		return why
+	}
+	return p.OverBudget(budget.Stored(tx).Ledger(p, whole.Caller(), tx.Now()), cost)
+}
+
 // spendOnSteps decides each step again, after what the earlier ones have used of limits and grants.
 // Under a card, only a grant that lets a tool ask at all is spent.
 func (g *Gate) spendOnSteps(tx *store.Tx, p *policy.Policy, whole *calls.Call, asks bool) (_ bool, refusal msg.Message) {
@@ -114,9 +126,8 @@ func (g *Gate) holdSteps(tx *store.Tx, p *policy.Policy, whole *calls.Call) {
 		step.State, step.Terms.Reason, step.Terms.Shapes = calls.Pending, g.brief(step.Terms.Reason), nil
 		if whole.Card != nil {
 			step.Card = &calls.Card{Label: p.Servers[step.Server].Label}
-			whole.Card.Label = cmp.Or(whole.Card.Label, step.Card.Label)
 			if step.Kind == calls.ToolCall {
-				step.Card.Warnings = warnings(tx, *step)
+				step.Card.Warnings, step.Card.NoUndo = warnings(tx, *step), g.barsInverse(tx, p, *step)
 			}
 			for j, warning := range step.Card.Warnings {
 				step.Card.Warnings[j] = g.brief(warning)

@@ -112,7 +112,7 @@ func (g *Gate) probe(ctx context.Context, job *work.Job, slot tools.Slot, p *pol
 			return nil
 		})
 		if err != nil || !problem.IsZero() {
-			return calls.NoPreview(problem), err
+			return calls.NoPreview(msg.BarredOrigin), err
 		}
 	}
 	shown := preview.Describe(g.redactor, call, how, p.Servers[call.Server].Builtin, result)

@@ -58,6 +58,7 @@ func (g *Gate) Undo(tx *store.Tx, by calls.Caller, id string) (calls.Call, error
 		g.changeUndo(tx, undoing.Undoes.ID, func(u *calls.Undo) { u.By = undoing.ID })
 	}
 	g.holdSteps(tx, p, &reverse)
+	reverse.Card.Label = plan.Label(reverse)
 	g.ask(tx, p, &reverse, &rule, tools.Tool{})
 	err := g.vote(tx, by, &reverse, policy.Vote{By: by.Actor, At: tx.Now()})
 	return reverse, err
@@ -70,6 +71,18 @@ func (g *Gate) whyNoUndo(done calls.Call) msg.Message {
 		}
 	}
 	return msg.DidNotSucceed
+}
+
+// barsInverse tries the inverse that the config names, so that a card promises no undo that would be refused.
+func (g *Gate) barsInverse(tx *store.Tx, p *policy.Policy, call calls.Call) (obstacle msg.Message) {
+	if !undo.HasInverse(p, call) || p.Servers[call.Server].Builtin {
+		return obstacle
+	}
+	call.Undo = calls.Undo{Until: tx.Now().Add(undo.KeepFor)}
+	if _, _, obstacle = g.reversalOf(tx, p, call); obstacle.Is(msg.UndoToolChanged) {
+		return msg.NoInverse
+	}
+	return g.brief(obstacle)
 }
 
 // reversalOf builds the undo of a call or a plan, and says what stands in its way.

@@ -68,8 +68,8 @@ func sanitize(r store.Record) ([]byte, error) {
 		return permissions.SanitizeBackup(r)
 	}
 	return calls.Records.Rewrite(r, func(call *calls.Call) {
-		if call.OffersUndo() {
-			call.Undo = calls.Undo{Obstacle: msg.UndoRestored}
+		if !call.Undo.Until.IsZero() { // even if an undo waits, whose end would renew the offer
+			call.Undo.Until, call.Undo.Obstacle = time.Time{}, msg.UndoRestored
 		}
 		if call.State == calls.Pending {
 			call.Restored, call.Votes = true, nil

@@ -153,6 +153,9 @@ func (r *Runner) details(tx *store.Tx, p msg.Printer, call calls.Call) rich.Text
 	if call.Card != nil {
 		add(msg.ShowPreview, "diff", p.String(call.Card.Preview.Text.Or(call.Card.Preview.Problem)))
 		add(msg.ShowChange, "diff", call.Card.Change)
+		for _, warning := range call.Card.Warnings { // a card may have had no room for them
+			text = append(text, rich.Line(rich.Plain("⚠️ "+rich.OneLine(p.String(warning), 400))))
+		}
 	}
 	if q := call.Question; q != nil {
 		add(msg.QuestionLabel, "", q.Text+"\n"+string(q.Schema))

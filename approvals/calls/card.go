@@ -26,6 +26,8 @@ type Card struct {
 	Preview   Preview `json:"preview,omitzero"`
 	// Change is a diff of the tool's definition since it was pinned.
 	Change string `json:"change,omitempty"`
+	// NoUndo says why the inverse that the config names would be refused, if so.
+	NoUndo msg.Message `json:"no_undo,omitzero"`
 	// Trail is the turn's latest calls before this one.
 	Trail    []Step        `json:"trail,omitempty"`
 	Warnings []msg.Message `json:"warnings,omitempty"`

@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"nodbot/approvals/audit"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 )
 
 // PlanTool is what a plan is called, by the model and in the log.
-const PlanTool = "run_plan"
+const PlanTool = audit.PlanTool
 
 // MaxSteps is the most steps in one plan.
 const MaxSteps = 20

@@ -9,6 +9,7 @@ var (
 	StoppedAtStep    = define2[int, Message]("stopped_at_step", "it stopped at step {1}: {2}")
 	StepDropped      = define1[string]("step_dropped", "{1} dropped it from the plan")
 	DependsOnStep    = define1[int]("depends_on_step", "step {1} changes its target first")
+	BarredOrigin     = define("barred_origin", "an earlier step leads it to something that the rules keep from this tool")
 	PlanLostStep     = define2[string, int]("plan_lost_step", "{1} dropped step {2}")
 	PlanWithoutStep  = define3[string, int, string]("plan_without_step", "{1} dropped step {2} of plan {3}, whose approvals do not carry over.")
 	StepOfPlan       = define2[string, string]("step_of_plan", "Call {1} is a step of plan {2}, and goes only with the whole plan.")
@@ -22,7 +23,7 @@ var (
 	PlanReplaced     = define("plan_replaced", "The plan")
 	PlanTitle        = define("plan_title", "The model's title:")
 	PlanOrder        = define("plan_order", "The steps run in this order, once each, and stop at the first that fails.")
-	PlanCardTooShort = define("plan_card_too_short", "The steps' details do not fit here. Read them under More, with Show all.")
+	PlanCardTooShort = define("plan_card_too_short", "This card has no room for the steps' arguments and previews. Read them with Show all before you approve.")
 
 	StepDone      = define("step_done", "done")
 	StepRunning   = define("step_running", "running")

@@ -8,6 +8,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"nodbot/approvals/calls"
 	"nodbot/approvals/effects"
@@ -37,6 +38,17 @@ func Sum(whole *calls.Call) {
 		parts = append(parts, step.Effects.Parts...)
 	}
 	whole.Terms, whole.Effects = terms, effects.NewReport(parts...).Brief()
+}
+
+// Label joins those of the steps' servers, so that a plan which starts on staging does not pass for one that stays there.
+func Label(whole calls.Call) string {
+	var labels []string
+	for _, step := range whole.Kept() {
+		if label := step.Card.Label; label != "" && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return strings.Join(labels, " + ")
 }
 
 // Rule says where a plan's card goes and whom it calls. It is refused if no place is on every step's route.

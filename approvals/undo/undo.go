@@ -40,7 +40,7 @@ func Foresee(p *policy.Policy, call calls.Call) (obstacle msg.Message) {
 	case p.Servers[call.Server].Builtin && !call.Card.Preview.Problem.IsZero():
 		return msg.TargetNotSeen
 	}
-	return call.Card.Preview.Irreversible
+	return call.Card.NoUndo.Or(call.Card.Preview.Irreversible)
 }
 
 // Obstacle words the file server's reason why a change has no inverse.

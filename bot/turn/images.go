@@ -59,7 +59,11 @@ func loadImage(ctx context.Context, s *store.Store, ref string) (data []byte, er
 			data = sentImages.Get(tx, ref)
 			return nil
 		}
-		result, _ := calls.Results.Get(tx, call)
+		result, kept := calls.Results.Get(tx, call)
+		if !kept {
+			whole, _ := calls.Get(tx, call)
+			result.Files = stepImages(tx, whole)
+		}
 		if i, err := strconv.Atoi(position); err == nil && i < len(result.Files) {
 			// A copy lets go of the result's other files. One byte past the limit is enough to refuse it.
 			data = bytes.Clone(result.Files[i].Data[:min(len(result.Files[i].Data), agent.MaxImageBytes+1)])

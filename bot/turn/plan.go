@@ -45,5 +45,18 @@ func (r *Runner) planResult(tx *store.Tx, whole calls.Call) tools.Result {
 		}
 		lines = append(lines, fmt.Sprintf("Step %d, %s, %s: %s", i+1, step.Tool, step.State, outcome))
 	}
-	return tools.Result{Texts: []string{strings.Join(lines, "\n")}}
+	return tools.Result{Texts: []string{strings.Join(lines, "\n")}, Files: stepImages(tx, whole)}
+}
+
+// stepImages are the first images that a plan's steps gave back.
+func stepImages(tx *store.Tx, whole calls.Call) (images []tools.File) {
+	for _, step := range whole.Steps {
+		result, _ := calls.Results.Get(tx, step.ID)
+		for _, file := range result.Files {
+			if len(images) < agent.MaxImages && isImage(file.Data) {
+				images = append(images, file)
+			}
+		}
+	}
+	return images
 }

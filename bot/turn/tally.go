@@ -10,7 +10,7 @@ import (
 	"nodbot/store"
 )
 
-// tally counts a turn's calls, each once, by how it ended.
+// tally counts a turn's calls, each once, by how it ended. A plan counts as its steps.
 type tally struct {
 	Reads    int `json:"reads,omitempty"`
 	Unasked  int `json:"unasked,omitempty"` // and more than a read
@@ -30,7 +30,10 @@ const mostListed = 8
 // with is the tally with those of the calls that have ended.
 func (t tally) with(made []calls.Call, redactor *redact.Redactor) tally {
 	for _, call := range made {
-		if call.ID == "" || call.State.Open() {
+		if len(call.Steps) > 0 {
+			t = t.with(call.Steps, redactor)
+			continue
+		} else if call.ID == "" || call.State.Open() {
 			continue
 		}
 		switch {

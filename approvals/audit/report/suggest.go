@@ -112,8 +112,9 @@ func Suggest(ctx context.Context, l *audit.Log, f, period audit.Filter, tools []
 }
 
 // sparable reports whether an approval's card came from the config's level, which is all that a new rule changes.
+// A step had no card of its own.
 func sparable(e audit.Entry) bool {
-	return e.Event == audit.Decided && e.Result == audit.ApprovedByUser && e.Fuse == "" && e.Args != nil && (e.LevelFrom == "" || e.LevelFrom == "rule")
+	return e.Event == audit.Decided && e.Result == audit.ApprovedByUser && e.Fuse == "" && e.Plan == "" && e.Args != nil && (e.LevelFrom == "" || e.LevelFrom == "rule")
 }
 
 func (u *usage) add(e audit.Entry, evidence bool) {

@@ -12,6 +12,7 @@ import (
 )
 
 // Summary is what happened in a period. A call counts when it is decided.
+// A plan counts as its steps, and as one decision of each person who made it.
 type Summary struct {
 	Since, Until time.Time
 	// Entries is zero for an empty period.
@@ -132,6 +133,9 @@ func (t *tally) add(e audit.Entry) {
 		t.Refusals++
 		keepLast(&t.LastRefusals, e)
 	case audit.Finished:
+		if e.IsPlan() {
+			return
+		}
 		t.Outcomes[e.Result]++
 		t.tool(e.Tool).Outcomes[e.Result]++
 		switch e.Result {
@@ -156,13 +160,21 @@ func (t *tally) tool(name string) *ToolUse {
 
 func (t *tally) decided(e audit.Entry) {
 	bucket := min(max(int(e.Time.Sub(t.Buckets[0].Start)/t.BucketWidth), 0), len(t.Buckets)-1)
-	t.Calls++
-	t.Decisions[e.Result]++
-	t.Buckets[bucket].Decisions[e.Result]++
-	t.tool(e.Tool).Calls++
-	t.tool(e.Tool).Decisions[e.Result]++
-	t.flagger.add(e)
-	if e.Result != audit.ApprovedByUser && e.Result != audit.RejectedByUser {
+	if !e.IsPlan() {
+		t.Calls++
+		t.Decisions[e.Result]++
+		t.Buckets[bucket].Decisions[e.Result]++
+		t.tool(e.Tool).Calls++
+		t.tool(e.Tool).Decisions[e.Result]++
+	}
+	byPeople := e.Result == audit.ApprovedByUser || e.Result == audit.RejectedByUser
+	if byPeople && e.Plan != "" && t.votes[e.Call] == nil { // a dropped step has a vote of its own
+		return
+	}
+	if byPeople || !e.IsPlan() {
+		t.flagger.add(e)
+	}
+	if !byPeople {
 		return
 	}
 	t.waits.add(e.WaitedMS)

@@ -98,6 +98,9 @@ func (d *drawing) buttons() [][]chat.Button {
 	note = append(note, offer(msg.ButtonDropStep, DropStep, call.MayDropStep())...)
 	glass := offer(msg.ButtonBreakGlass, BreakGlass, call.Terms.Quorum.BreakGlass && can.BreakGlass)
 	if !d.Opened {
+		if d.hidesSteps() {
+			face = append(face, show...)
+		}
 		return rows(maxFace, face, offer(msg.ButtonMore, More, len(slices.Concat(grants, note, glass, show, edit, withdraw)) > 0))
 	}
 	if show == nil && edit == nil {

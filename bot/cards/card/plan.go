@@ -39,8 +39,16 @@ func (d *drawing) planName() msg.Message {
 	}
 }
 
+// hidesSteps reports whether the card asks about a plan whose arguments and previews it has no room for.
+func (d *drawing) hidesSteps() bool {
+	return d.waiting && d.call.Kind == calls.PlanCall && d.squeeze >= oneLineSteps
+}
+
 // steps lists a plan's steps: what each will do and then, as the plan goes on, how each stands.
 func (d *drawing) steps() (text rich.Text) {
+	if d.hidesSteps() {
+		text = append(text, rich.Line(rich.Plain("⚠️ "), rich.Bold(d.say(msg.PlanCardTooShort))))
+	}
 	if title := d.call.Title(); title != "" && !d.call.IsUndo() {
 		text = append(text, d.quote(msg.PlanTitle, title, 200))
 	}
@@ -54,9 +62,6 @@ func (d *drawing) steps() (text rich.Text) {
 		d.incomplete = d.incomplete || part.incomplete
 	}
 	d.incomplete = d.incomplete || d.squeeze >= oneLineSteps
-	if d.waiting && d.squeeze >= oneLineSteps {
-		text = append(text, rich.Line(rich.Plain("⚠️ "+d.say(msg.PlanCardTooShort))))
-	}
 	if d.waiting {
 		text = append(text, d.Printer.Line(msg.PlanOrder))
 	}

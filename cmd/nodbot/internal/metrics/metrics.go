@@ -88,13 +88,16 @@ func (m *Metrics) byResult(name, help string, results ...audit.Result) map[audit
 func (m *Metrics) Count(e audit.Entry) {
 	switch e.Event {
 	case audit.Decided:
-		if counter := m.decided[e.Result]; counter != nil {
+		if counter := m.decided[e.Result]; counter != nil && !e.IsPlan() {
 			counter.Inc()
 		}
-		if e.WaitedMS != nil && (e.Result == audit.ApprovedByUser || e.Result == audit.RejectedByUser) {
+		if e.WaitedMS != nil && e.Plan == "" && (e.Result == audit.ApprovedByUser || e.Result == audit.RejectedByUser) {
 			m.decision.Update(float64(*e.WaitedMS) / 1000)
 		}
 	case audit.Finished:
+		if e.IsPlan() {
+			return
+		}
 		if counter := m.finished[e.Result]; counter != nil {
 			counter.Inc()
 		}
