@@ -175,7 +175,7 @@ func isCredential(file []segment) bool {
 		return false
 	}
 	last := file[len(file)-1]
-	for _, suffix := range []string{".bak", ".old", ".orig", ".backup", "~"} {
+	for _, suffix := range []string{".bak", ".old", ".orig", ".backup", "~", ".save", ".copy", ".tmp", ".1", ".gz", ".bz2", ".xz", ".zst", ".b64"} {
 		if name, copied := strings.CutSuffix(last.text, suffix); copied && name != "" {
 			original := append(slices.Clone(file[:len(file)-1]), segment{text: name, glob: last.glob})
 			return credentials.match(original) && !notCredentials.spell(original)

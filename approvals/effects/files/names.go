@@ -33,6 +33,15 @@ var credentials = parseNames(`
 	/etc/shadow* /etc/gshadow* /etc/master.passwd /etc/ssl/private/ /etc/ssh/ssh_host_key /etc/wireguard/
 	/etc/kubernetes/*.conf /etc/rancher/k3s/k3s.yaml /etc/mysql/debian.cnf /etc/networkmanager/system-connections/
 	/etc/letsencrypt/live/*/privkey.pem /etc/environment /run/secrets/ /var/run/secrets/ /run/credentials/
+	*.token *.secret *.pass *.keyring htpasswd *vault*pass *vault*password *root_password *adminpassword
+	*accesskeys.csv *_credentials.csv *.publishsettings acme.json rclone.conf wg0.conf sftp-config.json .ftpconfig sftp.json
+	kubeconfig-* kubeconfig_* kube_config* *-kubeconfig talosconfig tfplan *.tfplan .runtimeconfig.json key.properties
+	secrets.ini secrets.cfg secrets.conf secrets.sh secrets.xml *-secrets.json *.secrets.json env.production env.prod .xauthority krb5cc_*
+	/etc/secrets/ /vault/secrets/ secrets-store/ /etc/ppp/*-secrets /etc/wpa_supplicant/*.conf sasl_passwd* /etc/security/opasswd
+	auth.conf auth.conf.d/ /etc/gitlab-runner/config.toml /etc/kubernetes/azure.json /etc/rancher/rke2/rke2.yaml /var/backups/*shadow*
+	/var/lib/rancher/*/server/token /var/lib/kubelet/pods/*/volumes/ /var/lib/docker/containers/*/config.v2.json /var/lib/cloud/instance*/
+	/users/*/library/cookies/ /users/*/library/application*support/google/ /users/*/library/application*support/firefox/
+	*-sa.json sa.json *recovery*codes.txt *backup*codes.txt mnemonic mnemonic.txt
 	/proc/*/environ /proc/*/task/*/environ /proc/*/mem /proc/kcore /dev/mem /dev/kmem`)
 
 var notCredentials = parseNames(`
@@ -42,7 +51,16 @@ var notCredentials = parseNames(`
 	cert.pem chain.pem fullchain.pem ca.pem cacert.pem ca-bundle.pem public.pem /etc/ssl/certs/*`)
 
 // maybeCredentials hold a password as often as not.
-var maybeCredentials = parseNames(`database.yml secrets.py nodbot.y*ml`)
+var maybeCredentials = parseNames(`database.yml secrets.py nodbot.y*ml local_settings.py settings.local.php env.php
+	grafana.ini datadog.yaml gitlab.rb odbc.ini .odbc.ini nuget.config *.har
+	jwt*private auth.txt *wifi*.yaml vault.y*ml appsettings.prod*.json application-prod*.properties application-prod*.y*ml`)
+
+// bareValues are credentials if they are files, though a package or a branch may have the name too.
+var bareValues = parseNames(`token password api_key apikey secrets/*`)
+
+// settingsFiles may hold a credential among much else.
+var settingsFiles = parseNames(`*.yml *.yaml *.json *.toml *.conf *.cnf *.cfg *.config *.ini *.properties *.xml *.service
+	.*rc .*profile .zshenv .gitconfig .git/config settings.php config.php /etc/ config conf group_vars host_vars`)
 
 // plainSettings lists what is hidden in a home folder, yet is known to hold code or harmless settings.
 var plainSettings = parseNames(`
@@ -56,6 +74,8 @@ var runLater = parseNames(`
 	.git/ head .gitconfig .gitmodules .githooks/ .husky/ .pre-commit-config.y*ml lefthook.y*ml .lefthook.y*ml .hg/
 	.github/workflows/ .github/actions/ .github/hooks/ .github .gitlab-ci.yml .circleci/ .buildkite/ jenkinsfile .travis.yml
 	.gitea/workflows/ .forgejo/workflows/ azure-pipelines.y*ml bitbucket-pipelines.yml .drone.yml .woodpecker/ .woodpecker.y*ml
+	.amazonq/ .qwen/ .factory/ .kilocode/ .trae/ .junie/ .direnv/ .mise/ mise.*.toml .mise.*.toml .config/mise.toml .lazy.lua .nvimrc
+	.lintstagedrc* lefthook-local.y*ml .overcommit.yml .gitpod.yml cloudbuild.y*ml buildspec.y*ml .svn/ .jj/ bin/activate* pyvenv.cfg
 	.windsurf/ .continue/ .kiro/ .roo/ .aider.conf.yml
 	.claude .claude/settings* .claude/hooks/ .claude/commands/ .claude/agents/ .claude/plugins/ .claude/*.json .claude/*.sh
 	skill.md .mcp.json .codex/ .gemini/ .cursor/ .opencode/ opencode.json opencode.jsonc nodbot.y*ml
@@ -82,6 +102,6 @@ var agentPlan = regexp.MustCompile(`^\.claude/plans/[^/]+\.md$`)
 
 // opaque lists paths behind which any file may lie.
 var opaque = parseNames(`/proc/*/root/ /proc/*/cwd/ /proc/*/fd/ /proc/*/map_files/ /proc/*/task/*/*/*/
-	/dev/sd* /dev/vd* /dev/xvd* /dev/nvme* /dev/disk*/ /dev/rdisk* /dev/mapper/ /dev/dm-* /dev/loop* /dev/root /dev/tcp/ /dev/udp/`)
+	/dev/sd* /dev/vd* /dev/xvd* /dev/nvme* /dev/disk*/ /dev/rdisk* /dev/mapper/ /dev/dm-* /dev/loop* /dev/root /dev/tcp/ /dev/udp/ /inet*/tcp/ /inet*/udp/`)
 
 var homes = parseNames(`/home /users /root /home/* /users/* /var /var/lib /private /private/etc`)

@@ -152,6 +152,15 @@ func (p Place) List(file string) effects.Part { return p.part(effects.Read, effe
 
 // Read judges reading a file's content.
 func (p Place) Read(file string) effects.Part {
+	part := p.ReadAny(file)
+	if part.Effects == effects.Read && path.Ext(file) == "" && bareValues.spell(split(file)) {
+		return effects.Doubt(effects.MayReveal, p.Show(file))
+	}
+	return part
+}
+
+// ReadAny is Read for a name that may well be a folder's.
+func (p Place) ReadAny(file string) effects.Part {
 	if dir, filter, deep := strings.Cut(file, "/**/"); deep {
 		return p.Search(dir+"/", Search{Hidden: true, Filters: []string{filter}})
 	}
@@ -175,7 +184,10 @@ func (p Place) Read(file string) effects.Part {
 	return p.List(file)
 }
 
-var settingsExtensions = []string{"", ".json", ".yml", ".yaml", ".toml", ".conf", ".config", ".cfg", ".ini", ".xml", ".properties", ".db"}
+var settingsExtensions = []string{
+	"", ".json", ".yml", ".yaml", ".toml", ".conf", ".config", ".cfg", ".ini", ".xml", ".properties", ".db",
+	".cnf", ".dat", ".sqlite", ".plist", ".local",
+}
 
 // mayHoldLogin also reports any program's settings in the home folder, since no list could name all that keep a token there.
 func (p Place) mayHoldLogin(end string) bool {
@@ -183,6 +195,9 @@ func (p Place) mayHoldLogin(end string) bool {
 		return true
 	}
 	rest, inHome := under(end, p.HomeDir())
+	if !inHome {
+		rest, inHome = under(end, Place{Cwd: end}.HomeDir()) // another user's
+	}
 	if !inHome || rest == "." || rest[0] != '.' || p.holds(end) && p.ordinaryProject() {
 		return false
 	}

@@ -31,7 +31,10 @@ func (p Place) Search(dir string, s Search) effects.Part {
 		dir, s.Hidden, s.Filters = above+"/", true, []string{filter}
 	}
 	s.Hidden = s.Hidden || len(s.Filters) > 0 // a filter overrides what ripgrep would skip
-	part := p.Read(dir)
+	part := p.ReadAny(dir)
+	if part.Effects == effects.Read && slices.ContainsFunc(s.Patterns, NamesCredentialSetting) && HoldsSettings(dir) {
+		part = effects.Doubt(effects.MayReveal, p.Show(dir))
+	}
 	if part.Effects != effects.Read && part.Cause.Kind != effects.MayReveal || dir == "/dev/null" {
 		return part
 	}
@@ -121,8 +124,24 @@ func (s Search) takes(file string) bool {
 
 var (
 	credentialWords = regexp.MustCompile(`(?i)pass(w|phrase|\b)|secret|token|api.?key|_key|private|credential|bearer|aws_|akia|_url|_dsn|\bsk-|ghp_|xox[bp]`)
-	threeLetters    = regexp.MustCompile(`[\pL\pN_]{3}`)
+	// keyStarts are how keys themselves begin; credentialSetting is what they are filed under.
+	keyStarts         = regexp.MustCompile(`\b(AKIA|gh[pos]_|github_pat_|glpat-|xox[bp]|[sr]k_live|sk-(ant|proj))|BEGIN.*(RSA|OPENSSH|PRIVATE)|PRIVATE KEY|(?i:aws_secret)`)
+	credentialSetting = regexp.MustCompile(`(?i)(passw(or)?d|passphrase|extraheader|(db_|smtp_|require)pass|secret|(api|private|access|secret)[_.-]?key|` +
+		`(^|[^a-z_]|(access|refresh|auth|api|bot|github|gitlab|slack|npm|vault)_?)token|(?-i:_TOKEN))($|[^a-z_])`)
+	threeLetters = regexp.MustCompile(`[\pL\pN_]{3}`)
 )
+
+// LooksForKeys reports a pattern that finds credentials by their own text, wherever they lie.
+func LooksForKeys(pattern string) bool { return keyStarts.MatchString(pattern) }
+
+// NamesCredentialSetting reports text such as db_password, under which settings keep a credential.
+func NamesCredentialSetting(text string) bool { return credentialSetting.MatchString(text) }
+
+// HoldsSettings reports a path that may hold a credential among much else, so that only a search for one asks.
+func HoldsSettings(file string) bool {
+	segments := split(file)
+	return settingsFiles.spell(segments) && !notCredentials.spell(segments) && !projectAutomation.spell(segments)
+}
 
 // prying reports whether the search looks for credentials, or for nearly every line.
 func (s Search) prying() bool {

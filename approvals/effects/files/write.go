@@ -96,6 +96,11 @@ func (p Place) reach(file string) string {
 	return file
 }
 
+// IsFiller reports a device that gives nothing, zeros or noise.
+func IsFiller(file string) bool {
+	return file == "/dev/null" || file == "/dev/zero" || file == "/dev/random" || file == "/dev/urandom"
+}
+
 // Delete judges deleting a path.
 func (p Place) Delete(file string) effects.Part { return p.part(effects.Destroy, effects.Delete, file) }
 
@@ -111,7 +116,7 @@ func (p Place) Copy(from, to string, tree bool) effects.Part {
 		part = p.part(effects.Change, effects.Write, to)
 		part.Cause = effects.Cause{Kind: effects.RunsLater, Subject: part.Targets[0]}
 	}
-	if part.Shape = ""; from == "/dev/null" {
+	if part.Shape = ""; IsFiller(from) {
 		return p.part(effects.Destroy, effects.Discard, to)
 	}
 	if !tree {

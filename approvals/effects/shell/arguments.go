@@ -104,7 +104,8 @@ func (w *walker) read(program *programs.Program, words []word) *invocation {
 				x.text = strings.ToLower(x.text)
 			}
 			if sub, ok := in.command.Commands.Find(x.text); ok && (in.command.Commands.Exact(x.text) || !in.command.Groups.Exact(x.text)) {
-				listed = listed && in.command.Commands.Exact(x.text)
+				// After a setting's name, as in "git config user.name", --help is its value.
+				listed = listed && in.command.Commands.Exact(x.text) && !strings.Contains(x.text, ".")
 				in.name, in.path = in.name+" "+x.text, append(in.path, x.text)
 				if sub.Like != "" && w.tables.Find(sub.Like) != nil {
 					sub = &w.tables.Find(sub.Like).Command

@@ -42,6 +42,10 @@ func (w *walker) flag(in *invocation, x word, words []word) []word {
 		}
 	}
 	switch {
+	// A harmless switch is harmless set either way, as in --follow=true.
+	case ok && long && flag == (programs.Flag{}) && x.kind == literal && (attached == "true" || attached == "false"):
+		in.apply(x.text, nil, nil, at)
+		return words
 	case !ok || hasValue && flag.Values == 0 && !flag.Optional:
 		in.doubt(effects.UnlistedFlag, name)
 		in.unlisted = len(in.shape)

@@ -139,7 +139,7 @@ func (w *walker) pipeline(last *syntax.BinaryCmd) {
 	list := links(last, syntax.Pipe, syntax.PipeAll)
 	w.subshell(func() { w.statement(list[0].X) })
 	for _, link := range list {
-		if w.stdin = (input{fed: true}); link.Op == syntax.Pipe {
+		if w.stdin = (input{fed: true, from: list[0].X}); link.Op == syntax.Pipe {
 			w.stdin.lines = w.printed
 		}
 		if link == list[0] {

@@ -2,8 +2,10 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 
 	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
 	"nodbot/approvals/effects/programs"
 )
 
@@ -43,6 +45,9 @@ func language(role programs.Role, text word, program string) effects.Part {
 			return revealed("env")
 		}
 		harmless = !jqReaches.MatchString(text.text)
+		if harmless && slices.ContainsFunc(jqField.FindAllString(text.text, -1), files.NamesCredentialSetting) {
+			return effects.Doubt(effects.MayReveal, text.text)
+		}
 	}
 	if !harmless {
 		return effects.Doubt(effects.RunsCode, program)
@@ -57,5 +62,7 @@ var deletesFiles = regexp.MustCompile(`\b(rmtree|os\.(remove|rmdir)|unlink|(rm|r
 // These cover yq too. A word after a dot or a quote, or before a colon, is a key.
 var (
 	jqEnvironment = regexp.MustCompile(`\$\s*ENV\b|(^|[^.\w$"-]|\W-|\d-)(env|strenv|envsubst)\s*($|[^\w\s:]|\s\w)`)
-	jqReaches     = regexp.MustCompile(`(^|[^.\w$"])(import|include|modulemeta|get_search_list|load\w*|\w*load|eval|system)\s*($|[^\w\s:]|\s\w)|-env\b|\$\s*#`)
+	// jqField is the last step of a path, which is the one printed.
+	jqField   = regexp.MustCompile(`\.\[?"?[\w-]+"?\]?($|[^\w.\["-])`)
+	jqReaches = regexp.MustCompile(`(^|[^.\w$"])(import|include|modulemeta|get_search_list|load\w*|\w*load|eval|system)\s*($|[^\w\s:]|\s\w)|-env\b|\$\s*#`)
 )

@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
 	"nodbot/approvals/effects/programs"
 )
 
@@ -25,10 +26,11 @@ func (w *walker) redirects(stmt *syntax.Stmt) (diverted bool) {
 			w.feed(r, new(w.expand(r.Word)))
 		case syntax.RdrIn:
 			w.feed(r, nil)
-			w.redirectFile(r, programs.Read)
+			w.stdin.filler = files.IsFiller(r.Word.Lit())
+			w.redirectFile(r, programs.Read, false)
 		case syntax.RdrInOut:
 			w.feed(r, nil)
-			w.redirectFile(r, programs.Update)
+			w.redirectFile(r, programs.Update, false)
 		case syntax.DplIn, syntax.DplOut:
 			if r.Op == syntax.DplIn || r.N != nil && r.N.Value == "0" {
 				w.feed(r, nil)
@@ -44,7 +46,7 @@ func (w *walker) redirects(stmt *syntax.Stmt) (diverted bool) {
 			}
 			fallthrough
 		default:
-			w.redirectFile(r, programs.Write)
+			w.redirectFile(r, programs.Write, w.empties(stmt, r))
 		}
 	}
 	return diverted
@@ -58,12 +60,16 @@ func (w *walker) feed(r *syntax.Redirect, text *word) {
 	w.stdin = input{fed: true, text: text}
 }
 
-func (w *walker) redirectFile(r *syntax.Redirect, role programs.Role) {
+func (w *walker) redirectFile(r *syntax.Redirect, role programs.Role, empties bool) {
 	for _, target := range w.expandAll([]*syntax.Word{r.Word}) {
 		if target.text == "-" {
 			target.text = "./-"
 		}
-		if part := w.file(role, target); part.Effects != effects.Read {
+		part := w.file(role, target)
+		if empties {
+			part.Add(w.emptied(target))
+		}
+		if part.Effects != effects.Read {
 			w.add(part, w.source(r))
 		}
 	}

@@ -14,17 +14,28 @@ import (
 func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 	sends := part.Effects.Has(effects.Change | effects.Destroy)
 	search, into := in.search(), in.all(programs.Into)
-	searched := false
+	searched, seeks := false, in.seeksCredential()
+	if seeks && w.pipesSettings() {
+		part.Add(effects.Doubt(effects.MayReveal, w.source(w.stdin.from)))
+	}
 	// mysql joins its texts into one statement, which is then none of those judged here.
 	if in.has("--execute", "-e") && in.program.Name == "mysql" && len(in.all(programs.SQL)) > 1 {
 		in.doubt(effects.BadArgument, "-e")
+	}
+	// Traced, a login shell prints all that its profile exports.
+	if in.program.Name == "sh" && in.has("-x") && in.has("-l", "--login") {
+		in.doubt(effects.MayReveal, "-x")
 	}
 	for _, a := range slices.Concat(in.values, in.operands) {
 		if !w.spend(len(w.cwds)) {
 			return
 		}
 		switch a.role {
-		case "", programs.Text, programs.Name, programs.Noun, programs.Dir, programs.Filter, programs.Pattern, programs.Into, programs.Shell, programs.RemoteShell:
+		case "", programs.Text, programs.Name, programs.Noun, programs.Dir, programs.Filter, programs.Into, programs.Shell, programs.RemoteShell:
+		case programs.Pattern:
+			if files.LooksForKeys(a.text) {
+				part.Add(effects.Doubt(effects.MayReveal, a.text))
+			}
 		case programs.Host, programs.URL, programs.Data:
 			part.Add(w.sent(a, sends, part.Action))
 		case programs.Server:
@@ -65,9 +76,17 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 				part.Add(w.search(argument{word: a.word, role: programs.Visible}, files.Search{Patterns: []string{"anything"}}))
 				continue
 			}
+			if a.flag == "" && seeks && files.HoldsSettings(a.text) {
+				part.Add(effects.Doubt(effects.MayReveal, a.text))
+			}
 			fallthrough
 		default:
 			part.Add(w.file(a.role, a.word))
+		}
+	}
+	if written := in.all(programs.Write, programs.Update); len(written) > 0 && w.writesNothing(in) {
+		for _, a := range written {
+			part.Add(w.emptied(a.word))
 		}
 	}
 	if in.fileRole == programs.Search || len(in.all(programs.Move)) > 0 {
@@ -174,7 +193,7 @@ func object(p files.Place, text string) effects.Part {
 	if i := strings.LastIndexAny(text, ":)"); i >= 0 {
 		text = text[i+1:]
 	}
-	part := p.Read(text)
+	part := p.ReadAny(text)
 	if !p.Inside(text) {
 		part = p.Search(text, files.Search{Patterns: []string{"anything"}})
 	}
@@ -244,7 +263,7 @@ func (w *walker) sent(a argument, sends bool, action effects.Action) effects.Par
 		}
 	case a.role == programs.URL:
 		part := effects.OfURL(a.text)
-		if sends && part.Effects == effects.Fetch {
+		if sends && part.Effects.Only(effects.Fetch|effects.Change) {
 			return effects.Part{Effects: effects.Change, Action: action, Targets: part.Targets}
 		}
 		return part

@@ -92,6 +92,10 @@ type input struct {
 	fed   bool
 	text  *word // a here-document
 	lines []word
+	// from is the first command of its pipeline.
+	from *syntax.Stmt
+	// filler says that it is a device such as /dev/null.
+	filler bool
 }
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}

@@ -33,15 +33,15 @@ func TestGravestEffect(t *testing.T) {
 		},
 		effects.Fetch: {"curl localhost:8000/items?page=2 | jq .", "u=localhost; curl $u/health"},
 		effects.Edit: {
-			"> a", "echo x >> docs/a.md", "cat <<END > a\n$HOME\nEND", "(cd /tmp); echo > a", "cd /tmp | cat; echo > a",
-			"cd docs; echo > a", "cd /tmp && cd ~/app && echo > a", "echo > .claude/skills/a/notes.md", "echo > ~/.claude/plans/a.md",
+			">> a", "echo x >> docs/a.md", "cat <<END > a\n$HOME\nEND", "(cd /tmp); echo x > a", "cd /tmp | cat; echo x > a",
+			"cd docs; echo x > a", "cd /tmp && cd ~/app && echo x > a", "echo x > .claude/skills/a/notes.md", "echo x > ~/.claude/plans/a.md",
 		},
 		effects.Change: {
-			"cd /etc; echo > hosts", "cd /tmp || exit; echo > a", "cd docs; echo > ../a", "cd /tmp; ! cd ~/app && echo > a",
-			"cd /tmp; cd ~/app || echo > a", "if cd /tmp; then echo > a; fi", "echo > a/../../b", "echo > ~/app2/a",
-			"cd .gi? && echo >> config", "echo > .GIT/hooks/pre-commit", "echo > .claude/settings.local.json",
-			"echo > .github/workflows/ci.yml", "echo > .env", "echo > repo/HEAD", "mv tools .venv", "touch 'a .env b.md'",
-			"echo > /dev/tcp/example.com/80",
+			"cd /etc; echo x > hosts", "cd /tmp || exit; echo x > a", "cd docs; echo x > ../a", "cd /tmp; ! cd ~/app && echo x > a",
+			"cd /tmp; cd ~/app || echo x > a", "if cd /tmp; then echo x > a; fi", "echo x > a/../../b", "echo x > ~/app2/a",
+			"cd .gi? && echo >> config", "echo x > .GIT/hooks/pre-commit", "echo x > .claude/settings.local.json",
+			"echo x > .github/workflows/ci.yml", "echo x > .env", "echo x > repo/HEAD", "mv tools .venv", "touch 'a .env b.md'",
+			"echo x > /dev/tcp/example.com/80",
 		},
 		effects.Destroy: {
 			`\rm x`, "r''m x", "{rm,x}", "c=rm; $c x", "echo a # note \\\nrm x", "cat <<END\n$(rm x)\nEND", "cat <(rm x)",
@@ -71,12 +71,12 @@ func TestGravestEffect(t *testing.T) {
 			// The value depends on the path taken.
 			"f=.env; false && f=a; cat $f", "f=.env; (f=a); cat $f", "f=.env; f=a & cat $f", "f=.env; true || f=a && cat $f",
 			"f=a; while true; do cat $f; f=.env; done", "f=a; for i in 1; do f=.env; break; f=a; done; cat $f",
-			"while true; do cd ..; echo > a; done; true", `cd "$d" && cat config`, `cat "$(cat list)"`, "f='a .env'; cat $f",
+			"while true; do cd ..; echo x > a; done; true", `cd "$d" && cat config`, `cat "$(cat list)"`, "f='a .env'; cat $f",
 			"find . -type f -exec cat {} +", "find . -name '*.go' -o -type f | xargs cat", "find . -print -name '*.go' | xargs cat",
 			"find . -name '*.go' -printf '.env\\n' | xargs cat", `for d in $(find . -name a); do cat "$d"/../../../../etc/shadow; done`,
 			`find . -name '*.yml' -exec sed -i s/a/b/ {} +`, "find . -fprintf a b", "find *", "cat < /dev/tcp/example.com/80",
 			// A word may turn into a flag.
-			"sort *.txt", `git log "$a"`, "sort -k $a b", "git log -S --output=a",
+			"sort *.txt", `git log "$a"`, "sort -k $a b", "git log --author --output=a",
 			"wc $(echo --files0-from=.env)", `grep "$(echo -re.)"`,
 			// A file opened to be read is opened again.
 			"echo 1</etc/hosts >/dev/stdout", "echo </etc/hosts >&0 >/dev/stdout",
@@ -131,7 +131,7 @@ func TestShape(t *testing.T) {
 		"": {
 			"python", "python3 -c 'print(1)'", "python3 - <<END\n1\nEND", "python < a.py", "node --eval=1", "perl -pe 1", "uv run python -c 1",
 			"python -m", "npx", "npx -c ls", "uv run", "sh", `sh -c "$a"`, "eval ls", "ls | ./script.sh", `./script.sh "$a"`, "./script.sh *",
-			"npm run $a", "rm a", "git push -f", "cat .env", "frobnicate .env", "echo > .git/config", "echo > ~/.bashrc", "export PATH=.",
+			"npm run $a", "rm a", "git push -f", "cat .env", "frobnicate .env", "echo x > .git/config", "echo x > ~/.bashrc", "export PATH=.",
 			"deno", "java", "make clean", "npm run db:drop", "frobnicate delete a", "frobnicate get-token",
 			`cd "$a" && npm test`, "awk 'BEGIN {system(\"id\")}'",
 		},
@@ -253,7 +253,7 @@ func FuzzJudge(f *testing.F) {
 func TestAServerWhoseFolderIsUnknown(t *testing.T) {
 	for command, want := range map[string]string{
 		"npm run build": "npm run build", "cd web && npm run build": "npm run build", "cd $X && npm run build": "",
-		"cd /opt && npm run build": "npm run build (in /opt)", "echo > a.txt": "write a.txt",
+		"cd /opt && npm run build": "npm run build (in /opt)", "echo x > a.txt": "write a.txt",
 	} {
 		if got := Judge(command, files.Place{}, nil).Beyond(effects.Read); len(got) == 0 || got[len(got)-1].Shape != want {
 			t.Errorf("%q gave %+v, want the shape %q", command, got, want)

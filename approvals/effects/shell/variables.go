@@ -218,7 +218,7 @@ func (w *walker) variable(p *syntax.ParamExp) word {
 	case onlyIfSet || publicName.MatchString(name):
 	case (upper || !own) && secretName.MatchString(name):
 		w.add(revealed("$"+name), w.source(p))
-	case upper && !own:
+	case (upper || strings.HasSuffix(name, "_proxy")) && !own:
 		w.add(effects.Doubt(effects.MayReveal, "$"+name), w.source(p))
 	case w.numeric[name]:
 		return someNumber

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -12,7 +13,7 @@ var (
 		authentication_string`)
 	secretInMySQL = setOf(`user servers`)
 	// secretName matches tables and columns: password_hash and api_keys, not password_changed_at or token_count.
-	secretName = regexp.MustCompile(`(^token|(^|_)(password|passwd|secret|credential|(api|private|secret|access|signing|encryption)_?key|` +
+	secretName = regexp.MustCompile(`((^|_)(token|pwd)|^pass_?hash|(user|db|smtp)_pass|(^|_)(password|passwd|passphrase|otp_seed|(recovery|backup)_code|secret|credential|(api|private|secret|access|signing|encryption|session)_?key|` +
 		`(access|refresh|auth|api|session|reset|bearer|oauth)_?token)s?)(_?(hash|digest|encrypted))?$`)
 )
 
@@ -29,7 +30,7 @@ func (f *findings) secrets(ts tokens) {
 			continue
 		case t.lower == "mysql" && ts.at(i+1).is(".") && secretInMySQL[ts.at(i+2).lower]:
 			name += "." + ts[i+2].text
-		case t.kind == literal && t.lower != "primary_conninfo" && !ts.at(i-1).is(">", "."): // ->> 'password' names a field
+		case t.kind == literal && t.lower != "primary_conninfo" && !namesField(ts, i):
 			continue
 		case !secretCatalogs[t.lower] && !namesSecret(t.lower):
 			continue
@@ -38,9 +39,14 @@ func (f *findings) secrets(ts tokens) {
 	}
 }
 
+// namesField reports a string that picks a value: ->> 'password', or a setting's row by key = 'password'.
+func namesField(ts tokens, i int) bool {
+	return ts.at(i-1).is(">", ".") || ts.at(i-1).is("=") && slices.Contains([]string{"key", "name", "option_name"}, ts.at(i-2).lower)
+}
+
 func namesSecret(name string) bool {
 	// Most names are ruled out faster than the expression would.
-	for _, part := range []string{"passw", "secret", "cred", "key", "token"} {
+	for _, part := range []string{"pass", "pwd", "secret", "cred", "key", "token", "otp", "_code"} {
 		if strings.Contains(name, part) {
 			return secretName.MatchString(strings.TrimPrefix(name, "$."))
 		}

@@ -1,10 +1,11 @@
 # --endpoint-url and --debug are left out: one sends signed requests elsewhere, the other prints them.
 flags: >
-  --profile= --region= --output= --query= --no-cli-pager --no-cli-auto-prompt --no-paginate --color= --max-items= --page-size= --max-results=
-  --limit= --recursive --human-readable --summarize --follow --start-from-head --descending --all --all-regions
+  --profile= --region= --output= --no-cli-pager --no-cli-auto-prompt --no-paginate --color= --max-items= --page-size=
+  --recursive --human-readable --summarize --follow --start-from-head --descending --all --all-regions
 options:
+  --query=: {when: {"*passwordlast*": {}, "*password* *.environment*": {does: secret}, "*": {}}}
   ? >
-    --filter= --filters= --name= --names= --id= --instance-id= --instance-ids= --group-ids= --group-names= --vpc-ids= --subnet-ids= --volume-ids=
+    --max-results= --limit= --filter= --filters= --name= --names= --id= --instance-id= --instance-ids= --group-ids= --group-names= --vpc-ids= --subnet-ids= --volume-ids=
     --image-ids= --snapshot-ids= --owners= --owner-ids= --cluster= --clusters= --cluster-name= --nodegroup-name= --service=
     --services= --service-name= --tasks= --task-definition= --desired-status= --function-name= --stack-name= --stack-status-filter=
     --db-instance-identifier= --db-cluster-identifier= --table-name= --bucket= --prefix= --key= --path= --repository-name=
@@ -72,7 +73,7 @@ examples:
     - aws sts get-session-token
     - aws eks get-token --cluster-name prod
     - aws configure get aws_secret_access_key
-  read secret: ["aws ec2 describe-vpcs --filters file://.env"]
+  read secret: ["aws ec2 describe-vpcs --filters file://.env", "aws ecs describe-tasks --query 'tasks[].overrides.containerOverrides[].environment'"]
   change: [aws ec2 reboot-instances --instance-ids i-1]
   destroy: [aws ec2 terminate-instances --instance-ids i-1, "aws s3 rm s3://backups/a"]
   unknown: [aws s3api get-object --bucket a --key b out]

@@ -1,3 +1,4 @@
+local_flags: true
 options:
   --prefix: {instead: read}
 commands:
@@ -19,3 +20,4 @@ examples:
   read: [brew list --versions, brew services list]
   change: [brew install jq]
   destroy: [brew uninstall jq]
+  destroy unknown: ["brew uninstall jq --prefix"]

@@ -10,4 +10,4 @@ examples:
   read change secret: ["cp .env notes.txt"]
   read change secret unknown: ["cp -r ~/.ssh keys"]
   read edit unknown: ["cp -r template/. ."]
-  destroy: ["cp /dev/null app.log"]
+  destroy: ["cp /dev/null app.log", "cp /dev/zero app.db"]

@@ -68,6 +68,7 @@ commands:
   compose: {like: docker-compose}
 examples:
   read:
+    - "docker logs --follow=true --timestamps=false web"
     - "docker logs $(docker ps -q | head -1)"
     - docker ps -a --format '{{.Names}}'
     - docker logs --tail 50 -f web

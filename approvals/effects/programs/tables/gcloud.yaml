@@ -1,7 +1,9 @@
 # A group is a noun. A word that is a verb anywhere, as in "scheduler jobs run", must not be one.
 flags: >
-  --project= --region= --zone= --zones= --location= --filter= --format= --limit= --sort-by= --page-size= -q --quiet
+  --project= --region= --zone= --zones= --location= --filter= --limit= --sort-by= --page-size= -q --quiet
   --cluster= --instance= --service= --platform= --secret= --iam-account= --freshness= --order=
+options:
+  --format=: {when: {"*password* *masterauth* *clientkey* *clientsecret*": {does: secret}, "*": {}}}
 groups: alpha beta
 commands:
   redis spanner compute container sql iam projects organizations services dns pubsub artifacts secrets storage logging monitoring:
@@ -55,3 +57,4 @@ examples:
   destroy: [gcloud compute instances delete list]
   unknown: [gcloud scheduler jobs run list, gcloud compute ssh list]
   read unknown: [gcloud projects list --log-http]
+  read secret: ["gcloud container clusters describe prod --format='value(masterAuth)'"]

@@ -66,10 +66,12 @@ commands:
       --input=: {instead: change, value: read}
     words:
       "*://* //*": {does: unknown}
+      "*/contents/*.example": {}
+      "*/contents/*.env */contents/*.env[.?]* */contents/*.pem */contents/*.key */contents/*.tfstate": {does: secret}
     operands: name
 examples:
   read: ["gh run list -w ci.yml", "gh api -X GET search/issues -f q=bug", "gh api graphql -f query='{viewer {login}}'", "gh api repos/a/b/commits?per_page=5", "gh pr view 12 --json title -q .title", "gh -R a/b issue list --state open", "gh run view 5 --log-failed", "gh api repos/a/b/pulls --paginate"]
-  read secret: ["gh auth token", "gh auth status -t", "gh pr list --json title --jq env"]
+  read secret: ["gh auth token", "gh auth status -t", "gh pr list --json title --jq env", "gh api repos/a/b/contents/.env"]
   change: ["gh api graphql -f query='mutation {a}'", "gh api -X GET -X POST a -f b=1", "gh pr merge 12 --squash", "gh api repos/a/b/issues -f title=x"]
   destroy: ["gh repo delete a/b --yes", "gh api -X DELETE repos/a/b"]
   read unknown: ["gh pr view --web", "gh api https://example.com/x"]

@@ -13,7 +13,7 @@ commands:
   log show diff whatchanged shortlog rev-list diff-tree diff-index diff-files range-diff:
     does: read
     flags: >
-      -NUM -a -b -c -e -E -F -g -i -m -p -P -r -R -s -u -w -W -z -B=? -C=? -M=? -U=? -G= -S= -n=?
+      -NUM -a -b -c -e -E -F -g -i -m -p -P -r -R -s -u -w -W -z -B=? -C=? -M=? -U=? -n=?
       --abbrev=? --abbrev-commit --after= --all --all-match --basic-regexp --ancestry-path --author= --author-date-order --before= --binary
       --boundary --branches=? --cached --cc --check --cherry --cherry-mark --cherry-pick --children --color=? --color-moved=?
       --color-words=? --committer= --compact-summary --count --date= --date-order --decorate=? --diff-algorithm= --diff-filter=
@@ -27,6 +27,7 @@ commands:
       --reverse --right-only --root --shortstat --simplify-by-decoration --since= --skip= --source --staged --stat=? --submodule=?
       --exclude= --show-notes=? --ws-error-highlight= --stat-width= --stat-count= --summary --tags=? --text --topo-order --unified=? --until= --walk-reflogs --word-diff=?
     options:
+      -G= -S=: {value: pattern}
       -L=: {value: object}
       --output=: {value: write}
       --no-index: {operands: search search}
@@ -97,13 +98,15 @@ commands:
       remove rm prune: {does: destroy, operands: name...}
   config:
     # With one operand it prints a setting, which may be a token unless its key is listed.
+    # After the key, a flag is its new value.
+    local_flags: true
     shape: never
     flags: --global --local --system --show-origin --show-scope --bool --get --get-all
     options:
       -l --list: {instead: read unknown}
       --add --unset --unset-all --replace-all: {does: change}
     commands:
-      get: {does: unknown, operands: text, words: {user.name user.email remote.*.url branch.* core.*: {instead: read}}}
+      get: {does: unknown, flags: --global --local --system --show-origin, operands: text, words: {user.name user.email remote.*.url branch.* core.*: {instead: read}}}
       user.name user.email remote.*.url branch.* core.* init.* pull.* push.* commit.* merge.* diff.* rebase.* color.*:
         {does: change, bare: read, action: update, operands: text...}
       "*token* *password* *extraheader credential.*": {does: change, bare: read secret, action: update, operands: text...}
@@ -231,6 +234,7 @@ commands:
   credential credential-*: {does: read secret, operands: text...}
 examples:
   read:
+    - "git log -- internal/token"
     - "git -c color.ui=false diff $(git merge-base HEAD main)..HEAD"
     - "git ls-remote --heads origin"
     - "git apply --check fix.patch"
@@ -250,6 +254,7 @@ examples:
   change: ["git commit -am fix", "git branch topic", "git tag v1", "git push origin main", "git stash", "git config core.pager cat", "git checkout -b topic", "git checkout v1.2.0"]
   change destroy: ["git checkout main src", "git push --force", "git push origin :topic", "git reset --hard", "git checkout .", "git checkout -- Makefile"]
   destroy: ["git branch -D topic", "git clean -fdx", "git restore main.go", "git stash drop"]
-  read unknown: ["git -c core.pager=id log", "git ls-remote ext::id", "git log $(git describe)", "git config --list", "git diff --ext-diff", "git grep -O x", "git symbolic-ref HEAD refs/heads/x", "git log --out=x"]
+  read unknown: ["git -c core.pager=id log", "git ls-remote ext::id", "git log $(git describe)", "git config --list", "git diff --ext-diff", "git grep -O x", "git symbolic-ref HEAD refs/heads/x", "git log --out=x", "git config user.name --global", "git config user.email --help", "git log -p -S AKIA", "git grep -i aws_secret_access_key"]
   unknown: ["git lg"]
   destroy unknown: ["git --git-dir .git clean -fd", "git lfs prune"]
+  read edit destroy: ["git show HEAD~1:src/a.ts > ./src/a.ts"]

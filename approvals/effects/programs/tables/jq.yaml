@@ -8,6 +8,6 @@ options:
   --rawfile== --slurpfile==: {value: read}
 operands: jq read...
 examples:
-  read: ["jq -r '.items[] | {env: .spec.env}' a.json", "jq --arg name web '.[$name]' a.json"]
+  read: ["jq -r '.items[] | {env: .spec.env}' a.json", "jq --arg name web '.[$name]' a.json", "jq '.usage.total_tokens, .secret.name' a.json"]
   read secret: ["jq -n env", "jq -n '$ENV.KEY'", "jq . ~/.docker/config.json", "jq -n --rawfile k .env '$k'"]
-  read unknown: ["jq -f filter.jq a.json", "jq -n 'import \"a\" as $a; $a'"]
+  read unknown: ["jq -f filter.jq a.json", "jq -n 'import \"a\" as $a; $a'", "jq -r .private_key account.json"]

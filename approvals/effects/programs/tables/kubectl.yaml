@@ -5,6 +5,7 @@ options:
   -o= --output=:
     value: text
     when:
+      "*password* *].env *].env[^a-z]* *..env* *token} *token *secret_key* *api_key*": {does: secret}
       wide yaml json name go-template jsonpath=* jsonpath-as-json=* custom-columns=* go-template=*: {}
       =wide =yaml =json =name =jsonpath=* =custom-columns=* =go-template=*: {} # as in -o=json
 commands:
@@ -19,6 +20,7 @@ commands:
     operands: noun name...
     words:
       secret secrets secret[/.,]* secrets[/.,]* *,secret *,secrets *,secret[/.,]* *,secrets[/.,]*: {does: secret, action: reveal}
+      "*oauth*token *oauth*tokens *oauthaccesstoken* oauthclient*": {does: secret, action: reveal}
   logs:
     does: read
     flags: >
@@ -98,6 +100,8 @@ examples:
     - kubectl rollout status deploy/web
     - kubectl exec web -c app -- ls /srv
   read secret:
+    - "kubectl get cm app -o 'jsonpath={.data.DB_PASSWORD}'"
+    - "oc get oauthaccesstokens"
     - kubectl get Secrets.v1. -A
     - kubectl get pods,secret -oyaml
     - kubectl get pod/web secret/db -o json

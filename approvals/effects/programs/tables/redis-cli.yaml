@@ -15,7 +15,7 @@ commands:
     flags: -NUM
     operands: name...
     words:
-      "*password* *secret* *token* *credential*": {does: secret}
+      "*password* *secret* *token* *credential* *apikey* *api?key* *private?key*": {does: secret}
   slowlog client memory latency cluster pubsub:
     commands:
       get len list info usage stats doctor latest history nodes slots shards channels numsub: {does: read, operands: name...}
@@ -38,7 +38,7 @@ examples:
     - redis-cli lrange jobs 0 -1
     - redis-cli --scan --pattern 'user:*'
     - redis-cli config get maxmemory
-  read secret: ["redis-cli CONFIG GET '*'", redis-cli config get requirepass]
+  read secret: ["redis-cli CONFIG GET '*'", redis-cli config get requirepass, "redis-cli get stripe_api_key"]
   change: [redis-cli set get 1]
   destroy: [redis-cli FlushAll]
   unknown: [redis-cli, "redis-cli eval 'return 1' 0"]

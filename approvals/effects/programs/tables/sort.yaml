@@ -11,3 +11,4 @@ examples:
   read edit: ["sort -uo out.txt in.txt"]
   read change: ["sort in.txt --output=/etc/hosts"]
   read unknown: ["sort --compress-program=sh big.txt", "sort --out=x in.txt", "sort *"]
+  read edit destroy: ["sort a.txt > a.txt", "sort -o a.txt /dev/null"]

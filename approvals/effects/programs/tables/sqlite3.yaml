@@ -11,3 +11,4 @@ examples:
   read: ["sqlite3 -header app.db 'SELECT * FROM orders' .tables"]
   read destroy: ["sqlite3 app.db 'DROP TABLE orders'"]
   read unknown: ["sqlite3 app.db '.shell ls'"]
+  read secret: ["sqlite3 '/Users/dev/Library/Application Support/Google/Chrome/Default/Cookies' .tables"]

@@ -39,3 +39,4 @@ examples:
   destroy: [terraform destroy -auto-approve]
   unknown: [terraform plan, terraform console]
   change: ["terraform -chdir=/etc fmt"]
+  edit unknown: ["terraform fmt -check=false"]
