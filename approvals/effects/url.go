@@ -46,13 +46,14 @@ func OfURL(address string) Part {
 	}
 	// On a public site, a page named delete or env is most likely a manual's.
 	service := u.Port() != "" || !strings.Contains(host, ".") || dotted.MatchString(host)
-	// Some frameworks take _method for the request's method.
-	if u.Query().Has("_method") || service && actingRequest.MatchString(u.RequestURI()) {
-		return Part{Effects: Change, Action: Send, Targets: []string{address}}
-	}
 	part := Part{Effects: Fetch, Action: Get, Targets: []string{address}, Hosts: []string{host}, Shape: "fetch " + host}
 	if metadataHosts.MatchString(host) || credentialPaths.MatchString(u.Path) || service && environmentPage.MatchString(u.Path) {
 		part.Effects, part.Action = Fetch|Secret, Reveal
+		return part
+	}
+	// Some frameworks take _method for the request's method.
+	if u.Query().Has("_method") || service && actingRequest.MatchString(u.RequestURI()) {
+		return Part{Effects: Change, Action: Send, Targets: []string{address}}
 	}
 	return part
 }

@@ -46,6 +46,7 @@ var credentials = parseNames(`
 
 var notCredentials = parseNames(`
 	*.example *.sample *.template *.dist .env.example.* example.env sample.env *.pub *.d.ts
+	kube*.go kube*.py kube*.ts kube*.js kube*.rs kube*.sh kube*.md
 	.ssh/config .ssh/known_hosts .ssh/authorized_keys
 	locales/*/*.json i18n/*/*.json lang/*/*.json *external-secret*.y*ml *sealed-secret*.y*ml
 	cert.pem chain.pem fullchain.pem ca.pem cacert.pem ca-bundle.pem public.pem /etc/ssl/certs/*`)
