@@ -58,8 +58,15 @@ func isGlob(text string) bool { return strings.ContainsAny(text, "*?[") }
 
 // match reports whether the path is listed or, being a glob, aims at what is.
 func (all names) match(file []segment) bool {
+	plain := len(file) > 0 && !file[len(file)-1].glob
 	for i := range all {
 		n := &all[i]
+		// Most names are ruled out by their last letter.
+		if end := n.segments[len(n.segments)-1].end; plain && !n.below && end != "" {
+			if text := file[len(file)-1].text; text[len(text)-1] != end[len(end)-1] {
+				continue
+			}
+		}
 		first, last := 0, len(file)-len(n.segments)
 		if !n.below {
 			first = max(last, 0)

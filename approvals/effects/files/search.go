@@ -135,7 +135,12 @@ var (
 func LooksForKeys(pattern string) bool { return keyStarts.MatchString(pattern) }
 
 // NamesCredentialSetting reports text such as db_password, under which settings keep a credential.
-func NamesCredentialSetting(text string) bool { return credentialSetting.MatchString(text) }
+func NamesCredentialSetting(text string) bool {
+	// Most texts are ruled out faster than the expression would.
+	lower := strings.ToLower(text)
+	holds := func(part string) bool { return strings.Contains(lower, part) }
+	return slices.ContainsFunc([]string{"pass", "secret", "key", "token", "extraheader"}, holds) && credentialSetting.MatchString(text)
+}
 
 // HoldsSettings reports a path that may hold a credential among much else, so that only a search for one asks.
 func HoldsSettings(file string) bool {
