@@ -28,7 +28,8 @@ func TestWhatPeopleSay(t *testing.T) {
 		}{
 			{"a mention at the top", func() chat.Ref { return w.Say("dev", group, "a < b & c") }, chat.Event{Text: "a < b & c"}},
 			{"a mention in a thread", func() chat.Ref { return w.Say("dev", thread, "see https://a.test/?x=1&y=2") }, chat.Event{Text: "see https://a.test/?x=1&y=2"}},
-			{"a command in a thread", func() chat.Ref { return w.Say("dev", thread, "/mcp allow x --to @slack:U0LEAD") }, chat.Event{Text: "mcp allow x --to @slack:U0LEAD"}},
+			{"a command in a thread", func() chat.Ref { return w.Say("dev", thread, "/mcp allow x --to @slack:U0LEAD") },
+				chat.Event{Text: "mcp allow x --to @slack:U0LEAD", About: chat.Sender{ID: "slack:U0LEAD", Name: "lead"}}},
 			{"a thread message that mentions nobody", func() chat.Ref { return w.Chatter("dev", thread, "thanks") }, chat.Event{Text: "thanks", Aside: true}},
 			{"a reply under the bot's card", func() chat.Ref { return w.Reply("dev", topCard.Ref, "yes") }, chat.Event{Text: "yes", Aside: true, ReplyTo: topCard.Message}},
 			{"a broadcast", func() chat.Ref { return w.Broadcast("dev", thread, "look") }, chat.Event{Text: "look"}},

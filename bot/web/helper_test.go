@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"nodbot/approvals/msg"
 	"nodbot/approvals/rich"
 	"nodbot/bot/chat"
 	"nodbot/bot/web"
@@ -91,6 +92,8 @@ func must(t *testing.T, err error) {
 }
 
 func (b *bot) Report(error) {}
+
+func (b *bot) Printer(context.Context, string) msg.Printer { return msg.Printer{} }
 
 func (b *bot) Handle(_ context.Context, e chat.Event) (chat.Answer, error) {
 	type result struct {

@@ -126,7 +126,7 @@ func TestNoFileMeansTheDefaults(t *testing.T) {
 	}
 	c := must(config.Load(path, false))
 	want := config.Retention{Calls: 24 * time.Hour, Events: 48 * time.Hour, Sessions: 720 * time.Hour, Audit: 8760 * time.Hour, Every: 10 * time.Minute}
-	if c.Retention != want || !c.PaceChats || c.Policy.Timeout != policy.DefaultTimeout || c.Policy.Rate != policy.DefaultRate || len(c.Warnings) != 2 {
+	if c.Retention != want || !c.PaceChats || c.Policy.Timeout != policy.DefaultTimeout || c.Policy.Rate != policy.DefaultRate || len(c.Servers) != 1 {
 		t.Errorf("got %+v", c)
 	}
 	for text, want := range map[string]mcp.Transport{"url: https://a.example": mcp.HTTPOrSSE, "httpUrl: https://a.example": mcp.HTTP, "serverUrl: wss://a.example": mcp.WebSocket} {
