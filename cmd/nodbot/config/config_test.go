@@ -57,7 +57,7 @@ func TestEveryKeyReachesItsSetting(t *testing.T) {
 		want string
 	}{
 		{[]any{c.Path, c.Warnings, c.Console, c.Audit, c.Retention, c.PaceChats}, "/bot/nodbot.yaml [] {true https://bot.example.com} {/bot/audit.jsonl} {1h0m0s 26h0m0s 24h0m0s 0s 1m0s} false"},
-		{[]any{p.Chats, p.People}, "[slack:C0OPS telegram:-1001234567890] [{lead owner [slack:U0LEAD telegram:1001]} {oncall sre [slack:U0CALL]} {dev member [web:dev]}]"},
+		{[]any{p.Chats, p.People}, "[slack:C0OPS telegram:-1001234567890] [{lead owner [slack:U0LEAD telegram:1001] map[]} {oncall sre [slack:U0CALL] map[]} {dev member [web:dev] map[]}]"},
 		{[]any{p.IgnoreGuests, p.Timeout, p.RejectForTurn, p.MaxUnattended, p.ApprovalChat, p.ArgsDir, p.Rate, p.Location}, "true 20m0s true 3 telegram:-1001234567890 /bot/args no limit Asia/Shanghai"},
 		{[]any{p.PersonBudget, p.ChatBudget}, "{{1000 1.50} {0 0.00}} {{0 0.00} {0 20.00}}"},
 		{[]any{p.Roles["sre"], p.Roles["guest"]}, "{approver [] [] [fs_*] nodbot.yaml:56} {guest [wiki:query] [] [] nodbot.yaml:57}"},
