@@ -53,6 +53,8 @@ func (w *walker) judge(in *invocation, source string) {
 	}
 	if part.Effects.Only(effects.Fetch|effects.Read) && len(part.Hosts) == 1 && len(in.all(programs.URL)) == 1 {
 		part.Shape = "fetch " + part.Hosts[0]
+	} else if written := w.writeShape(in, part); written != "" {
+		part.Shape = written
 	} else if part.Cause.Kind != effects.RunsLater && !in.alone() {
 		part.Shape = w.placed(w.shapeOf(in))
 	}

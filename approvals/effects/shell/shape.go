@@ -122,6 +122,25 @@ func (w *walker) shapeOf(in *invocation) string {
 	return shape(words)
 }
 
+// writeShape gives a program that only writes the files it names, such as tee or mkdir, the shape of a redirect to them.
+func (w *walker) writeShape(in *invocation, part effects.Part) (shared string) {
+	if part.Cause.Kind != effects.OutsideProject || !part.Effects.Only(effects.Read|effects.Edit|effects.Change) ||
+		!in.ownEffects().Only(effects.Read|effects.Edit) || len(in.values) > 0 || in.exact {
+		return ""
+	}
+	for _, operand := range in.operands {
+		if operand.role != programs.Write {
+			return ""
+		}
+		shape := w.file(programs.Write, operand.word).Shape
+		if shape == "" || shared != "" && shape != shared {
+			return ""
+		}
+		shared = shape
+	}
+	return shared
+}
+
 func (w *walker) inside(file string) bool {
 	return !slices.ContainsFunc(w.cwds, func(cwd string) bool { return !w.in(cwd).Inside(file) })
 }

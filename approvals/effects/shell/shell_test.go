@@ -126,7 +126,8 @@ func TestShape(t *testing.T) {
 		"AWS_PROFILE=dev ./deploy.sh":         {"AWS_PROFILE=dev ./deploy.sh", "export AWS_PROFILE=dev; ./deploy.sh"},
 		"cargo fmt --check":                   {"cargo fmt --all --check"},
 		"pytest @flags":                       {"pytest @flags"},
-		"write /tmp/*":                        {"ls > /tmp/list"},
+		"write /tmp/*":                        {"ls > /tmp/list", "ls | tee /tmp/list", "mkdir -p /tmp/a /tmp/b"},
+		"touch /tmp/a /etc/b":                 {"touch /tmp/a /etc/b"},
 		"write /etc/hosts":                    {"ls > /etc/hosts"},
 		"": {
 			"python", "python3 -c 'print(1)'", "python3 - <<END\n1\nEND", "python < a.py", "node --eval=1", "perl -pe 1", "uv run python -c 1",
