@@ -14,6 +14,6 @@ options:
   --include=: {value: filter}
 operands: pattern read...
 examples:
-  read: ["grep -rn TODO .", "grep -c .env README.md", "grep -ri token src/", "grep -r --include=*.go password .", "grep -e a -e b *.md", "grep password login.go", "grep secretName deploy.yaml", "git log | grep token", "kubectl get pods | grep secret", "grep -rn Parse internal/token", "grep jsonwebtoken package.json", "cat results.json | grep PASS"]
+  read: ["grep -rn panic .", "grep -c .env README.md", "grep -ri token src/", "grep -r --include=*.go password .", "grep -e a -e b *.md", "grep password login.go", "grep secretName deploy.yaml", "git log | grep token", "kubectl get pods | grep secret", "grep -rn Parse internal/token", "grep jsonwebtoken package.json", "cat results.json | grep PASS"]
   read secret: ["grep KEY .env", "grep -e KEY .env", "grep -r x ~", "grep -r --include='*.pem' BEGIN .", "grep -r root /etc"]
   read unknown: ["grep -r API_KEY .", "grep -r ''", "grep -rv nothing .", "grep -i password /etc/app/app.conf", "grep -r 'BEGIN RSA' src", "cat config.yaml | grep -i secret", "kubectl describe pod web | grep -i password", "grep -rn password config/"]

@@ -5,5 +5,5 @@ shape: never
 flags: -f -n -r -s -v --force --symbolic
 operands: read... write
 examples:
-  read edit change: ["ln -s ../shared lib"]
+  read edit change: ["ln -s ../common lib"]
   read edit change secret: ["ln -s ~/.ssh/id_rsa notes.txt"]

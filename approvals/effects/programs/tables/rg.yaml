@@ -14,6 +14,6 @@ options:
   --files: {operands: list...}
 operands: pattern visible...
 examples:
-  read: ["rg -l main src | xargs wc -l", "rg -n 'func main' -t go", "rg --files -g '*.ts' src", "rg token", "rg -g '!*.pem' TODO"]
+  read: ["rg -l main src | xargs wc -l", "rg -n 'func main' -t go", "rg --files -g '*.ts' src", "rg token", "rg -g '!*.pem' panic"]
   read secret: ["rg -g '.env*' .", "rg KEY ~/.aws"]
   read unknown: ["rg --pre ./run x", "rg -uu password", "rg -z x"]
