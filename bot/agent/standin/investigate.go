@@ -70,9 +70,10 @@ func (in investigation) need(reason string, probes ...probe) (reply agent.Messag
 			return agent.Message{Text: "I cannot go on, because " + code(p.tool) + " is off here."}, true
 		case !made:
 			arguments := map[string]any{p.argument: p.value, "_reason": reason}
-			if p.tool == "fs_list" {
+			switch p.tool {
+			case "fs_list":
 				arguments["recursive"] = true
-			} else if p.tool == "fs_search" {
+			case "fs_search":
 				arguments["path"] = "services"
 			}
 			encoded, _ := json.Marshal(arguments) // strings and booleans always can be

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -130,18 +131,21 @@ func (s *server) read(e entry) {
 	home, _ := l.getenv("HOME")
 	g.Enabled, g.Builtin, g.Remote = s.Enabled, s.Transport == mcp.BuiltIn && !s.Shell, s.Transport.Remote()
 	g.Identity, g.Base, g.Home = s.Identity(), s.Dir, cmp.Or(s.Env["HOME"], home)
-	if len(g.Roots) > 0 {
+	switch {
+	case len(g.Roots) > 0:
 		g.Base, g.Project = g.Roots[0], g.Roots[0]
-	} else if f["roots"] != nil {
+	case f["roots"] != nil:
 		f["roots"].fail("with none, every path would be allowed; list a folder, or remove the key")
-	} else {
+	default:
 		g.Served, _ = servedFolders(append([]string{s.Command}, s.Args...), s.Dir)
 	}
 	if s.Shell {
 		g.Base, g.Project, g.Inspect = s.Root, s.Root, map[string]judge.Tool{"run": judge.ShellTool("command")}
 	}
 	if f["preview"].says("server-filesystem") {
+		own := g.Inspect
 		g.Inspect = judge.FilesystemTools()
+		maps.Copy(g.Inspect, own)
 	}
 	if g.Builtin {
 		g.Base, g.Project, g.Previews = s.Root, s.Root, builtInPreviews()

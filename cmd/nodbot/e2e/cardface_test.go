@@ -109,7 +109,7 @@ policy:
 				receipt.Tap("lead", "Show all")
 				s.Told("lead", card.ID, "the salaries")
 			}},
-			{"a commit shows what is staged, and asks again if that changes", func(t *testing.T, s *rig.Session) {
+			{"a commit shows what is staged, and asks again if that changes", func(_ *testing.T, s *rig.Session) {
 				s.Say("dev", scripted("git_git_commit", "repo_path", "/srv/app", "message", "Fix"))
 				card := s.Card("Commit 1 staged file: a.txt", "-none\n+one")
 				staged.Store("two")

@@ -71,7 +71,7 @@ func TestTheDemoRepairsThreeFilesThroughACrashAndUndoesIt(t *testing.T) {
 	t.Parallel()
 	team := rig.New(t, rig.Setup{Build: []string{"-race", "-tags=faults"}}, "")
 	launch := func(env ...string) (*rig.Process, demoPage) {
-		team.Env = append(env, "TZ=UTC")
+		team.Env = slices.Concat(env, []string{"TZ=UTC"})
 		demo := team.Launch("demo", "--dir", "demo")
 		return demo, demoPage{t, demo.AwaitLog(`is at (http\S+)\n`)[1]}
 	}

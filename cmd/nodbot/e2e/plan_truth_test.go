@@ -31,7 +31,7 @@ policy:
 	team.Start()
 
 	playCards(t, team, []cardCase{
-		{"a budget holds for the steps together", func(t *testing.T, s *rig.Session) {
+		{"a budget holds for the steps together", func(_ *testing.T, s *rig.Session) {
 			s.Ask("dev", plan(slices.Repeat([]string{"db_paid {}"}, 3)...), "Done:", "it costs 3.00")
 		}},
 		{"its title has every label, its steps are counted, and their images reach the model", func(t *testing.T, s *rig.Session) {

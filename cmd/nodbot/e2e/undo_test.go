@@ -63,7 +63,7 @@ policy:
 					t.Error("the log has no start of the undo")
 				}
 			}},
-			{"a quorum stays a quorum", func(t *testing.T, s *rig.Session) {
+			{"a quorum stays a quorum", func(_ *testing.T, s *rig.Session) {
 				team.WriteFile("workspace/gone/a.txt", "kept")
 				s.Say("dev", `call fs_delete {"path":"gone","recursive":true}`)
 				card := s.Card("fs_delete")
