@@ -158,8 +158,11 @@ func (r *room) say(name, text string) string {
 	if r.news = nil; r.latest != "" {
 		said = strings.ReplaceAll(said, r.latest, "CALL")
 	}
+	said = earlierCall.ReplaceAllString(said, "of call EARLIER")
 	return grantID.ReplaceAllString(said, "${1}GRANT")
 }
+
+var earlierCall = regexp.MustCompile(`of call [a-z0-9]{8}\b`)
 
 var speaker = regexp.MustCompile(`(?m)^(\w+/?)> (.*)$`)
 

@@ -95,5 +95,5 @@ func TestTelegramPiecesAreOneRequest(t *testing.T) {
 		t.Errorf("of an album the model got %q", got)
 	}
 	team.Telegram.Reword(asked, "/ask compare again")
-	s.Expect("send it as a new message")
+	s.Expect("Send it as a new message")
 }

@@ -150,7 +150,7 @@ func (d desk) configure(config string) {
 }
 
 func TestPolicyGrantsRolesAndCommands(t *testing.T) {
-	rig.Each(t, rig.Everywhere, "", func(t *testing.T, team *rig.Team) {
+	rig.Each(t, rig.Crosswise, "", func(t *testing.T, team *rig.Team) {
 		d := newDesk(t, team)
 		d.configure(deskConfig)
 		team.Start()

@@ -138,7 +138,7 @@ func previewCases(team *rig.Team, root string, tools fileTools) []cardCase {
 }
 
 func TestPreviewsOfTheBuiltInServer(t *testing.T) {
-	rig.Each(t, rig.Everywhere, cardRules(), func(t *testing.T, team *rig.Team) {
+	rig.Each(t, rig.Crosswise, cardRules(), func(t *testing.T, team *rig.Team) {
 		team.Start()
 		cases := previewCases(team, "workspace", fileTools{"fs_read", "fs_write", "fs_move", func(path, from, to string) string {
 			return scripted("fs_edit", "path", path, "old_text", from, "new_text", to)

@@ -20,7 +20,7 @@ func awaitCardLink(t *testing.T, s *rig.Session, card rig.Card) {
 }
 
 func TestCardReachesTheRightPeople(t *testing.T) {
-	rig.Each(t, rig.Everywhere, "", func(t *testing.T, team *rig.Team) {
+	rig.Each(t, rig.Crosswise, "", func(t *testing.T, team *rig.Team) {
 		rotation := team.Slack.UserGroup("rotation", "backup")
 		team.Configure(cardRules(
 			`{match: fs_write, when: {path: {under: side}}, level: manual, route: ["$SIDE_GROUP"]}`,

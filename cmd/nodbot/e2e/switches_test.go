@@ -24,7 +24,7 @@ func firstRule(rule string) string { return amended("  tools:\n", "  tools:\n   
 
 // These reach beyond their session, so they have a bot of their own and keep their order.
 func TestSwitchesReloadsAndSpending(t *testing.T) {
-	rig.Each(t, rig.Everywhere, "", func(t *testing.T, team *rig.Team) {
+	rig.Each(t, rig.Crosswise, "", func(t *testing.T, team *rig.Team) {
 		d := newDesk(t, team)
 		d.configure(firstRule("{match: ops_tga, level: manual}"))
 		bot := team.Start()
