@@ -10,7 +10,6 @@
 package boltstore
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -51,7 +50,6 @@ var (
 type Backend struct {
 	db  *bolt.DB
 	dir string
-	end tail
 
 	queue     chan *request
 	closing   chan struct{}
@@ -72,7 +70,7 @@ func Open(dir string) (*Backend, error) {
 		return nil, fmt.Errorf("cannot create the data folder: %w; set NODBOT_DATA_DIR to a folder that nodbot may write to", err)
 	}
 	path := filepath.Join(dir, fileName)
-	db, file, err := openFile(path)
+	db, err := openFile(path)
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("the data folder %s is %w; stop that one, set another NODBOT_DATA_DIR, or set REDIS_URL to run several", dir, ErrInUse)
@@ -86,31 +84,24 @@ func Open(dir string) (*Backend, error) {
 		db.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	b := &Backend{db: db, dir: dir, end: tail{file: file}, queue: make(chan *request), closing: make(chan struct{}), stopped: make(chan struct{})}
+	b := &Backend{db: db, dir: dir, queue: make(chan *request), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go b.write()
 	return b, nil
 }
 
-// openFile also returns the file that db has open, and will close.
-func openFile(path string) (db *bolt.DB, file *os.File, err error) {
+func openFile(path string) (*bolt.DB, error) {
 	if err := create(path); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := examine(path); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	db, err = bolt.Open(path, 0o600, &bolt.Options{
-		OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
-			opened, err := os.OpenFile(name, flag, mode)
-			file = cmp.Or(file, opened) // a copy of the database opens more
-			return opened, err
-		},
+	return bolt.Open(path, 0o600, &bolt.Options{
 		Timeout:      time.Nanosecond, // one try at the lock; zero would wait for ever
 		FreelistType: bolt.FreelistMapType,
 		// Address space only. Below this size, a write never waits for a read to end.
 		InitialMmapSize: 1 << 30,
 	})
-	return db, file, err
 }
 
 // prepare checks the format of a used file, without writing, and lays out a new one.

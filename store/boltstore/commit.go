@@ -128,7 +128,6 @@ func (b *Backend) transact(fn func(*bolt.Tx) (changed bool, err error)) error {
 	if changed, err := fn(tx); err != nil || !changed {
 		return err
 	}
-	b.end.fill(tx.Size())
 	id := tx.ID()
 	if err = tx.Commit(); err == nil {
 		b.refusedBytes.Store(0)
