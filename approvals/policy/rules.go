@@ -160,9 +160,15 @@ func (r *Rule) takesAllOf(other *Rule) bool {
 
 // Unmatched warns of each rule that names none of the tools.
 func (r *Rules) Unmatched(tools []string) []string {
+	matched := map[match.Pattern]bool{}
+	for _, tool := range tools {
+		for _, group := range r.groupsFor(tool) {
+			matched[group.pattern] = true
+		}
+	}
 	var warnings []string
 	for _, rule := range r.All() {
-		if slices.ContainsFunc(tools, rule.Match.Matches) {
+		if matched[rule.Match] {
 			continue
 		}
 		fix := "/mcp list shows the names"

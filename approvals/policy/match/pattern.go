@@ -80,7 +80,11 @@ func (p Pattern) Covers(other Pattern) bool {
 		return p.Matches(other.glob)
 	}
 	// Only a star in p can match a wildcard in other.
-	return !strings.ContainsAny(p.glob, `?[{\`) && globText(p.glob, globGroups.ReplaceAllString(other.glob, "*"))
+	stars := other.glob
+	if strings.ContainsAny(stars, `[{\`) { // every pair of rules may come here, and the expression is slow
+		stars = globGroups.ReplaceAllString(stars, "*")
+	}
+	return !strings.ContainsAny(p.glob, `?[{\`) && globText(p.glob, stars)
 }
 
 func checkGlob(pattern string) error {

@@ -23,20 +23,9 @@ func (n *node) ruleChat() string {
 
 // unknownArguments warns of each `when` on an argument that none of its rule's tools has.
 func unknownArguments(rules []policy.Rule, catalog tools.Catalog) (warnings []string) {
-	schemas := make([]args.Value, len(catalog.Tools))
-	for i, tool := range catalog.Tools {
-		schemas[i], _ = args.Parse(tool.InputSchema) // one that cannot be read may have anything
-	}
+	schemas := schemasByPattern(rules, catalog)
 	for _, rule := range rules {
-		if len(rule.When) == 0 {
-			continue
-		}
-		var matched []args.Value
-		for i, tool := range catalog.Tools {
-			if rule.Match.Matches(tool.Name) {
-				matched = append(matched, schemas[i])
-			}
-		}
+		matched := schemas[rule.Match]
 		for _, name := range slices.Sorted(maps.Keys(rule.When)) {
 			if len(matched) > 0 && !slices.ContainsFunc(matched, func(schema args.Value) bool { return match.MayHave(schema, name) }) {
 				warnings = append(warnings, fmt.Sprintf("%s: the rule for %s can never match as meant, because none of its tools has the argument %q that `when` tests; %s",
@@ -45,6 +34,25 @@ func unknownArguments(rules []policy.Rule, catalog tools.Catalog) (warnings []st
 		}
 	}
 	return warnings
+}
+
+// schemasByPattern gives each pattern that has a rule with `when` the schemas of its tools.
+func schemasByPattern(rules []policy.Rule, catalog tools.Catalog) map[match.Pattern][]args.Value {
+	schemas := map[match.Pattern][]args.Value{}
+	var oneEach []policy.Rule
+	for _, rule := range rules {
+		if _, seen := schemas[rule.Match]; !seen && len(rule.When) > 0 {
+			schemas[rule.Match], oneEach = nil, append(oneEach, rule)
+		}
+	}
+	index := policy.NewRules(oneEach)
+	for _, tool := range catalog.Tools {
+		schema, _ := args.Parse(tool.InputSchema) // one that cannot be read may have anything
+		for _, rule := range index.For(tool.Name) {
+			schemas[rule.Match] = append(schemas[rule.Match], schema)
+		}
+	}
+	return schemas
 }
 
 func adviseArgument(name string, schemas []args.Value) string {
