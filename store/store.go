@@ -68,7 +68,7 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 	for attempt := 0; ; attempt++ {
 		tx := s.begin(ctx)
 		tx.mayGuess = attempt == 0
-		refusal := fn(s.started(tx))
+		refusal := s.started(tx).run(fn)
 		if tx.failedOnGuess {
 			continue
 		} else if tx.err != nil {
@@ -101,6 +101,16 @@ func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
 			time.Sleep(rand.N(time.Duration(min(attempt+1, 20)) * time.Millisecond))
 		}
 	}
+}
+
+// run calls fn. After a failed read it works on zero values, so a panic then is only that failure's.
+func (tx *Tx) run(fn func(*Tx) error) error {
+	defer func() {
+		if tx.err != nil {
+			_ = recover()
+		}
+	}()
+	return fn(tx)
 }
 
 // View runs fn once, for reading only. Its reads are not checked against each

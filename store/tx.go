@@ -110,7 +110,7 @@ func (tx *Tx) guess(key string) (Record, bool) {
 }
 
 func (tx *Tx) view(fn func(*Tx) error) error {
-	err := fn(tx)
+	err := tx.run(fn)
 	return cmp.Or(tx.err, err)
 }
 

@@ -107,8 +107,8 @@ func (o *Outbox) PostOnce(ctx context.Context, job *work.Job, platform chat.Plat
 	began := time.Now()
 	ref, err = platform.Post(ctx, to, m)
 	if time.Since(began) > slowPost {
-		// This process may have been paused for so long that another posted it too.
-		if kept, found, _ := o.FindPosted(ctx, job, finder, to, m.Key, first); found {
+		// This process may have been paused for so long that another posted it too. Its lease and ctx have then ended.
+		if kept, found, _ := o.FindPosted(context.WithoutCancel(ctx), job, finder, to, m.Key, first); found {
 			return kept, kept != ref, nil
 		}
 	}

@@ -129,6 +129,9 @@ func (w *world) judgeCall(in *scene, c *call, stories []*story, inDoubt bool) au
 	if c.ran > 1 {
 		w.breach(c.mark, "it ran %d times", c.ran)
 	}
+	if len(stories) == 0 && c.ran == 0 && c.pastRefusal {
+		return audit.Blocked
+	}
 	if len(stories) != 1 {
 		w.breach(c.mark, "the log has %d calls for it", len(stories))
 		return "lost"

@@ -64,6 +64,7 @@ type call struct {
 	ran       int
 	// arrived and answered are on the world's count of what its tools did.
 	arrived, answered int
+	pastRefusal       bool // an earlier step refused its plan, so it was never looked at
 	unasked           bool // it ran without the taps that it needs
 }
 

@@ -31,6 +31,7 @@ func notePlan(byID map[string]*story, e audit.Entry) {
 func (w *world) judgePlan(in *scene, steps []*call, stories map[string][]*story) {
 	for i := 1; in.planned && i < len(steps); i++ {
 		before, c := steps[i-1], steps[i]
+		c.pastRefusal = before.pastRefusal || len(stories[before.mark]) == 1 && stories[before.mark][0].end == audit.Blocked
 		if c.ran > 0 && len(stories[before.mark]) == 1 && (stories[before.mark][0].end != audit.Succeeded || c.arrived < before.answered) {
 			w.breach(c.mark, "the step ran, though the one before had not succeeded")
 		}
