@@ -127,7 +127,7 @@ func (b *Backend) outcome(c store.Commit, status string, n int64) error {
 	case status == "late":
 		return store.ErrTooLate
 	case status == "alone":
-		return b.explain(errAlone)
+		return b.tooFewReplicas(n)
 	case int(n) <= len(c.Checks):
 		return &store.ConflictError{Key: c.Checks[n-1].Key}
 	}
@@ -138,12 +138,8 @@ func (b *Backend) outcome(c store.Commit, status string, n int64) error {
 func (b *Backend) commitArgs(c store.Commit) []any {
 	// What makes room has to pass when Redis is full.
 	frees := c.TrimLog > 0 || len(c.Log) == 0 && !slices.ContainsFunc(c.Writes, func(w store.Write) bool { return w.Value != nil })
-	var grace time.Duration
-	if decisive(c) {
-		grace = b.grace
-	}
 	args := make([]any, 0, 14+2*len(c.Checks)+3*len(c.Writes)+len(c.Log)+len(c.Notify))
-	args = appendConditions(append(args, "commit", nil, nil, false, frees, grace.Microseconds(), c.Replicated), c)
+	args = appendConditions(append(args, "commit", nil, nil, false, frees, decisive(c), c.Replicated), c)
 	args = append(args, len(c.Writes))
 	for _, w := range c.Writes {
 		args = append(args, w.Key, w.Value != nil, w.Value)

@@ -21,7 +21,11 @@ const (
 	loginAdvice   = "check the user and password in REDIS_URL"
 )
 
-var errAlone = errors.New("its last replica has just dropped and may be taking over; this ends when a replica is back, or within a minute")
+// tooFewReplicas names a fix that is made on one server, since a setting of nodbot's would hold for an old primary too.
+func (b *Backend) tooFewReplicas(online int64) error {
+	return b.explain(fmt.Errorf("it has too few replicas to rule out a second primary, so no call starts; bring one back or, "+
+		"if the others are gone for good, run on this primary: redis-cli -n %d HSET '%s' replicas %d", b.client.Options().DB, metaKey, online))
+}
 
 // refusal is an error that Redis gives before a script has written anything.
 type refusal struct {

@@ -251,11 +251,11 @@ func TestReplicatedCommits(t *testing.T) {
 	eventually(t, func() error { return hasty.Commit(ctx, decision("pause")) })
 	replica.Kill()
 	awaitInfo(t, do, "connected_slaves:0")
-	fails(t, primary.Open().Commit(ctx, claim("alone")), "has just dropped", false)
-	fails(t, b.Check(ctx), "has just dropped", false)
+	fails(t, primary.Open().Commit(ctx, claim("alone")), "too few replicas", false)
+	fails(t, b.Check(ctx), "HSET '{nodbot}:meta' replicas 0", false)
 	has(t, b, "alone", false)
 	must(t, b.Commit(ctx, decision("reject")))
-	do("HSET", "{nodbot}:meta", "replicas-until", 1) // the grace runs out
+	do("HSET", "{nodbot}:meta", "replicas", 0)
 	must(t, b.Commit(ctx, claim("alone")))
 }
 
@@ -278,4 +278,42 @@ func TestSentinelFailover(t *testing.T) {
 	primary.Kill()
 	eventually(t, func() error { return b.Commit(ctx, set("after")) })
 	has(t, b, "before", true)
+	failsWith(t, "redis-cli -n 2 HSET", func() error { return b.Commit(ctx, claim("run")) })
+	startReplica(t, replica)
+	eventually(t, func() error { return b.Check(ctx) })
+	must(t, open(t, url+"/main/2?sentinel_password=s3cret&timeout=30s").Commit(ctx, claim("run")))
+}
+
+func TestOnlyOneOfTwoPrimariesConfirmsAClaim(t *testing.T) {
+	t.Parallel()
+	for _, tt := range []struct{ stay, leave int }{{0, 2}, {1, 3}} {
+		old, ctx := storetest.StartRedis(t), t.Context()
+		var replicas []*storetest.RedisServer
+		for range tt.stay + tt.leave {
+			replicas = append(replicas, startReplica(t, old))
+		}
+		online := func(primary *storetest.RedisServer, want int) {
+			do := admin(t, primary.Addr())
+			eventually(t, func() error {
+				if info := do("INFO", "replication").(string); strings.Count(info, "state=online") != want {
+					return errors.New(info)
+				}
+				return nil
+			})
+		}
+		online(old, len(replicas))
+		must(t, old.Open().Commit(ctx, claim("before")))
+
+		promoted := replicas[0]
+		host, port, _ := strings.Cut(promoted.Addr(), ":")
+		admin(t, promoted.Addr())("REPLICAOF", "NO", "ONE")
+		for _, follower := range replicas[1:tt.leave] {
+			admin(t, follower.Addr())("REPLICAOF", host, port)
+		}
+		online(old, tt.stay)
+		online(promoted, tt.leave-1)
+		must(t, promoted.Open().Commit(ctx, claim("run")))
+		// A process that starts later has never seen the replicas itself.
+		fails(t, old.Open().Commit(ctx, claim("run")), "too few replicas", false)
+	}
 }

@@ -5,6 +5,7 @@
 //   - A commit that is sent twice is applied at most once, and reports the first result.
 //   - Commit returns store.ErrUnknown only if the commit may have reached Redis,
 //     or if a replica did not confirm it.
+//   - Of two primaries, at most one confirms a Replicated commit.
 //   - No call waits for Redis longer than the URL's timeout and a sync of its disk, and none needs a restart to recover.
 //   - Once any process finds that Redis has lost data, none reads or commits until an import.
 //   - No error shows a password.
@@ -28,12 +29,7 @@ import (
 	"nodbot/store/waits"
 )
 
-const (
-	pulseEvery = 5 * time.Second
-	// replicaGrace is how long a replica that has dropped still counts. It
-	// outlasts a pulse and the 30 seconds that Sentinel waits by default.
-	replicaGrace = 40 * time.Second
-)
+const pulseEvery = 5 * time.Second
 
 // needed lists the commands that the user must be allowed, each with a valid number of arguments.
 var needed = map[string]int{
@@ -52,12 +48,13 @@ type Backend struct {
 	where    string // the server, without credentials
 	channel  string
 	timeout  time.Duration
-	grace    time.Duration
 	clock    clock
 	history  history
 	settings atomic.Pointer[settings]
 	// statedSync is the URL's word for an appendfsync that the server does not show.
 	statedSync string
+	// watched means that Sentinels may promote a replica, even one that nodbot has not seen yet.
+	watched bool
 
 	life  context.Context
 	stop  context.CancelFunc
@@ -76,7 +73,7 @@ func Open(ctx context.Context, url string) (*Backend, error) {
 	}
 	silenceLibrary()
 	b := &Backend{
-		client: target.connect(), where: target.String(), timeout: target.timeout, grace: replicaGrace,
+		client: target.connect(), where: target.String(), timeout: target.timeout, watched: target.master != "",
 		channel: keyPrefix + "notify:" + strconv.Itoa(target.db), // channels span databases
 	}
 	b.statedSync = target.options.Get("appendfsync")
@@ -135,7 +132,7 @@ func (b *Backend) Check(ctx context.Context) error {
 		return r.loss
 	}
 	if r.text() == "alone" {
-		return b.explain(errAlone)
+		return b.tooFewReplicas(r.number())
 	}
 	if err := b.readSettings(ctx); err != nil {
 		return err
@@ -144,7 +141,7 @@ func (b *Backend) Check(ctx context.Context) error {
 }
 
 // beat also keeps an idle process's clock right. If it fails, the next one does its work.
-func (b *Backend) beat() { _, _ = b.run(b.life, "pulse", b.grace.Microseconds()) }
+func (b *Backend) beat() { _, _ = b.run(b.life, "pulse", b.watched) }
 
 // Now is the server's time, as of its last reply.
 func (b *Backend) Now() time.Time { return b.clock.now() }

@@ -15,12 +15,13 @@ import (
 
 const (
 	keyPrefix  = "{nodbot}:"
+	metaKey    = keyPrefix + "meta"
 	recordsKey = keyPrefix + "records"
 )
 
 // keys are in the order that lua/head.lua names them.
 var keys = []string{
-	keyPrefix + "meta", recordsKey, keyPrefix + "index", keyPrefix + "log", keyPrefix + "commits",
+	metaKey, recordsKey, keyPrefix + "index", keyPrefix + "log", keyPrefix + "commits",
 	keyPrefix + "snapshots", keyPrefix + "saved", keyPrefix + "saved-index",
 	keyPrefix + "staged", keyPrefix + "staged-index", keyPrefix + "staged-log",
 }

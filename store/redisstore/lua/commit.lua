@@ -59,23 +59,23 @@ end
 function ops.check() return refusal(number()) or {'ok', 0} end
 
 function ops.commit()
-  local id, expires, resent, frees, grace = arg(), arg(), arg() == '1', arg() == '1', number()
-  local strict, confirmations, present = arg() == '1', 0, false
+  local id, expires, resent, frees, decisive = arg(), arg(), arg() == '1', arg() == '1', arg() == '1'
+  local strict, online, needed = arg() == '1', 0, 0
   if loss then return {'lost'} end
-  if grace > 0 then confirmations, present = replicas() end
-  if not present and not strict then confirmations = 0 end
+  if decisive then online, needed = replicas() end
+  local confirmations = strict and math.max(online, needed) or online
 
   local seen = call('ZMSCORE', commits, id, id .. '!')
   if seen[1] then
     -- WAIT covers this connection's writes, so make one that follows the first send.
-    if grace > 0 then call('HINCRBY', meta, 'resends', 1) end
+    if decisive then call('HINCRBY', meta, 'resends', 1) end
     return {'ok', confirmations}
   end
   -- Its id may have been forgotten by now, so it must not be applied.
   if now > tonumber(expires) then return {'stale'} end
 
   local refused = refusal(number())
-  if not refused and confirmations > 0 and not present then refused = {'alone'} end
+  if not refused and online < confirmations then refused = {'alone', online} end
   if seen[2] then return refused or {'conflict', 1} end
   if refused then
     -- An earlier send may still be on its way, and must be refused as well.
@@ -86,7 +86,7 @@ function ops.commit()
   if frees then proceed_when_full() end
   remember(id, expires)
   raise_format()
-  if present then remember_replicas(grace) end
+  if online > 0 then remember_replicas(online) end
   local writes = number()
   local revision = writes > 0 and write(writes) or 0
   local entries = number()

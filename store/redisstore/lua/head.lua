@@ -50,18 +50,16 @@ local function remove_trimmed()
   end
 end
 
--- Returns how many replicas must confirm a write, and whether one of them is there.
--- A replica that has just dropped may be about to be promoted, so it still counts.
+-- Returns how many replicas are there, and how many a claim needs. With the primary, those are a
+-- majority of the most servers ever seen together, so two primaries cannot both confirm one.
 local function replicas()
   -- Redis Cloud and Redis Software refuse INFO in a script, so there the caller's count stands.
   local info, online = redis.pcall('INFO', 'replication'), tonumber(ARGV[#ARGV - 3])
   if type(info) == 'string' then online = select(2, string.gsub(info, 'state=online', '')) end
-  if online == 0 and now < counter('replicas-until') then
-    return 1, false
-  end
-  return online, online > 0
+  return online, math.ceil(counter('replicas') / 2)
 end
 
-local function remember_replicas(grace)
-  call('HSET', meta, 'replicas-until', digits(now + grace))
+-- Only an operator lowers the count: a replica that has dropped may have taken over.
+local function remember_replicas(online)
+  if online > counter('replicas') then call('HSET', meta, 'replicas', online) end
 end

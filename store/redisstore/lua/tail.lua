@@ -21,17 +21,17 @@ function ops.look() return {} end
 -- Fails as a commit would, yet changes nothing.
 function ops.probe()
   call('ZADD', commits, 'XX', 0, '')
-  local confirmations, present = replicas()
-  return {(confirmations > 0 and not present) and 'alone' or 'ok'}
+  local online, needed = replicas()
+  return {online < needed and 'alone' or 'ok', online}
 end
 
--- Clears up after processes that died, and notes whether there are replicas.
+-- Clears up after processes that died, and notes how many replicas there are, or at first should be.
 function ops.pulse()
   if loss then return {} end
   tidy_snapshots()
   if in_use() then drop_staged() end
-  local _, present = replicas()
-  if present then remember_replicas(number()) end
+  local online, expected = replicas(), number()
+  remember_replicas(call('HGET', meta, 'replicas') and online or math.max(online, expected))
   return {}
 end
 
