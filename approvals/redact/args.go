@@ -89,11 +89,11 @@ func (m *masker) text(s string, h hint) string {
 	if m.forModel {
 		return replace(s, m.findForModel(s, h), func(span) string { return bareModelMask })
 	}
-	masked := apply(s, m.find(s, h))
 	if !m.forLog {
-		return masked
+		return apply(s, m.find(s, h))
 	}
-	if h >= telling && s != "" && masked[schemeLength(masked):] != Mask {
+	masked := apply(s, merge(append((&scanner{text: s, inert: true}).scan(h), m.findKnown(s)...)))
+	if (h == telling || h == cookies) && s != "" && masked[schemeLength(masked):] != Mask {
 		return Mask
 	}
 	return m.HomePaths(masked)
@@ -121,6 +121,13 @@ func (m *masker) names(object args.Value) []string {
 
 // fieldHint also knows {"name": "API_KEY", "value": …} and the members of "secrets": {…}.
 func fieldHint(object args.Value, name string, outer hint) hint {
+	if outer == members {
+		return telling
+	} else if h := layoutHint(object, name); h != plain {
+		return h
+	} else if outer >= firstColumn {
+		outer = plain
+	}
 	h := hintOf(name)
 	if name == "value" || name == "Value" {
 		h = outer
@@ -138,6 +145,9 @@ func fieldHint(object args.Value, name string, outer hint) hint {
 
 // itemHint also knows ["--token", …].
 func itemHint(array args.Value, i int, outer hint) hint {
+	if h := cellHint(array, i, outer); h != plain || outer >= firstColumn {
+		return h
+	}
 	if i > 0 {
 		if flag := array.Items[i-1].Text; strings.HasPrefix(flag, "--") && !strings.Contains(flag, "=") && hintOf(flag) != plain {
 			if generated(array.Items[i].Text, minSecret) {

@@ -27,7 +27,7 @@ func (s *scanner) assignment(from, to int) {
 		return // to a shell, the next word is a command
 	}
 	h := hintOf(name)
-	if strings.EqualFold(name, "value") {
+	if strings.EqualFold(name, "value") || name == "ParameterValue" {
 		if label := valueLabel().FindStringSubmatch(tail(s.text[:from], 2*maxName)); label != nil {
 			h = hintOf(label[1])
 		}
@@ -40,6 +40,9 @@ func (s *scanner) assignment(from, to int) {
 	}
 
 	start := s.skip(at, blank)
+	if h == telling && s.is(separator, ":") {
+		s.block(start)
+	}
 	at = s.skipQuote(start)
 	quoted := at > start
 	if h == cookies && s.cookies(at) {
@@ -70,7 +73,7 @@ func (s *scanner) assignment(from, to int) {
 	default:
 		certain = s.endsItem(end) && (s.startsItem(from) || scheme > 0 && s.is(from-1, quotes))
 	}
-	if h == suspect && generated(value, 16) || h != suspect && (generated(value, 6) || certain && (s.forModel || !s.isExpanded(name))) {
+	if h == suspect && (generated(value, 16) || basicLogin(value)) || h != suspect && (generated(value, 6) || certain && (s.forModel || !s.isExpanded(name))) {
 		s.mask(at, end)
 	}
 }
@@ -87,7 +90,7 @@ func (s *scanner) skipQuote(at int) int {
 }
 
 // valueLabel ends where the value of a pair such as "name: DB_PASSWORD, value: x" starts.
-var valueLabel = lazy(`(?i)\b(?:name|key)\\?["']?[:=] *\\?["']?([\w.-]+)(?:[\s,"'\\]|\\n)+$`)
+var valueLabel = lazy(`(?i)\b(?:name|key|ParameterKey)\\?["']? ?[:=] *\\?["']?([\w./-]+)(?:[\s,"'\\]|\\n|\n[+-]|\n *\d+\t|"?type"?: *"?\w+)+$`)
 
 // linePrefix is what a search or a numbered listing puts before a line.
 var linePrefix = lazy(`(?:^|\n)(?: *\d+[:|→]?|\S+:\d+:|\S+\.\w+:)$`)

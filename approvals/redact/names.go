@@ -7,7 +7,7 @@ import (
 )
 
 // hint is what a name says about the value that follows it.
-type hint int
+type hint int64
 
 const (
 	plain   hint = iota
@@ -15,6 +15,13 @@ const (
 	oneWord      // a secret if it is one word, since the call may run it
 	telling      // a secret
 	cookies      // name=value pairs, each a secret
+	members      // an object of secrets, whatever their names
+)
+
+// The hint for rows has a bit for each column that holds secrets.
+const (
+	firstColumn   hint = 1 << 3
+	maxColumnBits      = 60
 )
 
 // maxName is the longest name that is looked at.

@@ -75,6 +75,9 @@ func spellings(secret string) []string {
 // Text masks the secrets in s.
 func (r *Redactor) Text(s string) string { return apply(s, r.find(s, plain)) }
 
+// Result is Text for what a tool gave back. Nothing runs from that, so a mask covers as much as for a model.
+func (r *Redactor) Result(s string) string { return apply(s, r.findForModel(s, plain)) }
+
 var (
 	keyLine     = lazy(`(?m)^[ +-][ \t]*([A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?)\r?$`)
 	lastKeyLine = lazy(`(?m)^[ +-][ \t]*([A-Za-z0-9+/]{4,70}={0,2})\r?\n[ +-][ \t]*-----END [A-Z0-9 ]{0,20}PRIVATE KEY`)

@@ -202,10 +202,11 @@ func TestHandler(t *testing.T) {
 
 // BenchmarkText shows the same speed at both sizes, on text made to cause rescanning.
 func BenchmarkText(b *testing.B) {
-	for _, unit := range []string{"plain words ", "token=", "eyJaaaaaaaaaa.", "a://", "token:a://", keyBegin, "cookie:a=b;"} {
+	for _, unit := range []string{"plain words ", "token=", "eyJaaaaaaaaaa.", "a://", "token:a://", keyBegin, "cookie:a=b;",
+		"password,", "password,a\n", "pass: |\n", "kind: Secret\n", `["token",`, "into t (password) values ((", "The password is wrong. ", "<password>", "5432:", `"token",`} {
 		for name, size := range map[string]int{"64K": 1 << 16, "1M": 1 << 20} {
 			b.Run(unit[:4]+"/"+name, func(b *testing.B) {
-				r, text := redact.New(configured), strings.Repeat(unit, size/len(unit))
+				r, text := redact.New(configured), strings.Repeat(unit, size/len(unit))+`\n`
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
 					r.Text(text)

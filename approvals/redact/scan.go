@@ -21,6 +21,15 @@ type scanner struct {
 	quotesRead int
 	// passwordFlag is that of the program in the command being read, if it has one.
 	passwordFlag string
+	// inert means that nothing runs from the text, so that a value is masked also where it could be a command.
+	inert bool
+	// These are how far a block scalar, a table and a line have been read.
+	blockEnd, tableEnd, lineEnd int
+	// into is where the latest INTO ends, or 0.
+	into int
+	// secretsRead is set once the text was searched for Kubernetes Secrets, and holdsJSON if its JSON has to be read.
+	secretsRead, holdsJSON bool
+	diff                   *bool
 }
 
 func (s *scanner) scan(h hint) []span {
@@ -38,6 +47,7 @@ func (s *scanner) scan(h hint) []span {
 				s.beside(at, end)
 			}
 			s.flagged(at, end)
+			s.apart(at, end)
 			at = end
 		case text[at] == '\\' && s.is(at+1, "nrt"):
 			at += 2
@@ -48,6 +58,9 @@ func (s *scanner) scan(h hint) []span {
 			s.afterChinese(at)
 			at++
 		}
+	}
+	if s.holdsJSON {
+		s.documents()
 	}
 	return s.found
 }
@@ -83,14 +96,14 @@ func (s *scanner) mask(from, to int) { s.found = append(s.found, span{from, to})
 
 // whole handles a text that is all of a named value.
 func (s *scanner) whole(h hint) {
-	if h == plain || h == cookies && s.cookies(0) {
+	if h == plain || h >= members || h == cookies && s.cookies(0) {
 		return
 	}
 	from := s.skip(0, unicode.IsSpace)
 	from += schemeLength(s.text[from:])
 	to := s.skip(from, func(c rune) bool { return inValue(c) || c == ',' })
 	word := s.text[from:to]
-	if s.skip(to, unicode.IsSpace) == len(s.text) && maskable(word) && (h != suspect || generated(word, 12)) {
+	if s.skip(to, unicode.IsSpace) == len(s.text) && maskable(word) && (h != suspect || generated(word, 12) || basicLogin(word)) {
 		s.mask(from, to)
 	} else if phrase := strings.TrimSpace(s.text[from:]); h == telling && passphrase(phrase) {
 		s.mask(from, from+len(phrase))

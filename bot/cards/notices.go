@@ -37,7 +37,7 @@ func (cs *Cards) tellResult(tx *store.Tx, call calls.Call) {
 	if call.Turn == "" {
 		body := printer.String(call.Detail)
 		if answered {
-			body = strings.TrimSpace(cs.Redactor.Text(result.Text()))
+			body = strings.TrimSpace(cs.Redactor.Result(result.Text()))
 		}
 		ended := msg.NoticeSucceeded
 		if call.State == calls.Failed {
@@ -57,7 +57,7 @@ func (cs *Cards) tellResult(tx *store.Tx, call calls.Call) {
 	for _, f := range attached {
 		file := chat.File{Name: f.Name, MIME: f.MIME, Data: f.Data, Caption: printer.String(msg.NoticeFileCaption.With(call.ID))}
 		if utf8.Valid(f.Data) {
-			file.Data = []byte(cs.Redactor.Text(string(f.Data)))
+			file.Data = []byte(cs.Redactor.Result(string(f.Data)))
 		}
 		cs.Outbox.EnqueueMessage(tx, outbox.PlaceOf(call.Session), chat.Message{File: &file, ReplyTo: call.Message})
 	}

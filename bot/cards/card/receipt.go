@@ -66,7 +66,7 @@ func (d *drawing) answer() rich.Text {
 		d.incomplete = true
 		return d.Printer.Text(msg.ReceiptAnswerWithheld.With(lines))
 	}
-	masked := strings.ReplaceAll(d.Redactor.Text(strings.ToValidUTF8(whole[:min(len(whole), answerSearched)], "\ufffd")), "\r\n", "\n")
+	masked := strings.ReplaceAll(d.Redactor.Result(strings.ToValidUTF8(whole[:min(len(whole), answerSearched)], "\ufffd")), "\r\n", "\n")
 	first := start(masked, max(answerLength/d.squeeze, 24), answerLines)
 	label, shown := msg.ReceiptAnswer, rich.Literal(strings.TrimSuffix(first, "\n"))
 	if len(first) < len(masked) || len(whole) > answerSearched {
