@@ -72,13 +72,11 @@ func (in *invocation) globsByName(tool tools.Tool) (map[string]string, error) {
 }
 
 func (in *invocation) revoke() (Reply, error) {
-	// Someone who types in no thread must not take the threads' grants for ended.
-	threadsStay := when(in.by.ChatWide, msg.ThreadGrantsStay)
 	target := ""
 	if keyword(in.target) != "all" {
 		var choices []string
 		status := in.Gate.Permissions.Status(in.tx, in.by.Session)
-		for _, grant := range status.Grants {
+		for _, grant := range append(status.Grants, in.Gate.Permissions.GrantsBelow(in.tx, in.by)...) {
 			choices = append(choices, grant.ID, grant.Tool)
 		}
 		for _, always := range status.Always {
@@ -87,7 +85,7 @@ func (in *invocation) revoke() (Reply, error) {
 		slices.Sort(choices)
 		var err error
 		if target, err = pick(fullName(in.target), slices.Compact(choices), msg.UnknownGrant, msg.StatusShowsGrants); err != nil {
-			return Reply{}, msg.Join(msg.Of(err), threadsStay)
+			return Reply{}, err
 		}
 	}
 	ended, err := in.Gate.Permissions.Revoke(in.tx, in.by, target)
@@ -98,7 +96,7 @@ func (in *invocation) revoke() (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	return in.say(msg.Join(msg.Join(describeEnded(ended), describeAlwaysEnded(taps)).Or(msg.NoGrantToEnd.With(in.here())), threadsStay))
+	return in.say(msg.Join(describeEnded(ended), describeAlwaysEnded(taps)).Or(msg.NoGrantToEnd.With(in.here())))
 }
 
 func describeAlwaysEnded(taps []permissions.Allowed) msg.Message {

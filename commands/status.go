@@ -34,6 +34,11 @@ func (in *invocation) status() (Reply, error) {
 	for _, g := range status.Grants {
 		grants = append(grants, in.grantLine(g, in.by.Session.Where(g.Where)))
 	}
+	below := in.Gate.Permissions.GrantsBelow(in.tx, in.by)
+	for _, g := range below[:min(len(below), mostListed)] {
+		grants = append(grants, in.grantLine(g, in.whereGranted(g)))
+	}
+	grants = append(grants, in.andMore(len(below)-mostListed)...)
 	for _, s := range status.Levels {
 		levels = append(levels, in.bullet(msg.StatusLevel.With(s.Tool, permissions.DescribeSetting(s.Setting, in.by.Session, s.Where, now), s.By)))
 	}

@@ -37,7 +37,6 @@ var (
 	GrantCoversSeveral = define1[int]("command.grant_covers_several", "It would cover {1} waiting calls, so I spent it on none of them: decide each on its card.")
 	GrantMade          = define2[string, Message]("command.grant_made", "Granted `{1}`: {2}.")
 	HowToRevoke        = define1[string]("command.how_to_revoke", "To end it: `/mcp revoke {1}`")
-	ThreadGrantsStay   = define("command.thread_grants_stay", "Grants made in a thread stay: mention me there with `mcp revoke`, or end one tool's with `/mcp off TOOL`.")
 	UnknownGrant       = define1[string]("command.unknown_grant", "There is no grant here for \"{1}\".")
 	StatusShowsGrants  = define("command.status_shows_grants", "Type `/mcp` to see the live ones.")
 	NoGrantToEnd       = define1[Message]("command.no_grant_to_end", "There was no grant to end {1}.")

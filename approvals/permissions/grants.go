@@ -3,6 +3,7 @@ package permissions
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -162,11 +163,32 @@ func SpendGrant(tx *store.Tx, s calls.Session, grant policy.Grant) {
 }
 
 // Revoke ends the grants that hold where the caller is and have that id or tool, or all for "".
+// A caller who is in none of a chat's sessions reaches them all.
 func (m *Manager) Revoke(tx *store.Tx, by calls.Caller, idOrTool string) ([]policy.Grant, error) {
 	if err := m.People.May(tx, by, people.Revoke); err != nil {
 		return nil, err
 	}
-	return slices.Concat(m.endGrants(tx, by, policy.FromSession, idOrTool), m.endGrants(tx, by, policy.FromChat, idOrTool)), nil
+	ended := slices.Concat(m.endGrants(tx, by, policy.FromSession, idOrTool), m.endGrants(tx, by, policy.FromChat, idOrTool))
+	for _, grant := range m.GrantsBelow(tx, by) {
+		if by.Session = grant.Session; names(idOrTool, grant.Grant) {
+			ended = append(ended, m.endGrants(tx, by, policy.FromSession, grant.ID)...)
+		}
+	}
+	return ended, nil
+}
+
+// GrantsBelow returns the grants of a chat's other sessions, for a caller who is in none of them.
+func (m *Manager) GrantsBelow(tx *store.Tx, by calls.Caller) []PlacedGrant {
+	if !by.ChatWide {
+		return nil
+	}
+	return m.LiveGrants(tx, by.Session.Chat, math.MaxInt, func(grant PlacedGrant) bool {
+		return grant.Where == policy.FromSession && grant.Session.ID() != by.Session.ID()
+	})
+}
+
+func names(idOrTool string, grant policy.Grant) bool {
+	return idOrTool == "" || grant.ID == idOrTool || grant.Tool == idOrTool
 }
 
 // RevokeSessionGrants is for a fresh start. Rejections and used-up limits stay.
@@ -180,7 +202,7 @@ func (m *Manager) RevokeSessionGrants(tx *store.Tx, by calls.Caller) ([]policy.G
 func (m *Manager) endGrants(tx *store.Tx, by calls.Caller, where policy.Origin, idOrTool string) (ended []policy.Grant) {
 	changeScope(tx, by.Session, where, func(scope *policy.Scope) {
 		scope.Grants = slices.DeleteFunc(scope.Grants, func(grant policy.Grant) bool {
-			if idOrTool != "" && grant.ID != idOrTool && grant.Tool != idOrTool {
+			if !names(idOrTool, grant) {
 				return false
 			}
 			if !m.People.Policy().KeptRank(grant.By.Name, policy.Approver, grant.Created) {

@@ -82,7 +82,13 @@ var grantCases = []deskCase{
 		thread.asks("dev", `ops_label {}`)
 		d.asks("oncall", `ops_label {}`)
 		thread.runs("oncall", `ops_label {}`)
-		channel.Ask("oncall", "/mcp revoke ops_label", "Ended 1 grant", "Grants made in a thread stay")
+		channel.Ask("oncall", "/mcp revoke ops_label", "Ended 1 grant")
+		for _, target := range []string{"ops_label", "all"} {
+			other := d.elsewhere(1)
+			other.Ask("oncall", "/mcp allow ops_label --times 2", "2 calls in this session")
+			channel.Ask("oncall", "/mcp revoke "+target, "Ended 1 grant")
+			other.Ask("oncall", "/mcp revoke all", "no grant to end")
+		}
 		channel.Ask("oncall", "/mcp on ops_label --once", "Granted")
 		channel.Ask("oncall", "/mcp off ops_label", "off in this chat")
 		thread.Expect("Done:", "cancelled") // the card that waited
