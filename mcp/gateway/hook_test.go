@@ -47,7 +47,7 @@ func (r *replica) outcome(printed <-chan string) string {
 		var output struct {
 			HookSpecificOutput struct{ PermissionDecision string }
 		}
-		if json.Unmarshal([]byte(text), &output) != nil {
+		if json.NewDecoder(strings.NewReader(text)).Decode(&output) != nil {
 			return text
 		}
 		return output.HookSpecificOutput.PermissionDecision
@@ -191,12 +191,12 @@ func TestEachAgentGetsItsDialect(t *testing.T) {
 			var out bytes.Buffer
 			in := fmt.Sprintf(`{%s,"cwd":"/srv/app","tool_input":{"command":%q}}`, tt.input, command)
 			if err := hook.Run(t.Context(), hook.Options{Agent: agent, URL: r.URL, Token: ciToken, Wait: deadline}, strings.NewReader(in), &out); err != nil {
-				return "exit 2: " + err.Error()
+				fmt.Fprint(&out, "exit 2: ", err)
 			}
 			return out.String()
 		}
 		holds(t, run(tt.agent, "git log"), tt.yes, "!exit 2")
-		holds(t, run(tt.agent, "cat .env"), tt.no)
+		holds(t, run(tt.agent, "cat .env"), tt.no, "exit 2: ci_")
 		if tt.agent != hook.Claude && tt.agent != hook.Codex {
 			holds(t, run(hook.Claude, "git log"), "exit 2", "--agent "+string(tt.agent))
 		}

@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -182,6 +183,22 @@ func TestAHookThatCannotStartBlocks(t *testing.T) {
 		}
 		d.team.WriteFile("app/.claude/settings.json", `{"permissions":{"allow":["Bash"]}}`)
 		d.run(script...).ends("nodbot")
+		d.team.ExpectFile(file, rig.Missing)
+	})
+}
+
+func TestAChattyShellCannotHideARefusal(t *testing.T) {
+	eachAgent(t, func(t *testing.T, d *desk) {
+		script, file := byHook(d)
+		program := filepath.Join(d.team.Dir, ownCopy)
+		chatty := "#!/bin/sh\n[ \"$3\" = opencode ] || echo Welcome\nexec \"$0.real\" \"$@\"\n" // opencode runs it with no shell
+		if err := errors.Join(os.Rename(program, program+".real"), os.WriteFile(program, []byte(chatty), 0o700)); err != nil {
+			t.Fatal(err)
+		}
+		d.team.WriteFile("app/.claude/settings.json", `{"permissions":{"allow":["Bash"]}}`)
+		v := d.run(script...)
+		d.team.Session().Say("lead", "/mcp reject "+d.chat.Card("client:ci").ID+" Not on a Friday.")
+		v.ends("Not on a Friday")
 		d.team.ExpectFile(file, rig.Missing)
 	})
 }

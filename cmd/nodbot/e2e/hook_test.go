@@ -40,7 +40,11 @@ func hookTeam(t *testing.T) (*rig.Team, *rig.Process) {
 func TestHookAsksTheChatAndOutlivesARestart(t *testing.T) {
 	team, bot := hookTeam(t)
 	expectAnswer(t, team.Run(bashInput("git status"), "hook").Stdout, hookAllows)
-	expectAnswer(t, team.Run(bashInput("git status && rm -rf build"), "hook").Stdout, `"permissionDecision":"deny"`, "nodbot's policy")
+	refused := team.Run(bashInput("git status && rm -rf build"), "hook")
+	expectAnswer(t, refused.Stdout, `"permissionDecision":"deny"`, "nodbot's policy")
+	if refused.Code != 2 || !strings.Contains(refused.Stderr, "nodbot's policy") {
+		t.Errorf("a refusal must not rest on standard output alone: %+v", refused)
+	}
 	if strings.Contains(bot.Log(), "matches no tool") {
 		t.Error("a rule for the hook's tools was taken for a slip")
 	}

@@ -1,7 +1,7 @@
 // Package hook is a coding agent's hook: it asks the bot about each of the agent's own tool calls.
 //
-// Agents let a call through when its hook fails, so Run either prints a decision
-// that the bot made or returns an error, on which its caller must exit with 2.
+// Agents let a call through when its hook fails, or prints what they cannot read. So unless
+// the bot lets the call go on, Run returns an error, on which its caller must exit with 2.
 // It returns by its deadline whatever its input or the network do.
 package hook
 
@@ -119,7 +119,12 @@ func printDecision(out io.Writer, agent Agent, answer remote.Answer) error {
 		return errNotNodbot
 	}
 	if words := dialects[agent].answer(answer); words != nil {
-		return json.NewEncoder(out).Encode(words)
+		if err := json.NewEncoder(out).Encode(words); err != nil {
+			return err
+		}
+	}
+	if answer.Decision == remote.Deny {
+		return errors.New(answer.Reason) // a shell profile that prints would spoil the JSON, but not the exit code
 	}
 	return nil
 }
