@@ -163,7 +163,7 @@ func TestWhatEndedWithARoleDoesNotComeBackWithIt(t *testing.T) {
 				p, by, until := r.Policy(), r.caller(second).Actor, given.Add(policy.AlwaysTime)
 				scope := policy.Scope{Grants: []policy.Grant{{By: by, Created: given, Until: until}}, LowRiskBy: by.Name, LowRiskSince: given, LowRiskUntil: until}
 				return [4]bool{
-					len(p.LiveGrants(policy.State{Chat: scope}, time.Now())) > 0, p.Holds(policy.Always{By: by, Until: until}, time.Now()),
+					len(p.LiveGrants(policy.State{Chat: scope}, time.Now())) > 0, p.Holds(policy.Always{By: by, Since: given, Until: until}, time.Now()),
 					!p.Orphaned(policy.Setting{Level: policy.Auto, By: by.Name, At: given}, policy.FromChat, policy.Manual), !p.LowRiskUntil(scope).IsZero(),
 				}
 			}

@@ -81,7 +81,7 @@ func (m *Manager) AllowAlways(tx *store.Tx, by calls.Caller, call calls.Call, sh
 	all := slices.DeleteFunc(LoadAlways(tx, call.Session), func(a policy.Always) bool { return !tx.Now().Before(a.Until) })
 	for _, shape := range shapes {
 		allowed := policy.AlwaysFor(subject, shape)
-		allowed.ID, allowed.By, allowed.Until = id, by.Actor, tx.Now().Add(policy.AlwaysTime)
+		allowed.ID, allowed.By, allowed.Since, allowed.Until = id, by.Actor, tx.Now(), tx.Now().Add(policy.AlwaysTime)
 		all = append(slices.DeleteFunc(all, allowed.Same), allowed)
 	}
 	if len(all) > maxAlways {

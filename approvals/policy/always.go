@@ -22,12 +22,13 @@ type Always struct {
 	Project  string `json:"project,omitempty"`
 
 	By    Actor     `json:"by"`
+	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
 }
 
 // Holds reports whether it is still in force: it ends in time, and with its giver's role.
 func (p *Policy) Holds(a Always, now time.Time) bool {
-	return now.Before(a.Until) && p.KeptRank(a.By.Name, Approver, a.Until.Add(-AlwaysTime))
+	return now.Before(a.Until) && p.KeptRank(a.By.Name, Approver, a.Since)
 }
 
 // AlwaysFor is the entry that would allow a shape where the call runs.

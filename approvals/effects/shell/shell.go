@@ -171,9 +171,6 @@ func (w *walker) add(part effects.Part, source string) {
 	if part.Effects.Has(effects.Fetch) && (w.remote || len(part.Hosts) == 0) {
 		part.Hosts = []string{effects.AnyHost} // another machine's localhost is not ours
 	}
-	for i, target := range part.Targets {
-		part.Targets[i] = strings.TrimPrefix(target, files.Somewhere+"/")
-	}
 	w.parts = append(w.parts, part)
 }
 
