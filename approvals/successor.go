@@ -18,6 +18,9 @@ func (g *Gate) successorOf(tx *store.Tx, old calls.Call, note msg.Message) calls
 
 // checkReplacement holds a successor against the policy, on the footing of the call that it replaces.
 func (g *Gate) checkReplacement(tx *store.Tx, p *policy.Policy, old calls.Call, next *calls.Call, tool tools.Tool) policy.Decision {
+	if next.Masked {
+		return maskedByRestore
+	}
 	next.Bind(p, tool)
 	next.Judge(p)
 	subject, state := next.Subject(p), stateOf(tx, p, *next)

@@ -96,6 +96,8 @@ type Request struct {
 
 	Tool string     `json:"tool"`
 	Args args.Value `json:"args"`
+	// Masked means that a restore without the key left masks in Args, so that it can never run.
+	Masked bool `json:"masked,omitempty"`
 
 	// Words are the requester's own, and Reason is the model's.
 	Words  string `json:"words,omitempty"`

@@ -24,6 +24,7 @@ var (
 	NotSentStopping    = define("not_sent_stopping", "it was not sent: nodbot is stopping")
 	LostTrack          = define("lost_track", "nodbot lost track of it while it ran")
 	KeptCrashing       = define("kept_crashing", "it kept crashing nodbot, whose log says more")
+	RestoredMasked     = define("restored_masked", "a secret in its arguments was lost when the store was restored without the key; ask for it anew")
 	RestoredBeforeEnd  = define("restored_before_end", "the store was restored from a backup that was made before it had ended")
 	ResultNotKept      = define1[Message]("result_not_kept", "its result of {1} could not be kept, because the store has no room for it")
 	ServerAskedFor     = define1[Message]("server_asked_for", "its server asked for {1}, which nodbot declined")

@@ -128,7 +128,7 @@ func replayLine() *cobra.Command {
 func importLine() *cobra.Command {
 	c := &importCommand{}
 	cmd := command(c, "import", "Fill an empty store from an export on standard input.")
-	cmd.Flags().BoolVar(&c.AnyKey, "any-key", false, "Go on even if the export's audit log was signed with another NODBOT_AUDIT_KEY.")
+	cmd.Flags().BoolVar(&c.AnyKey, "any-key", false, "Go on without the export's NODBOT_AUDIT_KEY. Its secrets come back as masks.")
 	return cmd
 }
 

@@ -27,7 +27,7 @@ func (c exportCommand) Run() error {
 		return err
 	}
 	if isTerminal(os.Stdout) {
-		return misuseError{errors.New("an export holds secrets, so it is not shown on a terminal; write nodbot store export > backup.jsonl")}
+		return misuseError{errors.New("an export holds conversations, so it is not shown on a terminal; write nodbot store export > backup.jsonl")}
 	}
 	ctx, stop := untilStopped()
 	defer stop()
@@ -37,19 +37,17 @@ func (c exportCommand) Run() error {
 	}
 	defer backend.Close()
 
-	// A store that this release has not served yet may hold logins in the clear.
-	if logins, _ := backend.Scan(ctx, store.Prefix(string(mcp.Logins))); len(logins) > 0 {
-		if _, err := ensureKey(&env); err != nil {
-			return err
-		}
+	if err := exportKey(ctx, backend, &env); err != nil {
+		return err
 	}
 	info, err := os.Stdout.Stat()
 	toFile := err == nil && info.Mode().IsRegular()
 	// Under sudo the file is the shell's user's, and only they can change its mode.
 	if toFile && os.Stdout.Chmod(0o600) != nil && info.Mode().Perm()&0o077 != 0 {
-		fmt.Fprintln(os.Stderr, "Warning: the export holds secrets, and other users can read this file; run chmod 600 on it.")
+		fmt.Fprintln(os.Stderr, "Warning: the export holds conversations, and other users can read this file; run chmod 600 on it.")
 	}
-	counts, err := backup.Export(ctx, encrypting{keyedStore(backend, env)}, os.Stdout)
+	keyed := keyedStore(backend, env)
+	counts, err := c.secrets(keyed.Keys).Export(ctx, encrypting{keyed}, os.Stdout)
 	if err == nil && toFile {
 		err = os.Stdout.Sync()
 	}
@@ -57,7 +55,7 @@ func (c exportCommand) Run() error {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "Exported %d records and %d log entries from %s.\n", counts.Records, counts.Entries, env.StoreName())
-	if made, _ := env.ReadKeyFile(); made != "" {
+	if made, _ := env.ReadKeyFile(); made == env.AuditKey {
 		fmt.Fprintf(os.Stderr, "An import needs the key in %s, which is not in this file.\n", env.KeyFile())
 	}
 	if backend.Shared() {
@@ -66,7 +64,7 @@ func (c exportCommand) Run() error {
 	return nil
 }
 
-// encrypting is a store whose snapshots hold no login in the clear.
+// encrypting is a store whose snapshots hold no login in the clear, even if this release has not served it yet.
 type encrypting struct{ *store.Store }
 
 func (e encrypting) Snapshot(ctx context.Context) iter.Seq2[store.Item, error] {
@@ -98,18 +96,24 @@ func (c importCommand) Run() error {
 
 	const news = "grants were dropped, and calls that were approved or running end as unknown"
 	log := keyedLog(store.New(backend), env, nil)
-	items := approvals.SanitizeBackup(backup.Read(os.Stdin))
+	var masked unopened
+	secrets := backup.Secrets{Keys: keyedStore(backend, env).Keys}
+	if c.AnyKey {
+		secrets.Unopened = masked.add
+	}
+	items := approvals.SanitizeBackup(secrets.Read(os.Stdin))
 	switch err := backend.Restore(ctx, log.WithImported(items, news, c.AnyKey)); {
 	case errors.Is(err, store.ErrUnknown):
 		return fmt.Errorf("%w; import again, which is refused as not empty if this one went through", err)
 	case errors.Is(err, store.ErrNotEmpty):
 		return fmt.Errorf("nothing was imported: %s is not empty; import into a new NODBOT_DATA_DIR, or an empty Redis database", env.StoreName())
-	case errors.Is(err, audit.ErrOtherKey):
+	case errors.Is(err, audit.ErrOtherKey), errors.Is(err, backup.ErrOtherKey):
 		return misuseError{fmt.Errorf("nothing was imported: %w; %s. If it is lost, add --any-key", err, keyAdvice)}
 	case err != nil:
 		return fmt.Errorf("nothing was imported: %w", err)
 	}
 	fmt.Fprintf(os.Stderr, "Imported into %s: %s.\n%s\n", env.StoreName(), news, oneStoreOnly)
+	masked.report()
 	reportRestoredTeam(ctx, backend)
 	return nil
 }

@@ -36,13 +36,15 @@ type header struct {
 
 // line is any line after the header. Key, Seq, LastSeq or End says which kind.
 type line struct {
-	Key     string    `json:"key,omitzero"`
-	Seq     uint64    `json:"seq,omitzero"`
-	Time    time.Time `json:"time,omitzero"`
-	Value   string    `json:"value,omitzero"`
-	Base64  []byte    `json:"base64,omitzero"` // a value that is not UTF-8
-	LastSeq *uint64   `json:"last_seq,omitzero"`
-	End     *trailer  `json:"end,omitzero"`
+	Key    string    `json:"key,omitzero"`
+	Seq    uint64    `json:"seq,omitzero"`
+	Time   time.Time `json:"time,omitzero"`
+	Value  string    `json:"value,omitzero"`
+	Base64 []byte    `json:"base64,omitzero"` // a value that is not UTF-8
+	// Encrypted is the exact value, where the one above has masks.
+	Encrypted []byte   `json:"encrypted,omitzero"`
+	LastSeq   *uint64  `json:"last_seq,omitzero"`
+	End       *trailer `json:"end,omitzero"`
 }
 
 type trailer struct {
@@ -51,9 +53,14 @@ type trailer struct {
 	SHA256 string `json:"sha256"`
 }
 
+// Export is that of the zero Secrets, for a stream that no file keeps.
+func Export(ctx context.Context, b store.Backend, w io.Writer) (Counts, error) {
+	return Secrets{}.Export(ctx, b, w)
+}
+
 // Export writes the store as it was at one instant, while commits go on.
 // If it fails, what it wrote has no trailer, and Read refuses it.
-func Export(ctx context.Context, b store.Backend, w io.Writer) (Counts, error) {
+func (s Secrets) Export(ctx context.Context, b store.Backend, w io.Writer) (Counts, error) {
 	var counts Counts
 	buffered, sum := bufio.NewWriterSize(w, 64<<10), sha256.New()
 	encoder := json.NewEncoder(io.MultiWriter(buffered, sum))
@@ -67,8 +74,8 @@ func Export(ctx context.Context, b store.Backend, w io.Writer) (Counts, error) {
 		if err != nil {
 			return Counts{}, fmt.Errorf("cannot read the store: %w", err)
 		}
-		counts.add(item)
-		if err := encoder.Encode(lineOf(item)); err != nil {
+		counts.Add(item)
+		if err := encoder.Encode(s.lineOf(item)); err != nil {
 			return failed(err)
 		}
 	}
@@ -81,7 +88,8 @@ func Export(ctx context.Context, b store.Backend, w io.Writer) (Counts, error) {
 	return counts, nil
 }
 
-func (c *Counts) add(item store.Item) {
+// Add counts an item.
+func (c *Counts) Add(item store.Item) {
 	switch {
 	case item.Record != nil:
 		c.Records++
@@ -90,7 +98,7 @@ func (c *Counts) add(item store.Item) {
 	}
 }
 
-func lineOf(item store.Item) line {
+func (s Secrets) lineOf(item store.Item) line {
 	l := line{LastSeq: item.LastSeq}
 	var value []byte
 	switch {
@@ -99,7 +107,7 @@ func lineOf(item store.Item) line {
 	case item.Entry != nil:
 		l.Seq, l.Time, value = item.Entry.Seq, item.Entry.Time, item.Entry.Value
 	}
-	if utf8.Valid(value) {
+	if value = s.hide(&l, value); utf8.Valid(value) {
 		l.Value = string(value)
 	} else {
 		l.Base64 = value

@@ -75,6 +75,36 @@ func TestBoltToRedisAndBack(t *testing.T) {
 	}
 }
 
+func TestSecretsOpenOnlyWithAKey(t *testing.T) {
+	source := filled(t, 0)
+	hiding := backup.Secrets{Keys: store.NewKeys("old"), Mask: func(_ string, value []byte) ([]byte, bool) {
+		return []byte("masked"), bytes.ContainsAny(value, "<\x00")
+	}}
+	var file strings.Builder
+	_, err := hiding.Export(t.Context(), source, &file)
+	if must(t, err); strings.Contains(file.String(), "<é>") || strings.Contains(file.String(), "base64") || !strings.Contains(file.String(), "trimmed") {
+		t.Errorf("the file is %s", &file)
+	}
+	restore := func(s backup.Secrets, file string) ([]string, error) {
+		b := storetest.Bolt(t)
+		err := b.Restore(t.Context(), s.Read(strings.NewReader(file)))
+		return contents(t, b), err
+	}
+	if got, err := restore(backup.Secrets{Keys: store.NewKeys("new", "old")}, file.String()); err != nil || !cmp.Equal(got, contents(t, source)) {
+		t.Errorf("with the key: %q, %v", got, err)
+	}
+	if got, err := restore(backup.Secrets{Keys: store.NewKeys("new")}, file.String()); !errors.Is(err, backup.ErrOtherKey) || len(got) > 0 {
+		t.Errorf("with another key: %q, %v", got, err)
+	}
+	if _, err := restore(hiding, strings.Replace(file.String(), `"encrypted":"`, `"encrypted":"AAAA`, 1)); err == nil || !strings.Contains(err.Error(), "checksum") {
+		t.Errorf("damage was told as %v", err)
+	}
+	var unopened backup.Counts
+	if got, err := restore(backup.Secrets{Unopened: unopened.Add}, file.String()); err != nil || got[1] != "键/1=masked" || unopened != (backup.Counts{Records: 2, Entries: 2}) {
+		t.Errorf("with no key: %q, %+v, %v", got, unopened, err)
+	}
+}
+
 func TestHarmlessChanges(t *testing.T) {
 	source := filled(t, 0)
 	file, _ := export(t, source)

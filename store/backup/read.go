@@ -3,6 +3,7 @@ package backup
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -20,8 +21,8 @@ import (
 	"nodbot/store/internal/intake"
 )
 
-// maxLine fits the largest key and value even if JSON escapes every byte.
-const maxLine = 6*(intake.MaxKey+intake.MaxValue) + 1024
+// maxLine fits the largest key and value even if JSON escapes every byte, and the value again, encrypted.
+const maxLine = 8*(intake.MaxKey+intake.MaxValue) + 1024
 
 var (
 	errEmpty   = errors.New("the file is empty; import one that `nodbot store export` wrote")
@@ -33,13 +34,16 @@ func altered(how string, args ...any) error {
 	return fmt.Errorf("the file was altered or damaged: %s; import an untouched export", fmt.Sprintf(how, args...))
 }
 
+// Read is that of the zero Secrets.
+func Read(r io.Reader) iter.Seq2[store.Item, error] { return Secrets{}.Read(r) }
+
 // Read yields the items of an export, for Backend.Restore. The checksum comes
 // last, so trust no item until the sequence has ended without an error.
-func Read(r io.Reader) iter.Seq2[store.Item, error] {
+func (s Secrets) Read(r io.Reader) iter.Seq2[store.Item, error] {
 	return func(yield func(store.Item, error) bool) {
 		scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())))
 		scanner.Buffer(make([]byte, 64<<10), maxLine)
-		file := reader{scanner: scanner, sum: sha256.New()}
+		file := reader{secrets: s, scanner: scanner, sum: sha256.New()}
 		err := file.readHeader()
 		if err == nil {
 			err = file.readItems(yield)
@@ -54,6 +58,7 @@ func Read(r io.Reader) iter.Seq2[store.Item, error] {
 }
 
 type reader struct {
+	secrets Secrets
 	scanner *bufio.Scanner
 	number  int
 	text    []byte
@@ -90,19 +95,28 @@ func (r *reader) readHeader() error {
 
 func (r *reader) readItems(yield func(store.Item, error) bool) error {
 	var counts Counts
+	var locked error // told last, since a damaged file does not open either
 	for r.next() {
 		var l line
 		if json.Unmarshal(r.text, &l) != nil {
 			return r.unreadable()
 		}
 		if l.End != nil {
-			return r.finish(*l.End, counts)
+			return cmp.Or(r.finish(*l.End, counts), locked)
 		}
+		opened := r.secrets.open(&l)
 		item, ok := l.item()
 		if !ok {
 			return altered("line %d is neither a record nor a log entry", r.number)
 		}
-		counts.add(item)
+		if counts.Add(item); !opened && r.secrets.Unopened == nil {
+			locked = ErrOtherKey
+			continue
+		} else if !opened {
+			if r.secrets.Unopened(item); item.Record != nil && len(item.Record.Value) == 0 {
+				continue // too long to have a masked form
+			}
+		}
 		if r.stopped = !yield(item, nil); r.stopped {
 			return nil
 		}
