@@ -80,7 +80,10 @@ func (g *Gate) CallAndWait(ctx context.Context, r ClientRequest) (calls.Call, to
 		case call.Card != nil || call.State != calls.Approved:
 		case r.Runner == calls.ByCaller:
 			g.release(tx, r, &call, tool)
-		case slot == nil || g.claim(tx, &call, tool, calls.Preview{}):
+		case slot == nil:
+			g.dispatch(tx, &call)
+			job = g.worker.Take(tx, runTask, call.ID)
+		case g.claim(tx, &call, tool, calls.Preview{}):
 			job = g.worker.Take(tx, runTask, call.ID)
 		}
 	})
@@ -146,6 +149,10 @@ func (g *Gate) reserveAhead(ctx context.Context, r ClientRequest, tool tools.Too
 	if tool.Name == "" || r.Runner != calls.ByGateway {
 		return nil
 	}
+	if slot := g.tools.TryReserve(tool.Server); slot != nil {
+		return slot
+	}
+	// Only a call that may well run is worth a wait, or the start of a server.
 	var status policy.ToolPolicy
 	err := g.store.ViewCached(ctx, func(tx *store.Tx) error {
 		status = g.Explain(tx, r.Caller(), tool, nil)

@@ -25,14 +25,11 @@ const (
 var maskedByRestore = policy.Decision{Outcome: policy.Refuse, Hard: true, Reason: msg.RestoredMasked, Rule: &policy.Rule{}}
 
 // recheck holds a call that has not started against the policy and the store as they are now.
-// It judges the call's effects again, unless this very commit has.
 func recheck(tx *store.Tx, p *policy.Policy, call *calls.Call) policy.Decision {
 	if call.Masked {
 		return maskedByRestore
 	}
-	if !call.Created.Equal(tx.Now()) {
-		call.Judge(p)
-	}
+	call.Judge(p)
 	state, basis := stateOf(tx, p, *call), call.Basis(p, tx.Now())
 	if state.IsRevoked(call.Grant) || basis.Granted && slices.ContainsFunc(call.Votes, func(v policy.Vote) bool { return state.IsRevoked(v.Grant) }) {
 		basis.GrantHolds = false

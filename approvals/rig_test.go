@@ -175,6 +175,15 @@ func (s *server) Reserve(ctx context.Context, _, _ string, _ bool, _ func()) (to
 	}
 }
 
+func (s *server) TryReserve(string) (slot tools.Slot) {
+	s.change(func() {
+		if s.busy == nil {
+			s.held, slot = s.held+1, s
+		}
+	})
+	return slot
+}
+
 func (s *server) Call(ctx context.Context, tool tools.Tool, arguments json.RawMessage, opts tools.CallOptions) (tools.Result, error) {
 	if opts.Timeout > 0 {
 		var cancel func()

@@ -101,6 +101,10 @@ func (g *Gate) claim(tx *store.Tx, call *calls.Call, tool tools.Tool, now calls.
 	if call.State != calls.Approved || g.expireIfDue(tx, call) {
 		return false
 	}
+	if call.Card == nil && call.Created.Equal(tx.Now()) { // this very commit has decided it
+		g.markRunning(tx, call, call.Terms.Cost)
+		return true
+	}
 	p, shown := g.Policy(), call.Effects
 	switch d := recheck(tx, p, call); {
 	case d.Outcome == policy.Refuse:
@@ -116,16 +120,20 @@ func (g *Gate) claim(tx *store.Tx, call *calls.Call, tool tools.Tool, now calls.
 	case call.Previewed() && !preview.StillHolds(*call, now):
 		g.reissue(tx, call, tool, now, msg.TargetChanged)
 	default:
-		call.State, call.Started, call.Progress = calls.Running, tx.Now(), msg.Message{}
-		g.Budget.Spend(tx, call.Caller(), policy.Spend{Cost: d.Cost})
-		entry := call.Entry(audit.Started)
-		entry.Cost = d.Cost.Float()
-		g.audit.Append(tx, entry)
-		g.save(tx, *call)
-		tx.Replicate()
+		g.markRunning(tx, call, d.Cost)
 		return true
 	}
 	return false
+}
+
+func (g *Gate) markRunning(tx *store.Tx, call *calls.Call, cost policy.Cost) {
+	call.State, call.Started, call.Progress = calls.Running, tx.Now(), msg.Message{}
+	g.Budget.Spend(tx, call.Caller(), policy.Spend{Cost: cost})
+	entry := call.Entry(audit.Started)
+	entry.Cost = cost.Float()
+	g.audit.Append(tx, entry)
+	g.save(tx, *call)
+	tx.Replicate()
 }
 
 // abortClaim follows a claim that may or may not have been stored. Such a claim

@@ -19,10 +19,15 @@ import (
 // Blocked, Pending, or Approved and on its way to being run.
 func (g *Gate) Submit(tx *store.Tx, r calls.Request) calls.Call {
 	tool, _ := g.tools.Known().Find(r.Tool)
-	return g.submit(tx, r, tool)
+	call := g.submit(tx, r, tool)
+	if call.State == calls.Approved {
+		g.dispatch(tx, &call)
+	}
+	return call
 }
 
-// submit takes the zero Tool for one that does not exist.
+// submit takes the zero Tool for one that does not exist. A call that comes back Approved
+// is not stored yet, so that a caller who claims it at once writes it only once.
 func (g *Gate) submit(tx *store.Tx, r calls.Request, tool tools.Tool) calls.Call {
 	p, call := g.Policy(), g.newCall(tx, r)
 	if tool.Name == "" {
@@ -58,7 +63,7 @@ func (g *Gate) submit(tx *store.Tx, r calls.Request, tool tools.Tool) calls.Call
 		}
 		spendGrants(tx, &call, d)
 		g.open(tx, &call)
-		g.allow(tx, &call, decision)
+		g.markApproved(tx, &call, decision)
 	}
 	return call
 }

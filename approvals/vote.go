@@ -139,6 +139,11 @@ func (g *Gate) vote(tx *store.Tx, by calls.Caller, call *calls.Call, vote policy
 
 // allow decides for an open call, and sends it on its way.
 func (g *Gate) allow(tx *store.Tx, call *calls.Call, decision audit.Result) {
+	g.markApproved(tx, call, decision)
+	g.dispatch(tx, call)
+}
+
+func (g *Gate) markApproved(tx *store.Tx, call *calls.Call, decision audit.Result) {
 	for _, vote := range call.Votes {
 		if !slices.Contains(call.DecidedBy, vote.By.Name) {
 			call.DecidedBy = append(call.DecidedBy, vote.By.Name)
@@ -152,7 +157,10 @@ func (g *Gate) allow(tx *store.Tx, call *calls.Call, decision audit.Result) {
 			g.accept(tx, *call, args.Value{}.With(call.Tool, args.Text(call.Definition)))
 		}
 	}
+}
 
+// dispatch stores an approved call, with the work that follows from it.
+func (g *Gate) dispatch(tx *store.Tx, call *calls.Call) {
 	switch {
 	case call.Kind == calls.AccessCall:
 		g.turnOn(tx, call)

@@ -265,5 +265,6 @@ func (r *room) Reserve(context.Context, string, string, bool, func()) (tools.Slo
 func (r *room) Catalog(context.Context) tools.Catalog     { return r.Known() }
 func (r *room) Tool(name string) (tools.Tool, bool)       { return r.Known().Find(name) }
 func (*room) KeepAlive(string, string, string, time.Time) {}
+func (*room) TryReserve(string) tools.Slot                { return nil }
 func (*room) Status() []tools.ServerStatus                { return nil }
 func (*room) Release()                                    {}

@@ -78,6 +78,17 @@ func (c *connection) close() {
 	}
 }
 
+// listedSince reports whether refresh would have nothing to do.
+func (c *connection) listedSince(since time.Time) bool {
+	select {
+	case c.refreshing <- struct{}{}:
+		defer func() { <-c.refreshing }()
+		return c.life.Err() == nil && !c.stale.Load() && c.listedAt.After(since)
+	default:
+		return false
+	}
+}
+
 // refresh lists the tools again, unless that was done after since and no change
 // was announced. It is also the heartbeat, for the sessionless revision has no ping.
 func (c *connection) refresh(ctx context.Context, since time.Time) error {

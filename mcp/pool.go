@@ -206,6 +206,14 @@ func (p *Pool) Reserve(ctx context.Context, server, session string, urgent bool,
 	}
 }
 
+// TryReserve implements tools.Servers.
+func (p *Pool) TryReserve(server string) tools.Slot {
+	if m, err := p.enabledMember(server); err == nil && !m.server.PerSession {
+		return m.tryReserve()
+	}
+	return nil
+}
+
 // KeepAlive implements tools.Servers.
 func (p *Pool) KeepAlive(server, session, call string, until time.Time) {
 	if m, err := p.enabledMember(server); err == nil {

@@ -105,6 +105,30 @@ func (m *member) reserve(ctx context.Context, urgent bool, queued func()) (*slot
 	return &slot{member: m, conn: c}, nil
 }
 
+func (m *member) tryReserve() tools.Slot {
+	m.mu.Lock()
+	c := m.conn
+	m.mu.Unlock()
+	if c == nil || !c.listedSince(c.trustedSince(time.Now())) {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.retired || m.slots.taken >= m.slots.limit {
+		return nil
+	}
+	m.slots.taken++
+	return &slot{member: m, conn: c}
+}
+
+// trustedSince is the time after which a tool list is new enough for a call that is not urgent.
+func (c *connection) trustedSince(now time.Time) time.Time {
+	if c.transport == BuiltIn || c.busy() {
+		return time.Time{}
+	}
+	return now.Add(-trustListingFor)
+}
+
 // checkedConnection asks for the tool list first. That finds a dead connection
 // while nothing is at stake, and a definition that changed without a word.
 func (m *member) checkedConnection(ctx context.Context, urgent bool) (*connection, error) {
@@ -116,10 +140,7 @@ func (m *member) checkedConnection(ctx context.Context, urgent bool) (*connectio
 		}
 		since := asked
 		if !urgent || c.transport == BuiltIn {
-			since = asked.Add(-trustListingFor)
-			if c.busy() || c.transport == BuiltIn {
-				since = time.Time{}
-			}
+			since = c.trustedSince(asked)
 		}
 		if err = c.refresh(ctx, since); err == nil {
 			return c, nil

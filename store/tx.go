@@ -49,12 +49,7 @@ func (tx *Tx) Fail(err error) {
 
 // ExpectNew says that no key is likely to hold this id yet, which spares reading those that do.
 // Should one exist, the function runs again and sees it.
-func (tx *Tx) ExpectNew(id string) {
-	// A local read costs next to nothing, and a wrong guess has to queue for a commit.
-	if tx.store.Shared() {
-		tx.newIDs = append(tx.newIDs, id)
-	}
-}
+func (tx *Tx) ExpectNew(id string) { tx.newIDs = append(tx.newIDs, id) }
 
 // Append adds an entry to the log.
 func (tx *Tx) Append(entry []byte) { tx.commit.Log = append(tx.commit.Log, entry) }

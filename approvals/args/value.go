@@ -100,7 +100,11 @@ func (v Value) Hash() string {
 func (v Value) Equal(other Value) bool { return v.Kind == other.Kind && v.Hash() == other.Hash() }
 
 // MarshalJSON implements json.Marshaler.
-func (v Value) MarshalJSON() ([]byte, error) { return []byte(v.JSON()), nil }
+func (v Value) MarshalJSON() ([]byte, error) {
+	var out bytes.Buffer
+	v.write(&out, false)
+	return out.Bytes(), nil
+}
 
 // UnmarshalJSON implements json.Unmarshaler, for values that nodbot wrote itself.
 func (v *Value) UnmarshalJSON(data []byte) (err error) {
@@ -137,11 +141,12 @@ func (v Value) write(out *bytes.Buffer, canonical bool) {
 	case String:
 		writeString(out, v.Text)
 	case Number, Bool, Null:
-		if number, ok := v.Rat(); canonical && ok {
-			out.WriteString(number.RatString())
-		} else {
-			out.WriteString(v.Text)
+		if canonical && v.Kind == Number {
+			if number, ok := v.Rat(); ok {
+				v.Text = number.RatString()
+			}
 		}
+		out.WriteString(v.Text)
 	}
 }
 

@@ -35,6 +35,8 @@ type Servers interface {
 	// Urgent callers go first. If it has to wait for a call to end, it calls
 	// queued once. After an error nothing was sent. A server may keep a connection for each session.
 	Reserve(ctx context.Context, server, session string, urgent bool, queued func()) (Slot, error)
+	// TryReserve returns a slot if that takes no wait and no request, and else nil.
+	TryReserve(server string) Slot
 	// KeepAlive holds a connection that is open, open for a call until then. The zero time ends that hold.
 	KeepAlive(server, session, call string, until time.Time)
 }
