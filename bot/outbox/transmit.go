@@ -89,7 +89,7 @@ func (o *Outbox) PostOnce(ctx context.Context, job *work.Job, platform chat.Plat
 		return ref, false, err
 	}
 	var first time.Time
-	tried := false
+	began, tried := time.Now(), false
 	err = job.Update(func(tx *store.Tx) error {
 		if first, tried = attempts.Get(tx, m.Key); !tried {
 			first = time.Now() // the platform does not go by the store's clock
@@ -104,10 +104,9 @@ func (o *Outbox) PostOnce(ctx context.Context, job *work.Job, platform chat.Plat
 		return ref, found, err
 	}
 
-	began := time.Now()
 	ref, err = platform.Post(ctx, to, m)
-	if time.Since(began) > slowPost {
-		// This process may have been paused for so long that another posted it too. Its lease and ctx have then ended.
+	// A holder that was paused past its lease posts beside the next one. Both look again, so the later sees both.
+	if tried && err == nil || time.Since(began) > slowPost {
 		if kept, found, _ := o.FindPosted(context.WithoutCancel(ctx), job, finder, to, m.Key, first); found {
 			return kept, kept != ref, nil
 		}
