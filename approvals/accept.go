@@ -17,7 +17,7 @@ import (
 )
 
 func (g *Gate) hasChanged(tx *store.Tx, p *policy.Policy, tool tools.Tool) bool {
-	return pins.Of(tx, p, g.tools.Known(), tool.Server).Changed(tool)
+	return pins.HasChanged(tx, p, g.tools.Known(), tool)
 }
 
 // RequestAccept puts all of a server's changed definitions on one card, for an owner.

@@ -28,15 +28,19 @@ func (g *Gate) recordResult(job *work.Job, call *calls.Call, result tools.Result
 	} else if len(result.Declined) > 0 {
 		detail = msg.ServerAskedFor.With(msg.And(result.Declined))
 	}
-	if call.Runner == calls.ByWorker {
-		result.Raw = nil
+	if call.Runner == calls.ByWorker || call.Started.Equal(call.Created) {
+		result.Raw = nil // only a client that has had to wait reads it from the store
 	}
-	finish := whileIn(call.ID, calls.Running, func(tx *store.Tx, stored *calls.Call) {
-		calls.Results.Put(tx, stored.ID, result)
-		stored.ResultSize, stored.Undo = result.Size(), call.Undo
-		g.end(tx, stored, state, detail)
-		*call = *stored
-	})
+	sent := *call
+	finish := func(tx *store.Tx) error {
+		if stored := calls.Reload(tx, sent); stored.State == calls.Running {
+			calls.Results.Put(tx, stored.ID, result)
+			stored.ResultSize, stored.Undo = result.Size(), sent.Undo
+			g.end(tx, &stored, state, detail)
+			*call = stored
+		}
+		return nil
+	}
 	smallWrite := whileIn(call.ID, calls.Running, func(tx *store.Tx, stored *calls.Call) { calls.Records.Put(tx, stored.ID, *stored) })
 
 	err := job.Finish(finish)

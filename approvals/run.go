@@ -133,6 +133,7 @@ func (g *Gate) markRunning(tx *store.Tx, call *calls.Call, cost policy.Cost) {
 	entry.Cost = cost.Float()
 	g.audit.Append(tx, entry)
 	g.save(tx, *call)
+	call.Hold(tx)
 	tx.Replicate()
 }
 

@@ -71,7 +71,7 @@ func (g *Gate) submit(tx *store.Tx, r calls.Request, tool tools.Tool) calls.Call
 func (g *Gate) newCall(tx *store.Tx, r calls.Request) calls.Call {
 	r.Words, r.Reason = g.redactor.Brief(r.Words, calls.MaxWords), g.redactor.Brief(r.Reason, calls.MaxWords)
 	for {
-		id := calls.NewID()
+		id := calls.NextID(tx.Now())
 		tx.ExpectNew(id)
 		if _, taken := calls.Get(tx, id); !taken {
 			return calls.Call{ID: id, Request: r, Created: tx.Now()}

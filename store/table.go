@@ -41,6 +41,9 @@ func (t Table[T]) Get(tx *Tx, id string) (T, bool) {
 	return t.decode(tx, id, data), true
 }
 
+// Bytes is Get without the decoding. What it returns is shared, and must not be changed.
+func (t Table[T]) Bytes(tx *Tx, id string) []byte { return tx.get(t.key(id)) }
+
 // Put stores a value.
 func (t Table[T]) Put(tx *Tx, id string, value T) {
 	var data bytes.Buffer

@@ -113,6 +113,8 @@ type Call struct {
 	Editors     []string `json:"editors,omitempty"`
 	Predecessor string   `json:"predecessor,omitempty"`
 	Successor   string   `json:"successor,omitempty"`
+
+	held []byte
 }
 
 // Terms are what the policy said of a call.

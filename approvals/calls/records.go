@@ -1,7 +1,7 @@
 package calls
 
 import (
-	"crypto/rand"
+	"bytes"
 
 	"nodbot/store"
 	"nodbot/store/work"
@@ -33,15 +33,18 @@ func Latest(tx *store.Tx, id string) (Call, bool) {
 	return call, found
 }
 
-// idAlphabet leaves out the letters that are read as others.
-const idAlphabet = "23456789abcdefghjkmnpqrstuvwxyz"
-
-// NewID returns a random id that is short enough to type on a phone.
-func NewID() string {
-	id := make([]byte, 8)
-	_, _ = rand.Read(id) // never fails
-	for i, b := range id {
-		id[i] = idAlphabet[int(b)%len(idAlphabet)]
+// Reload is Get for a caller that holds the call. It spares decoding one that is as Hold left it.
+func Reload(tx *store.Tx, call Call) Call {
+	if call.held == nil || !bytes.Equal(call.held, Records.Bytes(tx, call.ID)) {
+		call, _ = Get(tx, call.ID)
 	}
-	return string(id)
+	call.held = nil
+	return call
+}
+
+// Hold notes that the call is what the transaction has just stored.
+func (c *Call) Hold(tx *store.Tx) {
+	if c.Card == nil { // copies share a card, so an attempt that failed could have changed it
+		c.held = Records.Bytes(tx, c.ID)
+	}
 }

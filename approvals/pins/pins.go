@@ -3,6 +3,7 @@
 package pins
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 
@@ -58,6 +59,15 @@ func Of(tx *store.Tx, p *policy.Policy, catalog tools.Catalog, server string) Ha
 	}
 	all.Pin(tx, fresh...)
 	return all
+}
+
+// HasChanged is Of and Changed. It finds the usual answer without decoding the hashes of a server's other tools.
+func HasChanged(tx *store.Tx, p *policy.Policy, catalog tools.Catalog, tool tools.Tool) bool {
+	stored, member := hashes.Bytes(tx, tool.Server), args.Text(tool.Name).JSON()+`:"`+tool.Hash+`"`
+	if at := bytes.Index(stored, []byte(member)); at > 0 && stored[at-1] != '\\' {
+		return false
+	}
+	return Of(tx, p, catalog, tool.Server).Changed(tool)
 }
 
 // Pin accepts tools of the server as they are now.

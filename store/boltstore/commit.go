@@ -177,6 +177,7 @@ func admit(tx *bolt.Tx, c store.Commit, now time.Time) error {
 
 func applyWrites(tx *bolt.Tx, writes []store.Write, revision uint64) error {
 	records := tx.Bucket(recordsBucket)
+	records.FillPercent = 0.9 // most keys are added in order, and fuller pages make a lower tree
 	for _, w := range writes {
 		var err error
 		if w.Value == nil {

@@ -37,11 +37,7 @@ func TestAnUpdateDoesNotReadWhatItsProcessKnows(t *testing.T) {
 			}))
 		}
 		same(t, "sum", string(get(t, b, "n/sum").Value), "20")
-		reads := 2
-		if !b.Shared() {
-			reads += 10 // of the new ids
-		}
-		same(t, "reads and attempts", []int{counted.reads, attempts}, []int{reads, 10})
+		same(t, "reads and attempts", []int{counted.reads, attempts}, []int{2, 10})
 	})
 }
 
