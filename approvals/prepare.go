@@ -11,6 +11,7 @@ import (
 	"nodbot/approvals/calls"
 	"nodbot/approvals/effects"
 	"nodbot/approvals/msg"
+	"nodbot/approvals/people"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/preview"
 	"nodbot/approvals/tools"
@@ -141,22 +142,43 @@ func (g *Gate) barsProbe(tx *store.Tx, p *policy.Policy, call, probe calls.Call,
 	return why
 }
 
-// mayReadTarget reports whether the requester could read what a call's preview shows.
+// mayReadTarget reports whether the requester could read what a call's preview shows, and nobody who is barred from it would see it.
 func (g *Gate) mayReadTarget(tx *store.Tx, p *policy.Policy, slot tools.Slot, call calls.Call) bool {
+	// Anyone can be a guest, so asking for a change must not get them what needs a yes.
+	guest := p.Rank(call.Requester) == policy.Guest
 	reader := preview.Reader(g.serverOf(call), call)
 	if reader.Read == "" {
-		return true // a dry run tells no more than the call would
+		return !guest && !shownToBarred(tx, p, call, call.Tool, call.Terms.Risk) // a dry run tells no more than the call would
 	}
 	read, tool, err := preview.Probe(p, slot, call, reader)
 	if err != nil {
 		return false
 	}
 	d := g.decide(tx, p, &read, tool)
-	if d.Outcome != policy.Ask {
+	if shownToBarred(tx, p, call, read.Tool, d.Risk) {
+		return false
+	} else if d.Outcome != policy.Ask || guest {
 		return d.Outcome == policy.Run
 	}
 	ownYes := []policy.Vote{{By: call.Requester}}
 	return !guarded(p, read, d, call.Terms.Quorum) || p.Reached(d.Quorum, ownYes, call.Requesters())
+}
+
+// shownToBarred reports whether a call's card may be seen by a listed person who has no say in it, and whose role may not use the tool.
+func shownToBarred(tx *store.Tx, p *policy.Policy, call calls.Call, tool string, risk policy.Risk) bool {
+	if call.Plan != "" {
+		call, _ = calls.Records.Get(tx, call.Plan)
+	}
+	places := []calls.Destination{ownPlace(call)}
+	if call.Card != nil {
+		places = append(places, call.Card.Audience...)
+	}
+	return slices.ContainsFunc(places, func(to calls.Destination) bool {
+		return !isGroup(to) && slices.ContainsFunc(people.ReadersAt(p, call, to), func(reader policy.Actor) bool {
+			_, barred := p.RoleHas(reader, tool, risk)
+			return barred && !p.MayDecide(call.Terms.Quorum, reader)
+		})
+	})
 }
 
 // guarded reports whether a read needs its card because of its target. Where every read needs one, none is guarded.

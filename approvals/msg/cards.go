@@ -40,7 +40,7 @@ var (
 var (
 	CardPreview        = define("card.preview", "Preview")
 	CardNoPreview      = define("card.no_preview", "No preview:")
-	CardPrivate        = define1[string]("card.private", "it shows what {1} may not read, so only an approver gets it, with Show all.")
+	CardPrivate        = define1[string]("card.private", "it shows what {1} or others here may not read, so only an approver gets it, with Show all.")
 	CardNewFile        = define1[int]("card.new_file", "new file, {1} line", "new file, {1} lines")
 	CardLinesAdded     = define1[int]("card.lines_added", "{1} line added", "{1} lines added")
 	CardLinesRemoved   = define1[int]("card.lines_removed", "{1} line removed", "{1} lines removed")
