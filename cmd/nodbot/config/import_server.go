@@ -111,7 +111,11 @@ func (t *translation) local(f fields) {
 		if strings.HasPrefix(words[i-1], "-") && !strings.Contains(words[i-1], "=") && !strings.HasPrefix(words[i], "-") {
 			flag = words[i-1]
 		}
-		arguments = append(arguments, t.value(nodes[i], flag, words[i], argumentValue))
+		kind := argumentValue
+		if slices.ContainsFunc(words[:i], filesystemServer.MatchString) {
+			kind = folderValue
+		}
+		arguments = append(arguments, t.value(nodes[i], flag, words[i], kind))
 	}
 	if len(arguments) > 0 {
 		t.line("args: %s", yamlList(arguments))

@@ -33,7 +33,7 @@ func yamlOf(imported config.Imported) string {
 // enable loads an import as it is once every server is enabled, and every variable that it asks for set.
 func enable(t *testing.T, imported config.Imported) *config.Config {
 	t.Helper()
-	values := map[string]string{"WIKI_TOKEN": "given", "SEARCH_KEY": "given", "OPS_DSN": "given"}
+	values := map[string]string{"WIKI_TOKEN": "given", "SEARCH_KEY": "given", "OPS_DSN": "given", "HOME": "/home/lead"}
 	for _, v := range imported.Variables {
 		if values[v.Name] = v.Value; v.Value == "" {
 			values[v.Name] = "given"
@@ -121,7 +121,7 @@ func TestAnImportedServerIsStartedAsItsClientWould(t *testing.T) {
 				t.Error(diff)
 			}
 			for _, v := range imported.Variables {
-				if v.Value != "" && !slices.Contains(cfg.Secrets, v.Value) {
+				if strings.Contains(v.Value, "hidden") && !slices.Contains(cfg.Secrets, v.Value) {
 					t.Errorf("%s would not be masked", v.Name)
 				}
 			}
@@ -130,6 +130,36 @@ func TestAnImportedServerIsStartedAsItsClientWould(t *testing.T) {
 				t.Errorf("as Windows saves it: %s", diff)
 			}
 		})
+	}
+}
+
+func TestOnlyWhatIsKnownHarmlessStaysInTheConfig(t *testing.T) {
+	const file = `{"mcpServers": {
+		"a": {"command": "npx", "args": ["-y", "@acme/tool@1.2.0", "--transport", "stdio", "--pin", "oddone", "--unlock=oddtwo", "-k", "oddthree", "Odd4four", "/srv/data",
+			"--header", "X-Who: oddfive", "https://a.example/v1/Odd6six/mcp?who=oddseven&page=2"],
+			"env": {"LICENCE": "odd eight", "PIN": "4821", "DSN": "who=oddnine;password=oddten", "HOOK": "https://a.example/oddeleven", "MIX": "${HOME}:oddtwelve",
+				"PORT": "8080", "DEBUG": "true", "LOG_LEVEL": "trace", "DATA": "${HOME}/data", "BASE": "https://a.example/api/v2", "AWS_REGION": "eu-west-1", "TEAM": "payments"}},
+		"b": {"command": "docker", "args": ["run", "-i", "--rm", "-e", "TOKEN", "-e", "WHO=oddthirteen", "-v", "/a:/B", "ghcr.io/acme/tool:latest"]},
+		"c": {"url": "https://oddfourteen@c.example/team/mcp?c=c", "headers": {"X-Who": "oddfifteen", "Accept": "text/plain", "Authorization": "Bearer oddsixteen"}}}}`
+	imported := must(config.Import("/x.json", []byte(file), importOptions))
+	shown := yamlOf(imported) + strings.Join(imported.Notes, "\n")
+	if strings.Contains(strings.ToLower(shown), "odd") || strings.Contains(shown, "4821") {
+		t.Errorf("a value is outside .env:\n%s", shown)
+	}
+	for _, kept := range []string{
+		`"-y", "@acme/tool@1.2.0", "--transport", "stdio"`, `"/srv/data"`, "https://a.example/v1/${", "&page=2", `"8080"`, `"true"`, `"trace"`, `"${HOME}/data"`, "api/v2", "eu-west-1",
+		`"run", "-i", "--rm", "-e", "TOKEN", "-e", "WHO=${`, `"/a:/B", "ghcr.io/acme/tool:latest"`, "@c.example/team/mcp?c=${", "text/plain", "Bearer ${",
+	} {
+		if !strings.Contains(shown, kept) {
+			t.Errorf("%s is missing from\n%s", kept, shown)
+		}
+	}
+	cfg := enable(t, imported)
+	if a := cfg.Servers[0]; a.Env["DSN"] != "who=oddnine;password=oddten" || a.Args[len(a.Args)-1] != "https://a.example/v1/Odd6six/mcp?who=oddseven&page=2" {
+		t.Errorf("the server gets %v and %v", a.Args, a.Env)
+	}
+	if !slices.Contains(cfg.Secrets, "oddten") || slices.Contains(cfg.Secrets, "payments") {
+		t.Errorf("the masked values are %q", cfg.Secrets)
 	}
 }
 

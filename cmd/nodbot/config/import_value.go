@@ -16,8 +16,12 @@ type valueKind int
 const (
 	plainValue    valueKind = iota
 	argumentValue           // a server may expand its own variables here, as mcp-remote does
+	folderValue             // an argument of the file server, which the config must show as a root
 	settingValue            // of env or headers
 )
+
+// A reference stands aside as this character, so that the text around it is judged as a whole.
+const aside = "\x00"
 
 var (
 	foreignVariable = regexp.MustCompile(`\$\{([^{}]*)\}|\$([A-Za-z_]\w*)|\{((?:env|file):[^{}]+)\}`)
@@ -33,8 +37,6 @@ var (
 func (t *translation) value(at *node, name, text string, kind valueKind) string {
 	var out strings.Builder
 	bare := t.bareVariables && !strings.Contains(text, "://") || kind == settingValue && onlyVariable.MatchString(text)
-	// Each reference stands aside as one character, so that the text around it is judged as a whole.
-	const aside = "\x00"
 	var references []string
 	if strings.Contains(text, aside) {
 		at.fail("this holds a null character")
@@ -47,8 +49,15 @@ func (t *translation) value(at *node, name, text string, kind valueKind) string 
 		references = append(references, t.reference(at, name, parts[1]+parts[2]+parts[3], kind))
 		return aside
 	})
-	secrets := secretsIn(name, text, aside)
-	for text != "" {
+	secrets := secretsIn(name, text)
+	doubts := slices.DeleteFunc(doubtsIn(name, text, kind), func(d doubt) bool { return onlySecrets(d, secrets) })
+	for whole := text; text != ""; {
+		if i := slices.IndexFunc(doubts, func(d doubt) bool { return standsAlone(whole, len(whole)-len(text), d.text) }); i >= 0 {
+			d := doubts[i]
+			out.WriteString(t.newVariable(at, cmp.Or(d.name, "arg"), d.text, slices.ContainsFunc(secrets, func(s string) bool { return strings.Contains(d.text, s) })))
+			text = text[len(d.text):]
+			continue
+		}
 		if i := slices.IndexFunc(secrets, func(secret string) bool { return strings.HasPrefix(text, secret) }); i >= 0 {
 			out.WriteString(t.variable(at, name, secrets[i]))
 			text = text[len(secrets[i]):]
@@ -69,7 +78,7 @@ func (t *translation) value(at *node, name, text string, kind valueKind) string 
 }
 
 // secretsIn is wider than what the loader masks: moving a value in vain costs little. The longest come first.
-func secretsIn(name, text, aside string) []string {
+func secretsIn(name, text string) []string {
 	var set redact.Set
 	set.Find(name, text)
 	found := set.Values()
@@ -99,6 +108,21 @@ func secretsIn(name, text, aside string) []string {
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return secrets
+}
+
+// onlySecrets reports whether moving the secrets leaves nothing of a doubt.
+func onlySecrets(d doubt, secrets []string) bool {
+	rest := d.text
+	for _, secret := range secrets {
+		rest = strings.ReplaceAll(rest, secret, "")
+	}
+	return rest != d.text && harmlessWord.MatchString(rest)
+}
+
+// standsAlone reports whether part is at that place in text, and not inside a word or a host's name.
+func standsAlone(text string, at int, part string) bool {
+	return strings.HasPrefix(text[at:], part) && (at == 0 || strings.ContainsAny(text[at-1:at], aside+"/?&#;=: ")) &&
+		!strings.HasPrefix(text[at+len(part):], ".") && !strings.HasPrefix(text[at+len(part):], "=")
 }
 
 func looksRandom(text string) bool {
@@ -135,7 +159,7 @@ func (t *translation) reference(at *node, name, inner string, kind valueKind) st
 		return blank(inner[strings.IndexByte(inner, ':')+1:], "its client asked for a value")
 	case kind == argumentValue && inner == parts[1] && slices.Contains(t.ownEnv, inner):
 		return "$${" + inner + "}"
-	case len(secretsIn(parts[1], parts[2], "\x00"))+len(secretsIn(name, parts[2], "\x00")) > 0:
+	case len(secretsIn(parts[1], parts[2]))+len(secretsIn(name, parts[2])) > 0:
 		return t.variable(at, parts[1], strings.TrimSpace(parts[2]))
 	case ownVariable.MatchString(parts[1]) && parts[2] == "":
 		return blank(parts[1], "it needs "+parts[1]+", and must not be handed the bot's own")
@@ -152,6 +176,11 @@ func (t *translation) reference(at *node, name, inner string, kind valueKind) st
 // variable makes a new one, and returns the reference to it. Its prefix keeps a server's
 // SLACK_BOT_TOKEN from becoming the bot's own, and its end has its value masked everywhere.
 func (t *translation) variable(at *node, hint, value string) string {
+	return t.newVariable(at, hint, value, true)
+}
+
+// newVariable leaves a value that is only in doubt unmasked, since a card must show a region or a project.
+func (t *translation) newVariable(at *node, hint, value string, secret bool) string {
 	key := t.Name + "\x00" + value
 	if value != "" && t.named[key] != "" {
 		return t.named[key]
@@ -161,7 +190,7 @@ func (t *translation) variable(at *node, hint, value string) string {
 	}
 	server, what := spell(t.Name), spell(hint)
 	name := spell("MCP_" + server + "_" + strings.TrimPrefix(what[:min(len(what), 60)], server+"_"))
-	if !redact.NamesSecret(name) {
+	if secret && !redact.NamesSecret(name) {
 		name += "_SECRET"
 	}
 	name = t.freeName(name, "_")
