@@ -87,7 +87,7 @@ func startWarnings(cfg *config.Config, platforms []chat.Platform) (warnings []st
 			warnings = append(warnings, text+"; use Linux 5.13 or later with Landlock turned on, or run such servers elsewhere and connect by URL")
 		}
 	}
-	if cfg.Model.Name == "" {
+	if cfg.Model.Name == "" && !cfg.WarnsOfModel() {
 		warnings = append(warnings, "NODBOT_MODEL is not set, so the bot takes only commands")
 	}
 	return warnings

@@ -2,8 +2,10 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -31,19 +33,33 @@ const (
 	openAIModel    = "gpt-6-sol"
 )
 
+// WarnsOfModel reports whether GuessModel has said what to add.
+func (c *Config) WarnsOfModel() bool {
+	return slices.ContainsFunc(c.Warnings, func(warning string) bool { return strings.HasPrefix(warning, namesNoModel) })
+}
+
+const namesNoModel = "the config names no model, so the bot takes only commands"
+
 // GuessModel lets a key be enough where there is no config file, if its provider's models are known.
 func (c *Config) GuessModel() {
 	m, env := &c.Model, c.Env
+	var name string
 	switch key := env.OpenAIKey; {
-	case !c.missing || m.Name != "":
+	case m.Name != "":
 		return
 	case strings.HasPrefix(cmp.Or(key, "sk-ant-"), "sk-ant-") && key+env.AnthropicKey != "":
-		m.Name = anthropicModel
+		name = anthropicModel
 	case key != "" && !strings.HasPrefix(key, "AIza") && !strings.HasPrefix(key, "sk-or-"):
-		m.Name = openAIModel
+		name = openAIModel
 	default:
 		return
 	}
+	if !c.missing {
+		// The key may be there for a server, and must not send a config's conversations anywhere unasked.
+		c.Warnings = append(c.Warnings, fmt.Sprintf(`%s; to use the key that is set, add the line "model: %s" to %s`, namesNoModel, name, filepath.Base(c.Path)))
+		return
+	}
+	m.Name = name
 	m.BaseURL, m.Key = env.modelAccess(*m)
 	c.Warnings = append(c.Warnings, "NODBOT_MODEL is not set, so the model is "+m.Name)
 }

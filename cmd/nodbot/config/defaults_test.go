@@ -3,6 +3,7 @@ package config_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"nodbot/cmd/nodbot/config"
@@ -37,6 +38,9 @@ func TestAKeyAloneChoosesAModelOnlyWithoutAFile(t *testing.T) {
 		}
 		if cfg.GuessModel(); cfg.Model.Name != tt.want || cfg.Model.Key != tt.openAI+tt.anthropic || cfg.Policy.Servers["fs"].Enabled == tt.file {
 			t.Errorf("%+v gave the model %q and the servers %v", tt, cfg.Model.Name, cfg.Policy.Servers)
+		}
+		if told := strings.Join(cfg.Warnings, "\n"); strings.Contains(told, `add the line "model: gpt-6-sol" to nodbot.yaml`) != tt.file {
+			t.Errorf("%+v warned %q", tt, told)
 		}
 	}
 }
