@@ -98,7 +98,7 @@ func TestALimitHoldsForEveryWayToAPath(t *testing.T) {
 
 func TestALinkDoesNotGetAroundOneOfManyRules(t *testing.T) {
 	base := treeOf(t, "vault/key", "data/key")
-	matchers := []match.Matcher{built(match.Under("vault")), built(match.Under("later"))}
+	matchers := []match.Matcher{built(match.Under("vault")), built(match.Under("later")), built(match.Under("deep/er/still"))}
 	for i := range manyRules {
 		matchers = append(matchers, built(match.Under("team"+strings.Repeat("x", i))))
 	}
@@ -117,7 +117,25 @@ func TestALinkDoesNotGetAroundOneOfManyRules(t *testing.T) {
 	}
 	expect("alias/key", noon, Refuse)
 	expect("later/key", noon, Refuse)
-	expect("data/key", noon.Add(match.RulePathLife), Refuse)
+	expect("data/key", noon, Refuse)
+
+	at := func(name string) string { return filepath.Join(base, name) }
+	for i, step := range []struct {
+		change func() error
+		want   Outcome
+	}{
+		{func() error { return os.Remove(at("later")) }, Run},
+		{func() error { return os.MkdirAll(at("deep/er"), 0o700) }, Run},
+		{func() error { return os.Symlink(at("hop"), at("deep/er/still")) }, Run},
+		{func() error { return os.Symlink("data", at("hop")) }, Refuse},
+		{func() error { return os.Rename(at("deep"), at("away")) }, Run},
+		{func() error { return os.Rename(at("away"), at("deep")) }, Refuse},
+	} {
+		if err := step.change(); err != nil {
+			t.Fatal(i, err)
+		}
+		expect("data/key", noon, step.want)
+	}
 }
 
 func TestLikeThisLeavesOnlyTextFree(t *testing.T) {

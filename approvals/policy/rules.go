@@ -2,12 +2,10 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
-	"nodbot/approvals/effects"
 	"nodbot/approvals/policy/match"
 )
 
@@ -102,14 +100,19 @@ func (r *Rules) inGeneral(s Subject, open bool, now time.Time) (shown *Rule, var
 }
 
 func (r *Rules) groupsFor(tool string) []*ruleGroup {
+	return r.groupsIn(tool, func(p match.Pattern) bool { return p.Matches(tool) })
+}
+
+// groupsIn lists the groups that are filed under a part of the name, and whose pattern fits.
+func (r *Rules) groupsIn(name string, fits func(match.Pattern) bool) []*ruleGroup {
 	if r == nil {
 		return nil
 	}
 	var groups []*ruleGroup
 	for _, length := range r.lengths {
-		for at := 0; at+length <= len(tool) && (length > 0 || at == 0); at++ {
-			for _, group := range r.byText[tool[at:at+length]] {
-				if group.pattern.Matches(tool) && !slices.Contains(groups, group) {
+		for at := 0; at+length <= len(name) && (length > 0 || at == 0); at++ {
+			for _, group := range r.byText[name[at:at+length]] {
+				if fits(group.pattern) && !slices.Contains(groups, group) {
 					groups = append(groups, group)
 				}
 			}
@@ -130,52 +133,4 @@ func mergeRules(a, b []*Rule) []*Rule {
 		merged, a = append(merged, a[0]), a[1:]
 	}
 	return append(append(merged, a...), b...)
-}
-
-// Hidden warns of each rule that can never apply, because an earlier one takes all of its calls.
-func (r *Rules) Hidden() []string {
-	var warnings []string
-	for i, rule := range r.All() {
-		for _, earlier := range r.all[:i] {
-			if earlier.takesAllOf(rule) && earlier.Match.Covers(rule.Match) && earlier.Hours.Covers(rule.Hours) && earlier.When.ImpliedBy(rule.When) {
-				warnings = append(warnings, fmt.Sprintf("%s: the rule for %s never applies, because the rule for %s on line %d takes all of its calls; move it above that one, or remove it",
-					rule.Source, rule.Match, earlier.Match, earlier.Source.Line))
-				break
-			}
-		}
-	}
-	return warnings
-}
-
-// takesAllOf reports whether the rule's chats and effects hold wherever the other's do.
-func (r *Rule) takesAllOf(other *Rule) bool {
-	elsewhere := func(chat string) bool { return !slices.Contains(r.Chats, chat) }
-	if len(r.Chats) > 0 && (len(other.Chats) == 0 || slices.ContainsFunc(other.Chats, elsewhere)) {
-		return false
-	}
-	only := r.Only == 0 || other.Only != 0 && other.Only.Only(r.Only)
-	does := r.Does == 0 || other.Does != 0 && other.Does.Only(r.Does)
-	return !r.OnEffects() || only && does && (slices.Equal(r.Hosts, other.Hosts) || other.Only != 0 && !other.Only.Has(effects.Fetch))
-}
-
-// Unmatched warns of each rule that names none of the tools.
-func (r *Rules) Unmatched(tools []string) []string {
-	matched := map[match.Pattern]bool{}
-	for _, tool := range tools {
-		for _, group := range r.groupsFor(tool) {
-			matched[group.pattern] = true
-		}
-	}
-	var warnings []string
-	for _, rule := range r.All() {
-		if matched[rule.Match] {
-			continue
-		}
-		fix := "/mcp list shows the names"
-		if nearest := Nearest(rule.Match.Glob(), tools); nearest != "" {
-			fix = "did you mean " + nearest + "?"
-		}
-		warnings = append(warnings, fmt.Sprintf("%s: the rule for %s matches no tool; %s", rule.Source, rule.Match, fix))
-	}
-	return warnings
 }

@@ -116,3 +116,28 @@ func FuzzUnits(f *testing.F) {
 		}
 	})
 }
+
+func TestHiddenRulesAreThoseThatAnEarlierOneCovers(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	for range 200 {
+		var list []Rule
+		for range 12 {
+			rule := Rule{Match: built(match.ParsePattern(pick("fs_", "fs:", "*", "git_") + pick("read", "re*", "*", "{a,b}", "*d"))), When: match.Conditions{}}
+			for range r.IntN(3) {
+				rule.When[pick("path", "to")] = built(match.Under(pick("a", "b")))
+			}
+			rule.Chats = strings.Fields(pick("", "", "x", "x y", "y"))
+			list = append(list, rule)
+		}
+		rules, want := NewRules(list), 0
+		for i, rule := range rules.All() {
+			if slices.ContainsFunc(rules.All()[:i], func(earlier *Rule) bool { return earlier.Match.Covers(rule.Match) && rule.hiddenBy(earlier) }) {
+				want++
+			}
+		}
+		if got := rules.Hidden(); len(got) != want {
+			t.Fatalf("got %q, want %d", got, want)
+		}
+	}
+}

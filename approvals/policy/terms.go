@@ -30,8 +30,8 @@ func (p *Policy) rulesFor(s Subject, now time.Time) []*Rule {
 		all = slices.DeleteFunc(slices.Clone(all), unmet)
 	}
 	call := s.forRules().call()
-	if len(all) > manyRules && (s.List != nil || s.Resolve == nil) {
-		call.ReuseAt = now
+	if len(all) > manyRules {
+		call.ReuseRulePaths()
 	}
 	rules := firstRules(&call, all)
 	return append(p.rulesForOtherPaths(s, &call, all, rules), rules...)

@@ -2,12 +2,11 @@
 //
 // Invariants:
 //   - A test answers Yes or No only if every way to read the value agrees, and otherwise Maybe.
-//   - It reaches the file system only through Call.Resolve and Call.List.
+//   - It reaches the file system only through Call.Resolve and Call.List, unless told to ReuseRulePaths.
 package match
 
 import (
 	"io/fs"
-	"time"
 
 	"nodbot/approvals/args"
 )
@@ -39,11 +38,10 @@ type Call struct {
 	Resolve func(path string) (string, error)
 	// List reads a folder. It is nil where the server's files are not on this machine's disk.
 	List func(folder string) ([]fs.DirEntry, error)
-	// ReuseAt, if set, is the time of a decision that may reuse where the rules' paths led up to RulePathLife ago.
-	ReuseAt time.Time
 
 	// asPath, if set, is what a condition on `path` reads in place of that argument.
 	asPath *args.Value
+	reuse  *view
 	seen   readings
 }
 

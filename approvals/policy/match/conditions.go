@@ -63,6 +63,7 @@ type readings struct {
 	lines     map[string]shellLine
 	addresses map[string]*webAddress
 	paths     map[string]*pathReading
+	watched   map[string]watchedLink
 	use       *folderUse
 }
 
@@ -106,12 +107,15 @@ func (c Conditions) Outside(s Call) msg.Message {
 }
 
 // String is the conditions in the config's syntax.
-func (c Conditions) String() string {
+func (c Conditions) String() string { return "{" + strings.Join(c.Entries(), ", ") + "}" }
+
+// Entries is each condition in the config's syntax.
+func (c Conditions) Entries() []string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(c)) {
 		parts = append(parts, name+": "+c[name].String())
 	}
-	return "{" + strings.Join(parts, ", ") + "}"
+	return parts
 }
 
 // ImpliedBy reports whether c surely holds wherever other does.

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -108,44 +106,6 @@ func foldAll(names []string) []string {
 		folded[i] = foldText(name)
 	}
 	return slices.Compact(folded)
-}
-
-// RulePathLife is how much later a link that is new at a rule's own path protects
-// its target, under Call.ReuseAt. A call's paths are always followed afresh.
-const RulePathLife = time.Second
-
-// rulePath is a path that a rule states, and where it last led.
-type rulePath struct {
-	text string
-	last atomic.Pointer[followedPath]
-}
-
-type followedPath struct {
-	base, home    string
-	onDisk        bool
-	at            time.Time
-	forms, folded []string
-}
-
-// near lists the names of a rule's path, and reports whether the path in text may be it, in it or above it.
-func (s *Call) near(p *rulePath, text string) (forms []string, near bool) {
-	now, f := s.ReuseAt, p.last.Load()
-	if now.IsZero() || f == nil || f.base != s.Server.Base || f.home != s.Server.Home || f.onDisk != (s.List != nil) ||
-		now.Sub(f.at).Abs() >= RulePathLife {
-		forms := s.pathForms(p.text, s.pathBase())
-		if f = (&followedPath{s.Server.Base, s.Server.Home, s.List != nil, now, forms, foldAll(forms)}); !now.IsZero() {
-			p.last.Store(f)
-		}
-	}
-	reading := s.readPath(text)
-	for _, folder := range f.folded {
-		for _, file := range reading.folded {
-			if pathWithin(folder, file) || pathWithin(file, folder) {
-				return f.forms, true
-			}
-		}
-	}
-	return f.forms, !reading.ok || len(f.forms) == 0
 }
 
 func (s *Call) followPath(text string) (files, spelled []string, ok bool) {

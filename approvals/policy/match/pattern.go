@@ -81,7 +81,7 @@ func (p Pattern) Covers(other Pattern) bool {
 	}
 	// Only a star in p can match a wildcard in other.
 	stars := other.glob
-	if strings.ContainsAny(stars, `[{\`) { // every pair of rules may come here, and the expression is slow
+	if strings.ContainsAny(stars, `[{\`) { // the expression is slow
 		stars = globGroups.ReplaceAllString(stars, "*")
 	}
 	return !strings.ContainsAny(p.glob, `?[{\`) && globText(p.glob, stars)

@@ -22,7 +22,6 @@ func withRules(config string, count int, rule func(n int) string) string {
 // BenchmarkRules times a call through the gateway, whose path none of the rules for other folders is about.
 func BenchmarkRules(b *testing.B) {
 	const calls, rests = 300, 9
-	// rest is long enough that the rules' folders are looked up on the disk again.
 	const rest = 1100 * time.Millisecond
 	among := func(count int) func() {
 		team := newTeam(b, "bbolt", "")
