@@ -10,6 +10,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"nodbot/approvals/msg"
+	"nodbot/approvals/redact"
 )
 
 // maxDiffed is the most bytes that are compared line by line.
@@ -24,7 +25,7 @@ func Diff(before, after string) msg.Message {
 		return msg.NoChange
 	}
 	_, hunks, _ := strings.Cut(udiff.Unified("a", "b", before, after), "+++ b\n")
-	return msg.Text(strings.TrimSuffix(hunks, "\n"))
+	return msg.Text(redact.Hunks(strings.TrimSuffix(hunks, "\n"), before, after))
 }
 
 // hunksOf takes the fence and the header off the diff of one file, and leaves any other text as it is.

@@ -85,6 +85,7 @@ var (
 
 // Diff is Text for a unified diff, whose hunks can show a private key's lines without its first.
 func (r *Redactor) Diff(s string) string {
+	s = strings.ReplaceAll(s, bareModelMask, Mask) // left by Hunks
 	var lines []span
 	for _, at := range keyLine().FindAllStringSubmatchIndex(s, -1) {
 		if line := s[at[2]:at[3]]; encoded(line) && line != strings.ToUpper(line) {

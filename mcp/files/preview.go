@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"nodbot/approvals/redact"
 )
 
 const (
@@ -53,7 +55,7 @@ func diffable(s string) bool {
 // correct one after a fixed number of steps.
 func diff(before, after string) string {
 	_, hunks, _ := strings.Cut(udiff.Unified("a", "b", before, after), "+++ b\n")
-	hunks = strings.TrimSuffix(unixLines(hunks), "\n")
+	hunks = redact.Hunks(strings.TrimSuffix(unixLines(hunks), "\n"), before, after)
 	if was := mostlyCRLF(before); was != mostlyCRLF(after) && strings.Contains(before, "\n") && strings.Contains(after, "\n") {
 		if was {
 			return "\\ Line endings change from CRLF to LF\n" + hunks
