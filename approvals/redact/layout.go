@@ -160,18 +160,15 @@ func (s *scanner) lineStart(l layout, at int) int {
 // line returns the line that starts at a place, without its number or marker, and where the next starts, or -1.
 func (s *scanner) line(l layout, at int) (line span, next int) {
 	end := at
-	for next = -1; end < len(s.text); end++ {
-		if c := s.text[end]; c == '\n' && !l.escaped {
-			next = end + 1
-			break
-		} else if l.escaped && (c == '"' || c == '\n') {
-			break
-		} else if l.escaped && c == '\\' && s.is(end+1, "n") {
-			next = end + 2
-			break
-		} else if l.escaped && c == '\\' && end+1 < len(s.text) {
+	for ; end < len(s.text) && s.text[end] != '\n' && (!l.escaped || s.text[end] != '"' && !strings.HasPrefix(s.text[end:], `\n`)); end++ {
+		if l.escaped && s.text[end] == '\\' && end+1 < len(s.text) {
 			end++
 		}
+	}
+	if next = -1; l.escaped && s.is(end, `\`) {
+		next = end + len(`\n`)
+	} else if !l.escaped && end < len(s.text) {
+		next = end + 1
 	}
 	text := strings.TrimSuffix(s.text[at:end], "\r")
 	if l.escaped {

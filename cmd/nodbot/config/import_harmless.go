@@ -55,7 +55,8 @@ func doubtsIn(name, text string, kind valueKind) (doubts []doubt) {
 		}
 	}
 	for piece := range strings.SplitSeq(text, aside) {
-		if piece = strings.TrimSpace(piece); !knownHarmless(name, piece) && !(piece != text && strings.HasPrefix(piece, "/")) {
+		restOfPath := piece != text && strings.HasPrefix(piece, "/")
+		if piece = strings.TrimSpace(piece); !knownHarmless(name, piece) && !restOfPath {
 			doubts = append(doubts, doubt{name, piece})
 		}
 	}
@@ -70,7 +71,7 @@ func doubtsInAddress(text string) (doubts []doubt) {
 		doubts = append(doubts, doubt{"user", login})
 	}
 	for _, m := range addressPart.FindAllStringSubmatch(rest[len(host):], -1) {
-		if inPath := m[1] == "/" && m[2] == ""; !(inPath && plainWords.MatchString(m[3])) && !knownHarmless(m[2], m[3]) {
+		if plainStep := m[1] == "/" && m[2] == "" && plainWords.MatchString(m[3]); !plainStep && !knownHarmless(m[2], m[3]) {
 			doubts = append(doubts, doubt{cmp.Or(m[2], "url"), m[3]})
 		}
 	}
