@@ -17,7 +17,7 @@ var (
 	// launcherFlag is one of npx, uvx, python or docker, after which comes a name and no secret.
 	launcherFlag = regexp.MustCompile(`^(?:-[yimevtqw]|-it|--(?:yes|rm|init|from|with|package|python|name|env|volume|mount|quiet|pull))$`)
 	// harmlessWord is a value that says nothing of its owner, or the scheme before a credential.
-	harmlessWord = regexp.MustCompile(`(?i)^[\s:;,=/]*(?:\d{1,3}|yes|no|on|off|stdio|sse|http|debug|info|warn|error|production|development|utf-?8|bearer|basic|token|bot)?[\s:;,=/]*$`)
+	harmlessWord = regexp.MustCompile(`(?i)^[\s:;,=/]*(?:\d{1,3}|\.\.?|~|yes|no|on|off|stdio|sse|http|debug|info|warn|error|production|development|utf-?8|bearer|basic|token|bot)?[\s:;,=/]*$`)
 	bareAddress  = regexp.MustCompile(`^\w+://[\w.-]+(?::\d+)?(?:/(?:api|v\d+|mcp|sse))*/?$`)
 	packageName  = regexp.MustCompile(`^@[\w.-]+/|^[\w./:@-]*(?:mcp|server)[\w./:@=-]*$|^[\w./-]+\.(?:[cm]?js|ts|py|jar|sh|json|ya?ml|toml|db)$`)
 	plainWords   = regexp.MustCompile(`^(?:(?:[a-z]{1,15}|v?\d{1,5}|[a-z]\d[a-z]?|python3)(?:[-_./:@=, ]+|$))*$|^[A-Z]+(?:_[A-Z]+)+$`)

@@ -135,7 +135,7 @@ func TestAnImportedServerIsStartedAsItsClientWould(t *testing.T) {
 
 func TestOnlyWhatIsKnownHarmlessStaysInTheConfig(t *testing.T) {
 	const file = `{"mcpServers": {
-		"a": {"command": "npx", "args": ["-y", "@acme/tool@1.2.0", "--transport", "stdio", "--pin", "oddone", "--unlock=oddtwo", "-k", "oddthree", "Odd4four", "/srv/data",
+		"a": {"command": "npx", "args": ["-y", "@acme/tool@1.2.0", "--transport", "stdio", "--repository", ".", "--pin", "oddone", "--unlock=oddtwo", "-k", "oddthree", "Odd4four", "/srv/data",
 			"--header", "X-Who: oddfive", "https://a.example/v1/Odd6six/mcp?who=oddseven&page=2"],
 			"env": {"LICENCE": "odd eight", "PIN": "4821", "DSN": "who=oddnine;password=oddten", "HOOK": "https://a.example/oddeleven", "MIX": "${HOME}:oddtwelve",
 				"PORT": "8080", "DEBUG": "true", "LOG_LEVEL": "trace", "DATA": "${HOME}/data", "BASE": "https://a.example/api/v2", "AWS_REGION": "eu-west-1", "TEAM": "payments"}},
@@ -147,7 +147,7 @@ func TestOnlyWhatIsKnownHarmlessStaysInTheConfig(t *testing.T) {
 		t.Errorf("a value is outside .env:\n%s", shown)
 	}
 	for _, kept := range []string{
-		`"-y", "@acme/tool@1.2.0", "--transport", "stdio"`, `"/srv/data"`, "https://a.example/v1/${", "&page=2", `"8080"`, `"true"`, `"trace"`, `"${HOME}/data"`, "api/v2", "eu-west-1",
+		`"-y", "@acme/tool@1.2.0", "--transport", "stdio", "--repository", "."`, `"/srv/data"`, "https://a.example/v1/${", "&page=2", `"8080"`, `"true"`, `"trace"`, `"${HOME}/data"`, "api/v2", "eu-west-1",
 		`"run", "-i", "--rm", "-e", "TOKEN", "-e", "WHO=${`, `"/a:/B", "ghcr.io/acme/tool:latest"`, "@c.example/team/mcp?c=${", "text/plain", "Bearer ${",
 	} {
 		if !strings.Contains(shown, kept) {
