@@ -20,6 +20,8 @@ linters:
     - usetesting
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: _test\.go, text: "^stringsbuilder:"} # their strings are short
   settings:
     misspell:
       ignore-rules: [cancelled]

@@ -1,5 +1,6 @@
-LINT_VERSION := v2.15.0
-LINT := .tools/golangci-lint-$(LINT_VERSION)
+LINT_VERSION := 2.12.2
+LINT_HOME := .tools/lint-$(LINT_VERSION)
+LINT := $(LINT_HOME)/bin/golangci-lint
 
 .PHONY: build test test-clients soak setup check lint linter
 
@@ -46,7 +47,8 @@ linter: $(LINT)
 lint: linter
 	$(LINT) run --allow-parallel-runners ./...
 
+# Building it takes minutes, so conda-forge's build comes first.
 $(LINT):
 	@echo "Installing golangci-lint $(LINT_VERSION) into .tools"
-	GOBIN="$(CURDIR)/.tools" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
-	mv .tools/golangci-lint $@
+	command -v micromamba && micromamba create -q -y -p "$(CURDIR)/$(LINT_HOME)" --override-channels -c conda-forge golangci-lint=$(LINT_VERSION) || \
+		GOBIN="$(CURDIR)/$(LINT_HOME)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION)

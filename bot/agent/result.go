@@ -73,11 +73,11 @@ func search(text string, a Action, limit int) string {
 	fmt.Fprintf(&out, "[Matches: %d]", matches)
 	room, margin := limit-out.Len()-len(more(len(text))), min(matchContext, limit/8)
 	for first := true; ; first = false {
-		next := strings.Index(lower, query)
-		if next < 0 {
+		skipped, _, found := strings.Cut(lower, query)
+		if !found {
 			return out.String()
 		}
-		advance(chars(lower[:next]))
+		advance(chars(skipped))
 		before := tail(text[:at], margin)
 		line := fmt.Sprintf("\n[offset %d] %s%s", position-chars(before), before, head(text[at:], chars(query)+margin))
 		if chars(line) > room && !first {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +23,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"nodbot/approvals/calls"
 	"nodbot/store"
 	"nodbot/store/storetest"
 )
@@ -29,8 +32,55 @@ func keepsConnections() *http.Client {
 	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
 }
 
-// floor is a bare mcp-go pass-through that makes one group commit before each call and one after.
-func floor(b *testing.B, upstream string) (address string) {
+// commits gives a pass-through's two commits for one call: the first for its request, the second for its result.
+type commits func() func(step int, record any) store.Commit
+
+func oneRecord() func(int, any) store.Commit {
+	id := rand.Text()
+	return func(_ int, record any) store.Commit {
+		value, _ := json.Marshal(record)
+		return store.Commit{Writes: []store.Write{{Key: id, Value: value}}, Log: [][]byte{value}}
+	}
+}
+
+// recorder keeps the last two commits.
+type recorder struct {
+	store.Backend
+	last [2]store.Commit
+}
+
+func (r *recorder) Commit(ctx context.Context, c store.Commit) error {
+	r.last = [2]store.Commit{r.last[1], c}
+	return r.Backend.Commit(ctx, c)
+}
+
+// sameWrites repeats what the gate writes for a call, under new ids and times. That leaves out all of its other work.
+func sameWrites(b *testing.B) commits {
+	tm, gates := newTeam(b, usualRules), &recorder{Backend: storetest.Bolt(b)}
+	tm.open = func() store.Backend { return gates }
+	once := &load{address: tm.start(0).URL, client: keepsConnections()}
+	must(b, errors.Join(once.call(), once.call()))
+	model, times := gates.last, regexp.MustCompile(`\d{19}`)
+	for _, c := range model {
+		id := strings.Split(c.Writes[0].Key, "/")[1]
+		for i, w := range c.Writes {
+			c.Writes[i].Key = times.ReplaceAllString(strings.ReplaceAll(w.Key, id, "ID"), "TIME")
+		}
+	}
+	return func() func(int, any) store.Commit {
+		id, now := calls.NextID(time.Now()), store.SortableTime(time.Now())
+		return func(step int, _ any) store.Commit {
+			writes := slices.Clone(model[step].Writes)
+			for i, w := range writes {
+				writes[i].Key = strings.Replace(strings.Replace(w.Key, "TIME", now, 1), "ID", id, 1)
+			}
+			return store.Commit{Writes: writes, Log: model[step].Log}
+		}
+	}
+}
+
+// passThrough is bare mcp-go with one group commit before each call and one after.
+func passThrough(b *testing.B, upstream string, begin commits) (address string) {
 	tools, err := client.NewStreamableHttpClient(upstream, transport.WithHTTPBasicClient(keepsConnections()))
 	must(b, err)
 	must(b, tools.Start(b.Context()))
@@ -38,23 +88,19 @@ func floor(b *testing.B, upstream string) (address string) {
 	must(b, second(tools.Initialize(b.Context(), mcp.InitializeRequest{})))
 
 	backend := storetest.Bolt(b)
-	commit := func(ctx context.Context, id string, record any) error {
-		value, _ := json.Marshal(record)
-		return backend.Commit(ctx, store.Commit{Writes: []store.Write{{Key: id, Value: value}}, Log: [][]byte{value}})
-	}
-	passThrough := server.NewMCPServer("floor", "1")
-	passThrough.AddTool(mcp.NewTool("db_read"), func(ctx context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		id := rand.Text()
-		if err := commit(ctx, id, r.Params); err != nil {
+	front := server.NewMCPServer("floor", "1")
+	front.AddTool(mcp.NewTool("db_read"), func(ctx context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		commit := begin()
+		if err := backend.Commit(ctx, commit(0, r.Params)); err != nil {
 			return nil, err
 		}
 		result, err := tools.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: "read", Arguments: r.Params.Arguments}})
 		if err != nil {
 			return nil, err
 		}
-		return result, commit(ctx, id, result)
+		return result, backend.Commit(ctx, commit(1, result))
 	})
-	listener := httptest.NewServer(server.NewStreamableHTTPServer(passThrough, server.WithStateLess(true)))
+	listener := httptest.NewServer(server.NewStreamableHTTPServer(front, server.WithStateLess(true)))
 	b.Cleanup(listener.Close)
 	return listener.URL
 }
@@ -130,13 +176,21 @@ func BenchmarkAutoCall(b *testing.B) {
 	for _, callers := range []int{1, 16} {
 		b.Run(fmt.Sprint("callers=", callers), func(b *testing.B) {
 			r := newTeam(b, usualRules).start(0)
-			ours, bare := &load{address: r.URL, client: keepsConnections()}, &load{address: floor(b, r.server.URL), client: keepsConnections()}
-			must(b, ours.call())
-			must(b, bare.call())
-			for b.Loop() {
-				ours.round(b, callers)
-				bare.round(b, callers)
+			ours := &load{address: r.URL}
+			bare := &load{address: passThrough(b, r.server.URL, oneRecord)}
+			writesOnly := &load{address: passThrough(b, r.server.URL, sameWrites(b))}
+			sides := []*load{ours, bare, writesOnly}
+			for _, side := range sides {
+				side.client = keepsConnections()
+				must(b, side.call())
 			}
+			for b.Loop() {
+				for _, side := range sides {
+					side.round(b, callers)
+				}
+			}
+			b.ReportMetric(writesOnly.median()/bare.median(), "writes-latency")
+			b.ReportMetric(writesOnly.rate()/bare.rate(), "writes-throughput")
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(ours.median(), "median-µs")
 			b.ReportMetric(bare.median(), "floor-median-µs")

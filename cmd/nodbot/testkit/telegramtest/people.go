@@ -118,8 +118,9 @@ func (s *Server) Fill(name, text string) string {
 	defer s.mu.Unlock()
 	id, latest := s.User(name), 0
 	if !s.wait(s.ctx, chattest.Patience, func() bool {
-		for latest = len(s.prompts) - 1; latest >= 0; latest-- {
-			if users := s.prompts[latest].prompt.users; len(users) == 0 || slices.Contains(users, id) {
+		for i, sent := range slices.Backward(s.prompts) {
+			if users := sent.prompt.users; len(users) == 0 || slices.Contains(users, id) {
+				latest = i
 				return true
 			}
 		}
