@@ -93,6 +93,8 @@ type Request struct {
 	// Home and Disk are what that caller told of its machine, for judging the call's effects.
 	Home string          `json:"home,omitempty"`
 	Disk *files.Snapshot `json:"disk,omitempty"`
+	// Found is what it saw when the rules on paths had it look.
+	Found *files.Found `json:"found,omitempty"`
 
 	Tool string     `json:"tool"`
 	Args args.Value `json:"args"`

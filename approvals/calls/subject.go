@@ -47,7 +47,7 @@ func (c Call) Subject(p *policy.Policy) policy.Call {
 		_, listed := p.Clients[c.Session.Client]
 		project := cmp.Or(c.Project, c.Folder)
 		subject.Server = policy.Server{Enabled: listed, Client: true, Base: project, Project: project, Cwd: c.Folder, Home: c.Home}
-		subject.Resolve = c.FollowLinks
+		subject.Resolve, subject.Found = c.FollowLinks, c.Found
 	} else if !subject.Server.Remote {
 		subject.Resolve, subject.List = match.Snapshot(), match.ListOnDisk
 	}

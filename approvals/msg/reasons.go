@@ -17,6 +17,8 @@ var (
 	PathNotFollowed     = define1[string]("path_not_followed", "the path in {1} cannot be followed, so it may be outside the server's roots or excluded")
 	PathOutsideRoots    = define1[string]("path_outside_roots", "the path in {1} is outside the server's roots")
 	PathExcluded        = define2[string, string]("path_excluded", "the path in {1} is excluded by {2}")
+	FolderUnseen        = define1[string]("folder_unseen", "it works through a folder that nodbot cannot see into, and that may hold what {1} protects")
+	PathMayBeOutside    = define1[string]("path_may_be_outside", "the server may take the relative path in {1} from a folder outside its roots; give an absolute one")
 	PathHoldsExcluded   = define2[string, string]("path_holds_excluded", "the path in {1} holds what {2} excludes; name a folder that does not, or single files")
 	FolderTooLarge      = define2[string, int]("folder_too_large", "the folder in {1} holds over {2} entries, too many to check for what is excluded; name a smaller one")
 	OverBudget          = define2[string, Message]("over_budget", "it costs {1}, which would pass {2}")

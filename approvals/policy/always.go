@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/judge"
 	"nodbot/approvals/msg"
 )
 
@@ -46,7 +47,7 @@ func (a Always) Same(b Always) bool {
 func (f *facts) applyAlways() {
 	onlyForItsRule := f.Level == Manual || f.Level == Auto && f.Risk == High
 	if !onlyForItsRule || f.From != FromRule || f.Quorum.Restricted() || f.call.Server.Debug || f.policy.Rank(f.call.Requester) == Guest ||
-		!f.call.Effects.HasShape() {
+		!f.call.Effects.HasShape() || f.asksForAPathInACommand() {
 		return
 	}
 	var used Always
@@ -68,6 +69,12 @@ func (f *facts) applyAlways() {
 	} else if len(missing) <= maxShapes {
 		f.offered = missing
 	}
+}
+
+// asksForAPathInACommand holds where no shape would say what the card is for.
+func (f *facts) asksForAPathInACommand() bool {
+	tool, _ := f.call.reader()
+	return tool.Kind == judge.Shell && slices.ContainsFunc(f.rules, (*Rule).guardsPath)
 }
 
 // maxShapes is the most that one tap allows, since the card has to name each.

@@ -58,6 +58,7 @@ var checks = []check{
 	{card, NeedsQuorum, needsQuorum},
 	{card, HadIncident, hadIncident},
 	{card, OutsideArgs, outsideArgs},
+	{card, UnseenFolder, unseenFolder},
 	{card, AfterUntrusted, afterUntrusted},
 	{card, LongChain, longChain},
 	{card, LimitUsed, limitUsed},
@@ -151,7 +152,7 @@ func outsideRoots(f *facts) msg.Message {
 	if f.anyArguments {
 		return none
 	}
-	return f.call.OutsideRoots()
+	return f.call.OutsideRoots().Or(f.policy.excludedInCommand(f.call.Subject))
 }
 
 func overBudget(f *facts) msg.Message {

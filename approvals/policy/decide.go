@@ -35,6 +35,7 @@ const (
 	HighRisk       Fuse = "high_risk"
 	NeedsQuorum    Fuse = "quorum"
 	OutsideArgs    Fuse = "args"
+	UnseenFolder   Fuse = "unseen_folder"
 	LimitUsed      Fuse = "limit"
 	HadIncident    Fuse = "incident"
 	LongChain      Fuse = "max_unattended"

@@ -23,12 +23,18 @@ func (s Subject) reader() (judge.Tool, bool) {
 	return tool, configured
 }
 
-// Judge works out what a call does. disk is nil where there are only names to go by.
-func (p *Policy) Judge(s Subject, disk files.Disk) effects.Report {
-	place := files.Place{Cwd: cmp.Or(s.Server.Cwd, s.Server.Base), Project: s.Server.Project, Home: s.Server.Home, Disk: disk}
+func (s Subject) place() files.Place {
+	place := files.Place{Cwd: cmp.Or(s.Server.Cwd, s.Server.Base), Project: s.Server.Project, Home: s.Server.Home}
 	if s.Server.Remote {
 		place.Cwd, place.Home = "", ""
 	}
+	return place
+}
+
+// Judge works out what a call does. disk is nil where there are only names to go by.
+func (p *Policy) Judge(s Subject, disk files.Disk) effects.Report {
+	place := s.place()
+	place.Disk = disk
 	if tool, inspected := s.reader(); inspected {
 		return p.Programs.Call(tool, s.Args, place)
 	}

@@ -141,7 +141,7 @@ type Server struct {
 	Project string
 	// Home is the folder that "~" means to the server.
 	Home string
-	// Served are the folders that a file server with no Roots was started on. It may take relative paths from them.
+	// Served are the folders in a server's arguments. It may take relative paths from them.
 	Served []string
 	// Roots are absolute. With none, only Exclude limits paths.
 	Roots    []string

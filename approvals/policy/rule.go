@@ -7,6 +7,7 @@ import (
 
 	"nodbot/approvals/args"
 	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy/match"
 	"nodbot/approvals/tools"
@@ -54,6 +55,8 @@ type Rule struct {
 	// NewRules sets these.
 	position int
 	when     match.Compiled
+	// unseen marks a copy that asks in a rule's place, for a folder that nobody has looked into.
+	unseen bool
 }
 
 // inForce reports whether the rule holds in that chat at that time.
@@ -79,6 +82,8 @@ type Subject struct {
 	Resolve func(path string) (string, error)
 	// List reads a folder. It is nil where the server's files are not on this machine's disk.
 	List func(folder string) ([]fs.DirEntry, error)
+	// Found is a hook's answer to LookFor.
+	Found *files.Found
 }
 
 func (s Subject) call() match.Call {

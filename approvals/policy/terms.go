@@ -94,6 +94,9 @@ func (d Decision) RuleAt() string {
 
 // ruleSays is what policy.tools makes of the call.
 func (d Decision) ruleSays() msg.Message {
+	if d.Rule.unseen {
+		return msg.FolderUnseen.With(d.RuleAt())
+	}
 	says := msg.NoRule
 	if d.Rule != noRule {
 		says = msg.RuleSays.With(d.RuleAt(), msg.Word(d.Rule.Level))

@@ -46,6 +46,7 @@ func (p *Policy) rulesForOtherPaths(s Subject, call *match.Call, all, own []*Rul
 	if len(paths) > 0 && onPath(only) {
 		add(stricterFor(call.WithPaths(paths)))
 	}
+	p.rulesForReach(s, call, all, stricterFor, add)
 	if !call.LooksInside() {
 		return found
 	}

@@ -51,6 +51,7 @@ func (s *simulation) decide(e audit.Entry, now time.Time) outcome {
 		call.Effects = effects.NewReport(effects.Part{Effects: *e.Effects, Hosts: []string{effects.AnyHost}})
 	}
 	subject := call.Subject(s.policy)
+	subject.Found = foundNothing(subject)
 	d := s.policy.Decide(subject, s.state(e, now), now)
 	v := outcome{Outcome: d.Outcome, reason: d.Reason, cost: d.Cost, untrusted: d.UntrustedOutput, turn: e.Turn}
 	switch {

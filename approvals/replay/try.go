@@ -6,6 +6,7 @@ import (
 	"nodbot/approvals/args"
 	"nodbot/approvals/calls"
 	"nodbot/approvals/effects"
+	"nodbot/approvals/effects/files"
 	"nodbot/approvals/msg"
 	"nodbot/approvals/policy"
 	"nodbot/approvals/tools"
@@ -65,7 +66,7 @@ func (t *Trial) Try(r Recorded, now time.Time) Tried {
 	call.Judge(p)
 
 	subject := call.Subject(p)
-	subject.Schema = tool.InputSchema
+	subject.Schema, subject.Found = tool.InputSchema, foundNothing(subject)
 	tried := Tried{Call: call, Decision: p.Decide(subject, policy.State{Always: t.always}, now), NeedCard: p.NeedCard(subject.Subject, now)}
 	for _, shape := range tried.Decision.Shapes {
 		if allowed := policy.AlwaysFor(subject, shape); t.Learn {
@@ -75,3 +76,6 @@ func (t *Trial) Try(r Recorded, now time.Time) Tried {
 	}
 	return tried
 }
+
+// foundNothing stands in for the look at its disk that a hook would have taken.
+func foundNothing(call policy.Call) *files.Found { return &files.Found{Whole: call.Server.Client} }

@@ -15,7 +15,6 @@ import (
 
 const (
 	maxPath     = 4096
-	maxLinks    = 256
 	maxSession  = 256
 	maxToolName = 200
 )
@@ -54,7 +53,7 @@ func wellPlaced(q remote.Question) bool {
 			return false
 		}
 	}
-	return len(q.Links) <= maxLinks && !slices.ContainsFunc([]string{q.Cwd, q.Project, q.Home}, func(folder string) bool {
+	return len(q.Links) <= remote.MaxLinks && !slices.ContainsFunc([]string{q.Cwd, q.Project, q.Home}, func(folder string) bool {
 		return folder != "" && !absolute(folder)
 	})
 }
@@ -70,6 +69,14 @@ func (g *Gateway) decideHook(w http.ResponseWriter, r *request, q remote.Questio
 	asked.Args, asked.Reason = arguments, q.Reason
 	asked.Folder, asked.Project, asked.Links = q.Cwd, q.Project, q.Links
 	asked.Home, asked.Disk, asked.AgentSession = q.Home, q.Disk, q.Session
+	if asked.Found = q.Found; q.Look {
+		p := g.gate.Policy()
+		call := calls.Call{Request: asked.Request, Server: r.from.client, LocalName: q.Tool}
+		if look := p.LookFor(call.Subject(p).Subject); look != nil {
+			writeJSON(w, http.StatusOK, encode(remote.Answer{Decision: remote.Look, Look: look}))
+			return
+		}
+	}
 	if q.Brief {
 		asked.MaxWait = 0
 	}

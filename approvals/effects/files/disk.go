@@ -96,10 +96,8 @@ func (w *walk) match(dir string, steps []string, linked bool) {
 		w.below(dir)
 		return
 	}
-	glob := widen(step)
 	for _, entry := range w.list(dir) {
-		name := entry.Name()
-		if ok, _ := path.Match(glob, name); name == step || ok && (name[0] != '.' || step[0] == '.') {
+		if name := entry.Name(); expandsTo(step, name) {
 			w.match(dir+"/"+name, rest, linked || entry.Type()&fs.ModeSymlink != 0)
 		}
 	}

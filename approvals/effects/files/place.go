@@ -23,6 +23,8 @@ type Place struct {
 	Home string
 	// Disk is nil where there are only the names to go by.
 	Disk Disk
+	// Reach, if set, collects the paths that are judged here.
+	Reach *Reach
 }
 
 // HomeDir is what ~ stands for.
@@ -148,7 +150,10 @@ func (p Place) part(effect effects.Set, action effects.Action, file string) effe
 }
 
 // List judges looking at a path's name, size or entries.
-func (p Place) List(file string) effects.Part { return p.part(effects.Read, effects.Look, file) }
+func (p Place) List(file string) effects.Part {
+	p.note(file, false)
+	return p.part(effects.Read, effects.Look, file)
+}
 
 // Read judges reading a file's content.
 func (p Place) Read(file string) effects.Part {
@@ -164,6 +169,7 @@ func (p Place) ReadAny(file string) effects.Part {
 	if dir, filter, deep := strings.Cut(file, "/**/"); deep {
 		return p.Search(dir+"/", Search{Hidden: true, Filters: []string{filter}})
 	}
+	p.note(file, false)
 	ends, ok := p.ends(file)
 	if !ok && NamesCredential(file) {
 		return p.part(effects.Read|effects.Secret, effects.Reveal, file)

@@ -14,6 +14,7 @@ func (p Place) Write(file string) effects.Part {
 	case "/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2":
 		return effects.Part{}
 	}
+	p.note(file, false)
 	ends, ok := p.ends(file)
 	if !ok || strings.Contains(file, "**") {
 		return effects.Doubt(effects.Dynamic, file)
@@ -102,7 +103,10 @@ func IsFiller(file string) bool {
 }
 
 // Delete judges deleting a path.
-func (p Place) Delete(file string) effects.Part { return p.part(effects.Destroy, effects.Delete, file) }
+func (p Place) Delete(file string) effects.Part {
+	p.note(file, true)
+	return p.part(effects.Destroy, effects.Delete, file)
+}
 
 // Copy judges copying a file, or a folder with all that it holds, to a path or into it.
 func (p Place) Copy(from, to string, tree bool) effects.Part {

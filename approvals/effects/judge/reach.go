@@ -22,6 +22,15 @@ func (j Judge) LeavesProject(tool Tool, input args.Value, place files.Place) boo
 	})
 }
 
+// Reach lists the paths that a call touches, by their names alone.
+func (j Judge) Reach(tool Tool, input args.Value, place files.Place) (reach files.Reach) {
+	place.Reach = &reach
+	j.Call(tool, input, place)
+	slices.Sort(reach.Paths)
+	slices.Sort(reach.Trees)
+	return files.Reach{Paths: slices.Compact(reach.Paths), Trees: slices.Compact(reach.Trees)}
+}
+
 // noting keeps the paths that a disk was asked about.
 type noting struct {
 	files.Disk

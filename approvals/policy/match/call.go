@@ -41,6 +41,8 @@ type Call struct {
 
 	// asPath, if set, is what a condition on `path` reads in place of that argument.
 	asPath *args.Value
+	// unseen means that those are folders, and could hold anything.
+	unseen bool
 	reuse  *view
 	seen   readings
 }

@@ -32,7 +32,7 @@ func (c Compiled) OnPath(except string) bool {
 
 // OnWildPath reports whether such a condition picks paths by a wildcard, and not by their folder.
 func (c Compiled) OnWildPath() bool {
-	return slices.ContainsFunc(c, func(c condition) bool { return c.anyPath && c.matcher.wild })
+	return slices.ContainsFunc(c, func(c condition) bool { return c.anyPath && c.matcher.wild != nil })
 }
 
 // Compile reads the names.

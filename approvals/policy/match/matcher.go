@@ -20,8 +20,8 @@ type Matcher struct {
 	key, operand string // as in the config
 	check        func(argument, args.Value) Truth
 	missing      Truth // the answer when the argument is not given
-	// wild means that no one folder holds all the paths that it matches and nothing else.
-	wild bool
+	// wild is set if no one folder holds all the paths that it matches and nothing else. It lists their sieves.
+	wild []string
 }
 
 // argument is where a value was found, which says how to read it.
@@ -86,7 +86,11 @@ func Any() Matcher {
 
 // Not matches what m surely does not.
 func Not(m Matcher) Matcher {
-	return Matcher{key: "not", operand: m.String(), missing: Maybe, wild: m.wild, check: func(a argument, v args.Value) Truth { return Yes - m.test(a, v) }}
+	not := Matcher{key: "not", operand: m.String(), missing: Maybe, check: func(a argument, v args.Value) Truth { return Yes - m.test(a, v) }}
+	if m.wild != nil {
+		not.wild = anything
+	}
+	return not
 }
 
 // AllOf matches what each of the matchers does.
@@ -97,7 +101,7 @@ func AllOf(first Matcher, others ...Matcher) Matcher {
 			operand: left.entries() + ", " + next.entries(),
 			check:   func(a argument, v args.Value) Truth { return min(left.test(a, v), next.test(a, v)) },
 			missing: min(left.missing, next.missing),
-			wild:    left.wild || next.wild,
+			wild:    slices.Concat(left.wild, next.wild),
 		}
 	}
 	return first
@@ -108,11 +112,10 @@ func AnyOf(first Matcher, others ...Matcher) Matcher {
 	if len(others) == 0 {
 		return first
 	}
-	operands := []string{first.operand}
+	operands, wild := []string{first.operand}, slices.Clone(first.wild)
 	for _, m := range others {
-		operands = append(operands, m.operand)
+		operands, wild = append(operands, m.operand), append(wild, m.wild...)
 	}
-	wild := first.wild || slices.ContainsFunc(others, func(m Matcher) bool { return m.wild })
 	return Matcher{key: first.key, operand: "[" + strings.Join(operands, ", ") + "]", wild: wild, check: eachItem(func(a argument, v args.Value) Truth {
 		truth := first.test(a, v)
 		for _, m := range others {
@@ -198,7 +201,9 @@ func Glob(pattern string) (Matcher, error) {
 	prefix, folded, webURL := globPrefix(pattern), foldText(pattern), isWebURL(pattern)
 	start, rest := splitPathGlob(pattern)
 	named := &rulePath{text: start}
-	m.wild = start == "" || rest != "" && rest != "**"
+	if start == "" || rest != "" && rest != "**" {
+		m.wild = sieve(rest)
+	}
 	m.check = eachText(func(a argument, text string) Truth {
 		switch {
 		case a.command:
@@ -215,7 +220,7 @@ func Glob(pattern string) (Matcher, error) {
 			}
 			glob := newPathGlob(start, rest, starts)
 			return a.testPath(text, func(file string) Truth {
-				return max(glob.test(file), perhaps(!a.Server.Builtin && a.takesAlongGlob(file, glob)))
+				return max(glob.test(file), perhaps(a.unseen && m.wild != nil || !a.Server.Builtin && a.takesAlongGlob(file, glob)))
 			})
 		}
 		truth := agreeOn(a.textReadings(text, pattern), func(text string) Truth {
@@ -251,7 +256,7 @@ func Regex(expression string) (Matcher, error) {
 	}
 	multiline := regexp.MustCompile(`(?s)^(?:` + expression + `)$`)
 	prefix, _ := bare.LiteralPrefix()
-	return Matcher{key: "regex", operand: args.Text(expression).JSON(), wild: true, check: eachText(func(a argument, text string) Truth {
+	return Matcher{key: "regex", operand: args.Text(expression).JSON(), wild: anything, check: eachText(func(a argument, text string) Truth {
 		switch {
 		case a.command:
 			return commandTest{exact.MatchString, prefix, a.Call}.command(text)
@@ -259,7 +264,7 @@ func Regex(expression string) (Matcher, error) {
 			bases := a.pathForms(".", a.pathBase())
 			return a.testPath(text, func(file string) Truth {
 				return bestOf(append(relativeTo(bases, file), file), func(form string) Truth {
-					return max(surely(exact.MatchString(form)), perhaps(loose.MatchString(form)))
+					return max(surely(exact.MatchString(form)), perhaps(a.unseen || loose.MatchString(form)))
 				})
 			})
 		}

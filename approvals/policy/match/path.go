@@ -125,7 +125,9 @@ func (s *Call) followPath(text string) (files, spelled []string, ok bool) {
 		}
 		files, spelled = append(files, reached...), append(spelled, path.Clean(absolute))
 		for _, file := range s.servedFiles(text) {
-			spelled = append(spelled, file)
+			if spelled = append(spelled, file); len(s.Server.Roots) > 0 {
+				continue
+			}
 			for _, folder := range s.Server.Served {
 				for _, name := range relativeTo(s.pathForms(folder, s.pathBase()), file) {
 					spelled = append(spelled, path.Join(s.pathBase(), name)) // a rule may be meant from that folder too

@@ -17,7 +17,17 @@ func (s Call) OutsideRoots() msg.Message {
 	if len(s.Server.Roots) == 0 && len(s.Server.Exclude) == 0 {
 		return none
 	}
-	f := pathLimits{Call: &s}
+	f := s.limits()
+	for name, text := range s.paths(true) {
+		if why := f.check(name, text); !why.IsZero() {
+			return why
+		}
+	}
+	return none
+}
+
+func (s *Call) limits() pathLimits {
+	f := pathLimits{Call: s}
 	for _, root := range s.Server.Roots {
 		f.roots = append(f.roots, s.pathForms(root, s.pathBase())...)
 	}
@@ -29,12 +39,7 @@ func (s Call) OutsideRoots() msg.Message {
 		}
 		f.excluded = append(f.excluded, s.pathGlob(pattern, bases))
 	}
-	for name, text := range s.paths(true) {
-		if why := f.check(name, text); !why.IsZero() {
-			return why
-		}
-	}
-	return none
+	return f
 }
 
 var none msg.Message
@@ -106,10 +111,12 @@ func (f pathLimits) check(name, text string) msg.Message {
 	if !reading.ok {
 		return msg.PathNotFollowed.With(quoted(name))
 	}
-	for _, file := range reading.files {
-		if len(f.Server.Roots) > 0 && len(relativeTo(f.roots, file)) == 0 {
-			return msg.PathOutsideRoots.With(quoted(name))
-		}
+	outside := func(file string) bool { return len(f.Server.Roots) > 0 && len(relativeTo(f.roots, file)) == 0 }
+	if slices.ContainsFunc(reading.files, outside) {
+		return msg.PathOutsideRoots.With(quoted(name))
+	}
+	if absolute, _ := f.absolutePath(text, unknownBase); strings.HasPrefix(absolute, unknownBase) && slices.ContainsFunc(f.servedFiles(text), outside) {
+		return msg.PathMayBeOutside.With(quoted(name))
 	}
 	holds := func(i int) msg.Message {
 		return msg.PathHoldsExcluded.With(quoted(name), strconv.Quote(f.Server.Exclude[i]))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -136,9 +137,8 @@ func (s *server) read(e entry) {
 		g.Base, g.Project = g.Roots[0], g.Roots[0]
 	case f["roots"] != nil:
 		f["roots"].fail("with none, every path would be allowed; list a folder, or remove the key")
-	default:
-		g.Served, _ = servedFolders(append([]string{s.Command}, s.Args...), s.Dir)
 	}
+	g.Served = slices.DeleteFunc(s.startFolders(), func(folder string) bool { return folder == g.Base })
 	if s.Shell {
 		g.Base, g.Project, g.Inspect = s.Root, s.Root, map[string]judge.Tool{"run": judge.ShellTool("command")}
 	}
@@ -159,6 +159,26 @@ func (s *server) read(e entry) {
 			f["preview"].warn("the built-in server has its own previews; remove this key")
 		}
 	}
+}
+
+// startFolders are those in the server's arguments, any of which it may take relative paths from.
+func (s *server) startFolders() []string {
+	folders, known := servedFolders(append([]string{s.Command}, s.Args...), s.Dir)
+	if known {
+		return folders
+	}
+	for _, word := range s.Args {
+		if strings.HasPrefix(word, "-") {
+			_, word, _ = strings.Cut(word, "=")
+		}
+		folder := beneath(s.Dir, word)
+		info, err := os.Stat(folder)
+		// One that is spelled as a path may be made later.
+		if word != "" && (err == nil && info.IsDir() || err != nil && strings.ContainsAny(word[:1], "/.~")) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 func (s *server) readEnabled(f fields) {

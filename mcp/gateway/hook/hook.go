@@ -76,9 +76,13 @@ func decide(ctx context.Context, o Options, in io.Reader) (remote.Answer, error)
 		return remote.Answer{}, err
 	}
 	// A bot that is down blocks the call at once. Once a card waits, the hook sits out a restart.
-	question.Brief = true
+	question.Brief, question.Look = true, true
 	answer, _, err := ask(ctx, bot, question, firstAnswerTime)
-	question.Brief = false
+	if answer.Look != nil {
+		look(&question, *answer.Look)
+		answer, _, err = ask(ctx, bot, question, firstAnswerTime)
+	}
+	question.Brief, question.Look = false, false
 	for waiting := answer.Decision == remote.Wait; waiting; {
 		began := time.Now()
 		var passing bool

@@ -6,6 +6,9 @@ import (
 	"nodbot/approvals/effects/files"
 )
 
+// MaxLinks is the most Links in a Question.
+const MaxLinks = 256
+
 // Question is the body of POST /v1/hook.
 type Question struct {
 	Tool   string          `json:"tool"`
@@ -21,6 +24,9 @@ type Question struct {
 	// Home and Disk tell what the call's effects depend on.
 	Home string          `json:"home,omitempty"`
 	Disk *files.Snapshot `json:"disk,omitempty"`
+	// Look offers to look at the disk if the rules need that, and Found is what was seen.
+	Look  bool         `json:"look,omitempty"`
+	Found *files.Found `json:"found,omitempty"`
 	// Gateway is the name under which the client knows nodbot as an MCP server.
 	Gateway string `json:"gateway,omitempty"`
 	// Brief asks for an answer at once, even if it is Wait.
@@ -36,6 +42,7 @@ const (
 	Deny  Decision = "deny"
 	Wait  Decision = "wait" // ask again
 	Pass  Decision = "pass" // the gateway will decide
+	Look  Decision = "look" // ask again, with Found
 )
 
 // Answer is the reply to a Question.
@@ -45,4 +52,6 @@ type Answer struct {
 	Call     string   `json:"call,omitempty"`
 	// KeepChecks goes with an Allow that must not take the place of the agent's own checks.
 	KeepChecks bool `json:"keep_checks,omitempty"`
+	// Look goes with the decision of that name.
+	Look *files.Look `json:"look,omitempty"`
 }
