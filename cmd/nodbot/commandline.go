@@ -81,6 +81,7 @@ func hookLine() *cobra.Command {
 	cmd.Flags().BoolVar(&c.PrintSettings, "print-settings", false, "Print that agent's settings for the hook.")
 	cmd.Flags().DurationVar(&c.Wait, "wait", hook.DefaultWait, "The `TIME` that people have to decide, such as 90s. Keep it under the hook's timeout.")
 	cmd.Flags().StringVar(&c.Gateway, "gateway", "", "The `NAME` in the agent of the MCP server that is nodbot itself, whose calls the gateway decides.")
+	cmd.Flags().BoolVar(&c.FailOnDeny, "fail-on-deny", false, "Exit with 2 on a refusal too, which no other output can hide.")
 	return cmd
 }
 

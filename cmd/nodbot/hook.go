@@ -17,6 +17,7 @@ type hookCommand struct {
 	PrintSettings bool
 	Wait          time.Duration
 	Gateway       string
+	FailOnDeny    bool
 }
 
 // Run makes every failure a misuse, since exit code 2 is the one that blocks the call. A panic exits with 2 too.
@@ -39,7 +40,8 @@ func (c hookCommand) decide() error {
 	}
 	// Not from .env: the agent can write to the folder that its hook runs in.
 	options := hook.Options{
-		Agent: agent, URL: os.Getenv("NODBOT_URL"), Token: os.Getenv("NODBOT_TOKEN"), Home: os.Getenv("HOME"), Gateway: c.Gateway, Wait: c.Wait,
+		Agent: agent, URL: os.Getenv("NODBOT_URL"), Token: os.Getenv("NODBOT_TOKEN"), Home: os.Getenv("HOME"),
+		Gateway: c.Gateway, Wait: c.Wait, FailOnDeny: c.FailOnDeny,
 	}
 	if agent == hook.Claude { // another agent that it starts inherits this
 		options.Project = os.Getenv("CLAUDE_PROJECT_DIR")

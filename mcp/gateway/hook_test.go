@@ -190,7 +190,7 @@ func TestEachAgentGetsItsDialect(t *testing.T) {
 		run := func(agent hook.Agent, command string) string {
 			var out bytes.Buffer
 			in := fmt.Sprintf(`{%s,"cwd":"/srv/app","tool_input":{"command":%q}}`, tt.input, command)
-			if err := hook.Run(t.Context(), hook.Options{Agent: agent, URL: r.URL, Token: ciToken, Wait: deadline}, strings.NewReader(in), &out); err != nil {
+			if err := hook.Run(t.Context(), hook.Options{Agent: agent, URL: r.URL, Token: ciToken, Wait: deadline, FailOnDeny: true}, strings.NewReader(in), &out); err != nil {
 				fmt.Fprint(&out, "exit 2: ", err)
 			}
 			return out.String()

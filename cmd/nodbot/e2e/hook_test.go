@@ -42,8 +42,8 @@ func TestHookAsksTheChatAndOutlivesARestart(t *testing.T) {
 	expectAnswer(t, team.Run(bashInput("git status"), "hook").Stdout, hookAllows)
 	refused := team.Run(bashInput("git status && rm -rf build"), "hook")
 	expectAnswer(t, refused.Stdout, `"permissionDecision":"deny"`, "nodbot's policy")
-	if refused.Code != 2 || !strings.Contains(refused.Stderr, "nodbot's policy") {
-		t.Errorf("a refusal must not rest on standard output alone: %+v", refused)
+	if refused.Code != 0 {
+		t.Errorf("a refusal is a decision, and no failure: %+v", refused)
 	}
 	if strings.Contains(bot.Log(), "matches no tool") {
 		t.Error("a rule for the hook's tools was taken for a slip")
@@ -137,6 +137,11 @@ func TestHookSettingsRunTheHook(t *testing.T) {
 	shell.Env, shell.Stdin = team.Env, strings.NewReader(bashInput("git status"))
 	output, _ := shell.Output()
 	expectAnswer(t, string(output), hookAllows)
+	refused := exec.Command("sh", "-c", entry.Command)
+	refused.Env, refused.Stdin = team.Env, strings.NewReader(bashInput("rm -rf build"))
+	if said, _ := refused.CombinedOutput(); refused.ProcessState.ExitCode() != 2 || !strings.Contains(string(said), "the call is blocked") {
+		t.Errorf("a refusal must not rest on standard output alone: %s, %s", refused.ProcessState, said)
+	}
 	moved := exec.Command("sh", "-c", strings.Replace(entry.Command, "/nodbot hook", "/moved hook", 1))
 	if err := moved.Run(); moved.ProcessState.ExitCode() != 2 || entry.Timeout != 21*60 {
 		t.Errorf("with the program gone it ended with %v, and its timeout is %d", err, entry.Timeout)

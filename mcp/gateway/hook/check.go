@@ -113,6 +113,9 @@ func (f *Finding) checkHook(h installed) {
 	case f.Agent == Cursor && !h.FailClosed, f.Agent != Cursor && !guarded && h.OnFailure != "block":
 		f.fault("a call runs if the hook cannot start; %s", f.printAgain())
 	}
+	if !strings.Contains(h.Command, failOnDeny) {
+		f.Gaps = append(f.Gaps, "a refusal is missed if a shell profile prints anything; add "+failOnDeny)
+	}
 	if h.matcher != nil && !slices.Contains([]string{"", "*", ".*"}, *h.matcher) {
 		f.Gaps = append(f.Gaps, fmt.Sprintf(`the hook gets only the tools that match %q; set its matcher to "*"`, *h.matcher))
 	}

@@ -31,6 +31,7 @@ func TestCheck(t *testing.T) {
 		{agent: hook.Claude, old: "{", replacement: "// mine\n{", want: "cannot be read"},
 		{agent: hook.Claude, old: "PreToolUse", replacement: "PostToolUse", want: "under hooks.PreToolUse"},
 		{agent: hook.Claude, old: `"*"`, replacement: `"bash"`, want: `only the tools that match "bash"`},
+		{agent: hook.Claude, old: " --fail-on-deny", want: "a refusal is missed"},
 		{agent: hook.Claude, old: `"type"`, replacement: `"async":true,"type"`, want: "do not wait"},
 		{agent: hook.Claude, old: " hook", replacement: " hook --wait 20m", want: "times out after 10m"},
 		{agent: hook.Claude, old: "/nodbot hook", replacement: "/moved/nodbot hook", want: "cannot be run"},

@@ -1,7 +1,7 @@
 // Package hook is a coding agent's hook: it asks the bot about each of the agent's own tool calls.
 //
-// Agents let a call through when its hook fails, or prints what they cannot read. So unless
-// the bot lets the call go on, Run returns an error, on which its caller must exit with 2.
+// Agents let a call through when its hook fails, so Run either prints a decision
+// that the bot made or returns an error, on which its caller must exit with 2.
 // It returns by its deadline whatever its input or the network do.
 package hook
 
@@ -39,6 +39,8 @@ type Options struct {
 	Gateway string
 	// Wait is how long people have to decide.
 	Wait time.Duration
+	// FailOnDeny makes a refusal an error too. Agents ignore an answer that a shell profile has printed ahead of.
+	FailOnDeny bool
 }
 
 // Run reads one tool call, asks the bot, and prints the decision.
@@ -62,7 +64,7 @@ func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
 		if result.err != nil {
 			return result.err
 		}
-		return printDecision(out, o.Agent, result.answer)
+		return printDecision(out, o, result.answer)
 	}
 }
 
@@ -118,17 +120,17 @@ func ask(ctx context.Context, bot *remote.Bot, question remote.Question, limit t
 
 var errNotNodbot = errors.New("the answer is not one of nodbot's; check NODBOT_URL")
 
-func printDecision(out io.Writer, agent Agent, answer remote.Answer) error {
+func printDecision(out io.Writer, o Options, answer remote.Answer) error {
 	if answer.Decision != remote.Allow && answer.Decision != remote.Deny && answer.Decision != remote.Pass {
 		return errNotNodbot
 	}
-	if words := dialects[agent].answer(answer); words != nil {
+	if words := dialects[o.Agent].answer(answer); words != nil {
 		if err := json.NewEncoder(out).Encode(words); err != nil {
 			return err
 		}
 	}
-	if answer.Decision == remote.Deny {
-		return errors.New(answer.Reason) // a shell profile that prints would spoil the JSON, but not the exit code
+	if answer.Decision == remote.Deny && o.FailOnDeny {
+		return errors.New(answer.Reason)
 	}
 	return nil
 }

@@ -20,6 +20,8 @@ const margin = time.Minute
 // Gemini CLI lets a call through after any hook that has printed nothing.
 const orBlock = " || { echo 'nodbot did not allow this call.' >&2; exit 2; }"
 
+const failOnDeny = "--fail-on-deny"
+
 //go:embed opencode.js
 var plugin string
 
@@ -40,6 +42,7 @@ func Settings(program string, o Options) (settings, advice string, err error) {
 	if o.Agent == Opencode {
 		return strings.Replace(plugin, "COMMAND", compact(words), 1), "Put " + advice, nil
 	}
+	words = append(words, failOnDeny)
 	for i, word := range words {
 		if words[i], err = syntax.Quote(word, syntax.LangPOSIX); err != nil {
 			return "", "", fmt.Errorf("%q cannot be written in a shell command: %w", word, err)
