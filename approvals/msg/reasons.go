@@ -58,16 +58,17 @@ var (
 
 // What gave a tool its level, or lets a call run.
 var (
-	CoveredByGrant    = define2[string, string]("covered_by_grant", "grant {1} by {2} covers it")
-	RuleSays          = define2[string, Message]("rule_says", "the rule at {1} makes it {2}")
-	NoRule            = define("no_rule", "no rule in policy.tools covers it, so it is off")
-	RuleFitsInPart    = define2[Message, string]("rule_fits_in_part", "{1} (the rule at {2} fits these arguments only in part, so the stricter reading counts)")
-	SetByPerson       = define3[string, Message, Message]("set_by_person", "{1} set it to {2} {3}")
-	OffByRejection    = define1[string]("off_by_rejection", "{1} rejected it, which turned it off in this session")
-	AutoEnded         = define2[string, Message]("auto_ended", "the auto that {1} set has ended, and {2}")
-	DebugOnlyOwner    = define("debug_only_owner", "its server is in debug mode, so only an owner can turn it on, and only in one session")
-	LowRiskRunsFreely = define("low_risk_runs_freely", "low-risk tools run freely here for now")
-	Boosted           = define("boosted", "the operator turned manual tools auto for ten minutes")
+	CoveredByGrant     = define2[string, string]("covered_by_grant", "grant {1} by {2} covers it")
+	RuleSays           = define2[string, Message]("rule_says", "the rule at {1} makes it {2}")
+	NoRule             = define("no_rule", "no rule in policy.tools covers it, so it is off")
+	ReachesGuardedPath = define1[Message]("reaches_guarded_path", "{1}, since it may reach a path that the rule protects")
+	RuleFitsInPart     = define2[Message, string]("rule_fits_in_part", "{1} (the rule at {2} fits these arguments only in part, so the stricter reading counts)")
+	SetByPerson        = define3[string, Message, Message]("set_by_person", "{1} set it to {2} {3}")
+	OffByRejection     = define1[string]("off_by_rejection", "{1} rejected it, which turned it off in this session")
+	AutoEnded          = define2[string, Message]("auto_ended", "the auto that {1} set has ended, and {2}")
+	DebugOnlyOwner     = define("debug_only_owner", "its server is in debug mode, so only an owner can turn it on, and only in one session")
+	LowRiskRunsFreely  = define("low_risk_runs_freely", "low-risk tools run freely here for now")
+	Boosted            = define("boosted", "the operator turned manual tools auto for ten minutes")
 )
 
 // Where something holds.

@@ -47,6 +47,7 @@ var checks = []check{
 	{alarm, AfterUnknown, lastCallUnknown},
 	{alarm, AfterRejection, afterRejection},
 	{alarm, MustConfirm, mustConfirm},
+	{alarm, UnseenFolder, unseenFolder},
 
 	{card, "", alreadyOnCard},
 	{run, "", granted},
@@ -58,7 +59,6 @@ var checks = []check{
 	{card, NeedsQuorum, needsQuorum},
 	{card, HadIncident, hadIncident},
 	{card, OutsideArgs, outsideArgs},
-	{card, UnseenFolder, unseenFolder},
 	{card, AfterUntrusted, afterUntrusted},
 	{card, LongChain, longChain},
 	{card, LimitUsed, limitUsed},

@@ -43,7 +43,7 @@ func TestAFolderThatCannotBeSeenIntoAsks(t *testing.T) {
 		}
 		p.People = []Person{{Name: "lead", Role: "owner"}}
 		auto := State{Session: Scope{Levels: map[string]Setting{s.Tool: {Level: Auto, By: "lead", Until: noon.Add(DefaultTimeout)}}}}
-		if got := p.Decide(call, auto, noon); tt.want == Ask && got.Outcome != Ask {
+		if got := p.Decide(call, auto, noon); tt.want == Ask && (got.Outcome != Ask || !got.Alarm) {
 			t.Errorf("%s %s, set to auto: got %s (%s)", tt.tool, tt.arguments, got.Outcome, got.Reason)
 		}
 	}

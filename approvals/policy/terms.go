@@ -94,14 +94,13 @@ func (d Decision) RuleAt() string {
 
 // ruleSays is what policy.tools makes of the call.
 func (d Decision) ruleSays() msg.Message {
-	if d.Rule.unseen {
-		return msg.FolderUnseen.With(d.RuleAt())
-	}
 	says := msg.NoRule
 	if d.Rule != noRule {
 		says = msg.RuleSays.With(d.RuleAt(), msg.Word(d.Rule.Level))
 	}
-	if len(d.rules) > 1 {
+	if len(d.rules) > 1 && d.Rule.guardsPath() {
+		return msg.ReachesGuardedPath.With(says)
+	} else if len(d.rules) > 1 {
 		return msg.RuleFitsInPart.With(says, d.rules[0].Source.String())
 	}
 	return says

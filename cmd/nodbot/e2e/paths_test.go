@@ -35,7 +35,7 @@ policy:
 		return h.Run(fmt.Sprintf(`{"cwd":%q,"tool_name":%q,"tool_input":%s}`, project, tool, input), "hook", "--wait=20s")
 	}
 	for want, calls := range map[string][]string{
-		"is blocked": {
+		"makes it blocked": {
 			`Grep {"pattern":"name"}`, `Grep {"pattern":"name","path":"app"}`, `Glob {"pattern":"**/*.txt"}`, `grep_search {"pattern":"name"}`,
 			"Bash grep -r name .", "Bash mv app old", "Bash tar czf all.tgz app", "Bash cat app/drafts/plan.txt", "Bash cat app/*/plan.txt", "Bash cat src/next/plan.txt",
 			`apply_patch {"command":"*** Begin Patch\n*** Add File: app/drafts/new.txt\n+x\n*** End Patch"}`,
