@@ -41,6 +41,9 @@ const (
 // Hashes are those of one server's pinned tools, by name.
 type Hashes map[string]string
 
+// OnlyHashes reports whether the record with that key is a server's Hashes.
+func OnlyHashes(key string) bool { return hashes.Holds(key) }
+
 // Of returns a server's hashes, and pins the tools that are new.
 // A built-in server changes only with nodbot itself, and has none.
 func Of(tx *store.Tx, p *policy.Policy, catalog tools.Catalog, server string) Hashes {

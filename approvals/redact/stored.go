@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"time"
 
 	"nodbot/approvals/args"
 )
@@ -73,6 +74,10 @@ func (m *recordMasker) value(v args.Value, h hint) args.Value {
 func (m *recordMasker) text(text string, h hint) string {
 	if m.onlyKnown {
 		return m.Configured(text)
+	}
+	// Records keep times under tools' names, such as get_secret, and do not open without them.
+	if h != plain && new(time.Time).UnmarshalText([]byte(text)) == nil {
+		return text
 	}
 	secrets := m.findStored(text, h)
 	if h == telling && len(secrets) == 0 && maskable(text) && !strings.Contains(text, Mask) && !strings.Contains(text, modelMaskName) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"nodbot/approvals/calls"
+	"nodbot/approvals/pins"
 	"nodbot/approvals/redact"
 	"nodbot/cmd/nodbot/config"
 	"nodbot/store"
@@ -43,7 +44,12 @@ func (c exportCommand) secrets(keys store.Keys) backup.Secrets {
 		}
 	}
 	redactor := redact.New(set.Values()...)
-	return backup.Secrets{Keys: keys, Mask: func(key string, value []byte) ([]byte, bool) { return calls.MaskRecord(redactor, key, value) }}
+	return backup.Secrets{Keys: keys, Mask: func(key string, value []byte) ([]byte, bool) {
+		if pins.OnlyHashes(key) { // which a tool named get_secret would pass off as secrets
+			return value, false
+		}
+		return calls.MaskRecord(redactor, key, value)
+	}}
 }
 
 // unopened counts what an import without the key could restore only with masks.

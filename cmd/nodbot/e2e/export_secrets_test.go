@@ -87,3 +87,29 @@ policy: {tools: [{match: "ops_*", level: manual}]}`)
 		}
 	})
 }
+
+func TestToolsNamedLikeSecretsAreRestoredWithoutTheKey(t *testing.T) {
+	t.Parallel()
+	team := rig.New(t, rig.Setup{Telegram: true}, "")
+	server := mcptest.New(t, mcptest.Tool{Name: "get_secret"}, mcptest.Tool{Name: "reset_password"})
+	team.Configure(`
+mcpServers: {ops: {url: "` + server.URL + `", enabled: true, mode: trusted}}
+policy: {tools: [{match: "ops_*", level: manual}]}`)
+	bot, s := team.Start(), team.Session()
+	s.Ask("lead", "/mcp off ops_get_secret --global", "off everywhere")
+	s.Ask("lead", "/mcp incident ops_reset_password", "never auto")
+	s.Say("dev", `call ops_reset_password {"user":"dev"}`)
+	card := s.Card("user: dev")
+	bot.Stop()
+
+	export := team.Run("", "store", "export").Stdout
+	if strings.Contains(export, `"encrypted"`) {
+		t.Fatalf("a store with no secret has masks:\n%s", export)
+	}
+	lost := withEnv(team, "NODBOT_DATA_DIR=lost", "NODBOT_AUDIT_KEY=a-new-key")
+	expectOutcome(t, lost.Run(export, "store", "import", "--any-key"), 0)
+	lost.Start()
+	s.Ask("lead", "/mcp status", "ops_get_secret", "ops_reset_password")
+	card.Becomes("restored").Tap("lead", "Approve")
+	card.Becomes("succeeded")
+}
