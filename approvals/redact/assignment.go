@@ -11,7 +11,11 @@ func (s *scanner) assignment(from, to int) {
 		return
 	}
 	name := s.text[from:to]
-	separator := s.skip(s.skipQuote(to), blank)
+	separator := s.skipQuote(to)
+	if separator > to && s.is(separator, "]") { // conf["password"] = …
+		separator++
+	}
+	separator = s.skip(separator, blank)
 	at := separator
 	switch {
 	case s.is(at, ":="):
@@ -35,7 +39,7 @@ func (s *scanner) assignment(from, to int) {
 	if h == plain && joined && s.is(from-1, "?&") && oneOf(strings.ToLower(name), "key sig signature x-amz-signature x-goog-signature code") {
 		h = suspect
 	}
-	if h == plain {
+	if h == plain || name == "PASS" && s.is(to, ":") { // a test's verdict
 		return
 	}
 
@@ -45,6 +49,10 @@ func (s *scanner) assignment(from, to int) {
 	}
 	at = s.skipQuote(start)
 	quoted := at > start
+	inCode := !joined && s.is(separator, "=") && variableOf().MatchString(tail(s.text[:from], len(" exports.")))
+	if inCode && expression().MatchString(s.ahead(start)) || strings.EqualFold(name, "pass") && smallCount().MatchString(s.ahead(start)) {
+		return
+	}
 	if h == cookies && s.cookies(at) {
 		return
 	}
@@ -77,6 +85,14 @@ func (s *scanner) assignment(from, to int) {
 		s.mask(at, end)
 	}
 }
+
+var (
+	// variableOf ends before a name in source code, which only a string gives a secret.
+	variableOf = lazy(`\b(?:(?:self|this|exports)\.|(?:const|let|var) )$`)
+	expression = lazy(`^[A-Za-z_][\w.]*(?:[\s;(]|$)`)
+	// smallCount is how many tests passed.
+	smallCount = lazy(`^\d{1,3}(?:[\s,}]|$)`)
+)
 
 // skipQuote steps over a quote, which is escaped in JSON inside JSON.
 func (s *scanner) skipQuote(at int) int {

@@ -23,3 +23,11 @@ func TestDiffMasksAKeyWithoutItsFirstLine(t *testing.T) {
 		})
 	}
 }
+
+func TestARowWithATokenAlsoHasItsPasswordMasked(t *testing.T) {
+	const header, rest = "user,password,note\n", ",swordfish," + github
+	hunks := redact.Hunks("@@ -2 +2 @@\n-dev"+rest+"\n+lead"+rest, header+"dev"+rest, header+"lead"+rest)
+	if got := redact.New().Diff(hunks); got != "@@ -2 +2 @@\n-dev,***,***\n+lead,***,***" {
+		t.Errorf("got\n%s", got)
+	}
+}

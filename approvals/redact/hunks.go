@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -29,7 +30,8 @@ func Hunks(hunks, before, after string) string {
 				number[side]++
 			}
 		}
-		if found = merge(found); len(found) > 0 && found[len(found)-1].to < len(line) && len(alone) == len(lines) && alone[i] == line {
+		missed := func(secret span) bool { return strings.Contains(alone[i], line[1:][secret.from:secret.to]) }
+		if found = merge(found); len(found) > 0 && found[len(found)-1].to < len(line) && len(alone) == len(lines) && slices.ContainsFunc(found, missed) {
 			lines[i] = line[:1] + replace(line[1:], found, func(span) string { return bareModelMask })
 		}
 	}

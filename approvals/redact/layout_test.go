@@ -26,6 +26,14 @@ var layouts = map[string]string{
 	"CSV, first column":  "Here they are, as CSV:\npassword,user\n«swordfish»,dev\n",
 	"CSV in JSON":        `{"content":"user,password\ndev,«swordfish»\nlead,«hunter2x»"}`,
 	"CSV with a gap":     "user,role,password\ndev,«hunter2x»\nlead,owner,«swordfish»",
+	"CSV, odd names":     "user,password,2fa,seen (UTC)\ndev,«swordfish»,yes,today\n",
+	"CSV, long cell":     "user,password,note\ndev,«swordfish»,\"a\n\nb\"\nlead,«opensesame»,\n",
+	"psql, a count":      " password | count(*) | ?column?\n---+---+---\n «hunter2x» | 1 | 2\n",
+	"psql, expanded":     "-[ RECORD 1 ]--\nuser    | dev\napi_key | «abc123def456»\n",
+	"a subscript":        `os.environ["API_KEY"] = "«abc123def»"; conf['password'] = '«hunter2x»'`,
+	"aws configure":      "aws configure set aws_secret_access_key «wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY»",
+	"source code":        "self.password = \"«swordfish»\"\n",
+	"CSV, inches":        "user,password,note\ndev,«swordfish»,5\"\nlead,«opensesame»,\nops,«sesame»,3\"\n",
 	"TSV":                "user\tAPI Key\ndev\t«abc123def456»\nlead\tNULL\n",
 	"Markdown":           "| User | **Password** |\n|---|:-:|\n| dev | «hunter2x» |\n| lead | ‹swordfish› |\n",
 	"psql":               " id | password_hash \n----+-------\n  1 | «hunter2x»\n  2 | \n  3 | ‹swordfish›\n(3 rows)\n",
@@ -113,6 +121,8 @@ func TestTextAboutSecretsStaysAsItIs(t *testing.T) {
 		"f(\n    a, token, b,\n    c, index1, d)", "[\n  \"Token\"\n],\n\"ec2Describe\"\n", "const (\n\tPassword\n\tOther\n)", "type T struct {\n\tPassword  string\n\tSum256x   int\n}", "| name | dev |\n| password | set |\n| host | example |",
 		`{"required":["user","password"],"examples":[["a","b"]]}`, "use --token <token> or <password>", `<string name="password">Your password</string>`,
 		"password:\n  type: string\n", "secret: |\nnext: line1234", "kind: SealedSecret\ndata:\n  a: b\n", "subjects:\n- kind: Secret\n  name: db\ndata:\n  a: b\n",
+		"--- PASS: TestSha256 (0.00s)\nPASS: test_login\n", `{"pass": 12, "fail": 0}`, "permissions:\n  id-token: write\n",
+		"self.token = nextchar\nconst clientSecret = process.env.CLIENT_SECRET;", "user, password (hashed), 2 more\nsee, below, please\n",
 		"root:x:0:0:root:/root:/bin/bash", "2001:5432:ab:cd:ef:1:2:3", "main.go:12:5:a:b", "awk '{print $1$2}'", "INSERT INTO t (a, password) VALUES ($1, $2)",
 	} {
 		if got := redact.New().ForModel(text, ""); got != text {

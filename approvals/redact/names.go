@@ -106,7 +106,7 @@ func maskable(word string) bool {
 	case strings.IndexByte("/.~-#=", word[0]) >= 0:
 		return encoded(word) && len(word) >= 32
 	}
-	return len(word) > 9 || !oneOf(strings.ToLower(word), "true false null nil none yes no on off string str required optional include omit")
+	return len(word) > 9 || !oneOf(strings.ToLower(word), "true false null nil none yes no on off string str required optional include omit read write undefined")
 }
 
 // generated reports whether a word looks made by a machine or chosen as a password, unlike a command's name.

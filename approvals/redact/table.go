@@ -13,7 +13,7 @@ const (
 )
 
 var (
-	columnName = lazy("^[\\pL_#*`][\\pL\\pN_ .#*`/-]{0,40}$")
+	columnName = lazy("^\\d?[\\pL_#*`?%][\\pL\\pN_ .#*`/?%-]{0,40}(?:\\([\\pL*%$]{1,10}\\))?$")
 	ruleLine   = lazy(`^[\s|│├┌└╞+:]*[-─═=]{2}[-─═=\s|│+:┼┬┴┤┐┘╪╡]*$`)
 )
 
@@ -53,6 +53,9 @@ func (s *scanner) table(from, to int) {
 		if row, next = s.line(l, next); ruleLine().MatchString(s.at(row)) || l.diff && strings.HasPrefix(s.at(row), "@@ ") {
 			continue
 		}
+		if !l.diff && !l.numbered && (separator == "," || separator == ";") {
+			row, next = s.wholeRow(l, separator, row, next)
+		}
 		cells := s.cells(row, separator)
 		if text := strings.TrimSpace(s.at(row)); text == "" || len(cells) == 1 && (len(names) > 1 || strings.Contains(text, " ")) {
 			return
@@ -79,6 +82,24 @@ func (s *scanner) table(from, to int) {
 			s.hide(cells[i].from, cells[i].to, place)
 		}
 	}
+}
+
+// maxRowLines bounds the search for the end of a CSV's quote.
+const maxRowLines = 50
+
+// wholeRow joins to a CSV's line those that a quoted cell runs on into.
+func (s *scanner) wholeRow(l layout, separator string, first span, afterFirst int) (row span, next int) {
+	open := func(line span) bool { return strings.Count(s.at(line), `"`)%2 == 1 }
+	if !open(first) || !strings.Contains(separator+s.at(first), separator+`"`) {
+		return first, afterFirst
+	}
+	next = afterFirst
+	for lines := 1; next >= 0 && lines < maxRowLines; lines++ {
+		if row, next = s.line(l, next); open(row) {
+			return span{first.from, row.to}, next
+		}
+	}
+	return first, afterFirst
 }
 
 // startsTable reports whether a line with no rule below it is the first of its kind.

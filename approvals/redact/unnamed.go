@@ -66,7 +66,8 @@ func (s *scanner) beside(from, to int) {
 	endsIn := func(suffix string) bool { return strings.EqualFold(tail(name, len(suffix)), suffix) }
 	spoken := endsIn("password") || endsIn("passphrase") || name == "requirepass" || name == "masterauth"
 	constant := strings.Contains(name, "_") && !strings.ContainsFunc(name, unicode.IsLower)
-	if !identified && !spoken && (!constant || hintOf(name) != telling) {
+	column := strings.Contains(name, "_") && (name == "aws_secret_access_key" || s.is(s.skip(to, blank), "|") && s.is(from-1, "\n"))
+	if !identified && !spoken && (!constant && !column || hintOf(name) != telling) {
 		return
 	}
 	between := beforeValue().FindString(s.text[to:min(len(s.text), to+maxName)])
