@@ -52,8 +52,11 @@ func TestAFolderThatCannotBeSeenIntoAsks(t *testing.T) {
 func TestALimitHoldsForThePathsInACommand(t *testing.T) {
 	base := treeOf(t, "app/secrets/key", "app/src/main.go", "README.md")
 	for want, commands := range map[Outcome][]string{
-		Refuse: {"cat app/secrets/key", "cd app; cat s*s/key", "grep -r name .", "grep -r name a*", "rg name", "mv app old", "cp -r app old", "echo > app/secrets/key"},
-		Run:    {"ls . app", "cat *.md app/*/main.go", "grep -r name app/src", "echo app/secrets", "ssh web cat app/secrets/key"},
+		Refuse: {
+			"cat app/secrets/key", "cd app; cat s*s/key", "grep -r name .", "grep -r name a*", "rg name", "mv app old", "cp -r app old", "echo > app/secrets/key",
+			"cd app/secrets && ls", "git -C app/secrets diff", "git grep name", "git grep name HEAD -- '*.go'", "git grep name app",
+		},
+		Run: {"ls . app", "cat *.md app/*/main.go", "grep -r name app/src", "echo app/secrets", "ssh web cat app/secrets/key", "cd app && git grep name src"},
 	} {
 		for _, command := range commands {
 			for _, pattern := range []string{"**/secrets", "app/secrets/**"} {

@@ -151,7 +151,7 @@ func (p Place) part(effect effects.Set, action effects.Action, file string) effe
 
 // List judges looking at a path's name, size or entries.
 func (p Place) List(file string) effects.Part {
-	p.note(file, false)
+	p.Note(file, false)
 	return p.part(effects.Read, effects.Look, file)
 }
 
@@ -169,7 +169,7 @@ func (p Place) ReadAny(file string) effects.Part {
 	if dir, filter, deep := strings.Cut(file, "/**/"); deep {
 		return p.Search(dir+"/", Search{Hidden: true, Filters: []string{filter}})
 	}
-	p.note(file, false)
+	p.Note(file, false)
 	ends, ok := p.ends(file)
 	if !ok && NamesCredential(file) {
 		return p.part(effects.Read|effects.Secret, effects.Reveal, file)

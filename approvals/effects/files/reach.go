@@ -23,8 +23,8 @@ type Reach struct {
 	Trees []string `json:"trees,omitempty"`
 }
 
-// note adds a path to the place's Reach, if it has one.
-func (p Place) note(file string, tree bool) {
+// Note adds a path to the place's Reach, if it has one.
+func (p Place) Note(file string, tree bool) {
 	if p.Reach == nil || file == "" || IsFiller(file) {
 		return
 	}

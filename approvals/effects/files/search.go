@@ -31,7 +31,7 @@ func (p Place) Search(dir string, s Search) effects.Part {
 		dir, s.Hidden, s.Filters = above+"/", true, []string{filter}
 	}
 	s.Hidden = s.Hidden || len(s.Filters) > 0 // a filter overrides what ripgrep would skip
-	p.note(dir, true)
+	p.Note(dir, true)
 	part := p.ReadAny(dir)
 	if part.Effects == effects.Read && slices.ContainsFunc(s.Patterns, NamesCredentialSetting) && HoldsSettings(dir) {
 		part = effects.Doubt(effects.MayReveal, p.Show(dir))

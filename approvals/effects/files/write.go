@@ -14,7 +14,7 @@ func (p Place) Write(file string) effects.Part {
 	case "/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2":
 		return effects.Part{}
 	}
-	p.note(file, false)
+	p.Note(file, false)
 	ends, ok := p.ends(file)
 	if !ok || strings.Contains(file, "**") {
 		return effects.Doubt(effects.Dynamic, file)
@@ -104,7 +104,7 @@ func IsFiller(file string) bool {
 
 // Delete judges deleting a path.
 func (p Place) Delete(file string) effects.Part {
-	p.note(file, true)
+	p.Note(file, true)
 	return p.part(effects.Destroy, effects.Delete, file)
 }
 

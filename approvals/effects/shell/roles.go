@@ -98,10 +98,28 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 	if in.ownEffects().Has(effects.Edit) && len(in.all(programs.Write, programs.Update, programs.Into)) == 0 {
 		part.Add(w.file(programs.Write, word{text: "."}))
 	}
+	if in.name == "git grep" {
+		w.noteGitGrep(in.all(programs.Object))
+	}
 	// With no path, a search starts in the current folder.
 	if !searched && in.roles.Repeats >= 0 {
 		if role := in.cast(in.roles.Roles[in.roles.Repeats]); role == programs.Search || role == programs.Visible && !w.stdin.fed {
 			part.Add(w.search(argument{word: word{text: "."}, role: role}, search))
+		}
+	}
+}
+
+// noteGitGrep notes the folders that it searches. Revisions and globs do not narrow that.
+func (w *walker) noteGitGrep(objects []argument) {
+	objects = slices.DeleteFunc(objects, func(a argument) bool {
+		return a.kind == dynamic || strings.HasPrefix(a.text, "HEAD") || strings.IndexAny(a.text, "*:") == 0
+	})
+	if len(objects) == 0 {
+		objects = []argument{{word: word{text: "."}}}
+	}
+	for _, cwd := range w.cwds {
+		for _, a := range objects {
+			w.in(cwd).Note(w.path(a.text), true)
 		}
 	}
 }
@@ -279,6 +297,7 @@ func (w *walker) folders(dir word) (after []string) {
 		if dir.kind == dynamic || abs == "" || strings.Contains(abs, "**") {
 			return []string{""}
 		}
+		place.Note(w.path(dir.text), false)
 		after = union(after, []string{path.Clean(abs)})
 		// cd takes link/.. by its letters, but programs and cd -P do not.
 		if place.Disk != nil && strings.Contains(dir.text, "..") {
