@@ -16,6 +16,8 @@ var (
 		`(?:^|[_-])(?:port|timeout|level|region|transport|mode|format|version|locale|timezone|limit|page|toolsets?|host|dir|directory|root|browser|ms|seconds|retries)$`)
 	// launcherFlag is one of npx, uvx, python or docker, after which comes a name and no secret.
 	launcherFlag = regexp.MustCompile(`^(?:-[yimevtqw]|-it|--(?:yes|rm|init|from|with|package|python|name|env|volume|mount|quiet|pull))$`)
+	// bareFlag holds no value, as -pPASSWORD does.
+	bareFlag = regexp.MustCompile(`^(?:--[\w.-]*|-\w{0,4})=?$`)
 	// harmlessWord is a value that says nothing of its owner, or the scheme before a credential.
 	harmlessWord = regexp.MustCompile(`(?i)^[\s:;,=/]*(?:\d{1,3}|\.\.?|~|yes|no|on|off|stdio|sse|http|debug|info|warn|error|production|development|utf-?8|bearer|basic|token|bot)?[\s:;,=/]*$`)
 	bareAddress  = regexp.MustCompile(`^\w+://[\w.-]+(?::\d+)?(?:/(?:api|v\d+|mcp|sse))*/?$`)
@@ -41,11 +43,11 @@ func knownHarmless(name, text string) bool {
 // doubtsIn lists those parts of a value that has its variables set aside.
 func doubtsIn(name, text string, kind valueKind) (doubts []doubt) {
 	switch m := namedValue.FindStringSubmatch(text); {
-	case kind != settingValue && strings.Contains(text, "://") && len(text) <= maxAddress:
+	case kind != settingValue && strings.Contains(text, "://") && len(text) <= maxAddress && !strings.Contains(text, " "):
 		return doubtsInAddress(text)
 	case kind == plainValue && !strings.Contains(text, "://") || kind == folderValue:
 		return nil
-	case kind == argumentValue && (packageName.MatchString(text) && (m == nil || text[len(m[1])] == ':' || strings.Contains(text, "==")) || strings.HasPrefix(text, "-") && m == nil):
+	case kind == argumentValue && (packageName.MatchString(text) && (m == nil || text[len(m[1])] == ':' || strings.Contains(text, "==")) || bareFlag.MatchString(text)):
 		return nil
 	case kind == argumentValue && m != nil && (text[len(m[1])] == '=' && name != "--mount" || name == "-H" || name == "--header"):
 		name, text = m[1], m[2]

@@ -140,6 +140,7 @@ func TestOnlyWhatIsKnownHarmlessStaysInTheConfig(t *testing.T) {
 			"env": {"LICENCE": "odd eight", "PIN": "4821", "DSN": "who=oddnine;password=oddten", "HOOK": "https://a.example/oddeleven", "MIX": "${HOME}:oddtwelve",
 				"PORT": "8080", "DEBUG": "true", "LOG_LEVEL": "trace", "DATA": "${HOME}/data", "BASE": "https://a.example/api/v2", "AWS_REGION": "eu-west-1", "TEAM": "payments"}},
 		"b": {"command": "docker", "args": ["run", "-i", "--rm", "-e", "TOKEN", "-e", "WHO=oddthirteen", "-v", "/a:/B", "ghcr.io/acme/tool:latest"]},
+		"d": {"command": "sh", "args": ["-c", "run https://d.example --pin oddseventeen", "-poddeighteen"]},
 		"c": {"url": "https://oddfourteen@c.example/team/mcp?c=c", "headers": {"X-Who": "oddfifteen", "Accept": "text/plain", "Authorization": "Bearer oddsixteen"}}}}`
 	imported := must(config.Import("/x.json", []byte(file), importOptions))
 	shown := yamlOf(imported) + strings.Join(imported.Notes, "\n")
