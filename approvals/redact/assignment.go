@@ -65,6 +65,9 @@ func (s *scanner) assignment(from, to int) {
 		return
 	}
 	end := s.skip(at, inValue)
+	if s.forModel && joined && end > at {
+		end = s.skip(end, func(c rune) bool { return inValue(c) || c == '$' || c == '*' })
+	}
 	value := s.text[at:end]
 	s.valuesEnd = end
 	if !maskable(value) || s.is(end, "([") {

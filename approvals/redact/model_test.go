@@ -83,3 +83,9 @@ func TestAMaskIsFilledWhereItStoodOrRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAModelGetsNoPartOfAPasswordWithADollar(t *testing.T) {
+	if got := redact.New().ForModel("Server=db;Password=sword$fish*9;Port=1", ""); got != "Server=db;Password=[masked-secret];Port=1" {
+		t.Errorf("got %s", got)
+	}
+}
