@@ -39,7 +39,7 @@ func (s *scanner) assignment(from, to int) {
 	if h == plain && joined && s.is(from-1, "?&") && oneOf(strings.ToLower(name), "key sig signature x-amz-signature x-goog-signature code") {
 		h = suspect
 	}
-	if h == plain || name == "PASS" && s.is(to, ":") { // a test's verdict
+	if h == plain {
 		return
 	}
 
@@ -50,7 +50,7 @@ func (s *scanner) assignment(from, to int) {
 	at = s.skipQuote(start)
 	quoted := at > start
 	inCode := !joined && s.is(separator, "=") && variableOf().MatchString(tail(s.text[:from], len(" exports.")))
-	if inCode && expression().MatchString(s.ahead(start)) || strings.EqualFold(name, "pass") && smallCount().MatchString(s.ahead(start)) {
+	if inCode && expression().MatchString(s.ahead(start)) || strings.EqualFold(name, "pass") && (passedTests().MatchString(s.ahead(start)) || tail(s.text[:from], 4) == "--- ") {
 		return
 	}
 	if h == cookies && s.cookies(at) {
@@ -93,8 +93,8 @@ var (
 	// variableOf ends before a name in source code, which only a string gives a secret.
 	variableOf = lazy(`\b(?:(?:self|this|exports)\.|(?:const|let|var) )$`)
 	expression = lazy(`^[A-Za-z_][\w.]*(?:[\s;(]|$)`)
-	// smallCount is how many tests passed.
-	smallCount = lazy(`^\d{1,3}(?:[\s,}]|$)`)
+	// passedTests is a count or a name in a test runner's report.
+	passedTests = lazy(`^(?:\d{1,3}(?:[\s,}]|$)|tests?[_/-])`)
 )
 
 // skipQuote steps over a quote, which is escaped in JSON inside JSON.

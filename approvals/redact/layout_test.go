@@ -34,6 +34,7 @@ var layouts = map[string]string{
 	"aws configure":      "aws configure set aws_secret_access_key «wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY»",
 	"source code":        "self.password = \"«swordfish»\"\n",
 	"CSV, inches":        "user,password,note\ndev,«swordfish»,5\"\nlead,«opensesame»,\nops,«sesame»,3\"\n",
+	"a short name":       "USER: dev\nPASS: «hunter2x»\n",
 	"TSV":                "user\tAPI Key\ndev\t«abc123def456»\nlead\tNULL\n",
 	"Markdown":           "| User | **Password** |\n|---|:-:|\n| dev | «hunter2x» |\n| lead | ‹swordfish› |\n",
 	"psql":               " id | password_hash \n----+-------\n  1 | «hunter2x»\n  2 | \n  3 | ‹swordfish›\n(3 rows)\n",
