@@ -67,7 +67,7 @@ func (g *Gate) addSteps(tx *store.Tx, p *policy.Policy, whole *calls.Call, reque
 		}
 		step.Bind(p, tool)
 		var err error
-		if step.Args, err = g.unmask(tx, p, step, r.Words); err != nil {
+		if step.Args, err = g.unmask(tx, p, &step, r.Words); err != nil {
 			return nil, g.refuseStep(tx, i, step, msg.MaskNotFilled.With(err.Error()))
 		}
 		d := g.decide(tx, p, &step, tool)

@@ -13,9 +13,6 @@ const progressEvery = 3 * time.Second
 
 // relayProgress shows a server's latest report on the call's receipt, at a pace that a chat can bear.
 func (g *Gate) relayProgress(job *work.Job, call calls.Call, also func(string)) (report func(string), stop func()) {
-	if call.Card == nil {
-		return also, func() {}
-	}
 	latest, done := make(chan string, 1), make(chan struct{})
 	go func() {
 		for {

@@ -153,7 +153,10 @@ func (g *Gate) abortClaim(job *work.Job) error {
 // send makes the one request of a claimed call, and records how it ended.
 // Neither a drain nor a lost lease cuts it short: only a person does.
 func (g *Gate) send(ctx context.Context, job *work.Job, slot tools.Slot, tool tools.Tool, call calls.Call, progress func(string)) (calls.Call, tools.Result, error) {
-	reports, stopReports := g.relayProgress(job, call, progress)
+	reports, stopReports := progress, func() {}
+	if call.Card != nil {
+		reports, stopReports = g.relayProgress(job, call, progress)
+	}
 	options := tools.CallOptions{Timeout: call.Terms.RequestTimeout, Effects: call.Effects.Effects, Progress: reports, Ask: g.relayQuestions(ctx, job)}
 	result, failure := g.callTool(job, slot, tool, &call, options)
 	stopReports()

@@ -11,7 +11,7 @@ import (
 // unmask fills the masks that a model wrote into a call. A secret goes back to its own line of the
 // file that it was read from, or wherever the model puts it if the requester typed it in this turn.
 // words are the requester's, which the model read under the turn's id.
-func (g *Gate) unmask(tx *store.Tx, p *policy.Policy, call calls.Call, words string) (args.Value, error) {
+func (g *Gate) unmask(tx *store.Tx, p *policy.Policy, call *calls.Call, words string) (args.Value, error) {
 	return g.redactor.Unmask(call.Args, func(name string) (redact.Source, bool) {
 		if call.Runner != calls.ByWorker {
 			return redact.Source{}, false

@@ -37,7 +37,7 @@ func (g *Gate) submit(tx *store.Tx, r calls.Request, tool tools.Tool) calls.Call
 	}
 	call.Bind(p, tool)
 	var err error
-	if call.Args, err = g.unmask(tx, p, call, r.Words); err != nil {
+	if call.Args, err = g.unmask(tx, p, &call, r.Words); err != nil {
 		g.block(tx, &call, msg.MaskNotFilled.With(err.Error()))
 		return call
 	}

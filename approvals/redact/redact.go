@@ -127,6 +127,9 @@ type span struct{ from, to int }
 
 // find returns the secrets in s, in order and apart. The hint comes from the name that s stands under.
 func (r *Redactor) find(s string, h hint) []span {
+	if s == "" {
+		return nil
+	}
 	return merge(append((&scanner{text: s}).scan(h), r.findKnown(s)...))
 }
 

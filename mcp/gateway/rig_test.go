@@ -156,9 +156,10 @@ type onlooker struct {
 
 func (o onlooker) CallChanged(tx *store.Tx, call calls.Call) {
 	if call.State == calls.Pending && len(call.Votes) == 0 {
+		shown := call
 		tx.AfterCommit(func() {
-			if _, before := o.shown.LoadOrStore(call.ID, true); !before {
-				o.cards <- call
+			if _, before := o.shown.LoadOrStore(shown.ID, true); !before {
+				o.cards <- shown
 			}
 		})
 	}
