@@ -213,7 +213,7 @@ func (cs *Cards) deliverCopy(ctx context.Context, job *work.Job, s cardState, c 
 		editor := outbox.Sender{Party: "edits for " + s.party(), Urgent: s.call.Progress.IsZero()}
 		err = cs.Outbox.Transmit(ctx, job, c.Ref.Chat, editor, func(ctx context.Context, platform chat.Platform) error {
 			c.Shown = "" // an edit that fails may have been made all the same
-			return platform.Edit(ctx, c.Ref, chat.Message{Card: &card.Card})
+			return cs.editCopy(ctx, job, platform, s, c, chat.Message{Card: &card.Card})
 		})
 		if errors.Is(err, chat.ErrGone) && (s.open || s.call.Kind == calls.PlanCall) {
 			c.Ref, err = chat.Ref{}, nil

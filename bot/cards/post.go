@@ -3,6 +3,7 @@ package cards
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"nodbot/approvals/calls"
@@ -56,6 +57,22 @@ func (cs *Cards) postCopy(ctx context.Context, job *work.Job, s cardState, c *ca
 		}
 		return err
 	})
+}
+
+// editCopy moves on to the message that was kept, if the copy's own was deleted as a repeat of it.
+func (cs *Cards) editCopy(ctx context.Context, job *work.Job, platform chat.Platform, s cardState, c *cardCopy, m chat.Message) error {
+	err := platform.Edit(ctx, c.Ref, m)
+	finder, can := platform.(chat.Finder)
+	if !can || !errors.Is(err, chat.ErrGone) {
+		return err
+	}
+	in := outbox.OnPlatform(chat.Place{Chat: c.Ref.Chat, Thread: c.To.Thread})
+	kept, found, failure := cs.Outbox.FindPosted(ctx, job, finder, in, c.key(s.id), s.call.Created)
+	if !found {
+		return cmp.Or(failure, err)
+	}
+	c.Ref, c.Link = kept, platform.Link(ctx, kept)
+	return platform.Edit(ctx, kept, m)
 }
 
 // redrawToPost draws what could not be known before: the expiry of a card that was held up,

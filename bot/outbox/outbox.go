@@ -44,8 +44,11 @@ type Outbox struct {
 
 const sendTask work.Kind = "send"
 
-// Register gives the worker the outbox's task.
-func (o *Outbox) Register() { o.Worker.Handle(sendTask, 3*MaxUnderWay, o.send) }
+// Register gives the worker the outbox's tasks.
+func (o *Outbox) Register() {
+	o.Worker.Handle(sendTask, 3*MaxUnderWay, o.send)
+	o.Worker.Handle(repeatsTask, 2, o.removeRepeats)
+}
 
 // Sweep forgets old prompts and chains.
 func (o *Outbox) Sweep(ctx context.Context, promptAge, chainAge time.Duration) error {

@@ -176,10 +176,11 @@ func (w *world) judgeOrder(reply []*call, stories map[string][]*story) {
 	}
 }
 
-// judgeChat waits for the receipts, which may come after the answer.
+// judgeChat waits for the receipts, which may come after the answer, and for the removal of repeats.
 func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
 	for deadline := time.Now().Add(2 * chattest.Patience); ; {
-		if wrong, stray := w.compare(r, stories); wrong == "" && len(stray) == 0 || time.Now().After(deadline) {
+		repeats, _ := w.spares(r)
+		if wrong, stray := w.compare(r, stories); wrong == "" && len(stray) == 0 && (repeats == 0 || r.scene.telegram) || time.Now().After(deadline) {
 			break
 		}
 		select {
@@ -188,23 +189,12 @@ func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
 		}
 	}
 	wrong, stray := w.compare(r, stories)
-	answers, void, cards := len(w.find(r.room, answered)), 0, map[string]int{}
-	for _, m := range w.find(r.room, "") {
-		if strings.Contains(m.Text, voidCopy) {
-			void++
-		} else if id := cardPattern.FindString(m.Text); id != "" {
-			cards[id]++
-		}
-	}
+	repeats, void := w.spares(r)
 	w.locked(func() {
 		if wrong != "" || len(stray) > 0 {
 			w.breach(r.name, "%s", cmp.Or(wrong, "a card kept its buttons"))
 		}
 		// Slack can be asked whether a message arrived, and Telegram cannot.
-		repeats := max(0, answers-1)
-		for _, copies := range cards {
-			repeats += copies - 1
-		}
 		if r.scene.telegram {
 			v.repeats["answers and receipts repeated on Telegram"] += repeats
 			v.repeats["void copies of cards on Telegram"] += void
@@ -212,6 +202,22 @@ func (w *world) judgeChat(r *request, stories map[string][]*story, v verdict) {
 			w.breach(r.name, "an answer or a card was posted twice")
 		}
 	})
+}
+
+// spares counts the repeats of a session's answer and cards, and the void copies.
+func (w *world) spares(r *request) (repeats, void int) {
+	repeats, seen := max(0, len(w.find(r.room, answered))-1), map[string]bool{}
+	for _, m := range w.find(r.room, "") {
+		switch id := cardPattern.FindString(m.Text); {
+		case strings.Contains(m.Text, voidCopy):
+			void++
+		case seen[id]:
+			repeats++
+		case id != "":
+			seen[id] = true
+		}
+	}
+	return repeats, void
 }
 
 // voidCopy is on a card whose buttons have not come.

@@ -79,11 +79,11 @@ func TestAPausedHolderLeavesNoRepeat(t *testing.T) {
 				}
 				quiet, place := slog.New(slog.DiscardHandler), &searchable{pause: pause}
 				o := &Outbox{Store: store.New(pausedAfterAttempt{storetest.Bolt(t), pause}), Log: quiet}
+				o.Worker = work.New(o.Store, quiet)
 				refs := make(chan chat.Ref, 2)
 				hold := func() {
 					var job *work.Job
-					worker := work.New(o.Store, quiet)
-					if err := o.Store.Update(t.Context(), func(tx *store.Tx) error { job = worker.Take(tx, sendTask, "one"); return nil }); err != nil {
+					if err := o.Store.Update(t.Context(), func(tx *store.Tx) error { job = o.Worker.Take(tx, sendTask, "one"); return nil }); err != nil {
 						t.Error(err)
 					}
 					ref, _, err := o.PostOnce(t.Context(), job, place, chat.Place{}, chat.Message{Key: "key"})
