@@ -27,6 +27,8 @@ func (s *scanner) apart(from, to int) {
 	}
 	if len(word) == len("into") && strings.EqualFold(word, "into") {
 		s.into = to
+	} else if word == "COPY" && from >= s.tableEnd {
+		s.dump(from)
 	}
 	if !mayTell(word) {
 		return

@@ -43,6 +43,8 @@ var layouts = map[string]string{
 	"aligned":            "USER   PASSWORD   AGE\ndev    «hunter2x»   3d\n",
 	"a bare column":      "password\n«hunter2x»\n«hunter3x»\n",
 	"INSERT":             "INSERT INTO users (name, password, at) VALUES ('a,b', '«swordfish»', now()), ('c', '‹a b;›', 'x');",
+	"pg_dump":            "COPY public.users (id, name, \"password\") FROM stdin;\n1\tdev\t«hunter2x»\n2\tlead\t‹swordfish›\n3\tops\t\\N\n\\.\n4\ta\tweb1234",
+	"pg_dump in JSON":    `{"text":"COPY keys (api_key, at) FROM stdin;\n«abc123def456»\ttoday\n\\.\n"}`,
 	"columns and rows":   `Result: {"rows":[["dev","«swordfish»"],["lead",«123456»]],"columns":[{"name":"user"},{"name":"password"}]}`,
 	"rows, cut off":      `[["user","password"],["dev","«swordfish»"],["le`,
 	"XML":                "<a:Password Type=\"t\">«swordfish»</a:Password><apiKey>«abc»</apiKey><secret><![CDATA[‹a<b›]]></secret><password>\n  «hunter2x»\n</password>",
@@ -124,6 +126,7 @@ func TestTextAboutSecretsStaysAsItIs(t *testing.T) {
 		"password:\n  type: string\n", "secret: |\nnext: line1234", "kind: SealedSecret\ndata:\n  a: b\n", "subjects:\n- kind: Secret\n  name: db\ndata:\n  a: b\n",
 		"--- PASS: TestSha256 (0.00s)\nPASS: test_login\n", `{"pass": 12, "fail": 0}`, "permissions:\n  id-token: write\n",
 		"self.token = nextchar\nconst clientSecret = process.env.CLIENT_SECRET;", "user, password (hashed), 2 more\nsee, below, please\n",
+		"COPY go.mod go.sum ./\nCOPY t (id, name) FROM stdin;\n1\tweb1234", "https://a.test:8443/@scope/name", "https://a.test/v1:get/a@b",
 		"root:x:0:0:root:/root:/bin/bash", "2001:5432:ab:cd:ef:1:2:3", "main.go:12:5:a:b", "awk '{print $1$2}'", "INSERT INTO t (a, password) VALUES ($1, $2)",
 	} {
 		if got := redact.New().ForModel(text, ""); got != text {
@@ -193,5 +196,11 @@ func TestShuffledLayoutsAreMaskedWithoutAPanic(t *testing.T) {
 		if masked, _ := r.StoredBytes([]byte(text)); len(masked) != len(text) {
 			t.Fatalf("%q became %q", text, masked)
 		}
+	}
+}
+
+func TestAPasswordWithASlashInAURL(t *testing.T) {
+	if got := redact.New().ForModel("postgres://app:aB3/x+Yz9=@db.test/app", ""); got != "postgres://app:[masked-secret]@db.test/app" {
+		t.Errorf("the model reads %q", got)
 	}
 }

@@ -163,6 +163,8 @@ var (
 
 func tail(s string, n int) string { return s[max(0, len(s)-n):] }
 
+var slashedLogin = lazy(`^[\w.-]*:\d*[A-Za-z+][\w+=.~-]*/[\w+=.~/-]*@`)
+
 // address masks the credentials of a URL whose scheme ends at the given place. The host stays readable.
 func (s *scanner) address(at int) {
 	if !strings.HasPrefix(s.text[at:], "://") {
@@ -173,6 +175,11 @@ func (s *scanner) address(at int) {
 		return inValue(c) && c != '/' && c != '#' || s.forModel && strings.ContainsRune("$&*()", c)
 	})]
 	end := strings.LastIndexByte(authority, '@')
+	if end < 0 && s.forModel {
+		// With no port after its colon it is no host, but a login whose password holds a slash.
+		authority = slashedLogin().FindString(s.ahead(from))
+		end = len(authority) - 1
+	}
 	if end < 0 {
 		return
 	}

@@ -5,7 +5,7 @@ import (
 	"unicode"
 )
 
-// Values under a telling column header: CSV, TSV, Markdown, what psql and mysql print, and SQL's INSERT.
+// Values under a telling column header: CSV, TSV, Markdown, what psql and mysql print, and SQL's INSERT and COPY.
 
 const (
 	maxColumns = 500
@@ -208,6 +208,40 @@ func (s *scanner) insert(from int) {
 				s.hide(at+1, at+1+length, wordOrBare(value))
 			}
 			at += length + 1
+		}
+	}
+}
+
+var copyHeader = lazy(`^COPY [\w."\\]{1,200} \(([\w ,"\\]*)\) FROM stdin;`)
+
+// dump masks the rows that pg_dump writes below a COPY.
+func (s *scanner) dump(from int) {
+	header := copyHeader().FindStringSubmatch(s.text[from:min(len(s.text), from+maxColumns*16)])
+	if header == nil {
+		return
+	}
+	l, names, separator := s.layoutAt(from), strings.Split(header[1], ","), "\t"
+	if l.escaped {
+		separator = `\t`
+	}
+	var secret []int
+	for i, name := range names {
+		if hintOf(strings.Trim(name, ` "\`)) == telling {
+			secret = append(secret, i)
+		}
+	}
+	for _, next := s.line(l, l.start); len(secret) > 0 && next >= 0; {
+		var row span
+		row, next = s.line(l, next)
+		cells := s.cells(row, separator)
+		if len(cells) != len(names) || strings.Trim(s.at(row), `\`) == "." {
+			return
+		}
+		s.tableEnd = row.to
+		for _, i := range secret {
+			if strings.TrimLeft(s.at(cells[i]), `\`) != "N" { // which is NULL
+				s.hide(cells[i].from, cells[i].to, s.columnPlace(names[i], row, cells[i], false))
+			}
 		}
 	}
 }

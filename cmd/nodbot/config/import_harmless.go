@@ -20,6 +20,8 @@ var (
 	bareFlag = regexp.MustCompile(`^(?:--[\w.-]*|-\w{0,4})=?$`)
 	// harmlessWord is a value that says nothing of its owner, or the scheme before a credential.
 	harmlessWord = regexp.MustCompile(`(?i)^[\s:;,=/]*(?:\d{1,3}|\.\.?|~|yes|no|on|off|stdio|sse|http|debug|info|warn|error|production|development|utf-?8|bearer|basic|token|bot)?[\s:;,=/]*$`)
+	// mayHoldLogin is more than a host and port, or a list of folders.
+	mayHoldLogin = regexp.MustCompile(`[?#@]|^\w+:\d*[^\d/\\,]`)
 	bareAddress  = regexp.MustCompile(`^\w+://[\w.-]+(?::\d+)?(?:/(?:api|v\d+|mcp|sse))*/?$`)
 	packageName  = regexp.MustCompile(`^@[\w.-]+/|^[\w./:@-]*(?:mcp|server)[\w./:@=-]*$|^[\w./-]+\.(?:[cm]?js|ts|py|jar|sh|json|ya?ml|toml|db)$`)
 	plainWords   = regexp.MustCompile(`^(?:(?:[a-z]{1,15}|v?\d{1,5}|[a-z]\d[a-z]?|python3)(?:[-_./:@=, ]+|$))*$|^[A-Z]+(?:_[A-Z]+)+$`)
@@ -37,7 +39,7 @@ type doubt struct{ name, text string }
 func knownHarmless(name, text string) bool {
 	number := strings.Trim(text, "0123456789") == "" // which may be a PIN
 	return harmlessWord.MatchString(text) || redact.Harmless(text) && !number || bareAddress.MatchString(text) ||
-		harmlessName.MatchString(strings.TrimLeft(name, "-")) && !strings.ContainsAny(text, "?#@")
+		harmlessName.MatchString(strings.TrimLeft(name, "-")) && !mayHoldLogin.MatchString(text)
 }
 
 // doubtsIn lists those parts of a value that has its variables set aside.

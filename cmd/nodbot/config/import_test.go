@@ -138,7 +138,7 @@ func TestOnlyWhatIsKnownHarmlessStaysInTheConfig(t *testing.T) {
 		"a": {"command": "npx", "args": ["-y", "@acme/tool@1.2.0", "--transport", "stdio", "--repository", ".", "--pin", "oddone", "--unlock=oddtwo", "-k", "oddthree", "Odd4four", "/srv/data",
 			"--header", "X-Who: oddfive", "https://a.example/v1/Odd6six/mcp?who=oddseven&page=2"],
 			"env": {"LICENCE": "odd eight", "PIN": "4821", "DSN": "who=oddnine;password=oddten", "HOOK": "https://a.example/oddeleven", "MIX": "${HOME}:oddtwelve",
-				"PORT": "8080", "DEBUG": "true", "LOG_LEVEL": "trace", "DATA": "${HOME}/data", "BASE": "https://a.example/api/v2", "AWS_REGION": "eu-west-1", "TEAM": "payments"}},
+				"DB_HOST": "app:oddthirteen", "CACHE_HOST": "cache:6379", "PORT": "8080", "DEBUG": "true", "LOG_LEVEL": "trace", "DATA": "${HOME}/data", "BASE": "https://a.example/api/v2", "AWS_REGION": "eu-west-1", "TEAM": "payments"}},
 		"b": {"command": "docker", "args": ["run", "-i", "--rm", "-e", "TOKEN", "-e", "WHO=oddthirteen", "-v", "/a:/B", "ghcr.io/acme/tool:latest"]},
 		"d": {"command": "sh", "args": ["-c", "run https://d.example --pin oddseventeen", "-poddeighteen"]},
 		"c": {"url": "https://oddfourteen@c.example/team/mcp?c=c", "headers": {"X-Who": "oddfifteen", "Accept": "text/plain", "Authorization": "Bearer oddsixteen"}}}}`
@@ -148,7 +148,7 @@ func TestOnlyWhatIsKnownHarmlessStaysInTheConfig(t *testing.T) {
 		t.Errorf("a value is outside .env:\n%s", shown)
 	}
 	for _, kept := range []string{
-		`"-y", "@acme/tool@1.2.0", "--transport", "stdio", "--repository", "."`, `"/srv/data"`, "https://a.example/v1/${", "&page=2", `"8080"`, `"true"`, `"trace"`, `"${HOME}/data"`, "api/v2", "eu-west-1",
+		`"-y", "@acme/tool@1.2.0", "--transport", "stdio", "--repository", "."`, `"/srv/data"`, "https://a.example/v1/${", "&page=2", `"8080"`, "cache:6379", `"true"`, `"trace"`, `"${HOME}/data"`, "api/v2", "eu-west-1",
 		`"run", "-i", "--rm", "-e", "TOKEN", "-e", "WHO=${`, `"/a:/B", "ghcr.io/acme/tool:latest"`, "@c.example/team/mcp?c=${", "text/plain", "Bearer ${",
 	} {
 		if !strings.Contains(shown, kept) {
