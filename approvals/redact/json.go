@@ -68,16 +68,16 @@ func (s *scanner) documents() {
 			return
 		}
 		at += start
-		d := document{scanner: s, start: at, Decoder: json.NewDecoder(strings.NewReader(s.text[at:]))}
+		d := document{scanner: *s, start: at, Decoder: json.NewDecoder(strings.NewReader(s.text[at:]))}
 		d.UseNumber()
 		v, _ := d.read(0)
 		d.walk(v, plain, false)
-		at += max(int(d.InputOffset()), 1)
+		*s, at = d.scanner, at+max(int(d.InputOffset()), 1)
 	}
 }
 
 type document struct {
-	*scanner
+	scanner // a copy, which keeps the scanner of every other text off the heap
 	*json.Decoder
 	start int
 	// scalars are where those of the value stand, in order.

@@ -28,6 +28,9 @@ const (
 const maxName = 100
 
 func oneOf(word, list string) bool {
+	if !strings.Contains(list, word) { // the usual answer, at a fraction of the cost
+		return false
+	}
 	for item := range strings.SplitSeq(list, " ") {
 		if item == word {
 			return true

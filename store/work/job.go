@@ -119,7 +119,7 @@ func (j *Job) release(tx *store.Tx, next time.Time, counts task) {
 	if next.IsZero() || (!t.Again.IsZero() && t.Again.Before(next)) {
 		next = t.Again
 	}
-	j.key.remove(tx)
+	j.key.delete(tx, t)
 	if !next.IsZero() {
 		j.worker.place(tx, j.key, counts, next)
 	}

@@ -64,9 +64,13 @@ func (k key) save(tx *store.Tx, t task) {
 
 func (k key) remove(tx *store.Tx) {
 	if old, found := k.load(tx); found {
-		tasks.Delete(tx, k.String())
-		due.Delete(tx, k.dueAt(old.Due))
+		k.delete(tx, old)
 	}
+}
+
+func (k key) delete(tx *store.Tx, stored task) {
+	tasks.Delete(tx, k.String())
+	due.Delete(tx, k.dueAt(stored.Due))
 }
 
 func (t task) heldAt(now time.Time) bool { return t.Lease != "" && now.Before(t.Due) }
