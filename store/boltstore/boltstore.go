@@ -48,8 +48,9 @@ var (
 
 // Backend is a store.Backend on a bbolt file.
 type Backend struct {
-	db  *bolt.DB
-	dir string
+	db   *bolt.DB
+	dir  string
+	room *room
 
 	queue     chan *request
 	closing   chan struct{}
@@ -70,7 +71,8 @@ func Open(dir string) (*Backend, error) {
 		return nil, fmt.Errorf("cannot create the data folder: %w; set NODBOT_DATA_DIR to a folder that nodbot may write to", err)
 	}
 	path := filepath.Join(dir, fileName)
-	db, err := openFile(path)
+	ahead := &room{}
+	db, err := openFile(path, ahead)
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("the data folder %s is %w; stop that one, set another NODBOT_DATA_DIR, or set REDIS_URL to run several", dir, ErrInUse)
@@ -84,12 +86,12 @@ func Open(dir string) (*Backend, error) {
 		db.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	b := &Backend{db: db, dir: dir, queue: make(chan *request), closing: make(chan struct{}), stopped: make(chan struct{})}
+	b := &Backend{db: db, dir: dir, room: ahead, queue: make(chan *request), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go b.write()
 	return b, nil
 }
 
-func openFile(path string) (*bolt.DB, error) {
+func openFile(path string, ahead *room) (*bolt.DB, error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
@@ -98,6 +100,7 @@ func openFile(path string) (*bolt.DB, error) {
 	}
 	return bolt.Open(path, 0o600, &bolt.Options{
 		Timeout:      time.Nanosecond, // one try at the lock; zero would wait for ever
+		OpenFile:     ahead.open,
 		FreelistType: bolt.FreelistMapType,
 		// Address space only. Below this size, a write never waits for a read to end.
 		InitialMmapSize: 1 << 30,

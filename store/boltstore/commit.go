@@ -129,6 +129,7 @@ func (b *Backend) transact(fn func(*bolt.Tx) (changed bool, err error)) error {
 		return err
 	}
 	id := tx.ID()
+	b.room.keep(tx.Size())
 	if err = tx.Commit(); err == nil {
 		b.refusedBytes.Store(0)
 		return nil
