@@ -46,7 +46,8 @@ func (t *Trial) Try(r Recorded, now time.Time) Tried {
 	p := t.Policy
 	// A schedule is the one requester whose role needs no entry in the config.
 	anyone := policy.Actor{Name: policy.SchedulePrefix + "try", Role: policy.Member.String()}
-	by, tool := calls.Caller{Actor: anyone, Session: calls.Session{Chat: p.ApprovalChat}}, tools.Tool{}
+	by := calls.Caller{Actor: anyone, Session: calls.Session{Chat: p.ApprovalChat}}
+	var tool tools.Tool
 	if t.Client != "" {
 		by.Session = calls.Session{Client: t.Client, Chat: p.Clients[t.Client].Chat}
 		tool, _ = tools.Catalog{}.FindFor(t.Client, t.Client+"_"+r.Tool)

@@ -3,6 +3,7 @@ package match
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"path"
 	"slices"
 	"sync"
@@ -77,7 +78,7 @@ func watchedChanges() uint64 {
 	for {
 		n, err := unix.Read(w.events, w.buffer[:])
 		if err != nil {
-			if err != unix.EAGAIN { //nolint:errorlint // a system call's error is never wrapped
+			if !errors.Is(err, unix.EAGAIN) {
 				w.changes++
 			}
 			return w.changes

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/base64"
-	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -80,7 +79,7 @@ policy: {tools: [{match: "ops_*", level: manual}]}`)
 		bot.Stop()
 		var got []string
 		for _, call := range server.Calls()[1:] {
-			got = append(got, fmt.Sprintf("%s", call.Arguments))
+			got = append(got, string(call.Arguments))
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("the server got %v, want %s", got, want)
