@@ -159,6 +159,17 @@ func (r *room) stored(id string) (call calls.Call) {
 }
 
 func TestUnrecordedCopy(t *testing.T) {
+	inRoom(t, "a tap that decides on one is answered by the card alone", func(t *testing.T, r *room) {
+		r.say("dev", "call ops_write {}")
+		answer, err := r.bot.inbox.Sink(r).Handle(t.Context(), chat.Event{
+			ID: "room:tap", Kind: chat.Tapped, Sender: chat.Sender{ID: "room:lead"}, Data: r.posts[0].Card.Buttons[0][0].Data,
+			Ref: chat.Ref{Place: chat.Place{Chat: "room:ops", Thread: r.thread}, Message: "unrecorded"},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.expect(fmt.Sprint(answer)+r.posted(), "!Approved call", "tool output")
+	})
 	inRoom(t, "a tap on one that is stale is refused, and takes its buttons away", func(t *testing.T, r *room) {
 		r.say("dev", "call ops_write {}")
 		id, approve := r.lastCard(), r.posts[0].Card.Buttons[0][0]

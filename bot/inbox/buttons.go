@@ -30,11 +30,17 @@ func (in *incoming) routeButton(data, typed string, filled bool) {
 		return
 	}
 	// The card itself says that it was decided, unless its edit has to wait for a busy chat.
-	if reply := in.act(a, id, typed, filled); !isCard || !slices.ContainsFunc(saidByCard, reply.Message.Is) || in.Outbox.Busy(in.event.Ref.Chat) {
+	reply := in.act(a, id, typed, filled)
+	leftToCard := slices.ContainsFunc(saidByCard, reply.Message.Is) && !in.Outbox.Busy(in.event.Ref.Chat)
+	if !leftToCard {
 		in.reply(reply)
 	}
 	if in.event.Kind == chat.Tapped {
 		in.Cards.Tapped(in.tx, id, cards.Tap{Ref: in.event.Ref, By: in.from.Caller, Known: isCard, Refused: in.answer.Problem})
+	}
+	// A quick tap can come before its card is on record, and has then put it there.
+	if _, isCard = cards.At(in.tx, in.event.Ref); leftToCard && !isCard {
+		in.reply(reply)
 	}
 }
 
