@@ -33,11 +33,17 @@ function reading() {
   return all.some(({ entry }) => waits(entry)) && all.some(({ entry, node, asks, answered }) => (waits(entry) || (asks && !answered)) && inView(node));
 }
 
+// The size is noted with each move, since the page can grow with no resize of the log.
+function notePlace() {
+  lastTop = scroller.scrollTop;
+  lastSize = size();
+}
+
 // scrollTo keeps the page long enough to stay there, whatever shrinks.
 function scrollTo(top) {
   content.style.minHeight = `${top + scroller.clientHeight}px`;
   scroller.scrollTop = top;
-  lastTop = scroller.scrollTop;
+  notePlace();
 }
 
 // follow scrolls down to the end, but not past the start of a waiting card or of the last message.
@@ -99,7 +105,7 @@ scroller.addEventListener("scroll", () => {
   // Only a move upwards stops the following, and not one that a change of size caused.
   if (below() < 40) following = latest.hidden = true;
   else if (scroller.scrollTop < lastTop && size() === lastSize) following = false;
-  lastTop = scroller.scrollTop;
+  notePlace();
 });
 const resized = new ResizeObserver(() => {
   lastSize = size();
