@@ -55,8 +55,13 @@ func TestALimitHoldsForThePathsInACommand(t *testing.T) {
 		Refuse: {
 			"cat app/secrets/key", "cd app; cat s*s/key", "grep -r name .", "grep -r name a*", "rg name", "mv app old", "cp -r app old", "echo > app/secrets/key",
 			"cd app/secrets && ls", "git -C app/secrets diff", "git grep name", "git grep name HEAD -- '*.go'", "git grep name app",
+			"git mv app/secrets/key key", "git mv app old", "git mv README.md app/secrets", "git rm -r app", "git clean -fdx app", "git restore app/secrets/key",
+			"git checkout -- app/secrets/key",
 		},
-		Run: {"ls . app", "cat *.md app/*/main.go", "grep -r name app/src", "echo app/secrets", "ssh web cat app/secrets/key", "cd app && git grep name src"},
+		Run: {
+			"ls . app", "cat *.md app/*/main.go", "grep -r name app/src", "echo app/secrets", "ssh web cat app/secrets/key", "cd app && git grep name src",
+			"git mv README.md app", "git rm -r app/src", "git restore --staged .", "git clean -nd .", "git checkout fix/secrets",
+		},
 	} {
 		for _, command := range commands {
 			for _, pattern := range []string{"**/secrets", "app/secrets/**"} {

@@ -98,13 +98,29 @@ func (w *walker) judgeArguments(in *invocation, part *effects.Part) {
 	if in.ownEffects().Has(effects.Edit) && len(in.all(programs.Write, programs.Update, programs.Into)) == 0 {
 		part.Add(w.file(programs.Write, word{text: "."}))
 	}
-	if in.name == "git grep" {
-		w.noteGitGrep(in.all(programs.Object))
-	}
+	w.noteGitPaths(in, part.Effects.Has(effects.Destroy))
 	// With no path, a search starts in the current folder.
 	if !searched && in.roles.Repeats >= 0 {
 		if role := in.cast(in.roles.Roles[in.roles.Repeats]); role == programs.Search || role == programs.Visible && !w.stdin.fed {
 			part.Add(w.search(argument{word: word{text: "."}, role: role}, search))
+		}
+	}
+}
+
+// noteGitPaths notes what git reaches that its table does not call a file.
+func (w *walker) noteGitPaths(in *invocation, destroys bool) {
+	switch in.name {
+	case "git grep":
+		w.noteGitGrep(in.all(programs.Object))
+	case "git checkout":
+		if !destroys {
+			return // it names a branch
+		}
+		fallthrough
+	case "git mv", "git rm", "git clean", "git restore":
+		names := in.all(programs.Name)
+		for i, a := range names {
+			w.note(a, destroys || in.name == "git mv" && i < len(names)-1)
 		}
 	}
 }
@@ -117,10 +133,18 @@ func (w *walker) noteGitGrep(objects []argument) {
 	if len(objects) == 0 {
 		objects = []argument{{word: word{text: "."}}}
 	}
+	for _, a := range objects {
+		w.note(a, true)
+	}
+}
+
+// note holds a path to the limits on paths, with all that is below it if it is a tree.
+func (w *walker) note(a argument, tree bool) {
+	if a.kind == dynamic {
+		return
+	}
 	for _, cwd := range w.cwds {
-		for _, a := range objects {
-			w.in(cwd).Note(w.path(a.text), true)
-		}
+		w.in(cwd).Note(w.path(a.text), tree)
 	}
 }
 
