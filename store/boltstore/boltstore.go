@@ -10,6 +10,7 @@
 package boltstore
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -48,9 +49,9 @@ var (
 
 // Backend is a store.Backend on a bbolt file.
 type Backend struct {
-	db   *bolt.DB
-	dir  string
-	room *room
+	db  *bolt.DB
+	dir string
+	end tail
 
 	queue     chan *request
 	closing   chan struct{}
@@ -71,8 +72,7 @@ func Open(dir string) (*Backend, error) {
 		return nil, fmt.Errorf("cannot create the data folder: %w; set NODBOT_DATA_DIR to a folder that nodbot may write to", err)
 	}
 	path := filepath.Join(dir, fileName)
-	ahead := &room{}
-	db, err := openFile(path, ahead)
+	db, file, err := openFile(path)
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, fmt.Errorf("the data folder %s is %w; stop that one, set another NODBOT_DATA_DIR, or set REDIS_URL to run several", dir, ErrInUse)
@@ -86,25 +86,31 @@ func Open(dir string) (*Backend, error) {
 		db.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	b := &Backend{db: db, dir: dir, room: ahead, queue: make(chan *request), closing: make(chan struct{}), stopped: make(chan struct{})}
+	b := &Backend{db: db, dir: dir, end: tail{file: file}, queue: make(chan *request), closing: make(chan struct{}), stopped: make(chan struct{})}
 	go b.write()
 	return b, nil
 }
 
-func openFile(path string, ahead *room) (*bolt.DB, error) {
+// openFile also returns the file that db has open, and will close.
+func openFile(path string) (db *bolt.DB, file *os.File, err error) {
 	if err := create(path); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := examine(path); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return bolt.Open(path, 0o600, &bolt.Options{
+	db, err = bolt.Open(path, 0o600, &bolt.Options{
+		OpenFile: func(name string, flag int, mode os.FileMode) (*os.File, error) {
+			opened, err := os.OpenFile(name, flag, mode)
+			file = cmp.Or(file, opened) // a copy of the database opens more
+			return opened, err
+		},
 		Timeout:      time.Nanosecond, // one try at the lock; zero would wait for ever
-		OpenFile:     ahead.open,
 		FreelistType: bolt.FreelistMapType,
 		// Address space only. Below this size, a write never waits for a read to end.
 		InitialMmapSize: 1 << 30,
 	})
+	return db, file, err
 }
 
 // prepare checks the format of a used file, without writing, and lays out a new one.

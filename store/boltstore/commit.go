@@ -128,8 +128,8 @@ func (b *Backend) transact(fn func(*bolt.Tx) (changed bool, err error)) error {
 	if changed, err := fn(tx); err != nil || !changed {
 		return err
 	}
+	b.end.fill(tx.Size())
 	id := tx.ID()
-	b.room.keep(tx.Size())
 	if err = tx.Commit(); err == nil {
 		b.refusedBytes.Store(0)
 		return nil
