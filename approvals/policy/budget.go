@@ -4,6 +4,14 @@ import (
 	"nodbot/approvals/msg"
 )
 
+// OverBudget says why calls that cost so much together cannot all run, if so.
+func (p *Policy) OverBudget(spent Ledger, cost Cost) msg.Message {
+	if budget := p.overspent(spent, cost); !budget.IsZero() {
+		return msg.OverBudget.With(cost.String(), budget)
+	}
+	return none
+}
+
 // overspent says which budget has no room for a tool call of that cost, if any.
 func (p *Policy) overspent(spent Ledger, cost Cost) msg.Message {
 	return p.firstBudget(spent, func(limit, used Spend) msg.Message {

@@ -156,10 +156,10 @@ func outsideRoots(f *facts) msg.Message {
 }
 
 func overBudget(f *facts) msg.Message {
-	if budget := f.policy.overspent(f.state.Spent, f.Cost); !f.anyArguments && !budget.IsZero() {
-		return msg.OverBudget.With(f.Cost.String(), budget)
+	if f.anyArguments {
+		return none
 	}
-	return none
+	return f.policy.OverBudget(f.state.Spent, f.Cost)
 }
 
 // endedSince applies to a call whose tool was turned off, or whose grant ended, while it waited.
