@@ -50,6 +50,7 @@ policy:
 	}
 
 	decided := meanwhile(func() rig.Outcome { return hook("Bash wc -l logs/*") })
-	h.Card("wc -l", "cannot see into").Tap("lead", "Approve")
+	// On a busy machine so large a call can outlast a tap's time. A message is then sent again, and a tap is not.
+	h.Team.Session().Say("lead", "/mcp approve "+h.Card("wc -l", "cannot see into").ID)
 	expectAnswer(t, (<-decided).Stdout, hookAllows)
 }
